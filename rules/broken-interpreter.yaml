@@ -1,0 +1,28 @@
+version: 1
+rules:
+  - id: broken-interpreter
+    description: The environment's own Python cannot start.
+    for: load-failure
+    match: {cause: broken-interpreter}
+    severity: error
+    message:
+      - {text: "the environment's Python is a link to {points_to}, which does not exist", when: {problem: dangling}}
+      - {text: "the Python that the environment was made from is gone from {points_to}", when: {problem: no-base}}
+      - {text: "the environment was made for Python {python}, but its interpreter now {reason}", when: {problem: other-version}}
+      - {text: "the environment's Python {reason}", when: {problem: damaged}}
+      - "the environment has no Python"
+    details:
+      - {label: file, text: "{file}"}
+      - {label: now, text: "{points_to}", when: {problem: other-version}}
+    fix:
+      - summary: "reinstall Python"
+        when: {kind: conda}
+        command: "{reinstall}"
+      - summary: "point the environment at this system's Python {python}; the packages stay"
+        when: {kind: venv, replacement: "*"}
+        command: "rm -f {interpreters} && {replacement} -m venv --without-pip {environment}"
+      - summary: "restore that Python, or make the environment again with the Python that will run it; in a multi-stage image, use the same base for both stages"
+        when: {kind: venv}
+    tests:
+      error: [{cause: broken-interpreter}]
+      passes: [{cause: missing-symbol}]

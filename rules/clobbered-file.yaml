@@ -1,0 +1,25 @@
+version: 1
+rules:
+  - id: clobbered-file
+    description: Two packages claim one native file with differing content.
+    for: load-failure
+    match: {cause: clobbered-file}
+    severity: warning
+    message: "{providing} was installed over {failing}"
+    details:
+      - {label: files, text: "{files}"}
+      - {label: why, text: "both records claim them, so updating or removing either will break the other"}
+    fix:
+      - summary: "remove both, then install only the one that you want"
+        when: {uninstall_both: "*"}
+        command: "{uninstall_both}"
+      - summary: "keep conda's: remove the other, then reinstall it"
+        when: {installer: conda, provider_installer: {not: conda}}
+        command: "{uninstall_provider} && {reinstall}"
+      - summary: "remove conda's {package} from the environment's specification, and install it only with pip"
+        when: {installer: conda, provider_installer: {not: conda}}
+      - summary: "keep one of the two, and reinstall it after removing the other"
+        when: {not: {installer: conda, provider_installer: {not: conda}}, uninstall_both: {exists: false}}
+    tests:
+      warning: [{cause: clobbered-file}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,32 @@
+version: 1
+rules:
+  - id: damaged-library
+    description: A file that would be loaded is not a whole, readable binary.
+    for: load-failure
+    match: {cause: damaged-library}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message: "{file_name} {reason}"
+    details:
+      - {label: file, text: "{files}"}
+      - {label: of, text: "{failing}", when: {package: "*"}}
+      - {label: for, text: "{related}"}
+    fix:
+      - summary: "fetch the real files in the repository that holds the environment"
+        when: {damage: lfs-pointer}
+        command: "git lfs pull"
+      - summary: "let the user who runs the application and the scan read it"
+        when: {damage: unreadable}
+        command: "chmod a+r {files}"
+      - summary: "reinstall {package}"
+        when: {damage: {not: unreadable}}
+        command: "{reinstall}"
+      - summary: "rebuild or copy {file} again, as a binary file"
+        when: {damage: {not: unreadable}, package: {exists: false}}
+    tests:
+      error: [{cause: damaged-library, required: true, reached: true, proven: true}]
+      warning: [{cause: damaged-library, required: false, reached: true, proven: true}]
+      note: [{cause: damaged-library, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,19 @@
+version: 1
+rules:
+  - id: dead-rpath
+    description: A run path leads nowhere.
+    for: load-failure
+    match: {cause: dead-rpath}
+    severity: note
+    message: "{failing} has a run path that leads nowhere"
+    details:
+      - {label: in, text: "{files}"}
+      - {label: entry, text: "{entries}"}
+    fix:
+      - summary: "remove the entry from the build's -Wl,-rpath flags"
+        when: {published: false}
+      - summary: "nothing is broken; the makers of {package} can remove the entries from its build"
+        when: {published: true}
+    tests:
+      note: [{cause: dead-rpath}]
+      passes: [{cause: missing-symbol}]

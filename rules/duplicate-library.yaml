@@ -1,0 +1,16 @@
+version: 1
+rules:
+  - id: duplicate-library
+    description: Several packages each bundle a copy of one library.
+    for: library-group
+    match: {package_count: {above: 1}}
+    severity: note
+    message: "{copies} copies of {family}, in {packages}"
+    details:
+      - {label: files, text: "{files}"}
+      - {label: versions, text: "{versions}"}
+      - {label: size, text: "{size}, of which one shared copy would save {wasted}"}
+    fix: "nothing is broken; if size matters, use builds that share one copy, as conda-forge's do"
+    tests:
+      note: [{family: openblas, copies: 2, package_count: 2}]
+      passes: [{family: openblas, copies: 2, package_count: 1}]

@@ -1,0 +1,21 @@
+version: 1
+rules:
+  - id: duplicate-runtime
+    description: Two copies of a runtime that must be single can end up in one process.
+    for: load-failure
+    match: {cause: duplicate-runtime}
+    severity: warning
+    message: "{packages} bring separate copies of {family}, which must be single in a process"
+    details:
+      - {label: copies, text: "{copies}"}
+      - {label: why, text: "{harm}"}
+    fix:
+      - summary: "install releases that are built on the same version of {family}, or build both from source against one copy"
+        when: {static: true}
+      - summary: "use builds that share one copy, as conda-forge's do"
+        when: {static: false}
+      - summary: "use the packages in separate processes"
+        when: {static: false}
+    tests:
+      warning: [{cause: duplicate-runtime}]
+      passes: [{cause: missing-symbol}]

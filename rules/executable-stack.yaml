@@ -1,0 +1,28 @@
+version: 1
+rules:
+  - id: executable-stack
+    description: A library asks for an executable stack, which glibc 2.41 and later refuse.
+    for: load-failure
+    match: {cause: executable-stack}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message:
+      - {text: "{failing} asks for an executable stack, which this system's glibc refuses", when: {refused: true}}
+      - "{failing} asks for an executable stack, which glibc 2.41 and later refuse"
+    details:
+      - {label: in, text: "{files}"}
+    fix:
+      - summary: "install a newer release of {package}"
+        when: {published: true}
+        command: "{upgrade}"
+      - summary: "link it with -Wl,-z,noexecstack"
+        when: {published: false}
+      - summary: "clear the flag, which is nearly always left by an assembly file by accident (patchelf 0.18 or later)"
+        command: "patchelf --clear-execstack {files}"
+    tests:
+      error: [{cause: executable-stack, required: true, reached: true, proven: true}]
+      warning: [{cause: executable-stack, required: false, reached: true, proven: true}]
+      note: [{cause: executable-stack, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,30 @@
+version: 1
+rules:
+  - id: hidden-symbol
+    description: A linked library has the symbol, but does not export it.
+    for: load-failure
+    match: {cause: hidden-symbol}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message: "{failing} needs a symbol that its library has but does not export"
+    details:
+      - {label: in, text: "{files}", when: {package: "*"}}
+      - {label: needs, text: "{hidden}"}
+      - {label: links, text: "{linked}, where it is hidden"}
+      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
+    fix:
+      - summary: "export it from {linked}: mark it __attribute__((visibility(\"default\"))), and list it in the version script if there is one"
+        when: {any: [{provider: {exists: false}}, {published: false, package: "*"}]}
+      - summary: "use only the public interface of {provider}, or compile that function's source into {file}"
+        when: {published: false}
+      - summary: "reinstall {package}, in case its files are of different builds"
+        when: {published: true}
+        command: "{reinstall}"
+    tests:
+      error: [{cause: hidden-symbol, required: true, reached: true, proven: true}]
+      warning: [{cause: hidden-symbol, required: false, reached: true, proven: true}]
+      note: [{cause: hidden-symbol, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,37 @@
+version: 1
+rules:
+  - id: install-name-mismatch
+    description: A library is present, but under another file name than the one asked for.
+    for: load-failure
+    match: {cause: install-name-mismatch}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message: "{failing} asks for {missing}, which is here under another name"
+    details:
+      - {label: in, text: "{files}", when: {package: "*"}}
+      - {label: found, text: "{found}, whose install name is {install_name}", when: {better_name: {exists: false}}}
+      - {label: found, text: "{found}", when: {better_name: "*"}}
+      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
+    fix:
+      - summary: "link the file under the name that is asked for"
+        when: {link: "*", os: {not: windows}}
+        command: "ln -sf {link_target} {link}"
+      - summary: "copy the file to the name that is asked for"
+        when: {link: "*", os: windows}
+        command: "copy {found} {link}"
+      - summary: "rename {found} to the name that is asked for, and put its folder on the run path of {file}"
+        when: {link: {exists: false}, better_name: {exists: false}}
+      - summary: "ask for it where it is now; to mend the build, give the library a soname with -Wl,-soname"
+        when: {better_name: "*", os: linux}
+        command: "patchelf --replace-needed {asked} {better_name} {file}"
+      - summary: "reinstall {package}, if a copy or an archive lost the link"
+        when: {link: "*", published: true}
+        command: "{reinstall}"
+    tests:
+      error: [{cause: install-name-mismatch, required: true, reached: true, proven: true}]
+      warning: [{cause: install-name-mismatch, required: false, reached: true, proven: true}]
+      note: [{cause: install-name-mismatch, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,32 @@
+version: 1
+rules:
+  - id: library-off-path
+    description: A library is present, in a folder that the loader does not search.
+    for: load-failure
+    match: {cause: library-off-path}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message: "{failing} needs {missing}, which is here but not where the loader looks"
+    details:
+      - {label: in, text: "{files}", when: {package: "*"}}
+      - {label: found, text: "{found}"}
+      - {label: unless, text: "the package finds and loads it first; it has such code, which we cannot follow", when: {proven: false, system_visible: true}}
+      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
+    fix:
+      - summary: "refresh the loader's cache; the folder is in ld.so.conf already"
+        when: {cache_is_stale: true}
+        command: "ldconfig"
+      - summary: "link with -Wl,-rpath, or add the folder to the run path afterwards"
+        when: {os: linux, published: false, cache_is_stale: false}
+        command: "patchelf --add-rpath {run_path} {file}"
+      - summary: "put the folder on the search path before the process starts"
+        when: {os: linux, cache_is_stale: false}
+        command: "export LD_LIBRARY_PATH={search_path}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
+    tests:
+      error: [{cause: library-off-path, required: true, reached: true, proven: true}]
+      warning: [{cause: library-off-path, required: false, reached: true, proven: true}]
+      note: [{cause: library-off-path, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,27 @@
+version: 1
+rules:
+  - id: load-order-conflict
+    description: One library name has two providers, and one import order breaks.
+    for: load-failure
+    match: {cause: load-order-conflict}
+    severity: warning
+    message:
+      - {text: "{failing} loads only after {providing}, whose copy of {library} it uses", when: {fails_alone: true}}
+      - "{failing} fails if {providing} is imported first"
+    details:
+      - {label: why, text: "each has its own {library}, and the first one loaded serves both", when: {fails_alone: false}}
+      - {label: gets, text: "{other_copy}"}
+      - {label: wants, text: "{own_copy}"}
+      - {label: in, text: "{files}"}
+      - {label: needs, text: "{missing}"}
+      - {label: then, text: "{reason}"}
+    fix:
+      - summary: "import {first} before {then}"
+      - summary: "install a copy of {library} for {failing} with the system's package manager"
+        when: {fails_alone: true, install_from_system: "*"}
+        command: "{install_from_system}"
+      - summary: "keep only one of {package} and {provider}, or use releases that are built on the same version of {library}"
+        when: {fails_alone: false}
+    tests:
+      warning: [{cause: load-order-conflict}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,24 @@
+version: 1
+rules:
+  - id: missing-file
+    description: A native file that a package's record lists is not there.
+    for: load-failure
+    match: {cause: missing-file}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message:
+      - {text: "{failing} has lost a file that it installed", when: {file_count: 1}}
+      - "{failing} has lost {file_count} files that it installed"
+    details:
+      - {label: gone, text: "{files}"}
+      - {label: for, text: "{related}"}
+    fix:
+      - summary: "reinstall {package}, and if a slimming or copying step removed the files, make it keep them"
+        command: "{reinstall}"
+    tests:
+      error: [{cause: missing-file, required: true, reached: true, proven: true}]
+      warning: [{cause: missing-file, required: false, reached: true, proven: true}]
+      note: [{cause: missing-file, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,52 @@
+version: 1
+rules:
+  - id: missing-library
+    description: A library that is needed is nowhere.
+    for: load-failure
+    match: {cause: missing-library}
+    severity:
+      error: {required: true, proven: true, driver: false}
+      warning: {any: [{required: true}, {reached: true, driver: false}]}
+      note: {}
+    message:
+      - {text: "{failing} needs {missing}, which comes with a GPU or device driver", when: {driver: true}}
+      - {text: "{failing} needs {missing}, which must come from a machine that we cannot see", when: {proven: false}}
+      - "{failing} needs {missing}, which cannot be found"
+    details:
+      - {label: in, text: "{files}", when: {package: "*"}}
+      - {label: via, text: "{root}", when: {package: {exists: false}}}
+      - {label: tried, text: "{searched}", when: {published: false}}
+      - {label: broken, text: "{dangling_links} is a link that leads nowhere"}
+      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
+    fix:
+      - summary: "nothing, if it will run on a machine with the driver, or in a container that is given the device"
+        when: {driver: true}
+      - summary: "install what {package} requires"
+        when: {uninstalled: "*"}
+        command: "{install} {uninstalled}"
+      - summary: "reinstall {package}, whose own wheel should hold the library"
+        when: {bundled: true, uninstalled: {exists: false}}
+        command: "{reinstall}"
+      - summary: "install it from conda-forge"
+        when: {install_from_conda: "*", installer: conda}
+        command: "{install_from_conda}"
+      - summary: "install it with the system's package manager"
+        when: {install_from_system: "*"}
+        command: "{install_from_system}"
+      - summary: "install {system_packages}"
+      - summary: "{advice}"
+      - summary: "install what provides {unknown}; if nothing does, try another release of {package}, or build it from source"
+        when: {driver: false, bundled: false, uninstalled: {exists: false}}
+      - summary: "install what provides {unknown}, or put it in a folder on the search path of {file}"
+        when: {driver: false, package: {exists: false}}
+    tests:
+      error: [{cause: missing-library, required: true, reached: true, proven: true, driver: false}]
+      warning:
+        - {cause: missing-library, required: false, reached: true, proven: true, driver: false}
+        - {cause: missing-library, required: true, reached: true, proven: false, driver: false}
+        - {cause: missing-library, required: true, reached: true, proven: true, driver: true}
+      note:
+        - {cause: missing-library, required: false, reached: true, driver: true}
+        - {cause: missing-library, required: false, reached: false, driver: false}
+      passes: [{cause: missing-symbol}]

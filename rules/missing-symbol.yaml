@@ -1,0 +1,33 @@
+version: 1
+rules:
+  - id: missing-symbol
+    description: A symbol is missing, and no other cause explains it.
+    for: load-failure
+    match: {cause: missing-symbol}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message:
+      - {text: "{failing} will load, but calls a function that no library has", when: {lazy: true}}
+      - "{failing} needs a symbol that no library has"
+    details:
+      - {label: in, text: "{files}", when: {any: [{package: "*"}, {file_count: {above: 1}}]}}
+      - {label: needs, text: "{missing}"}
+      - {label: links, text: "{linked}, which does not have it"}
+      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
+    fix:
+      - summary: "reinstall {package}, in case its files are of different builds"
+        when: {published: true}
+        command: "{reinstall}"
+      - summary: "try another release of {package}"
+        when: {published: true}
+        command: "{upgrade}"
+      - summary: "add the source file or library that defines it to the build; linking with -Wl,--no-undefined shows such gaps early"
+        when: {published: false}
+    tests:
+      error: [{cause: missing-symbol, required: true, reached: true, proven: true}]
+      warning: [{cause: missing-symbol, required: false, reached: true, proven: true}]
+      note: [{cause: missing-symbol, required: false, reached: false}]
+      passes: [{cause: underlinked}]

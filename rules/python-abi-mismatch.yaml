@@ -1,0 +1,27 @@
+version: 1
+rules:
+  - id: python-abi-mismatch
+    description: An extension module is built for another Python.
+    for: load-failure
+    match: {cause: python-abi-mismatch}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message:
+      - "{failing} is built for {built_for}, but this is Python {python}"
+      - "{failing} uses a part of Python's C API that Python {python} does not have"
+      - "{failing} uses a part of Python's C API that this interpreter does not have"
+    details:
+      - {label: in, text: "{files}"}
+      - {label: needs, text: "{missing}"}
+    fix:
+      - summary: "reinstall {package} with this environment's own Python"
+        command: "{reinstall}"
+      - summary: "rebuild {file} with this environment's own Python"
+        when: {package: {exists: false}}
+    tests:
+      error: [{cause: python-abi-mismatch, required: true, reached: true, proven: true}]
+      warning: [{cause: python-abi-mismatch, required: false, reached: true, proven: true}]
+      note: [{cause: python-abi-mismatch, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,44 @@
+version: 1
+rules:
+  - id: runtime-too-old
+    description: The C, C++, Fortran or OpenMP runtime that is found is too old.
+    for: load-failure
+    match: {cause: runtime-too-old}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message: "{failing} needs a newer {runtime} than the one that it gets"
+    details:
+      - {label: in, text: "{files}", when: {package: "*"}}
+      - {label: needs, text: "{missing}"}
+      - {label: gets, text: "{found} ({providing}), through {found_by}"}
+      - {label: gets, text: "{found}, through {found_by}", when: {provider: {exists: false}}}
+      - {label: has, text: "up to {has}"}
+      - {label: hides, text: "{newer_copy}, which is new enough"}
+      - {label: tags, text: "it needs {needed_tag}; wheels up to {fitting_tag} fit here"}
+      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
+    fix:
+      - summary: "take the old copy's folder out of LD_LIBRARY_PATH"
+        when: {found_by: LD_LIBRARY_PATH, newer_copy: "*"}
+      - summary: "install a newer {provider}"
+        when: {provider_installer: conda}
+        command: "{install_provider} {newer_provider}"
+      - summary: "install a newer release of {provider}, which brings the old copy"
+        when: {provider_installer: {not: conda}}
+        command: "{upgrade_provider}"
+      - summary: "delete {found}, so that the newer copy is used"
+        when: {newer_copy: "*", provider: {exists: false}, found_by: {not: LD_LIBRARY_PATH}}
+      - summary: "reinstall {package} on this system, so that the installer picks a wheel that fits or builds one"
+        when: {newer_copy: {exists: false}, provider: {exists: false}, installer: {not: conda}}
+        command: "{reinstall}"
+      - summary: "rebuild {file} on this system or an older one"
+        when: {package: {exists: false}}
+      - summary: "move to a newer release of the operating system or base image"
+        when: {newer_copy: {exists: false}, provider: {exists: false}}
+    tests:
+      error: [{cause: runtime-too-old, required: true, reached: true, proven: true}]
+      warning: [{cause: runtime-too-old, required: false, reached: true, proven: true}]
+      note: [{cause: runtime-too-old, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

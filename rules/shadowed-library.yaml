@@ -1,0 +1,37 @@
+version: 1
+rules:
+  - id: shadowed-library
+    description: The copy of a library that is found lacks what another copy has.
+    for: load-failure
+    match: {cause: shadowed-library}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message: "{failing} gets the wrong copy of {library}"
+    details:
+      - {label: in, text: "{files}", when: {any: [{package: "*"}, {file_count: {above: 1}}]}}
+      - {label: needs, text: "{missing}"}
+      - {label: gets, text: "{found} (through {found_by}), which does not have it"}
+      - {label: found, text: "{better_copy}, which does"}
+      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
+    fix:
+      - summary: "take {found_folder} out of {found_by}"
+        when: {by_variable: true, better_copy_is_searched: true}
+      - summary: "update {provider}, which brings the old copy"
+        when: {by_variable: false, provider: "*", better_copy_is_searched: true}
+        command: "{upgrade_provider}"
+      - summary: "remove the old copy, so that the search goes on to the right one"
+        when: {by_variable: false, provider: {exists: false}, better_copy_is_searched: true, found_in_target: true}
+        command: "rm {found}"
+      - summary: "copy the newer file over the old one"
+        when: {better_copy_is_searched: false, found_in_target: true, provider: {exists: false}}
+        command: "cp {better_copy} {found}"
+      - summary: "put {better_folder} first on the search path, or in the run path of {file}"
+        when: {not: {by_variable: true, better_copy_is_searched: true}, any: [{found_in_target: false}, {provider: "*"}]}
+    tests:
+      error: [{cause: shadowed-library, required: true, reached: true, proven: true}]
+      warning: [{cause: shadowed-library, required: false, reached: true, proven: true}]
+      note: [{cause: shadowed-library, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

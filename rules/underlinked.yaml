@@ -1,0 +1,32 @@
+version: 1
+rules:
+  - id: underlinked
+    description: The symbols are in a library that the binary does not link.
+    for: load-failure
+    match: {cause: underlinked}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message: "{failing} uses a library that it does not link"
+    details:
+      - {label: in, text: "{files}", when: {any: [{package: "*"}, {file_count: {above: 1}}]}}
+      - {label: needs, text: "{missing}"}
+      - {label: links, text: "{linked}, which does not have it"}
+      - {label: found, text: "{found} ({providing})"}
+      - {label: found, text: "{found}", when: {provider: {exists: false}}}
+      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
+    fix:
+      - summary: "link with {link_flags}"
+        when: {published: false}
+      - summary: "install another release of {package}; its build must link with {link_flags}"
+        when: {published: true}
+        command: "{upgrade}"
+      - summary: "before importing it, load {found} with ctypes.CDLL(path, ctypes.RTLD_GLOBAL)"
+        when: {published: true, os: linux}
+    tests:
+      error: [{cause: underlinked, required: true, reached: true, proven: true}]
+      warning: [{cause: underlinked, required: false, reached: true, proven: true}]
+      note: [{cause: underlinked, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,19 @@
+version: 1
+rules:
+  - id: unsafe-rpath
+    description: A run path is empty, relative or open to anyone's writing.
+    for: load-failure
+    match: {cause: unsafe-rpath}
+    severity: note
+    message: "{failing} has a run path where someone else could plant a library"
+    details:
+      - {label: in, text: "{files}"}
+      - {label: entry, text: "{entries}"}
+    fix:
+      - summary: "use only run paths that start at the binary's own folder ($ORIGIN or @loader_path)"
+        when: {published: false}
+      - summary: "nothing is broken; the makers of {package} can remove the entries from its build"
+        when: {published: true}
+    tests:
+      note: [{cause: unsafe-rpath}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,5 @@
+"""Lets `python -m envaudit` work."""
+
+from envaudit._cli import main
+
+main()

@@ -1,0 +1,124 @@
+"""Runs the stages, once for every command."""
+
+import os
+import re
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+
+from envaudit._diagnosis.diagnose import diagnose
+from envaudit._diagnosis.scene import Scene
+from envaudit._diagnosis.unchecked import unchecked
+from envaudit._knowledge.facts import Knowledge
+from envaudit._model.errors import EnvauditError
+from envaudit._model.platform import parse_platform
+from envaudit._model.report import SEVERITIES, Finding, Report, Target
+from envaudit._model.text import encodable
+from envaudit._process.judge import Judge
+from envaudit._rules.findings import apply_rules
+from envaudit._rules.rule_set import RuleSet, load_rules
+from envaudit._scanners.target import TargetOptions, scan_target
+from envaudit._sources.folder import FolderTree
+
+PathLike = str | os.PathLike[str]
+Progress = Callable[[str, int, int], None]  # the target, and how many of its binaries are done of how many
+
+
+def scan(
+    *targets: PathLike,
+    with_: PathLike | Sequence[PathLike] = (),
+    platform: str | None = None,
+    python: str | None = None,
+    env: Mapping[str, str] | None = None,
+    rules: PathLike | Sequence[PathLike] = (),
+) -> Report:
+    """Audit the native libraries of some targets, without running anything in them.
+
+    The options are those of `envaudit scan`. Raises `EnvauditError` if the scan cannot be done.
+    """
+    options = target_options(_paths(with_), platform, python, env or {})
+    return audit(_paths(targets), options, load_rules(_paths(rules)))
+
+
+def audit(
+    targets: Sequence[str], options: TargetOptions, rule_set: RuleSet, progress: Progress | None = None
+) -> Report:
+    report = Report(targets=[], findings=[])
+    with judged(targets, options, rule_set.knowledge, progress) as scenes:
+        for scene in scenes:
+            report.findings.extend(findings_of(scene, rule_set))
+            report.targets.append(describe(scene))
+    report.findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+    return report
+
+
+@contextmanager
+def judged(
+    targets: Sequence[str], options: TargetOptions, knowledge: Knowledge, progress: Progress | None = None
+) -> Iterator[Iterator[Scene]]:
+    """The environments in the targets, one at a time, each loaded as its processes would load it."""
+    report_progress = progress or (lambda label, done, total: None)
+
+    def scenes() -> Generator[Scene, None, None]:
+        for target in dict.fromkeys(targets or [default_target()]):
+            report_progress(target, 0, 0)
+            with closing(FolderTree()) as tree:
+                for environment in scan_target(tree, target, options):
+                    yield Scene(Judge(environment, knowledge).run(partial(report_progress, target)), knowledge)
+
+    try:
+        with closing(scenes()) as found:
+            yield found
+    except OSError as error:
+        raise EnvauditError(
+            f"{error.filename or 'a file'} could not be read during the scan: {error.strerror}"
+        ) from None
+
+
+def findings_of(scene: Scene, rule_set: RuleSet) -> list[Finding]:
+    findings = apply_rules(rule_set.rules.values(), scene, diagnose(scene))
+    return sorted(
+        findings,
+        key=lambda found: (found.package.name.lower() if found.package else "", found.rule, found.files, found.message),
+    )
+
+
+def describe(scene: Scene) -> Target:
+    environment = scene.environment
+    real_files = [file for file in environment.files if not file.is_damaged("gone", "for-building")]
+    return Target(
+        path=encodable(environment.label),
+        kind=environment.kind,
+        platform=environment.system.platform.name,
+        python=environment.python.version_text if environment.python else None,
+        packages=len({file.owner for file in real_files if file.owner}),
+        binaries=len(real_files),
+        unchecked=[encodable(line) for line in unchecked(scene)],
+    )
+
+
+def target_options(
+    with_paths: Sequence[str], platform: str | None, python: str | None, variables: Mapping[str, str]
+) -> TargetOptions:
+    version = re.fullmatch(r"([23])\.(\d{1,2})(?:\.\d+)?(t?)", str(python)) if python is not None else None
+    if python is not None and (version is None or not isinstance(python, str)):
+        raise EnvauditError(f"{python!r} is not a Python version; write it as text, such as '3.11' or '3.13t'")
+    return TargetOptions(
+        with_paths=with_paths,
+        platform=parse_platform(platform) if platform is not None else None,
+        python=(int(version[1]), int(version[2])) if version else None,
+        free_threaded=bool(version and version[3]),
+        variables=dict(variables),
+    )
+
+
+def default_target() -> str:
+    if active := os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX"):
+        return active
+    if not os.path.isdir(".venv"):
+        raise EnvauditError("name a target: no virtualenv or conda prefix is active, and there is no .venv here")
+    return ".venv"
+
+
+def _paths(paths: PathLike | Sequence[PathLike]) -> list[str]:
+    return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]

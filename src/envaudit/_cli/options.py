@@ -1,0 +1,51 @@
+"""The options with which every command chooses its target."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from envaudit._audit import target_options
+from envaudit._model.platform import PLATFORMS
+
+
+def _variables(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    for pair in pairs:
+        if "=" not in pair.lstrip("="):
+            raise click.BadParameter(f"expected KEY=VALUE, not {pair!r}")
+    return {key: value for key, _, value in (pair.partition("=") for pair in pairs)}
+
+
+def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Passes them on as one argument, `options`."""
+
+    @click.option(
+        "--with",
+        "with_paths",
+        multiple=True,
+        type=click.Path(readable=False),
+        help="Also judge this binary or folder of your own, in the target's process.",
+    )
+    @click.option(
+        "--platform",
+        type=click.Choice(sorted(PLATFORMS), case_sensitive=False),
+        metavar="PLATFORM",
+        help=f"Where it will run: {', '.join(sorted(PLATFORMS))}. [default: what the target shows]",
+    )
+    @click.option("--python", metavar="X.Y", help="The Python that will run it. [default: what the target shows]")
+    @click.option(
+        "--env",
+        "variables",
+        multiple=True,
+        metavar="KEY=VALUE",
+        callback=_variables,
+        help="A variable that it will run with, such as LD_LIBRARY_PATH.",
+    )
+    @wraps(command)
+    def wrapper(
+        with_paths: tuple[str, ...], platform: str | None, python: str | None, variables: dict[str, str], **rest: Any
+    ) -> int:
+        return command(options=target_options(with_paths, platform, python, variables), **rest)
+
+    return wrapper

@@ -1,0 +1,58 @@
+"""envaudit scan"""
+
+import click
+
+from envaudit._audit import audit
+from envaudit._cli.options import with_target_options
+from envaudit._cli.output import emit
+from envaudit._cli.progress import progress_bar
+from envaudit._model.report import SEVERITIES, has_finding_at
+from envaudit._reports.formats import FORMATS, render
+from envaudit._rules.rule_set import load_rules
+from envaudit._scanners.target import TargetOptions
+
+
+@click.command()
+@click.argument("targets", nargs=-1, type=click.Path(readable=False), metavar="[TARGET]...")
+@with_target_options
+@click.option(
+    "--format", "format_name", type=click.Choice(FORMATS, case_sensitive=False), default="text", help="[default: text]"
+)
+@click.option("--output", type=click.Path(readable=False), metavar="FILE", help="Write the report here, not to stdout.")
+@click.option(
+    "--fail-on",
+    type=click.Choice([*SEVERITIES, "never"], case_sensitive=False),
+    help="The mildest finding that gives exit 1. [default: error]",
+)
+@click.option("--fail-on-unchecked", is_flag=True, help="Exit 1 also if something could not be checked.")
+@click.option(
+    "--rules",
+    "rule_paths",
+    multiple=True,
+    type=click.Path(readable=False),
+    help="Add the rules in this YAML file or folder.",
+)
+@click.option("-v", "--verbose", is_flag=True, help="Show notes too.")
+def scan(
+    targets: tuple[str, ...],
+    options: TargetOptions,
+    format_name: str,
+    output: str | None,
+    fail_on: str | None,
+    fail_on_unchecked: bool,
+    rule_paths: tuple[str, ...],
+    verbose: bool,
+) -> int:
+    """Say whether the native code in each TARGET will load, and if not, why.
+
+    A target is a virtualenv, a conda prefix, any other Python prefix or site-packages, a folder or a
+    binary. The default is the active environment, or else ./.venv.
+
+    Exits 0 if nothing is at or above --fail-on, 1 if something is, and 2 if the scan could not be done.
+    """
+    rule_set = load_rules(rule_paths)
+    with progress_bar() as progress:
+        report = audit(targets, options, rule_set, progress)
+    emit(render(report, format_name, verbose), output)
+    is_incomplete = fail_on_unchecked and any(target.unchecked for target in report.targets)
+    return int(has_finding_at(report, fail_on or "error") or is_incomplete)

@@ -1,0 +1,65 @@
+"""The record of a root cause. Each field of each cause is a field that rules can use."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import ClassVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from envaudit._model.environment import ROLES, Role
+from envaudit._model.package import Package
+
+
+class FilePath(str):
+    """A path in the tree, which each part of a report spells in its own way."""
+
+
+class Symbol(str):
+    """A raw symbol name, which messages show demangled."""
+
+
+def paths(items: Iterable[str]) -> tuple[FilePath, ...]:
+    return tuple(map(FilePath, dict.fromkeys(items)))
+
+
+def symbols(items: Iterable[str]) -> tuple[Symbol, ...]:
+    return tuple(map(Symbol, sorted(set(items))))
+
+
+class Blame(Struct, frozen=True):
+    """Who fails, and how much that matters."""
+
+    role: Role
+    package: Package | None
+    files: tuple[FilePath, ...]
+    chain: tuple[FilePath, ...] = ()  # from the root to the first failing file
+    proven: bool = True
+
+
+class Cause(Struct, frozen=True, kw_only=True):
+    id: ClassVar[str]
+
+    blame: Blame
+    provider: Package | None = None
+    missing: tuple[str, ...] = ()
+    related: tuple[FilePath, ...] = ()
+
+    def key(self) -> Hashable:
+        """Causes with equal keys are one finding."""
+        # Files without a package are not one party, so only a shared story joins them.
+        story = None if self.blame.package else self.related or self.missing
+        return self.blame.package, self.provider, self.blame.role == "unreached", story
+
+
+def merge(causes: Sequence[Cause]) -> Cause:
+    """Lists are joined. Everything else comes from the gravest, so that a message tells one story."""
+    first, *rest = ordered = sorted(causes, key=lambda cause: (ROLES.index(cause.blame.role), not cause.blame.proven))
+    if not rest:
+        return first
+    lists = {
+        name: tuple(dict.fromkeys(item for cause in ordered for item in getattr(cause, name)))
+        for name in first.__struct_fields__
+        if isinstance(getattr(first, name), tuple)
+    }
+    files = paths(file for cause in ordered for file in cause.blame.files)
+    return replace(first, blame=replace(first.blame, files=files), **lists)

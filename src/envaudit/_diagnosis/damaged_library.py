@@ -1,0 +1,54 @@
+"""A file that would be loaded is not a whole, readable binary."""
+
+from collections.abc import Hashable, Iterator
+
+from envaudit._diagnosis.cause import Blame, Cause, paths
+from envaudit._diagnosis.missing_file import role_when_broken
+from envaudit._diagnosis.scene import Case, Scene
+from envaudit._model.binary import Unusable
+from envaudit._model.load import MissingLibrary, UnusableLibrary
+
+
+class DamagedLibrary(Cause, frozen=True, kw_only=True):
+    id = "damaged-library"
+
+    damage: str
+    reason: str
+
+    def key(self) -> Hashable:
+        return self.blame.package or self.blame.files
+
+
+def explain(case: Case[UnusableLibrary]) -> DamagedLibrary:
+    file = case.failure.file
+    return _needed(case, file if isinstance(file, Unusable) else Unusable(file.path, "not-binary", case.failure.reason))
+
+
+def explain_skipped(case: Case[MissingLibrary]) -> DamagedLibrary | None:
+    """Some loaders pass over a file that they cannot use, and then report that there is none."""
+    tried = (case.scene.system.open_binary(candidate.path) for candidate in case.failure.tried)
+    file = next((file for file in tried if isinstance(file, Unusable)), None)
+    return _needed(case, file) if file else None
+
+
+def check(scene: Scene) -> Iterator[DamagedLibrary]:
+    for file, role in scene.judgement.unloadable.items():
+        content = file.content
+        if not isinstance(content, Unusable) or content.damage == "gone":
+            continue
+        if content.damage == "for-building" and not (file.module or scene.environment.kind == "binary"):
+            continue
+        blame = scene.blame(file, role_when_broken(file, role), _is_proven(content))
+        yield DamagedLibrary(blame=blame, damage=content.damage, reason=content.reason)
+
+
+def _needed(case: Case[MissingLibrary | UnusableLibrary], file: Unusable) -> DamagedLibrary:
+    needing, listed = case.blame(), case.scene.environment.file_of(file)
+    owner, path = (listed.owner, listed.path) if listed else (None, file.path)
+    blame = Blame(needing.role, owner, paths([path]), needing.chain, _is_proven(file))
+    return DamagedLibrary(blame=blame, related=needing.files, damage=file.damage, reason=file.reason)
+
+
+def _is_proven(file: Unusable) -> bool:
+    # The application may run as a user who can read it.
+    return file.damage != "unreadable"

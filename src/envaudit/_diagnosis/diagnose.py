@@ -1,0 +1,118 @@
+"""Gives each failure the first cause that fits, and joins those that are one finding."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any
+
+from envaudit._diagnosis import (
+    broken_interpreter,
+    clobbered_file,
+    cxx_abi_mismatch,
+    damaged_library,
+    duplicate_runtime,
+    executable_stack,
+    hidden_symbol,
+    install_name_mismatch,
+    library_off_path,
+    load_order_conflict,
+    missing_file,
+    missing_library,
+    missing_symbol,
+    numpy_abi_mismatch,
+    python_abi_mismatch,
+    runtime_too_old,
+    search_paths,
+    shadowed_library,
+    underlinked,
+    version_skew,
+    wrong_platform,
+)
+from envaudit._diagnosis.cause import Cause, merge
+from envaudit._diagnosis.scene import Case, Scene
+from envaudit._diagnosis.shortfall import Shortfall
+from envaudit._model import load
+from envaudit._model.environment import ROLES
+
+Explainer = Callable[[Any], Cause | None]
+
+FOR_SHORTFALLS: Sequence[Explainer] = (
+    python_abi_mismatch.explain,
+    runtime_too_old.explain,
+    shadowed_library.explain,
+    cxx_abi_mismatch.explain,
+    underlinked.explain,
+    hidden_symbol.explain,
+    version_skew.explain,
+    missing_symbol.explain,
+)
+EXPLAINERS: dict[type[load.Failure], Sequence[Explainer]] = {
+    load.MissingLibrary: (
+        missing_file.explain,
+        damaged_library.explain_skipped,
+        wrong_platform.explain,
+        install_name_mismatch.explain,
+        library_off_path.explain,
+        version_skew.explain_soname,
+        missing_library.explain,
+    ),
+    load.UnusableLibrary: (wrong_platform.explain, damaged_library.explain),
+    load.Refusal: (executable_stack.explain,),
+    load.MissingVersions: FOR_SHORTFALLS,
+    load.MissingSymbols: FOR_SHORTFALLS,
+}
+# For what no single load shows.
+CHECKS: Sequence[Callable[[Scene], Iterable[Cause]]] = (
+    missing_file.check,
+    damaged_library.check,
+    wrong_platform.check,
+    python_abi_mismatch.check,
+    numpy_abi_mismatch.check,
+    executable_stack.check,
+    clobbered_file.check,
+    broken_interpreter.check,
+    load_order_conflict.check,
+    duplicate_runtime.check,
+    search_paths.check,
+)
+
+
+def diagnose(scene: Scene) -> list[Cause]:
+    groups: dict[Hashable, list[Cause]] = defaultdict(list)
+    for cause in [*_explain_failures(scene), *(cause for check in CHECKS for cause in check(scene))]:
+        groups[cause.id, cause.key()].append(cause)
+    return [merge(causes) for causes in groups.values()]
+
+
+def cause_types() -> dict[str, type[Cause]]:
+    found, pending = {}, [Cause]
+    while pending:
+        kind = pending.pop()
+        pending += kind.__subclasses__()
+        if "id" in vars(kind):
+            found[kind.id] = kind
+    return dict(sorted(found.items()))
+
+
+def _explain_failures(scene: Scene) -> Iterator[Cause]:
+    seen = set()
+    # Many roots meet the same failure, and it counts as the gravest of them does.
+    for outcome in sorted(
+        scene.judgement.outcomes, key=lambda one: (ROLES.index(one.role), one.works_after is not None)
+    ):
+        for failure in outcome.failures:
+            identity = _identity(failure)
+            if identity in seen:
+                continue
+            seen.add(identity)
+            case: Case[load.Failure] = Case(scene, outcome, failure)
+            if isinstance(failure, load.MissingSymbols | load.MissingVersions):
+                case = Shortfall(scene, outcome, failure)
+            explainers = [load_order_conflict.explain] if outcome.works_after else EXPLAINERS[type(failure)]
+            if cause := next(filter(None, (explain(case) for explain in explainers)), None):
+                yield cause
+
+
+def _identity(failure: load.Failure) -> Hashable:
+    """Each process has images of its own, so compare the files behind them."""
+    values = (getattr(failure, name) for name in failure.__struct_fields__ if name != "tried")
+    return type(failure), *(value.binary if isinstance(value, load.Image) else value for value in values)

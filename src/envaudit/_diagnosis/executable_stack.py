@@ -1,0 +1,29 @@
+"""A library asks for an executable stack, which `dlopen` refuses from glibc 2.41 on."""
+
+from collections.abc import Hashable, Iterator
+
+from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.scene import Case, Scene
+from envaudit._formats.elf import ElfBinary
+from envaudit._model.load import Refusal
+
+
+class ExecutableStack(Cause, frozen=True, kw_only=True):
+    id = "executable-stack"
+
+    refused: bool
+
+    def key(self) -> Hashable:
+        return self.blame.package or self.blame.files
+
+
+def explain(case: Case[Refusal]) -> ExecutableStack | None:
+    return ExecutableStack(blame=case.blame(), refused=True) if case.failure.reason == ExecutableStack.id else None
+
+
+def check(scene: Scene) -> Iterator[ExecutableStack]:
+    if scene.system.platform.libc != "glibc":
+        return
+    for file, binary in scene.libraries:
+        if isinstance(binary, ElfBinary) and binary.needs_executable_stack:
+            yield ExecutableStack(blame=scene.blame(file, "unreached", proven=False), refused=False)

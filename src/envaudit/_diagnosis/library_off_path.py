@@ -1,0 +1,98 @@
+"""The library is present, in a folder that the loader does not search."""
+
+import posixpath
+import re
+from collections.abc import Hashable, Iterator
+from fnmatch import fnmatchcase
+
+from envaudit._diagnosis.cause import Cause, FilePath, paths
+from envaudit._diagnosis.missing_library import is_proven_absent
+from envaudit._diagnosis.scene import Case, Scene
+from envaudit._model.binary import Binary
+from envaudit._model.environment import is_within
+from envaudit._model.load import MissingLibrary
+from envaudit._model.names import leaf
+from envaudit._model.tree import Tree
+
+LOCAL_FOLDERS = ("/usr/local/lib", "/usr/local/lib64")
+
+
+class LibraryOffPath(Cause, frozen=True, kw_only=True):
+    id = "library-off-path"
+
+    found: tuple[FilePath, ...]
+    folders: tuple[str, ...]  # absolute
+    run_path: str  # the entry that leads there from the first failing file
+    variable: str
+    cache_is_stale: bool  # the folder is in ld.so.conf, but ldconfig has not run since
+
+    def key(self) -> Hashable:
+        # One search path mends all that a package cannot find, whoever provides it.
+        return self.blame.package or self.folders, self.blame.role == "unreached"
+
+
+def explain(case: Case[MissingLibrary]) -> LibraryOffPath | None:
+    scene, name = case.scene, leaf(case.failure.name)
+    configured = list(_configured_folders(scene.system.tree, "/etc/ld.so.conf", set())) if scene.system.visible else []
+    for path in [
+        *_in_environment(case, name),
+        *(f"{folder}/{name}" for folder in _outside_folders(scene, name, configured)),
+    ]:
+        binary = scene.system.open_binary(path)
+        if isinstance(binary, Binary) and binary.fits(scene.system.platform) and not binary.is_executable:
+            folder = posixpath.dirname(path)
+            return LibraryOffPath(
+                blame=case.blame(is_proven_absent(case) and not case.outcome.may_be_preloaded),
+                provider=scene.environment.owner_of(binary),
+                missing=(case.failure.name,),
+                related=paths([path]),
+                found=paths([path]),
+                folders=(scene.system.tree.spell(folder),),
+                run_path=_run_path(case, folder),
+                variable=scene.loader.path_variable,
+                cache_is_stale=folder in configured,
+            )
+    return None
+
+
+def _run_path(case: Case[MissingLibrary], folder: str) -> str:
+    """Relative where the two are likely to move together."""
+    start = posixpath.dirname(case.image.binary.path)
+    if not any(is_within(start, top) and is_within(folder, top) for top in case.scene.environment.typed_paths):
+        return folder
+    origin = "@loader_path" if case.image.binary.format == "macho" else "$ORIGIN"
+    return origin if folder == start else f"{origin}/{posixpath.relpath(folder, start)}"
+
+
+def _in_environment(case: Case[MissingLibrary], name: str) -> list[str]:
+    """The nearest first. Link-time stubs, such as CUDA's, must never be put on the path."""
+    key = case.scene.loader.key
+    files = sorted(
+        case.scene.environment.files_named(name),
+        key=lambda file: (file.owner is not case.package, not case.is_dependency(file.owner)),
+    )
+    found = [path for file in files for path in (file.path, *file.aliases) if key(leaf(path)) == key(name)]
+    return [path for path in found if not re.search("/(stubs|sysroot)/", path)]
+
+
+def _outside_folders(scene: Scene, name: str, configured: list[str]) -> list[str]:
+    if not scene.system.visible:
+        return []
+    known, python = scene.knowledge.system_library(name), scene.environment.python
+    base = [f"{posixpath.dirname(python.home)}/lib"] if python and python.home else []
+    return [*configured, *LOCAL_FOLDERS, *(known.folders if known else ()), *base]
+
+
+def _configured_folders(tree: Tree, path: str, seen: set[str]) -> Iterator[str]:
+    if path in seen or len(seen) > 256:
+        return
+    seen.add(path)
+    for line in (tree.read_text(path) or "").splitlines():
+        words = line.partition("#")[0].split()
+        if words[:1] == ["include"] and len(words) > 1:
+            folder, pattern = posixpath.split(posixpath.join(posixpath.dirname(path), words[1]))
+            for name in tree.names(folder):
+                if fnmatchcase(name, pattern):
+                    yield from _configured_folders(tree, f"{folder}/{name}", seen)
+        elif words and words[0].startswith("/"):
+            yield words[0].rstrip("/")

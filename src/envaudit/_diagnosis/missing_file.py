@@ -1,0 +1,45 @@
+"""A native file that a package's record lists is not there."""
+
+import re
+from collections.abc import Hashable, Iterator
+
+from envaudit._diagnosis.cause import Blame, Cause, paths
+from envaudit._diagnosis.clobbered_file import replaced_packages
+from envaudit._diagnosis.scene import Case, Scene
+from envaudit._model.environment import NativeFile, Role
+from envaudit._model.load import MissingLibrary
+from envaudit._model.names import leaf
+
+TEST_MODULE = re.compile(r"(^|[._])tests?([._]|$)")
+
+
+class MissingFile(Cause, frozen=True, kw_only=True):
+    id = "missing-file"
+
+    def key(self) -> Hashable:
+        return self.blame.package
+
+
+def explain(case: Case[MissingLibrary]) -> MissingFile | None:
+    scene, name = case.scene, leaf(case.failure.name)
+    for file in scene.environment.files_named(name):
+        if file.is_damaged("gone") and (
+            file.owner is case.package or case.is_dependency(file.owner) or not case.package
+        ):
+            blame = case.blame()
+            blame = Blame(blame.role, file.owner, paths([file.path]), blame.chain)
+            return MissingFile(blame=blame, missing=(name,), related=case.blame().files)
+    return None
+
+
+def check(scene: Scene) -> Iterator[MissingFile]:
+    gone = {file: role for file, role in scene.judgement.unloadable.items() if file.is_damaged("gone")}
+    replaced = replaced_packages(scene) if gone else {}
+    for file, role in gone.items():
+        if file.owner not in replaced:
+            yield MissingFile(blame=scene.blame(file, role_when_broken(file, role)), missing=(file.name,))
+
+
+def role_when_broken(file: NativeFile, role: Role) -> Role:
+    """A module that is gone or damaged means a broken installation. But slimming removes tests on purpose."""
+    return "required" if file.module and not TEST_MODULE.search(file.module) else role

@@ -1,0 +1,49 @@
+"""An extension module is built for another Python."""
+
+from collections.abc import Hashable, Iterator
+
+from envaudit._diagnosis.cause import Cause, symbols
+from envaudit._diagnosis.scene import Scene
+from envaudit._diagnosis.shortfall import Shortfall
+from envaudit._diagnosis.wrong_platform import role_when_unfit
+from envaudit._model.environment import NativeFile
+from envaudit._model.names import module_tag
+from envaudit._process.python_host import API_PREFIXES, fits_platform
+
+
+class PythonAbiMismatch(Cause, frozen=True, kw_only=True):
+    id = "python-abi-mismatch"
+
+    built_for: str | None = None
+
+    def key(self) -> Hashable:
+        return self.blame.package or self.built_for, self.blame.role == "unreached"
+
+
+def explain(case: Shortfall) -> PythonAbiMismatch | None:
+    program = case.outcome.load.process.program
+    host = case.scene.judgement.after(())
+    lacking = [name for name in case.symbols if name.startswith(API_PREFIXES)]
+    if not lacking or program is None or program is not host.program:
+        return None
+    # Other libraries use the prefix too: PySide's are PySide*, and NumPy's PyArray*.
+    if case.provider and case.provider not in host.global_scope and "python" not in case.provider.binary.name.lower():
+        return None
+    return PythonAbiMismatch(blame=case.blame(), missing=symbols(lacking))
+
+
+def check(scene: Scene) -> Iterator[PythonAbiMismatch]:
+    for file, role in scene.judgement.unloadable.items():
+        if file.module and fits_platform(file, scene.environment):
+            yield PythonAbiMismatch(
+                blame=scene.blame(file, role_when_unfit(scene, file, role)), built_for=_built_for(scene, file)
+            )
+
+
+def _built_for(scene: Scene, file: NativeFile) -> str:
+    tag, python = module_tag(file.name), scene.environment.python
+    if tag is None:
+        return "Python 3" if python and python.version and python.version[0] == 2 else "Python 2"
+    if tag.version:
+        return "Python {}.{}{}".format(*tag.version, "t" if tag.free_threaded else "")
+    return "the stable ABI of Python 3" if tag.is_cpython else tag.text

@@ -1,0 +1,74 @@
+"""What every cause looks at: the judged environment, and one failure in it."""
+
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
+from typing import Generic, TypeVar, cast
+
+from envaudit._diagnosis.cause import Blame, paths
+from envaudit._knowledge.facts import Knowledge
+from envaudit._model.binary import Binary
+from envaudit._model.environment import NativeFile, Role
+from envaudit._model.load import Candidate, Failure
+from envaudit._model.package import Package
+from envaudit._process.judgement import Judgement, Outcome
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Failure, covariant=True)
+
+
+class Scene:
+    def __init__(self, judgement: Judgement, knowledge: Knowledge) -> None:
+        self.judgement = judgement
+        self.knowledge = knowledge
+        self.environment = judgement.environment
+        self.system = judgement.environment.system
+        self.loader = judgement.loader
+        self.packages = judgement.packages
+        self._shared: dict[object, object] = {}
+        # Searching a large library's names is slow, and many files miss the same symbol.
+        self.exports = cache(lambda binary, prefix: sorted(set(binary.exports(prefix))))
+        self.has_exports = cache(lambda binary, prefix: any(binary.exports(prefix)))
+
+    def shared(self, compute: "Callable[[Scene], T]") -> T:
+        """Something derived from the whole scene, computed once."""
+        if compute not in self._shared:
+            self._shared[compute] = compute(self)
+        return cast(T, self._shared[compute])
+
+    @cached_property
+    def libraries(self) -> list[tuple[NativeFile, Binary]]:
+        """The environment's libraries and modules for this platform."""
+        binaries = [(file, file.binary) for file in self.environment.files if file.binary]
+        return [
+            (file, binary)
+            for file, binary in binaries
+            if binary.fits(self.system.platform) and not binary.is_executable
+        ]
+
+    def is_published(self, package: Package | None) -> bool:
+        """Whether someone else built it, so that the user cannot simply rebuild."""
+        return package is not None and not (package.origin and not package.origin[-1].endswith(".whl"))
+
+    def blame(self, file: NativeFile, role: Role, proven: bool = True) -> Blame:
+        return Blame(role, file.owner, paths([file.path]), proven=proven)
+
+
+class Case(Generic[F]):
+    def __init__(self, scene: Scene, outcome: Outcome, failure: F) -> None:
+        self.scene = scene
+        self.outcome = outcome
+        self.failure = failure
+        self.image = failure.image
+        # A system library that fails is blamed on the package that brought it in.
+        owners = (scene.environment.file_of(image.binary) for image in self.image.chain)
+        self.package = next((file for file in owners if file), outcome.file).owner
+
+    def blame(self, proven: bool = True) -> Blame:
+        chain = paths(image.binary.path for image in reversed(self.image.chain))
+        return Blame(self.outcome.role, self.package, paths([self.image.binary.path]), chain, proven)
+
+    def candidates(self, name: str) -> Iterator[Candidate]:
+        return self.scene.loader.candidates(name, self.image, self.outcome.load.process)
+
+    def is_dependency(self, other: Package | None) -> bool:
+        return self.package is not None and other in self.scene.packages.dependencies(self.package)

@@ -1,0 +1,97 @@
+"""A binary was built against another version of a library than the one that is installed."""
+
+from collections.abc import Hashable
+
+from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths
+from envaudit._diagnosis.scene import Case
+from envaudit._diagnosis.shortfall import Shortfall
+from envaudit._model.binary import Binary
+from envaudit._model.load import MissingLibrary
+from envaudit._model.names import BUNDLING_HASH, leaf, stem
+
+
+class VersionSkew(Cause, frozen=True, kw_only=True):
+    id = "version-skew"
+
+    linked: tuple[FilePath, ...]
+    linked_name: str
+    other_soname: bool = False  # what is missing is the library's own version
+    near_miss: Symbol | None = None  # the same function as the first missing one, with other parameters
+    moved_to: FilePath | None = None  # a library beside the linked one that has the symbols
+
+    def key(self) -> Hashable:
+        return self.blame.package, self.provider, None if self.provider and self.blame.package else self.linked[0]
+
+
+def explain(case: Shortfall) -> VersionSkew | None:
+    neighbour = _neighbour(case)
+    linked = case.provider.binary if case.provider else neighbour
+    if linked is None:
+        return None
+    owner = case.scene.environment.owner_of(linked)
+    if owner is not None and owner is case.package:
+        return None
+    wanted, near_miss = next(case.overloads(linked), (None, None))
+    if case.failure.provider is None and near_miss is None and _may_come_from_elsewhere(case, linked):
+        return None
+    missing = tuple(dict.fromkeys((wanted, *case.missing))) if wanted else case.missing
+    return VersionSkew(
+        blame=case.blame(),
+        provider=owner,
+        missing=missing,
+        related=paths(binary.path for binary in (linked, neighbour) if binary),
+        linked=paths([linked.path]),
+        linked_name=linked.name,
+        near_miss=near_miss,
+        moved_to=FilePath(neighbour.path) if neighbour and neighbour is not linked else None,
+    )
+
+
+def explain_soname(case: Case[MissingLibrary]) -> VersionSkew | None:
+    """A package that it requires ships the library under another version."""
+    scene, name = case.scene, leaf(case.failure.name)
+    if case.outcome.role == "unreached" or BUNDLING_HASH.search(name):
+        return None
+    for file, binary in scene.libraries:
+        if file.owner is None or file.owner is case.package or BUNDLING_HASH.search(file.name):
+            continue
+        if stem(binary.soname or file.name).lower() != stem(name).lower():
+            continue
+        is_required = case.package and file.owner in scene.packages.dependencies(case.package, False)
+        if is_required or (case.package is None and case.outcome.file.named):
+            linked = paths([file.path])
+            return VersionSkew(
+                blame=case.blame(),
+                provider=file.owner,
+                missing=(name,),
+                related=linked,
+                linked=linked,
+                linked_name=file.name,
+                other_soname=True,
+            )
+    return None
+
+
+def _neighbour(case: Shortfall) -> Binary | None:
+    """A library of the providing package, or of a dependency, that has all the symbols but is not linked."""
+    provider = case.scene.environment.owner_of(case.provider.binary) if case.provider else None
+    for file, binary in case.scene.libraries if case.symbols and case.certain else ():
+        if file.owner and file.owner is not case.package and (case.provider is None or file.owner is provider):
+            if len(binary.defines(case.symbols)) == len(case.symbols) and (provider or case.is_dependency(file.owner)):
+                return binary
+    return None
+
+
+def _may_come_from_elsewhere(case: Shortfall, linked: Binary) -> bool:
+    """Sharing a namespace is weak evidence, where something else could well be the provider."""
+    if case.outcome.role == "unreached":
+        # A plugin may take symbols from a host that it does not link.
+        if case.provider is None or any(binary.defines(case.symbols) for _, binary in case.scene.libraries):
+            return True
+    if case.certain:
+        return False
+    # The absent libtorch_cuda has the namespaces of the present libtorch_cpu.
+    absent = [link for image in case.outcome.load.closure for link in image.links.values() if link.image is None]
+    present = {stem(image.binary.name)[:6] for image in case.suppliers}
+    is_sibling_absent = any(not link.unseen and stem(link.name)[:6] in present for link in absent)
+    return is_sibling_absent or case.scene.environment.owner_of(linked) is None

@@ -1,0 +1,94 @@
+"""A binary is built for another system, processor or C library."""
+
+from collections.abc import Hashable, Iterator, Sequence
+
+from envaudit._diagnosis.cause import Blame, Cause, paths
+from envaudit._diagnosis.scene import Case, Scene
+from envaudit._model.binary import Binary
+from envaudit._model.environment import NativeFile, Role
+from envaudit._model.load import MissingLibrary, UnusableLibrary
+from envaudit._model.names import module_tag
+from envaudit._model.package import Package
+from envaudit._model.platform import Platform
+from envaudit._process.python_host import fits_platform, fits_python
+
+TAG_SYSTEMS = {
+    "glibc": ("manylinux", "-linux_"),
+    "musl": ("musllinux", "-linux_"),
+    "macos": ("macosx",),
+    "windows": ("win",),
+}
+TAG_ARCHES = {"x86_64": ("x86_64", "amd64", "universal", "intel"), "aarch64": ("aarch64", "arm64", "universal2")}
+
+
+class WrongPlatform(Cause, frozen=True, kw_only=True):
+    id = "wrong-platform"
+
+    built_for: str
+
+    def key(self) -> Hashable:
+        return self.blame.package or self.built_for
+
+
+def explain(case: Case[MissingLibrary | UnusableLibrary]) -> WrongPlatform | None:
+    scene, failure = case.scene, case.failure
+    met = [failure.found] if isinstance(failure, UnusableLibrary) else failure.tried
+    for candidate in met:
+        binary = scene.system.open_binary(candidate.path)
+        # The system's own cache and folders list every processor's libraries side by side.
+        is_usual = candidate.rule in ("ld.so.cache", "default folder")
+        if isinstance(binary, Binary) and not binary.fits(scene.system.platform) and not is_usual:
+            needing = case.blame()
+            blame = Blame(needing.role, scene.environment.owner_of(binary), paths([binary.path]), needing.chain)
+            return WrongPlatform(blame=blame, related=needing.files, built_for=_built_for(binary))
+    return None
+
+
+def check(scene: Scene) -> Iterator[WrongPlatform]:
+    environment, platform = scene.environment, scene.system.platform
+    for file, role in scene.judgement.unloadable.items():
+        if file.binary is None or fits_platform(file, environment):
+            continue
+        if environment.kind == "folder" and file.binary.os != platform.os:
+            continue  # a folder of builds for several systems; the report counts these as unchecked
+        yield WrongPlatform(
+            blame=scene.blame(file, role_when_unfit(scene, file, role)), built_for=_built_for(file.binary)
+        )
+    for package in environment.packages:
+        files = [file for file in environment.files_of(package) if file.binary]
+        if files and not any(file.module or fits_platform(file, environment) for file in files):
+            if package.wheel_tags and not _suit(package.wheel_tags, platform) and (binary := files[0].binary):
+                blame = Blame("required", package, paths(file.path for file in files))
+                yield WrongPlatform(blame=blame, built_for=_built_for(binary))
+
+
+def role_when_unfit(scene: Scene, file: NativeFile, role: Role) -> Role:
+    """A platform wheel with no module that fits is a broken installation. Any other carries spares."""
+    environment, package = scene.environment, file.owner
+    if package is None or not file.module:
+        return role
+    modules = [other for other in environment.files_of(package) if other.module]
+    any_fits = any(fits_platform(other, environment) and fits_python(other, environment) for other in modules)
+    if any_fits or _is_pure(package):
+        return role if role == "required" else "unreached"
+    return "required"
+
+
+def _is_pure(package: Package) -> bool:
+    return any(tag.endswith("-any") for tag in package.wheel_tags)
+
+
+def _suit(tags: Sequence[str], platform: Platform) -> bool:
+    systems, arches = TAG_SYSTEMS[platform.libc or platform.os], TAG_ARCHES.get(platform.arch, (platform.arch,))
+    return any(
+        tag.endswith("-any") or (any(word in tag for word in systems) and any(word in tag for word in arches))
+        for tag in tags
+    )
+
+
+def _built_for(binary: Binary) -> str:
+    if binary.os is None:
+        return f"another operating system ({binary.arch})"
+    tag = module_tag(binary.name)
+    is_musl = binary.libc == "musl" or bool(tag and (tag.platform or "").endswith("-musl"))
+    return Platform(binary.os, binary.arch, "musl" if is_musl else None).name

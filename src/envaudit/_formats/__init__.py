@@ -1,0 +1,1 @@
+"""Bytes in, link facts out."""

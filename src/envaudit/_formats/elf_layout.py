@@ -1,0 +1,113 @@
+"""Where things are in an ELF file: its header, segments and dynamic section."""
+
+import struct
+import sys
+from array import array
+
+from msgspec import Struct
+
+from envaudit._formats.file_bytes import DamagedError, Span
+
+PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_GNU_STACK = 1, 2, 3, 4, 0x6474E551
+PF_X, PF_W = 1, 2
+
+DT_NEEDED, DT_PLTRELSZ, DT_HASH, DT_STRTAB, DT_SYMTAB, DT_RELA, DT_RELASZ, DT_STRSZ = 1, 2, 4, 5, 6, 7, 8, 10
+DT_SONAME, DT_RPATH, DT_REL, DT_RELSZ, DT_PLTREL, DT_JMPREL, DT_BIND_NOW = 14, 15, 17, 18, 20, 23, 24
+DT_RUNPATH, DT_FLAGS, DT_GNU_HASH, DT_VERSYM, DT_FLAGS_1 = 29, 30, 0x6FFFFEF5, 0x6FFFFFF0, 0x6FFFFFFB
+DT_RELACOUNT, DT_RELCOUNT, DT_VERDEF, DT_VERNEED = 0x6FFFFFF9, 0x6FFFFFFA, 0x6FFFFFFC, 0x6FFFFFFE
+
+MOST_DYNAMIC_ENTRIES = 4096
+
+
+class Segment(Struct, frozen=True):
+    kind: int
+    flags: int
+    offset: int
+    address: int
+    size: int  # in the file
+
+
+class ElfLayout:
+    def __init__(self, file: Span) -> None:
+        self.file = file
+        if file.size < 52:
+            raise DamagedError(f"is cut off after {file.size} bytes", "truncated")
+        word_size, byte_order, version, self.os_abi = file.read(4, 4, "header")
+        if word_size not in (1, 2) or byte_order not in (1, 2) or version != 1:
+            raise DamagedError("has an invalid ELF header")
+        self.is_64 = word_size == 2
+        self.order = "<" if byte_order == 1 else ">"
+        self.word = "Q" if self.is_64 else "I"
+        header = file.unpack(f"{self.order}HHI3{self.word}I6H", 16, "header")
+        self.kind, self.machine, version, _, segments_at, self._sections_at, _, _, entry_size, count = header[:10]
+        self._section_size, self._section_count, self._section_names = header[10:]
+        if version != 1 or (count and entry_size != (56 if self.is_64 else 32)):
+            raise DamagedError("has an invalid ELF header")
+        self.segments = self._read_segments(segments_at, entry_size * count)
+        self._loaded = [segment for segment in self.segments if segment.kind == PT_LOAD]
+        self.dynamic = self._read_dynamic()
+        self.tags = dict(self.dynamic)
+
+    def segment(self, kind: int) -> Segment | None:
+        return next((segment for segment in self.segments if segment.kind == kind), None)
+
+    def at(self, address: int, what: str) -> Span:
+        """From an address to the end of its segment. patchelf moves tables, so each has its own."""
+        for segment in self._loaded:
+            if 0 <= (skip := address - segment.address) <= segment.size - 1:
+                return self.file.span(segment.offset + skip, segment.size - skip, what)
+        raise DamagedError(f"has its {what} outside every segment")
+
+    def table(self, tag: int, what: str) -> Span | None:
+        return self.at(self.tags[tag], what) if tag in self.tags else None
+
+    def numbers(self, code: str, data: bytes) -> "array[int]":
+        values = array(code)
+        values.frombytes(data[: len(data) - len(data) % values.itemsize])
+        if (self.order == "<") != (sys.byteorder == "little"):
+            values.byteswap()
+        return values
+
+    def constants(self) -> list[Span]:
+        """Where string constants are: `.rodata` if the sections say, else every read-only segment."""
+        try:
+            return [self._section(b".rodata\0")]
+        except (DamagedError, LookupError, struct.error):
+            return [self.file.span(s.offset, s.size, "segment") for s in self._loaded if not s.flags & PF_W]
+
+    def _section(self, name: bytes) -> Span:
+        data = self.file.read(self._sections_at, self._section_size * self._section_count, "sections")
+        sections = list(struct.iter_unpack(f"{self.order}II4{self.word}II2{self.word}", data))
+        offset, size = sections[self._section_names][4:6]
+        names = self.file.span(offset, size, "section names").table()
+        found = [section for section in sections if names[section[0] : section[0] + len(name)] == name]
+        offset, size = found[0][4:6]
+        return self.file.span(offset, size, "constants")
+
+    def _read_segments(self, offset: int, size: int) -> list[Segment]:
+        if offset + size > self.file.size:
+            raise DamagedError(f"is cut off after {self.file.size:,} bytes", "truncated")
+        data = self.file.read(offset, size, "program headers")
+        if self.is_64:
+            segments = [Segment(*row) for row in struct.iter_unpack(self.order + "IIQQ8xQ16x", data)]
+        else:
+            rows = struct.iter_unpack(self.order + "III4xI4xI4x", data)
+            segments = [Segment(kind, flags, start, address, length) for kind, start, address, length, flags in rows]
+        end = max((s.offset + s.size for s in segments if s.kind == PT_LOAD and s.size), default=0)
+        if end > self.file.size:
+            raise DamagedError(f"is cut off after {self.file.size:,} of at least {end:,} bytes", "truncated")
+        return segments
+
+    def _read_dynamic(self) -> list[tuple[int, int]]:
+        segment = self.segment(PT_DYNAMIC)
+        if segment is None or not segment.size:
+            return []
+        entry_size = 16 if self.is_64 else 8
+        data = self.at(segment.address, "dynamic section")[: min(segment.size, MOST_DYNAMIC_ENTRIES * entry_size)]
+        values = self.numbers(self.word, data)
+        entries: list[tuple[int, int]] = []
+        for tag, value in zip(values[::2], values[1::2], strict=False):
+            if tag == 0:
+                return entries
+            entries.append((tag, value))
+        raise DamagedError("has a dynamic section that does not end")

@@ -1,0 +1,54 @@
+"""Opens each native file of a tree once, with the reader for its format."""
+
+import re
+from collections.abc import Callable
+
+from envaudit._formats.elf import ElfBinary
+from envaudit._formats.file_bytes import DamagedError, Span
+from envaudit._model.binary import Binary, Unusable
+from envaudit._model.tree import Tree
+
+# A reader gets the file and the processor that we want, since a universal file holds several.
+READERS: dict[bytes, Callable[[Span, str | None], Binary]] = {
+    b"\x7fELF": lambda file, arch: ElfBinary(file),
+}
+LFS_POINTER = b"version https://git-lfs."
+LINKER_SCRIPT = re.compile(rb"\b(GROUP|INPUT|OUTPUT_FORMAT)\s*\(|GNU ld script")
+
+
+class BinaryStore:
+    def __init__(self, tree: Tree, arch: str | None = None) -> None:
+        self._tree = tree
+        self._arch = arch
+        self._opened: dict[str, Binary | Unusable] = {}
+
+    def open(self, path: str) -> Binary | Unusable | None:
+        """None if the path leads nowhere."""
+        real_path = self._tree.resolve(path)
+        if real_path is None:
+            return None
+        if real_path not in self._opened:
+            self._opened[real_path] = self._read(real_path)
+        return self._opened[real_path]
+
+    def _read(self, path: str) -> Binary | Unusable:
+        entry = self._tree.stat(path)
+        if entry is None or entry.kind != "file":
+            return Unusable(path, "not-a-file", "is not a regular file")
+        if not entry.size:
+            return Unusable(path, "empty", "is empty")
+        file = Span(self._tree, path, 0, entry.size)
+        try:
+            start = file[:512]
+            for magic, reader in READERS.items():
+                if start.startswith(magic):
+                    return reader(file, self._arch)
+        except DamagedError as error:
+            return Unusable(path, error.damage, str(error))
+        except OSError as error:
+            return Unusable(path, "unreadable", f"cannot be read: {error.strerror or error}")
+        if start.startswith(LFS_POINTER):
+            return Unusable(path, "lfs-pointer", "is a Git LFS pointer, not the library itself")
+        if LINKER_SCRIPT.search(start):
+            return Unusable(path, "for-building", "is a linker script, which serves only for building")
+        return Unusable(path, "not-binary", "is not a native library")

@@ -1,0 +1,91 @@
+"""What cannot be derived from the files: the knowledge sections of rule files."""
+
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from msgspec import Struct
+
+from envaudit._model.names import leaf, stem
+from envaudit._model.package import normalise
+
+
+class Embedded(Struct, frozen=True, rename="kebab"):
+    """How to tell that a module holds a statically linked copy of a family, and which version."""
+
+    symbol: str  # exported by every copy
+    version_prefixes: tuple[str, ...]
+    version_pattern: str  # over the C strings that start so; its groups are the parts that must agree
+
+
+class Family(Struct, frozen=True):
+    """Libraries that are builds of one project."""
+
+    name: str
+    libraries: tuple[str, ...]  # globs over names without suffix, version and bundling hash
+    single: str | None = None  # what goes wrong with two copies in one process
+    platforms: tuple[str, ...] = ("*",)  # where it goes wrong
+    embedded: Embedded | None = None
+
+
+class Framework(Struct, frozen=True, rename="kebab"):
+    name: str
+    twins: tuple[str, ...] = ()  # other distributions of the same code
+    same_version: tuple[str, ...] = ()  # plugins whose minor version follows the framework's
+    build_flags: str | None = None  # where a plugin's build gets the right flags
+
+
+class SystemLibrary(Struct, frozen=True):
+    """A well-known library, and what has it in each package manager."""
+
+    library: str  # a glob over the name that binaries ask for
+    apt: str | None = None
+    dnf: str | None = None
+    apk: str | None = None
+    conda: str | None = None
+    brew: str | None = None
+    advice: str | None = None
+    folders: tuple[str, ...] = ()  # where its installer puts it, off the loader's path
+
+
+class Knowledge(Struct, rename="kebab", dict=True):
+    """Later entries come first, so an organisation's win over the built-in ones."""
+
+    frameworks: tuple[Framework, ...] = ()
+    drivers: tuple[str, ...] = ()  # globs over the libraries that come with a machine's hardware
+    families: tuple[Family, ...] = ()
+    system_libraries: tuple[SystemLibrary, ...] = ()
+
+    def extended(self, more: "Knowledge") -> "Knowledge":
+        return Knowledge(
+            more.frameworks + self.frameworks,
+            more.drivers + self.drivers,
+            more.families + self.families,
+            more.system_libraries + self.system_libraries,
+        )
+
+    def is_driver(self, library: str) -> bool:
+        return any(_matches(leaf(library), pattern) for pattern in self.drivers)
+
+    def family_of(self, library: str) -> Family:
+        name = stem(library).lower()
+        if name not in self._families:
+            known = (family for family in self.families if any(_matches(name, glob) for glob in family.libraries))
+            self._families[name] = next(known, None) or Family(name.removeprefix("lib") or name, (name,))
+        return self._families[name]
+
+    def system_library(self, library: str) -> SystemLibrary | None:
+        return next((known for known in self.system_libraries if _matches(leaf(library), known.library)), None)
+
+    def framework_of(self, key: str) -> Framework | None:
+        return next((known for known in self.frameworks if key in map(normalise, (known.name, *known.twins))), None)
+
+    @cached_property
+    def _families(self) -> dict[str, Family]:
+        return {}
+
+
+def _matches(name: str, glob: str) -> bool:
+    name, glob = name.lower(), glob.lower()
+    # The cheap test first: compiling a glob costs far more than a scan spends on a library.
+    start = glob.partition("*")[0].partition("?")[0].partition("[")[0]
+    return name.startswith(start) and (name == glob or fnmatchcase(name, glob))

@@ -1,0 +1,55 @@
+"""auditwheel's manylinux and musllinux policies. Only this module knows where auditwheel keeps them."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+Family = Literal["manylinux", "musllinux"]
+
+
+class Policy(msgspec.Struct, frozen=True):
+    name: str
+    priority: int
+    lib_whitelist: list[str]
+    symbol_versions: dict[str, dict[str, list[str]]]  # by processor, then by prefix
+
+    def versions(self, arch: str) -> set[str]:
+        listed = self.symbol_versions.get(arch, {})
+        return {f"{prefix}_{number}" for prefix, numbers in listed.items() for number in numbers}
+
+
+@cache
+def policies(family: Family) -> list[Policy]:
+    """The oldest first. Finding the file does not import auditwheel, which is slow and for Linux only."""
+    spec = find_spec("auditwheel")
+    assert spec and spec.origin
+    data = (Path(spec.origin).parent / "policy" / f"{family}-policy.json").read_bytes()
+    found = msgspec.json.decode(data, type=list[Policy])
+    return sorted((policy for policy in found if policy.priority), key=lambda policy: -policy.priority)
+
+
+@cache
+def system_libraries(family: Family) -> frozenset[str]:
+    """The libraries that a wheel may take from the system."""
+    return frozenset(name for policy in policies(family) for name in policy.lib_whitelist)
+
+
+def oldest_tag_with(versions: Iterable[str], arch: str) -> str | None:
+    """The oldest tag whose systems all have these symbol versions."""
+    wanted = set(versions)
+    return next((policy.name for policy in policies("manylinux") if wanted <= policy.versions(arch)), None)
+
+
+def newest_tag_within(defined: Iterable[str], prefix: str, arch: str) -> str | None:
+    """The newest tag whose wheels use no version of this prefix beyond those that a library defines."""
+    have = set(defined)
+    fitting = None
+    for policy in policies("manylinux"):
+        numbered = [name for name in policy.versions(arch) if name.removeprefix(f"{prefix}_")[0].isdigit()]
+        if numbered and have.issuperset(numbered):
+            fitting = policy.name
+    return fitting

@@ -1,0 +1,1 @@
+"""Models of the dynamic loaders. They know nothing of Python or the JVM."""

@@ -1,0 +1,233 @@
+"""glibc's loader: elf/dl-load.c, dl-version.c and dl-lookup.c."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from envaudit._formats.elf import LINUX_OS_ABIS, ElfBinary
+from envaudit._knowledge.manylinux import system_libraries
+from envaudit._loaders.ld_cache import read_ld_cache
+from envaudit._loaders.loader import Loader, Mapping
+from envaudit._model.binary import Binary, Imports, Need, Unusable
+from envaudit._model.load import (
+    Candidate,
+    Failure,
+    Image,
+    MissingLibrary,
+    MissingSymbols,
+    MissingVersions,
+    Process,
+    Refusal,
+)
+from envaudit._model.system import System
+
+TOKEN = re.compile(r"\$(?:(ORIGIN|LIB|PLATFORM)\b|\{(ORIGIN|LIB|PLATFORM)\})")
+TRIPLETS = {"i686": "i386-linux-gnu", "arm": "arm-linux-gnueabihf", "ppc64le": "powerpc64le-linux-gnu"}
+# Which of these the loader tries depends on the processor. All but the oldest have these two levels.
+HWCAPS_FOLDERS = {"x86_64": ("glibc-hwcaps/x86-64-v3", "glibc-hwcaps/x86-64-v2")}
+
+
+class GlibcLoader(Loader):
+    path_variable = "LD_LIBRARY_PATH"
+
+    def __init__(self, system: System) -> None:
+        super().__init__(system)
+        self._subfolders: dict[str, list[str]] = {}
+        self._providers: dict[Binary, set[Binary]] = {}  # libraries that together define all that a binary imports
+
+    def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
+        if "/" in name:
+            if path := self.expand(name, requester) if requester else self.absolute(name):
+                yield Candidate(path, "path")
+            return
+        elf = _elf(requester) if requester else None
+        if elf is None or elf.runpath is None:
+            chain = requester.chain if requester else []
+            for image in dict.fromkeys([*chain, *filter(None, [process.program])]):
+                yield from self._search(name, _elf(image).rpath or (), image, "RPATH")
+        if variable := self.system.variables.get(self.path_variable):
+            yield from self._search(name, re.split("[:;]", variable), process.program, self.path_variable)
+        if elf and elf.runpath:
+            yield from self._search(name, elf.runpath, requester, "RUNPATH")
+        if not self.system.visible:
+            return
+        skips_defaults = elf is not None and elf.skips_default_folders
+        for path in self._cache.get(name, ()):
+            if not (skips_defaults and path.startswith(tuple(f"{folder}/" for folder in self._default_folders))):
+                yield Candidate(path, "ld.so.cache")
+        if not skips_defaults:
+            yield from self._search(name, self._default_folders + self._own_folder(process), None, "default folder")
+
+    def names_of(self, image: Image, requested: str | None) -> Iterable[str]:
+        # A request with a token in it means another file to each requester.
+        return filter(None, (image.binary.soname, image.found.path, None if "$" in (requested or "") else requested))
+
+    def passes_over(self, file: Binary | Unusable) -> bool:
+        if isinstance(file, Unusable):
+            return file.damage == "unreadable"
+        return isinstance(file, ElfBinary) and file.arch != self.system.platform.arch
+
+    def objection(self, binary: Binary) -> str | None:
+        if not isinstance(binary, ElfBinary):
+            return "is not an ELF file"
+        if binary.os_abi not in LINUX_OS_ABIS:
+            return "is built for another operating system"
+        return "is an executable, not a library" if binary.refuses_dlopen else None
+
+    def is_system_library(self, name: str) -> bool:
+        return name in system_libraries("manylinux") or posixpath.basename(name).startswith(("ld-linux", "ld64.so"))
+
+    def expand(self, search_path: str, image: Image | None) -> str | None:
+        if "$" in search_path:
+            if image is None:
+                return None
+            # Only the program's own path has its links resolved.
+            origin = posixpath.dirname(image.binary.path if image.binary.is_executable else image.found.path)
+            values = {"ORIGIN": origin, "LIB": self._default_folders[0][1:], "PLATFORM": self.system.platform.arch}
+            search_path = TOKEN.sub(lambda token: values[token[1] or token[2]], search_path)
+        return self.absolute(search_path)
+
+    def map_before_needs(self, mapping: Mapping, program: Image) -> Iterable[Image]:
+        interpreter = _elf(program).interpreter
+        if interpreter is None:
+            return []
+        if self.system.visible and not self.system.tree.is_file(interpreter):
+            mapping.failures.append(MissingLibrary(program, interpreter, (Candidate(interpreter, "interpreter"),)))
+        elif self.system.visible:
+            mapping.link(Need(interpreter, optional=True), program)
+        names = self.system.variables.get("LD_PRELOAD", "").replace(":", " ").split()
+        if self.system.visible:
+            names += re.sub("#.*", "", self.system.tree.read_text("/etc/ld.so.preload") or "").split()
+        return [image for name in names if (image := mapping.link(Need(name, optional=True), program).image)]
+
+    def bind(self, image: Image, closure: Sequence[Image], process: Process, lazy: bool) -> Iterable[Failure]:
+        failures: list[Failure] = []
+        if _elf(image).needs_executable_stack and self._refuses_executable_stack(closure, process):
+            failures.append(Refusal(image, None, "executable-stack"))
+        absent_versions = list(self._absent_versions(image))
+        failures += absent_versions
+        scope = [member.binary for member in dict.fromkeys((*process.global_scope, *closure))]
+        if image.binary in self._providers and self._providers[image.binary].issubset(scope):
+            return failures
+
+        providers: set[Binary] = set()
+        complete = True
+        reported = {(failure.name, version) for failure in absent_versions for version in failure.versions}
+        for group in image.binary.imports:
+            if group.weak or not (unbound := self._unbound(image, group, scope, providers)):
+                continue
+            complete = False
+            link = image.links.get(group.library or "")
+            if (group.library, group.version) not in reported and (link is None or link.image):
+                failures += self._symbol_failures(image, group, unbound, closure, lazy)
+        if complete:
+            self._providers[image.binary] = providers
+        return failures
+
+    @cached_property
+    def version(self) -> tuple[int, ...] | None:
+        """The newest release that the system's libc has a symbol version for."""
+        libc = self.find(Process(), "libc.so.6")
+        releases = (re.fullmatch(r"GLIBC_(\d+)\.(\d+).*", name) for name in (_elf(libc).versions if libc else ()))
+        return max(((int(release[1]), int(release[2])) for release in releases if release), default=None)
+
+    def _refuses_executable_stack(self, closure: Sequence[Image], process: Process) -> bool:
+        if closure[0] is process.program or (self.version or ()) < (2, 41):
+            return False
+        if "glibc.rtld.execstack=2" in self.system.variables.get("GLIBC_TUNABLES", ""):
+            return False
+        return not any(_elf(member).needs_executable_stack for member in process.global_scope)
+
+    def _absent_versions(self, image: Image) -> Iterator[MissingVersions]:
+        absent: dict[str, list[str]] = {}
+        for need in _elf(image).version_needs:
+            link = image.links.get(need.library)
+            if link is None or link.image is None or need.version in _elf(link.image).versions:
+                continue
+            if not need.weak if _elf(link.image).versions else self._aborts_on(link.image, image, need.version):
+                absent.setdefault(need.library, []).append(need.version)
+        for name, versions in absent.items():
+            if provider := image.links[name].image:
+                yield MissingVersions(image, name, provider, tuple(versions))
+
+    def _aborts_on(self, provider: Image, image: Image, version: str) -> bool:
+        """Before 2.41, binding a versioned symbol to a provider with no version table fails an assertion."""
+        if _elf(provider).has_symbol_versions or (self.version or ()) >= (2, 41):
+            return False
+        return any(provider.binary.defines(group.names) for group in image.binary.imports if group.version == version)
+
+    def _unbound(self, image: Image, group: Imports, scope: list[Binary], providers: set[Binary]) -> set[str]:
+        # Any definition in scope will do, so ask the likeliest library first.
+        link = image.links.get(group.library or "")
+        unbound = set(group.names)
+        for binary in [link.image.binary, *scope] if link and link.image else scope:
+            if binary is not image.binary and (found := binary.defines(unbound, group.version)):
+                providers.add(binary)
+                unbound -= found
+                if not unbound:
+                    break
+        return unbound
+
+    def _symbol_failures(
+        self, image: Image, group: Imports, unbound: set[str], closure: Sequence[Image], lazy: bool
+    ) -> Iterator[MissingSymbols]:
+        elf = _elf(image)
+        now, later = elf.addressed(unbound), elf.called(unbound)
+        if elf.binds_now or not lazy or self.system.variables.get("LD_BIND_NOW"):
+            now |= later
+        link = image.links.get(group.library or "")
+        provider = link.image if link else None
+        certain = provider is not None or all(link.image for member in closure for link in member.links.values())
+        for symbols, is_lazy in ((now, False), (later - now, True)):
+            if symbols:
+                yield MissingSymbols(image, group.library, symbols, provider, group.version, is_lazy, certain)
+
+    def _search(self, name: str, entries: Iterable[str], image: Image | None, rule: str) -> Iterator[Candidate]:
+        source = image.binary.path if image and rule in ("RPATH", "RUNPATH") else None
+        for entry in entries:
+            if (folder := self.expand(entry, image)) is None:
+                continue
+            for subfolder in self._folders_within(folder.rstrip("/")):
+                yield Candidate(f"{subfolder}/{name}", rule, source)
+            # Any error but "no such file" makes the loader give up on the rest of the list.
+            if self.system.tree.is_loop(f"{folder.rstrip('/')}/{name}") and self.system.tree.is_folder(folder):
+                return
+
+    def _folders_within(self, folder: str) -> list[str]:
+        if folder not in self._subfolders:
+            arch = self.system.platform.arch
+            names = [*HWCAPS_FOLDERS.get(arch, ()), f"tls/{arch}", "tls", arch]
+            self._subfolders[folder] = [folder]
+            is_folder = self.system.tree.is_folder
+            present = [name for name in names if is_folder(f"{folder}/{name}")] if is_folder(folder) else []
+            if present and (version := self.version):
+                kept = [name for name in present if (version >= (2, 33) if "hwcaps" in name else version <= (2, 36))]
+                self._subfolders[folder] = [*(f"{folder}/{name}" for name in kept), folder]
+        return self._subfolders[folder]
+
+    def _own_folder(self, process: Process) -> list[str]:
+        """A glibc outside the usual places, as on NixOS, searches the folder that it is in."""
+        interpreter = process.program and _elf(process.program).interpreter
+        folder = posixpath.dirname(interpreter or "/")
+        return [] if folder in ("/", "/lib", "/lib64") else [folder]
+
+    @cached_property
+    def _default_folders(self) -> list[str]:
+        arch = self.system.platform.arch
+        triplet = TRIPLETS.get(arch, f"{arch}-linux-gnu")
+        if any(self.system.tree.is_folder(f"{parent}/{triplet}") for parent in ("/lib", "/usr/lib")):
+            return [f"/lib/{triplet}", f"/usr/lib/{triplet}", "/lib", "/usr/lib"]
+        return ["/lib", "/usr/lib"] if arch in ("i686", "arm") else ["/lib64", "/usr/lib64"]
+
+    @cached_property
+    def _cache(self) -> dict[str, list[str]]:
+        try:
+            return read_ld_cache(self.system.tree.read_bytes("/etc/ld.so.cache"))
+        except OSError:
+            return {}
+
+
+def _elf(image: Image) -> ElfBinary:
+    assert isinstance(image.binary, ElfBinary)
+    return image.binary

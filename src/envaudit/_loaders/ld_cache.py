@@ -1,0 +1,29 @@
+"""glibc's /etc/ld.so.cache."""
+
+import struct
+
+MAGIC, OLD_MAGIC = b"glibc-ld.so.cache1.1", b"ld.so-1.7.0"
+HEADER_SIZE, ENTRY_SIZE = 48, 24
+BIG_ENDIAN = 3
+LONGEST_PATH = 4096
+
+
+def read_ld_cache(data: bytes) -> dict[str, list[str]]:
+    """The paths listed for each name, for all processors. Like glibc, it ignores a damaged cache."""
+    if data.startswith(OLD_MAGIC):
+        old_size = 16 + 12 * int.from_bytes(data[12:16], "little")
+        data = data[old_size + -old_size % 8 :]
+    if not data.startswith(MAGIC) or len(data) < HEADER_SIZE:
+        return {}
+    order = ">" if data[28] & 3 == BIG_ENDIAN else "<"
+    (count,) = struct.unpack_from(order + "I", data, 20)
+    if HEADER_SIZE + count * ENTRY_SIZE > len(data):
+        return {}
+
+    def text(offset: int) -> str:
+        return data[offset : max(data.find(b"\0", offset, offset + LONGEST_PATH), 0)].decode("utf-8", "surrogateescape")
+
+    paths: dict[str, list[str]] = {}
+    for name, path in struct.iter_unpack(order + "4xII12x", data[HEADER_SIZE : HEADER_SIZE + count * ENTRY_SIZE]):
+        paths.setdefault(text(name), []).append(text(path))
+    return paths

@@ -1,0 +1,152 @@
+"""What all dynamic loaders do alike: map a file, then what it needs, then bind symbols."""
+
+import posixpath
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from envaudit._model.binary import Binary, Need, Unusable
+from envaudit._model.load import Candidate, Failure, Image, Link, Load, MissingLibrary, Process, UnusableLibrary
+from envaudit._model.system import System
+
+
+class Loader(ABC):
+    path_variable: str  # the environment variable that adds folders to the search
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+
+    def start(self, program: Binary, path: str | None = None) -> Load:
+        """Run an executable."""
+        image = Image(program, Candidate(path or program.path, "named"))
+        mapping = Mapping(self, Process(program=image))
+        mapping.add(image, None)
+        return mapping.finish([image, *self.map_before_needs(mapping, image)], lazy=True, is_global=True)
+
+    def open(
+        self, process: Process, binary: Binary, path: str | None = None, *, lazy: bool = False, is_global: bool = False
+    ) -> Load:
+        """Open a library by its path, as `dlopen` or `LoadLibraryEx` does."""
+        mapping = Mapping(self, process)
+        image = mapping.loaded(binary) or mapping.add(Image(binary, Candidate(path or binary.path, "named")), None)
+        return mapping.finish([image], lazy=lazy, is_global=is_global)
+
+    def find(self, process: Process, name: str) -> Image | None:
+        """The file that opening a bare name would give."""
+        mapping = Mapping(self, process)
+        return mapping.link(Need(name), process.program).image
+
+    @abstractmethod
+    def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
+        """Every path that the search for a name would try, in order."""
+
+    @abstractmethod
+    def names_of(self, image: Image, requested: str | None) -> Iterable[str]:
+        """The requests that this image answers without a search, once it is loaded."""
+
+    @abstractmethod
+    def passes_over(self, file: Binary | Unusable) -> bool:
+        """Whether the search goes on after meeting this file."""
+
+    @abstractmethod
+    def objection(self, binary: Binary) -> str | None:
+        """Why a file at which the search has ended cannot be loaded. It completes "the file ..."."""
+
+    @abstractmethod
+    def is_system_library(self, name: str) -> bool:
+        """Whether every machine of this platform has it."""
+
+    @abstractmethod
+    def bind(self, image: Image, closure: Sequence[Image], process: Process, lazy: bool) -> Iterable[Failure]:
+        """Check a newly mapped image's versions and symbols."""
+
+    def key(self, name: str) -> str:
+        """The form in which names are compared."""
+        return name
+
+    def expand(self, search_path: str, image: Image) -> str | None:
+        """The folder that an entry of an image's search path stands for, if that can be known."""
+        return self.absolute(search_path)
+
+    def map_before_needs(self, mapping: "Mapping", program: Image) -> Iterable[Image]:
+        """Map what a process has before the program's own needs."""
+        return ()
+
+    def absolute(self, path: str) -> str | None:
+        folder = self.system.working_folder
+        return path if path.startswith("/") else folder and posixpath.join(folder, path)
+
+
+class Mapping:
+    """One request in progress."""
+
+    def __init__(self, loader: Loader, process: Process) -> None:
+        self._loader = loader
+        self._images = dict(process.images)
+        self._names = dict(process.names)
+        self._process = replace(process, images=self._images, names=self._names)
+        self._new: list[Image] = []
+        self.failures: list[Failure] = []
+
+    def loaded(self, binary: Binary) -> Image | None:
+        return self._images.get(self._identity(binary))
+
+    def add(self, image: Image, requested: str | None) -> Image:
+        self._images[self._identity(image.binary)] = image
+        self._new.append(image)
+        self._name(image, requested)
+        return image
+
+    def link(self, need: Need, requester: Image | None) -> Link:
+        loader, name = self._loader, need.name
+        if image := self._names.get(loader.key(name)):
+            return Link(name, image, "already loaded")
+        tried = []
+        for candidate in loader.candidates(name, requester, self._process):
+            file = loader.system.open_binary(candidate.path)
+            if file is None or loader.passes_over(file):
+                tried.append(candidate)
+                continue
+            if isinstance(file, Binary) and (image := self.loaded(file)):
+                self._name(image, name)
+                return Link(name, image, candidate.rule)
+            reason = file.reason if isinstance(file, Unusable) else loader.objection(file)
+            if isinstance(file, Binary) and reason is None:
+                return Link(name, self.add(Image(file, candidate, requester), name), candidate.rule)
+            if requester and not need.optional:
+                self.failures.append(UnusableLibrary(requester, name, candidate, file, reason or ""))
+            return Link(name, None)
+        if not loader.system.visible and loader.is_system_library(name):
+            return Link(name, None, "system", unseen=True)
+        if requester and not need.optional:
+            self.failures.append(MissingLibrary(requester, name, tuple(tried)))
+        return Link(name, None)
+
+    def finish(self, first: list[Image], *, lazy: bool, is_global: bool) -> Load:
+        closure = dict.fromkeys(first)
+        queue = deque(closure)
+        while queue:
+            image = queue.popleft()
+            if not image.links:
+                image.links = {need.name: self.link(need, image) for need in image.binary.needs}
+            for linked in image.linked:
+                if linked not in closure:
+                    closure[linked] = None
+                    queue.append(linked)
+        order = tuple(closure)
+        for image in self._new:
+            self.failures += self._loader.bind(image, order, self._process, lazy)
+        process = self._process
+        if is_global:
+            process = replace(process, global_scope=tuple(dict.fromkeys(process.global_scope + order)))
+        return Load(process, order, tuple(self.failures))
+
+    def _name(self, image: Image, requested: str | None) -> None:
+        for name in self._loader.names_of(image, requested):
+            self._names.setdefault(self._loader.key(name), image)
+
+    def _identity(self, binary: Binary) -> Hashable:
+        entry = self._loader.system.tree.stat(binary.path)
+        return (entry and entry.identity) or binary.path

@@ -1,0 +1,143 @@
+"""What a scanner finds in a target."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from envaudit._model.binary import Binary, Damage, Unusable
+from envaudit._model.package import Package
+from envaudit._model.system import System
+
+KINDS = ("venv", "conda", "prefix", "site-packages", "folder", "binary")
+
+# Required: the package or program cannot start without it. Optional: something loads it on request.
+# Unreached: we found nothing that loads it.
+Role = Literal["required", "optional", "unreached"]
+ROLES: tuple[Role, ...] = ("required", "optional", "unreached")
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+class Python(Struct, frozen=True):
+    version: tuple[int, int] | None = None
+    free_threaded: bool = False
+    prefix: str | None = None
+    interpreter: str | None = None  # where it should be, even if nothing is there
+    home: str | None = None  # the folder of a venv's base interpreter
+    import_folders: tuple[str, ...] = ()
+    installer: str = "pip"  # what made the environment
+
+    @property
+    def version_text(self) -> str | None:
+        return self.version and "{}.{}{}".format(*self.version, "t" if self.free_threaded else "")
+
+
+class NativeFile(Struct, frozen=True, eq=False):
+    path: str  # as a program would open it, which may be through a link
+    content: Binary | Unusable
+    owner: Package | None = None
+    aliases: tuple[str, ...] = ()  # the other paths to the same file
+    module: str | None = None  # its dotted name, if it is a Python extension module
+    named: bool = False  # the user asked for it
+
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def binary(self) -> Binary | None:
+        return self.content if isinstance(self.content, Binary) else None
+
+    def is_damaged(self, *kinds: Damage) -> bool:
+        return isinstance(self.content, Unusable) and self.content.damage in kinds
+
+
+class Environment(Struct, eq=False, dict=True):
+    label: str  # the target as the user typed it
+    path: str
+    kind: str
+    system: System
+    python: Python | None
+    packages: Sequence[Package]
+    files: Sequence[NativeFile]
+    unchecked: Sequence[str] = ()
+    typed_paths: Mapping[str, str] = {}  # how the user spelled the paths that they named
+
+    def file_of(self, content: Binary | Unusable) -> NativeFile | None:
+        """None for a file of the system."""
+        return self._by_real_path.get(content.path)
+
+    def owner_of(self, content: Binary | Unusable) -> Package | None:
+        file = self.file_of(content)
+        return file.owner if file else None
+
+    def files_of(self, package: Package | None) -> Sequence[NativeFile]:
+        return self._by_owner.get(package, ())
+
+    def files_named(self, name: str) -> Sequence[NativeFile]:
+        """By file name or the name of a link, without regard to case."""
+        return self._by_file_name.get(name.lower(), ())
+
+    def package_named(self, key: str) -> Package | None:
+        return self._by_name.get(key)
+
+    def relative_path(self, path: str) -> str:
+        """As reports give it: relative to the target if it is inside."""
+        path = self._inside(path)
+        if path != self.path and is_within(path, self.path):
+            return path[len(self.path.rstrip("/")) + 1 :]
+        if path == self.path or path.startswith(self.path + "!/"):
+            return posixpath.relpath(path, posixpath.dirname(self.path))
+        return self.typed_path(path)
+
+    def short_path(self, path: str) -> str:
+        """For people: without the way to site-packages."""
+        path = self._inside(path)
+        folders = self.python.import_folders if self.python else ()
+        folder = next((folder for folder in folders if path.startswith(folder + "/")), None)
+        return path[len(folder) + 1 :] if folder else self.relative_path(path)
+
+    def typed_path(self, path: str) -> str:
+        """For commands: valid from the user's working folder."""
+        path = self._inside(path)
+        for start, typed in self.typed_paths.items():
+            if path == start:
+                return typed
+            if is_within(path, start) or path.startswith(start + "!/"):
+                return typed.rstrip("/\\") + path[len(start.rstrip("/")) :]
+        return self.system.tree.spell(path)
+
+    def _inside(self, path: str) -> str:
+        """Installers may link each file to a cache elsewhere; people know it by its place in the target."""
+        file = self._by_real_path.get(path)
+        return file.path if file else path
+
+    @cached_property
+    def _by_real_path(self) -> dict[str, NativeFile]:
+        return {file.content.path: file for file in self.files}
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[NativeFile]]:
+        named = defaultdict(list)
+        for file in self.files:
+            for name in {posixpath.basename(path).lower() for path in (file.path, *file.aliases)}:
+                named[name].append(file)
+        return named
+
+    @cached_property
+    def _by_owner(self) -> dict[Package | None, list[NativeFile]]:
+        owned = defaultdict(list)
+        for file in self.files:
+            owned[file.owner].append(file)
+        return owned
+
+    @cached_property
+    def _by_name(self) -> dict[str, Package]:
+        by_alias = {alias: package for package in self.packages for alias in package.aliases}
+        return by_alias | {package.key: package for package in self.packages}

@@ -1,0 +1,110 @@
+"""What a loader does with a binary: what it maps from where, and what fails."""
+
+from collections.abc import Hashable, Mapping
+
+from msgspec import Struct
+
+from envaudit._model.binary import Binary, Unusable
+
+
+class Candidate(Struct, frozen=True):
+    """A path that the loader tries for a name."""
+
+    path: str
+    rule: str  # why it looks there: "RUNPATH", "LD_LIBRARY_PATH" and so on
+    source: str | None = None  # the binary whose search path it is
+
+
+class Link(Struct, frozen=True):
+    """One need of an image, and what came of it."""
+
+    name: str
+    image: "Image | None"
+    rule: str | None = None
+    unseen: bool = False  # a library of a system that we cannot see, taken on trust
+
+
+class Image(Struct, eq=False):
+    """A binary as one process has it mapped."""
+
+    binary: Binary
+    found: Candidate
+    parent: "Image | None" = None  # the image that first needed it
+    links: dict[str, Link] = {}
+
+    @property
+    def chain(self) -> "list[Image]":
+        """This image and those that led to it, nearest first."""
+        chain = [self]
+        while parent := chain[-1].parent:
+            chain.append(parent)
+        return chain
+
+    @property
+    def linked(self) -> "list[Image]":
+        return [link.image for link in self.links.values() if link.image]
+
+    def __repr__(self) -> str:
+        return f"<image {self.found.path}>"
+
+
+class Process(Struct, frozen=True, eq=False):
+    """What is loaded already. Loading more gives a new process and leaves this one as it is."""
+
+    program: Image | None = None
+    images: Mapping[Hashable, Image] = {}  # by the identity of the file, in load order
+    names: Mapping[str, Image] = {}  # the requests that need no search
+    global_scope: tuple[Image, ...] = ()
+    library_folders: tuple[str, ...] = ()  # added to the search at run time, where the system allows that
+
+
+class Failure(Struct, frozen=True):
+    image: Image  # whose need is not met
+    name: str | None  # of the library that it concerns
+
+
+class MissingLibrary(Failure, frozen=True):
+    name: str
+    tried: tuple[Candidate, ...]
+
+
+class UnusableLibrary(Failure, frozen=True):
+    """The search ended at a file that the loader cannot use."""
+
+    name: str
+    found: Candidate
+    file: Binary | Unusable
+    reason: str
+
+
+class MissingVersions(Failure, frozen=True):
+    name: str
+    provider: Image
+    versions: tuple[str, ...]
+
+
+class MissingSymbols(Failure, frozen=True):
+    symbols: frozenset[str]
+    provider: Image | None = None  # the library that is recorded as their provider, if any
+    version: str | None = None
+    lazy: bool = False  # the load succeeds, and the first call fails
+    certain: bool = True  # False if a library that is absent or unseen could hold them
+
+
+class Refusal(Failure, frozen=True):
+    """The loader turns the image down for a property of its own."""
+
+    reason: str  # the id of the cause, such as "executable-stack"
+    detail: str = ""
+
+
+class Load(Struct, frozen=True, eq=False):
+    """One request to the loader. It carries on past failures, so that all of them are seen."""
+
+    process: Process  # afterwards, as far as it got
+    closure: tuple[Image, ...]  # the requested image first, then all that it needs
+    failures: tuple[Failure, ...]
+
+    @property
+    def root(self) -> Image:
+        return self.closure[0]

@@ -1,0 +1,54 @@
+"""What the name of a native file says about it."""
+
+import re
+
+from msgspec import Struct
+
+LIBRARY_SUFFIX = re.compile(r"\.(so(\.\d[\da-z_+-]*)*|dylib|jnilib|dll|pyd)$", re.IGNORECASE)
+MODULE_TAG = re.compile(
+    r"\.(?:(?:cpython-|cp)(?P<major>\d)(?P<minor>\d+)(?P<flags>[a-z]*)(?:-(?P<platform>[\w-]+))?"
+    r"|(?P<stable>abi3t?)|(?P<other>(?:pypy|graalpy)[\w-]+))\.(?:so|pyd)$"
+)
+# auditwheel adds 8 hexadecimal digits, once for each time that a library is bundled, and delvewheel 32.
+BUNDLING_HASH = re.compile(r"(-[0-9a-f]{8}|-[0-9a-f]{32})+(?=\.|$)")
+TRAILING_VERSION = re.compile(r"([-.]r?\d[\d.]*)+$")
+
+
+class ModuleTag(Struct, frozen=True):
+    """The part of an extension module's name that says which Python may import it."""
+
+    text: str
+    version: tuple[int, int] | None
+    free_threaded: bool
+    platform: str | None
+    is_cpython: bool
+
+
+def is_library_name(name: str) -> bool:
+    return LIBRARY_SUFFIX.search(name) is not None
+
+
+def module_tag(name: str) -> ModuleTag | None:
+    tag = MODULE_TAG.search(name)
+    if tag is None:
+        return None
+    version = (int(tag["major"]), int(tag["minor"])) if tag["major"] else None
+    free_threaded = "t" in (tag["flags"] or tag["stable"] or "")
+    return ModuleTag(tag[0].rsplit(".", 1)[0][1:], version, free_threaded, tag["platform"], not tag["other"])
+
+
+def leaf(name: str) -> str:
+    """The file name in a path or an install name."""
+    return name.replace("\\", "/").rpartition("/")[2]
+
+
+def stem(name: str) -> str:
+    """A library's name without its suffix, version and bundling hash: `libgomp-a34b3233.so.1` gives `libgomp`."""
+    return TRAILING_VERSION.sub("", BUNDLING_HASH.sub("", LIBRARY_SUFFIX.sub("", leaf(name))))
+
+
+def library_version(name: str) -> str | None:
+    """The version in a library's name, if it has one."""
+    plain = BUNDLING_HASH.sub("", leaf(name))
+    found = re.search(r"\.so\.(\d[\d.]*)$", plain) or re.search(r"[-._]r?(\d[\d.]*?)\.(?:so|dylib|dll)$", plain)
+    return found[1] if found else None

@@ -1,0 +1,73 @@
+"""An installed package: what owns a native file."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+
+def normalise(name: str) -> str:
+    """The form in which package names are compared (PEP 503)."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+class Requirement(Struct, frozen=True):
+    name: str  # normalised
+    specifier: str = ""
+    marker: str = ""
+
+    @property
+    def is_extra(self) -> bool:
+        return "extra" in self.marker
+
+
+class ListedFile(Struct, frozen=True):
+    """What a package's record says of a file."""
+
+    sha256: str | None = None  # in hexadecimal
+    size: int | None = None
+
+
+class Package:
+    """Scanners subclass this, to read the costly parts of the metadata only on request."""
+
+    def __init__(self, name: str, version: str | None, installer: str | None) -> None:
+        self.name = name
+        self.version = version
+        self.installer = installer  # pip, uv, conda, maven and so on
+        self.key = normalise(name)
+        self.aliases = {self.key}  # a conda package may have another name on PyPI
+        self.listed: Sequence[str] = ()  # the paths of the native files in its record
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.version}" if self.version else self.name
+
+    @property
+    def requirements(self) -> Sequence[Requirement]:
+        return ()
+
+    @property
+    def import_names(self) -> frozenset[str]:
+        return frozenset()
+
+    @property
+    def sources(self) -> Sequence[str]:
+        """The paths of its Python files."""
+        return ()
+
+    @property
+    def checksums(self) -> Mapping[str, ListedFile]:
+        return {}
+
+    @property
+    def wheel_tags(self) -> Sequence[str]:
+        return ()
+
+    @property
+    def origin(self) -> Sequence[str]:
+        """The installer's arguments that name it, if it did not come from an index."""
+        return ()
+
+    def __repr__(self) -> str:
+        return f"<package {self.label}>"

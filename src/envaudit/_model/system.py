@@ -1,0 +1,20 @@
+"""The machine on which a target's code would be loaded."""
+
+from collections.abc import Callable, Mapping
+
+from msgspec import Struct
+
+from envaudit._model.binary import Binary, Unusable
+from envaudit._model.platform import Platform
+from envaudit._model.tree import Tree
+
+
+class System(Struct, frozen=True, eq=False):
+    tree: Tree
+    platform: Platform
+    # Gives None where there is no file, and the same object for every path to one file.
+    open_binary: Callable[[str], Binary | Unusable | None]
+    # False when the tree's system folders are not those of the machine that will run the target.
+    visible: bool = True
+    variables: Mapping[str, str] = {}
+    working_folder: str | None = None

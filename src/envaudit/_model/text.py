@@ -1,0 +1,25 @@
+"""Keeps text from a target or a user from acting as anything but text."""
+
+import re
+
+# Control codes, line and direction marks, and the surrogates that stand for bytes which are not UTF-8.
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub(_escape, text)
+
+
+def encodable(text: str) -> str:
+    """For the fields that programs read, where a name must stay as it is wherever JSON can hold it."""
+    return SURROGATES.sub(_escape, text)
+
+
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\\x{code & 0xFF:02x}" if code < 0x100 or 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"

@@ -1,0 +1,148 @@
+"""A read-only file tree: the only way in which later stages reach a target's files.
+
+Paths are absolute and use forward slashes, whatever the host and whatever holds the files.
+"""
+
+import errno
+import posixpath
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal["file", "folder", "link", "other"]
+
+MOST_LINKS = 40  # as in Linux
+LARGEST_TEXT = 64 << 20
+
+
+class Entry(Struct, frozen=True):
+    kind: Kind
+    size: int = 0
+    mode: int = 0o755
+    identity: Hashable = None  # equal for hard links to one file; None where the path alone identifies it
+    modified: float = 0
+
+
+class Tree(ABC):
+    """Subclasses serve real paths, in which no folder is a link. This class follows the links."""
+
+    def __init__(self) -> None:
+        self._resolved: dict[str, tuple[str, Entry] | None] = {"/": ("/", Entry("folder"))}
+        self._loops: set[str] = set()
+
+    @abstractmethod
+    def entry(self, real_path: str) -> Entry | None:
+        """What is at this path, without following a link."""
+
+    @abstractmethod
+    def read_link(self, real_path: str) -> str: ...
+
+    @abstractmethod
+    def entries(self, real_path: str) -> Mapping[str, Kind]:
+        """The names in a folder. Raises OSError."""
+
+    @abstractmethod
+    def read(self, real_path: str, offset: int, size: int) -> bytes:
+        """Bytes of a regular file, fewer at its end. Raises OSError."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def spell(self, path: str) -> str:
+        """The path as the system that holds it writes it."""
+        return path
+
+    def resolve(self, path: str) -> str | None:
+        """The real path, or None if it leads nowhere."""
+        found = self._follow(path)
+        return found[0] if found else None
+
+    def stat(self, path: str) -> Entry | None:
+        found = self._follow(path)
+        return found[1] if found else None
+
+    def is_file(self, path: str) -> bool:
+        found = self._follow(path)
+        return found is not None and found[1].kind == "file"
+
+    def is_folder(self, path: str) -> bool:
+        found = self._follow(path)
+        return found is not None and found[1].kind == "folder"
+
+    def is_loop(self, path: str) -> bool:
+        return self._follow(path) is None and path in self._loops
+
+    def link_target(self, path: str) -> str | None:
+        """Where a link points, even a dangling one. None for anything else."""
+        folder, name = posixpath.split(path)
+        real_folder = self.resolve(folder)
+        if real_folder is None:
+            return None
+        real_path = posixpath.join(real_folder, name)
+        entry = self.entry(real_path)
+        return posixpath.join(real_folder, self.read_link(real_path)) if entry and entry.kind == "link" else None
+
+    def names(self, folder: str) -> list[str]:
+        """The sorted names in a folder; none if it is absent or unreadable."""
+        real_path = self.resolve(folder)
+        try:
+            return sorted(self.entries(real_path)) if real_path else []
+        except OSError:
+            return []
+
+    def read_bytes(self, path: str) -> bytes:
+        """A whole metadata or source file. Raises OSError."""
+        found = self._follow(path)
+        if found is None or found[1].kind != "file":
+            raise OSError(errno.ENOENT, "no such file", path)
+        if found[1].size > LARGEST_TEXT:
+            raise OSError(errno.EFBIG, f"larger than {LARGEST_TEXT >> 20} MB", path)
+        return self.read(found[0], 0, found[1].size)
+
+    def read_text(self, path: str) -> str | None:
+        try:
+            return self.read_bytes(path).decode("utf-8-sig", "surrogateescape")
+        except OSError:
+            return None
+
+    def _follow(self, path: str) -> tuple[str, Entry] | None:
+        if path not in self._resolved:
+            # A folder that was met before saves walking down from the root.
+            folder, _, name = path.rpartition("/")
+            known = self._resolved.get(folder)
+            self._resolved[path] = self._walk(path, *((known, [name]) if known else (None, path.split("/"))))
+        return self._resolved[path]
+
+    def _walk(self, path: str, start: tuple[str, Entry] | None, names: list[str]) -> tuple[str, Entry] | None:
+        real_path, entry = start or ("/", Entry("folder"))
+        pending = names[::-1]
+        links = 0
+        while pending:
+            name = pending.pop()
+            if entry.kind != "folder":
+                return None
+            if name == "..":
+                real_path = posixpath.dirname(real_path)
+            elif name and name != ".":
+                child = f"{real_path.rstrip('/')}/{name}"
+                known = self._resolved.get(child)
+                if known:
+                    real_path, entry = known
+                    continue
+                found = None if child in self._resolved and child not in self._loops else self.entry(child)
+                if found is None:
+                    self._resolved[child] = None
+                    return None
+                if found.kind != "link":
+                    real_path, entry = self._resolved[child] = child, found
+                    continue
+                links += 1
+                if links > MOST_LINKS:
+                    self._loops.add(path)
+                    return None
+                target = self.read_link(child)
+                real_path = "/" if target.startswith("/") else real_path
+                pending += target.split("/")[::-1]
+        return real_path, entry

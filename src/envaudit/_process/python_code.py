@@ -1,0 +1,90 @@
+"""The Python files of one package, searched as bytes and parsed only where a search hits."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from envaudit._model.environment import Environment
+from envaudit._model.package import Package
+from envaudit._process.python_source import Import, Source
+
+TEST_FOLDERS = re.compile(r"(^|\.)(tests?|testing|examples?|benchmarks?)\.")
+IMPORT_STATEMENT = re.compile(rb"import(?:_module)?\b\s*(?:\([^)]*|(?:[^\n\\]|\\\r?\n)*)|from\s+[\w.]+|__import__\(.*")
+
+
+class PackageCode:
+    def __init__(self, environment: Environment, package: Package) -> None:
+        self._tree = environment.system.tree
+        self._os = environment.system.platform.os
+        self._import_folders = environment.python.import_folders if environment.python else ()
+        self.package = package
+        self._imports: dict[str, Sequence[Import]] = {}
+        self._import_words: dict[str, frozenset[bytes]] = {}
+        self._sources: dict[str, Source | None] = {}
+
+    @cached_property
+    def paths(self) -> dict[str, str]:
+        """By module name, the shallowest first. A package's own tests are no part of importing it."""
+        paths = {}
+        for path in sorted(self.package.sources, key=lambda path: (path.count("/"), "__init__" not in path, path)):
+            if folder := next((folder for folder in self._import_folders if path.startswith(folder + "/")), None):
+                module = path[len(folder) + 1 : -3].replace("/", ".")
+                if not TEST_FOLDERS.search(module, module.find(".")):
+                    paths[module.removesuffix(".__init__")] = path
+        return paths
+
+    def is_top_level(self, module: str) -> bool:
+        """A namespace package has no file, so its children are at the top."""
+        parts = module.split(".")
+        return not any(".".join(parts[:count]) in self.paths for count in range(1, len(parts)))
+
+    def mentioning(self, *words: str) -> Iterator[str]:
+        needles = [word.encode("utf-8", "surrogateescape") for word in words]
+        return (module for module, text in self._texts.items() if any(needle in text for needle in needles))
+
+    def importers_of(self, module: str) -> Iterator[tuple[str, Import]]:
+        """The statements of this package that name the module."""
+        word = module.rpartition(".")[2]
+        for importer in self.mentioning(word):
+            if word.encode("utf-8", "surrogateescape") in self._words_in_imports(importer):
+                yield from ((importer, found) for found in self.imports(importer) if module in found.modules)
+
+    def imports(self, module: str) -> Sequence[Import]:
+        if module not in self._imports:
+            # Syntax trees are large, so only those that are asked for by name are kept.
+            source = self._sources[module] if module in self._sources else self._parse(module)
+            self._imports[module] = source.imports() if source else ()
+        return self._imports[module]
+
+    def source(self, module: str) -> Source | None:
+        """None if it cannot be parsed, as Python 2 code cannot."""
+        if module not in self._sources:
+            self._sources[module] = self._parse(module)
+        return self._sources[module]
+
+    def text(self, module: str) -> bytes:
+        try:
+            return self._tree.read_bytes(self.paths[module])
+        except OSError:
+            return b""
+
+    def release(self) -> None:
+        self.__dict__.pop("_texts", None)
+
+    @cached_property
+    def _texts(self) -> dict[str, bytes]:
+        return {module: self.text(module) for module in self.paths}
+
+    def _words_in_imports(self, module: str) -> frozenset[bytes]:
+        if module not in self._import_words:
+            statements = b" ".join(IMPORT_STATEMENT.findall(self._texts[module]))
+            self._import_words[module] = frozenset(re.findall(rb"\w+", statements))
+        return self._import_words[module]
+
+    def _parse(self, module: str) -> Source | None:
+        if module not in self.paths:
+            return None
+        try:
+            return Source(self.text(module), module, self.paths[module].endswith("/__init__.py"), self._os)
+        except SyntaxError:
+            return None

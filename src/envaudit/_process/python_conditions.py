@@ -1,0 +1,54 @@
+"""Decides the conditions in Python source that depend only on the platform."""
+
+import ast
+
+from envaudit._model.platform import OperatingSystem
+
+VALUES: dict[str, dict[OperatingSystem, str]] = {
+    "sys.platform": {"linux": "linux", "macos": "darwin", "windows": "win32"},
+    "os.name": {"linux": "posix", "macos": "posix", "windows": "nt"},
+    "platform.system()": {"linux": "Linux", "macos": "Darwin", "windows": "Windows"},
+}
+
+
+def decide(test: ast.expr, os: OperatingSystem) -> bool | None:
+    """None if it depends on anything else."""
+    match test:
+        case ast.Constant(constant):
+            return bool(constant)
+        case ast.Name("TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING"):
+            return False
+        case ast.Name("__package__"):
+            return True
+        case ast.UnaryOp(ast.Not(), operand):
+            return None if (answer := decide(operand, os)) is None else not answer
+        case ast.BoolOp(operator, operands):
+            answers = [decide(operand, os) for operand in operands]
+            decisive = isinstance(operator, ast.Or)
+            return decisive if decisive in answers else None if None in answers else not decisive
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+            return False
+        case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.In() | ast.NotIn() as operator], [right]):
+            value, other = _value(left, os), _value(right, os)
+            if not isinstance(value, str) or other is None:
+                return None
+            holds = value == other if isinstance(operator, ast.Eq | ast.NotEq) else value in other
+            return holds == isinstance(operator, ast.Eq | ast.In)
+        case ast.Call(ast.Attribute(subject, "startswith"), [argument]):
+            value, other = _value(subject, os), _value(argument, os)
+            return value.startswith(other) if isinstance(value, str) and other is not None else None
+    return None
+
+
+def _value(node: ast.expr, os: OperatingSystem) -> str | tuple[str, ...] | None:
+    match node:
+        case ast.Constant(str(text)):
+            return text
+        case ast.Tuple(items) | ast.List(items) | ast.Set(items):
+            texts = tuple(part for item in items if isinstance(part := _value(item, os), str))
+            return texts if len(texts) == len(items) else None
+        case ast.Attribute(ast.Name(module), name):
+            return VALUES.get(f"{module.lstrip('_')}.{name}", {}).get(os)
+        case ast.Call(ast.Attribute(ast.Name(module), name), []):
+            return VALUES.get(f"{module.lstrip('_')}.{name}()", {}).get(os)
+    return None

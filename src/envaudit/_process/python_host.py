@@ -1,0 +1,81 @@
+"""The interpreter as the host program: what it has loaded, and which modules it can import."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from envaudit._loaders.loader import Loader
+from envaudit._model.binary import Binary
+from envaudit._model.environment import Environment, NativeFile
+from envaudit._model.load import Failure, Load, MissingSymbols, Process
+from envaudit._model.names import module_tag
+
+API_PREFIXES = ("Py", "_Py", "__Py")
+# What any interpreter has in its global scope, for when we cannot see the one that will run.
+ASSUMED_LIBRARIES = {
+    "glibc": ("libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "libutil.so.1"),
+}
+
+
+class PythonHost:
+    def __init__(self, environment: Environment, loader: Loader) -> None:
+        self._environment = environment
+        self._loader = loader
+        self.start = self._start()
+        self.is_known = self.start is not None and not self.start.failures
+        self.process = self.start.process if self.start and self.is_known else self._assumed_process()
+
+    def real_failures(self, failures: Iterable[Failure]) -> list[Failure]:
+        """Without the names that an interpreter which we cannot see would supply."""
+        if self.is_known:
+            return list(failures)
+        kept: list[Failure] = []
+        for failure in failures:
+            if isinstance(failure, MissingSymbols) and failure.provider is None:
+                symbols = frozenset(name for name in failure.symbols if not name.startswith(API_PREFIXES))
+                kept += [replace(failure, symbols=symbols)] if symbols else []
+            else:
+                kept.append(failure)
+        return kept
+
+    def _start(self) -> Load | None:
+        python, system = self._environment.python, self._environment.system
+        program = system.open_binary(python.interpreter) if python and python.interpreter else None
+        if isinstance(program, Binary) and program.is_executable and program.fits(system.platform):
+            return self._loader.start(program)
+        return None
+
+    def _assumed_process(self) -> Process:
+        process = Process()
+        for name in ASSUMED_LIBRARIES.get(self._environment.system.platform.libc or "", ()):
+            if image := self._loader.find(process, name):
+                process = self._loader.open(process, image.binary, image.found.path, is_global=True).process
+        return process
+
+
+def fits_platform(file: NativeFile, environment: Environment) -> bool:
+    platform = environment.system.platform
+    if file.binary is None or not file.binary.fits(platform):
+        return False
+    # A module that links no C library says which one it is for only in its name.
+    tag = module_tag(file.name) if file.module else None
+    return not (tag and tag.platform and tag.platform.endswith("-musl") and platform.libc != "musl")
+
+
+def fits_python(file: NativeFile, environment: Environment) -> bool:
+    """Whether the interpreter would even look at a module of this name."""
+    python, tag = environment.python, module_tag(file.name)
+    if not file.module or not file.binary or python is None or python.version is None:
+        return True
+    is_pypy = "pypy" in (environment.system.tree.resolve(python.interpreter or "/") or "").rpartition("/")[2]
+    if tag is None:
+        entry = file.module.rpartition(".")[2]
+        is_for_python_2 = file.binary.exports_symbol(f"init{entry}") and not file.binary.exports_symbol(
+            f"PyInit_{entry}"
+        )
+        return is_pypy or is_for_python_2 == (python.version[0] == 2)
+    if not tag.is_cpython:
+        return is_pypy or python.interpreter is None
+    if tag.version is None:
+        return python.version[0] > 2 and (tag.free_threaded or not python.free_threaded)
+    return (tag.version, tag.free_threaded) == (python.version, python.free_threaded)

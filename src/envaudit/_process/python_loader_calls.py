@@ -1,0 +1,200 @@
+"""Finds where a package's Python code calls the loader, and what it may ask for."""
+
+import ast
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from msgspec import Struct
+
+from envaudit._model.names import LIBRARY_SUFFIX, is_library_name, leaf, stem
+from envaudit._process.python_code import PackageCode
+from envaudit._process.python_source import Function, Runs, Source, Statement, called_name
+
+CallKind = Literal["library", "folder", "flags"]
+
+CALLS: dict[str, CallKind] = {
+    **dict.fromkeys(("CDLL", "PyDLL", "WinDLL", "OleDLL", "dlopen", "load_library", "load_op_library"), "library"),
+    **dict.fromkeys(("LoadLibrary", "LoadLibraryW", "LoadLibraryExW", "load_library_permanently"), "library"),
+    **dict.fromkeys(("add_dll_directory", "AddDllDirectory", "SetDllDirectoryW"), "folder"),
+    "setdlopenflags": "flags",
+}
+SEARCH_WORDS = ("DLL(", "dlopen", "load_library", "load_op_library", "LoadLibrary", "dll_directory", "DllDirectory")
+GLOBAL_MODES = ("RTLD_GLOBAL", 0x100, 0x101, 0x102)
+MOST_NODES = 4000  # that are followed back from one argument
+
+
+class LoaderCall(Struct, frozen=True, eq=False):
+    kind: CallKind
+    module: str
+    statement: Statement | None  # None in a file that could not be parsed
+    literals: frozenset[str] = frozenset()  # all the text that may go into its argument
+    is_bare: bool = False  # the argument is a name without a folder, which the loader must search for
+    is_global: bool = False
+    is_lazy: bool = False
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether we cannot tell which library it asks for."""
+        return not self.is_bare and not any(_is_specific(leaf(text)) for text in self.literals)
+
+    def names(self, file_name: str) -> bool:
+        return any(spells(text, file_name, exact=self.is_bare) for text in self.literals)
+
+
+def spells(literal: str, file_name: str, exact: bool = False) -> bool:
+    """Whether code could turn the literal into the file's name, by adding a prefix, a suffix or a version."""
+    text, name = leaf(literal).lower(), file_name.lower()
+    if text == name or len(text) > 255:
+        return text == name
+    if "*" in text or "{" in text or "%" in text:
+        glob = re.sub(r"\{[^}]*\}|%[sd]", "*", text)
+        return _is_specific(glob) and fnmatchcase(name, glob + "*")
+    if exact and is_library_name(text):
+        return False
+    return bool(text) and stem(text.rstrip(".")) in (stem(name), stem(name).removeprefix("lib"))
+
+
+def loader_calls(code: PackageCode) -> list[LoaderCall]:
+    calls: list[LoaderCall] = []
+    for module in code.mentioning(*SEARCH_WORDS):
+        source = code.source(module)
+        if source is None:
+            is_global = b"RTLD_GLOBAL" in code.text(module)
+            calls += [LoaderCall(kind, module, None, is_global=is_global) for kind in ("library", "folder")]
+            continue
+        for statement in source.statements:
+            for node in ast.walk(statement.node) if statement.runs != Runs.NEVER else ():
+                if isinstance(node, ast.Call) and called_name(node) in CALLS and (node.args or node.keywords):
+                    calls += _read_call(source, module, statement, node)
+    return calls
+
+
+def passes_name_to_a_call(code: PackageCode, file_name: str) -> bool:
+    """Finds the use of a wrapper that is defined in another file, as in `_load_lib("libtorchaudio")`."""
+    word = stem(file_name)
+    in_call = re.compile(
+        rb"""\w\([^()]{0,200}["'][\w./]*""" + re.escape(word.encode("utf-8", "replace")) + rb"""[\w.]*["']"""
+    )
+    for module in code.mentioning(word):
+        source = code.source(module) if in_call.search(code.text(module)) else None
+        for statement in source.statements if source else ():
+            calls = (node for node in ast.walk(statement.node) if isinstance(node, ast.Call))
+            for argument in (argument for call in calls if called_name(call) not in CALLS for argument in call.args):
+                match argument:
+                    case ast.Constant(str(text)) if statement.runs != Runs.NEVER and stem(text) == word:
+                        return True
+    return False
+
+
+def _is_specific(text: str) -> bool:
+    """Whether text such as `libfoo.so*` picks out one library, as `*.dll` and `lib{}.so` do not."""
+    name = re.sub(r"\{[^}]*\}|%[sd]", "*", text)
+    start = LIBRARY_SUFFIX.sub("", name.partition("*")[0].rstrip("."))
+    return len(start.removeprefix("lib")) > 1 and (".so" in name or is_library_name(name)) and " " not in name
+
+
+def _read_call(source: Source, module: str, statement: Statement, call: ast.Call) -> Iterator[LoaderCall]:
+    kind = CALLS[called_name(call)]
+    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
+    if kind == "library" and isinstance(arguments[0], ast.Constant) and not arguments[0].value:
+        return  # the program itself
+    modes = arguments if kind == "flags" else arguments[1:]
+    words = {_word(node) for mode in modes for node in _Origins(source, statement.function).of(mode)}
+    # NumPy's `load_library(name, folder)` spreads the path over two arguments.
+    origins = _Origins(source, statement.function)
+    nodes = [node for part in arguments[: 2 if called_name(call) == "load_library" else 1] for node in origins.of(part)]
+    literals = frozenset(filter(None, map(_text, nodes)))
+    is_bare = kind == "library" and origins.is_constant and not any(re.search(r"[/\\]", text) for text in literals)
+    yield LoaderCall(
+        kind,
+        module,
+        statement,
+        literals,
+        is_bare=is_bare and called_name(call) != "load_library",
+        is_global=not words.isdisjoint(GLOBAL_MODES),
+        is_lazy=kind == "flags" and "RTLD_LAZY" in words and "RTLD_NOW" not in words,
+    )
+
+
+def _word(node: ast.AST) -> object:
+    match node:
+        case ast.Name(name) | ast.Attribute(attr=name) | ast.Constant(str(name)):
+            return name.lstrip("_")
+        case ast.Constant(value):
+            return value
+    return None
+
+
+def _text(node: ast.AST) -> str | None:
+    match node:
+        case ast.Constant(str(text)):
+            return text
+        case ast.JoinedStr(parts):
+            return "".join(_text(part) or "*" for part in parts)
+    return None
+
+
+class _Origins:
+    """Follows an expression back through the assignments, parameters and functions of its file."""
+
+    def __init__(self, source: Source, function: Function | None) -> None:
+        self._source = source
+        self._function = function
+        self._followed: set[tuple[str, Function | None]] = set()
+        self.is_constant = True  # nothing but literals went into it
+
+    def of(self, expression: ast.AST) -> list[ast.AST]:
+        nodes: list[ast.AST] = []
+        pending = [(expression, self._function)]
+        while pending and len(nodes) < MOST_NODES:
+            node, function = pending.pop()
+            nodes.append(node)
+            if isinstance(node, ast.Call) and called_name(node) == "find_library":
+                pending += [(argument, function) for argument in node.args]
+                continue
+            if not isinstance(node, ast.Constant | ast.Name | ast.Tuple | ast.List | ast.expr_context):
+                self.is_constant = False
+            name = node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else None
+            if name and (name, function) not in self._followed:
+                self._followed.add((name, function))
+                values = list(self._values(name, function))
+                self.is_constant &= bool(values)
+                pending += values
+            pending += [(child, function) for child in ast.iter_child_nodes(node)]
+        return nodes
+
+    def _values(self, name: str, function: Function | None) -> Iterator[tuple[ast.AST, Function | None]]:
+        parameters = [parameter.arg for parameter in function.args.args + function.args.kwonlyargs] if function else []
+        if function and name in parameters:
+            self.is_constant = False  # other files may call it too
+            yield from ((default, None) for default in function.args.defaults)
+        for statement in self._source.statements:
+            if statement.runs == Runs.NEVER:
+                continue
+            node, scope = statement.node, statement.function
+            if scope and scope is self._source.functions.get(name):
+                if isinstance(node, ast.Return) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Yield)):
+                    yield node, scope
+            elif scope in (None, function) and (value := _assigned(node, name)):
+                yield value, scope
+            elif function and name in parameters:
+                for call in ast.walk(node):
+                    if isinstance(call, ast.Call) and called_name(call) == function.name:
+                        yield from ((argument, scope) for argument in (*call.args, *call.keywords))
+
+
+def _assigned(node: ast.AST, name: str) -> ast.AST | None:
+    """What a statement stores in a variable, or adds to it."""
+    match node:
+        case ast.Assign(targets, value):
+            stored = (part for target in targets for part in ast.walk(target))
+            return value if any(isinstance(part, ast.Name) and part.id == name for part in stored) else None
+        case ast.AugAssign(ast.Name(target)) if target == name:
+            return node
+        case ast.AnnAssign(ast.Name(target), _, annotated) if target == name:
+            return annotated
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(target), "append" | "extend" | "insert" | "add"), arguments)):
+            return ast.List(arguments) if target == name else None
+    return None

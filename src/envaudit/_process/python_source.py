@@ -1,0 +1,190 @@
+"""Reads one Python file, without running it, for its imports and for when each statement runs."""
+
+import ast
+import warnings
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+
+from msgspec import Struct
+
+from envaudit._model.platform import OperatingSystem
+from envaudit._process.python_conditions import decide
+
+LARGEST_SOURCE = 2 << 20
+UNRELATED_ERRORS = {"AttributeError", "KeyError", "IndexError", "NameError", "TypeError", "ValueError"}
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class Runs(IntEnum):
+    """Whether a statement runs when its module or function does."""
+
+    ALWAYS = 0
+    SOMETIMES = 1
+    GUARDED = 2  # and a failure to load is caught
+    NEVER = 3
+
+
+class Statement(Struct, frozen=True, eq=False):
+    """A simple statement, or the header of a compound one."""
+
+    node: ast.AST
+    line: int
+    runs: Runs
+    function: Function | None
+
+
+class Import(Struct, frozen=True):
+    modules: frozenset[str]  # with their parents, and the names that may be submodules
+    line: int
+    runs: Runs
+    function: str | None
+
+
+class Source:
+    """Raises SyntaxError for a file that this Python cannot parse."""
+
+    def __init__(self, data: bytes, module: str, is_package: bool, os: OperatingSystem) -> None:
+        self._package = module if is_package else module.rpartition(".")[0]
+        self._os = os
+        self.statements: list[Statement] = []
+        self.functions: dict[str, Function] = {}
+        if len(data) > LARGEST_SOURCE:
+            raise SyntaxError("too large")
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                self._read_block(ast.parse(data).body, Runs.ALWAYS, None)
+        except (ValueError, RecursionError, MemoryError) as error:
+            raise SyntaxError(str(error)) from error
+
+    def imports(self) -> list[Import]:
+        """An import in a function that the module calls unconditionally counts as the module's own."""
+        on_import = self.functions_run_on_import()
+        found = []
+        for statement in self.statements:
+            if modules := frozenset(self._imported(statement.node)):
+                function = statement.function.name if statement.function else None
+                if function in on_import:
+                    found.append(Import(modules, on_import[function], statement.runs, None))
+                found.append(Import(modules, statement.line, statement.runs, function))
+        return found
+
+    def functions_run_on_import(self) -> dict[str | None, int]:
+        """Each with the line of the module at which it runs."""
+        calls: dict[str | None, list[tuple[str, int]]] = {}
+        for statement in self.statements:
+            match statement.node:
+                case ast.Expr(ast.Call(ast.Name(name))) | ast.Assign(value=ast.Call(ast.Name(name))):
+                    if statement.runs == Runs.ALWAYS and name in self.functions:
+                        caller = statement.function.name if statement.function else None
+                        calls.setdefault(caller, []).append((name, statement.line))
+        lines: dict[str | None, int] = {}
+        pending = calls.get(None, [])[::-1]
+        while pending:
+            name, line = pending.pop()
+            if name not in lines:
+                lines[name] = line
+                pending += [(callee, line) for callee, _ in calls.get(name, [])]
+        return lines
+
+    def _read_block(self, block: Sequence[ast.stmt], runs: Runs, function: Function | None) -> None:
+        for node in block:
+            first = len(self.statements)
+            self._read_statement(node, runs, function)
+            if function and runs == Runs.ALWAYS and not isinstance(node, Function):
+                inside = self.statements[first:]
+                if any(isinstance(inner.node, ast.Return) and inner.runs != Runs.NEVER for inner in inside):
+                    runs = Runs.SOMETIMES
+
+    def _read_statement(self, node: ast.stmt, runs: Runs, function: Function | None) -> None:
+        sometimes, guarded = max(runs, Runs.SOMETIMES), max(runs, Runs.GUARDED)
+        match node:
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                self.functions.setdefault(node.name, node)
+                self._read_block(node.body, Runs.NEVER if runs == Runs.NEVER else Runs.ALWAYS, node)
+            case ast.ClassDef():
+                self._read_block(node.body, runs, function)
+            case ast.If(test, body, otherwise):
+                self.statements.append(Statement(test, node.lineno, runs, function))
+                answer = decide(test, self._os)
+                self._read_block(body, {True: runs, False: Runs.NEVER, None: sometimes}[answer], function)
+                self._read_block(otherwise, {True: Runs.NEVER, False: runs, None: sometimes}[answer], function)
+            case ast.Try() | ast.TryStar():
+                is_guard = any(_swallows_load_errors(handler) for handler in node.handlers)
+                self._read_block(node.body, guarded if is_guard else runs, function)
+                for handler in node.handlers:
+                    self._read_block(handler.body, sometimes, function)
+                self._read_block(node.orelse, sometimes if is_guard else runs, function)
+                self._read_block(node.finalbody, runs, function)
+            case ast.With(items, body):
+                self.statements += [Statement(item, node.lineno, runs, function) for item in items]
+                # Besides `suppress`, packages write context managers of their own that catch or defer imports.
+                self._read_block(body, runs if all(map(_is_transparent, items)) else guarded, function)
+            case ast.For(target, values) | ast.AsyncFor(target, values):
+                self.statements.append(Statement(ast.Assign([target], values), node.lineno, runs, function))
+                self._read_block(node.body + node.orelse, sometimes, function)
+            case ast.While():
+                self._read_block(node.body + node.orelse, sometimes, function)
+            case ast.Match(cases=cases):
+                self._read_block([inner for case in cases for inner in case.body], sometimes, function)
+            case _:
+                self.statements.append(Statement(node, node.lineno, runs, function))
+
+    def _imported(self, node: ast.AST) -> Iterator[str]:
+        match node:
+            case ast.Import(aliases):
+                for alias in aliases:
+                    yield from with_parents(alias.name)
+            case ast.ImportFrom(module, aliases, level):
+                base = self._absolute("." * level + (module or ""))
+                yield from with_parents(base)
+                yield from (f"{base}.{alias.name}" for alias in aliases)
+            case ast.Expr(ast.Call() as call) | ast.Assign(value=ast.Call() as call):
+                match called_name(call), call.args:
+                    case "import_module" | "__import__", [ast.Constant(str(name)), *_]:
+                        yield from with_parents(self._absolute(name))
+
+    def _absolute(self, name: str) -> str:
+        level = len(name) - len(name.lstrip("."))
+        if not level:
+            return name
+        parts = self._package.split(".")
+        return ".".join(filter(None, [*parts[: len(parts) - level + 1], name[level:]]))
+
+
+def with_parents(module: str) -> list[str]:
+    parts = module.split(".")
+    return [".".join(parts[:count]) for count in range(1, len(parts) + 1)]
+
+
+def called_name(call: ast.Call) -> str:
+    match call.func:
+        case ast.Name(name) | ast.Attribute(attr=name):
+            return name
+    return ""
+
+
+def _is_transparent(item: ast.withitem) -> bool:
+    call = item.context_expr
+    return isinstance(call, ast.Call) and called_name(call) in ("catch_warnings", "open", "add_dll_directory")
+
+
+def _swallows_load_errors(handler: ast.ExceptHandler) -> bool:
+    kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+    if all(isinstance(kind, ast.Name) and kind.id in UNRELATED_ERRORS for kind in kinds):
+        return False
+    return not _always_raises(handler.body)
+
+
+def _always_raises(block: Sequence[ast.stmt]) -> bool:
+    for node in block:
+        match node:
+            case ast.Raise():
+                return True
+            case ast.Expr(ast.Call() as call) if called_name(call) == "exit":
+                return True
+            case ast.If(_, body, otherwise) if _always_raises(body) and _always_raises(otherwise):
+                return True
+        if any(isinstance(inner, ast.Return | ast.Continue | ast.Break) for inner in ast.walk(node)):
+            return False
+    return False

@@ -1,0 +1,74 @@
+"""Whether a loader call can run before a module is imported. It can, unless the source proves otherwise."""
+
+import ast
+
+from envaudit._process.python_code import PackageCode
+from envaudit._process.python_imports import ImportPath, is_unconditional
+from envaudit._process.python_loader_calls import LoaderCall
+from envaudit._process.python_source import Function, Runs, with_parents
+
+MOST_STEPS = 40
+
+
+def may_run_before(code: PackageCode, call: LoaderCall, module: str | None) -> bool:
+    if call.statement is None:
+        return True
+    return _Timing(code, module).may_run(call.module, call.statement.line, call.statement.function)
+
+
+class _Timing:
+    def __init__(self, code: PackageCode, target: str | None) -> None:
+        self._code = code
+        self._target = target
+        self._visited: set[tuple[str, int]] = set()
+
+    def may_run(self, module: str, line: int, function: Function | None) -> bool:
+        if (module, line) in self._visited:
+            return False
+        self._visited.add((module, line))
+        if len(self._visited) > MOST_STEPS:
+            return True
+        if function:
+            return self._may_be_called(function)
+        return not self._is_past_target(module, line) and self._may_be_imported(module)
+
+    def _may_be_called(self, function: Function) -> bool:
+        if function.decorator_list or function.name.startswith("__"):
+            return True
+        for module in self._code.mentioning(function.name):
+            source = self._code.source(module)
+            if source is None:
+                return True
+            for statement in source.statements:
+                if statement.runs != Runs.NEVER and _refers_to(statement.node, function.name):
+                    if self.may_run(module, statement.line, statement.function):
+                        return True
+        return False
+
+    def _may_be_imported(self, module: str) -> bool:
+        if self._code.is_top_level(module) or self._target is None:
+            return True
+        if module in with_parents(self._target):
+            return True
+        word = module.rpartition(".")[2]
+        if any(self._code.mentioning(f'{word}"', f"{word}'")):
+            return True  # perhaps by a computed name
+        for importer, found in self._code.importers_of(module):
+            if found.runs != Runs.NEVER and (found.function or self.may_run(importer, found.line, None)):
+                return True
+        return False
+
+    def _is_past_target(self, module: str, line: int) -> bool:
+        earlier = [found for found in self._code.imports(module) if is_unconditional(found) and found.line < line]
+        starts = sorted({name for found in earlier for name in found.modules})
+        return self._target is not None and ImportPath(self._code, starts, with_parents(module)).reaches(self._target)
+
+
+def _refers_to(statement: ast.AST, name: str) -> bool:
+    for node in ast.walk(statement):
+        match node:
+            case ast.Name(word) | ast.Attribute(attr=word) if word == name:
+                return True
+            case ast.alias(word, alias) if word == name and alias:
+                return True
+    return False

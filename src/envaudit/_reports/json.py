@@ -1,0 +1,12 @@
+"""The report for programs."""
+
+import json
+
+import msgspec
+
+from envaudit._model.report import Report
+
+
+def render(report: Report, verbose: bool = False) -> str:
+    # ASCII only, so that it reads the same under any code page.
+    return json.dumps(msgspec.to_builtins(report), indent=2) + "\n"

@@ -1,0 +1,50 @@
+"""The report for a terminal."""
+
+import click
+
+from envaudit._model.report import Finding, Report, count
+from envaudit._model.text import printable
+from envaudit._reports.summary import summary_line, unchecked_lines
+
+COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
+LABEL_WIDTH = 8
+MOST_UNCHECKED = 5
+
+
+def render(report: Report, verbose: bool = False) -> str:
+    """With colour codes, which the caller strips unless it writes to a terminal."""
+    blocks = []
+    for target in dict.fromkeys(target.path for target in report.targets):
+        findings = [finding for finding in report.findings if finding.target == target]
+        shown = [finding for finding in findings if verbose or finding.severity != "note"]
+        if len(report.targets) > 1 and shown:
+            blocks.append(click.style(printable(target), bold=True, underline=True))
+        blocks += map(render_finding, shown)
+    unchecked = unchecked_lines(report)
+    if not verbose and len(unchecked) > MOST_UNCHECKED:
+        unchecked[MOST_UNCHECKED:] = [f"{len(unchecked) - MOST_UNCHECKED:,} more (-v shows them)"]
+    hint = " (-v shows them)" if count(report, "note") and not verbose else ""
+    closing = [f"{click.style('not checked:', bold=True)} {line}" for line in unchecked]
+    return "\n\n".join([*blocks, "\n".join([*closing, summary_line(report) + hint])]) + "\n"
+
+
+def render_finding(finding: Finding) -> str:
+    heading = click.style(f"{finding.severity}[{finding.rule}]", fg=COLOURS[finding.severity], bold=True)
+    lines = [heading + click.style(f": {printable(' '.join(finding.message.splitlines()))}", bold=True)]
+    width = max([LABEL_WIDTH, *(len(detail.label) + 2 for detail in finding.details)])
+    for detail in finding.details:
+        lines += _labelled(detail.label, detail.text, width, "blue")
+    for number, remediation in enumerate(finding.remediations):
+        lines += _labelled("or" if number else "fix", remediation.summary, width, "green")
+        if remediation.command:
+            lines += [
+                " " * (width + 4) + click.style(printable(line), bold=True) for line in remediation.command.split("\n")
+            ]
+    return "\n".join(lines)
+
+
+def _labelled(label: str, text: str, width: int, colour: str) -> list[str]:
+    first, *rest = map(printable, text.split("\n"))
+    return [f"{click.style(printable(label).rjust(width), fg=colour, bold=True)}  {first}"] + [
+        " " * (width + 2) + line for line in rest
+    ]

@@ -1,0 +1,1 @@
+"""Facts and causes in, findings out, by the YAML rule language."""

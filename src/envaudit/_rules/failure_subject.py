@@ -1,0 +1,197 @@
+"""The `load-failure` subject: one diagnosed root cause, with what its fixes need."""
+
+import posixpath
+from collections.abc import Callable, Sequence
+from typing import Any, get_args, get_origin
+
+from envaudit._diagnosis import requirements
+from envaudit._diagnosis.cause import Cause, FilePath, Symbol
+from envaudit._diagnosis.diagnose import cause_types
+from envaudit._diagnosis.scene import Scene
+from envaudit._knowledge.facts import Framework, SystemLibrary
+from envaudit._model.environment import KINDS
+from envaudit._model.package import Package, Requirement, normalise
+from envaudit._rules.installers import SYSTEM_INSTALL, Installer, Words, packages_with, system_package_manager
+from envaudit._rules.subject import Field, FieldKind, Location, Subject
+
+CAUSES = cause_types()
+EVIDENCE_KINDS: dict[object, FieldKind] = {bool: "flag", int: "number", FilePath: "path", Symbol: "symbol"}
+
+
+def _declared(cause: Cause, scene: Scene) -> tuple[Requirement, Package] | None:
+    package, provider = cause.blame.package, cause.provider
+    found = requirements.declared(scene, package, provider) if package and provider else None
+    return found if found and found[0].specifier else None
+
+
+def _framework(cause: Cause, scene: Scene) -> Framework | None:
+    known = (scene.knowledge.framework_of(alias) for alias in sorted(cause.provider.aliases if cause.provider else ()))
+    return next(filter(None, known), None)
+
+
+def _declared_text(cause: Cause, scene: Scene) -> str | None:
+    found = _declared(cause, scene)
+    return found[0].name + found[0].specifier if found else None
+
+
+def _install_declared(cause: Cause, scene: Scene) -> Words | None:
+    """Under the name of what is installed, so that `tensorflow-cpu` is not joined by `tensorflow`."""
+    found = _declared(cause, scene)
+    if found is None or requirements.is_met(found[0], found[1].version):
+        return None
+    return *Installer(scene, found[1]).install(), found[1].name + found[0].specifier
+
+
+def _oldest_series(cause: Cause, scene: Scene) -> str | None:
+    found = _declared(cause, scene)
+    if found is None or not requirements.is_met(found[0], found[1].version):
+        return None
+    return requirements.oldest_series(found[0], found[1].version)
+
+
+def _install_oldest(cause: Cause, scene: Scene) -> Words | None:
+    found, series = _declared(cause, scene), _oldest_series(cause, scene)
+    return (*Installer(scene, found[1]).install(), f"{found[1].name}=={series}.*") if found and series else None
+
+
+def _install_same_version(cause: Cause, scene: Scene) -> Words | None:
+    package, framework = cause.blame.package, _framework(cause, scene)
+    series = requirements.series(cause.provider.version) if cause.provider else None
+    if not (package and framework and series and package.key in map(normalise, framework.same_version)):
+        return None
+    if series == requirements.series(package.version):
+        return None
+    installer = Installer(scene, package)
+    # The plugin may require the framework under another name, and must not bring a second copy.
+    is_twin = cause.provider is not None and cause.provider.key != normalise(framework.name) and not installer.is_conda
+    return *installer.install(), *(["--no-deps"] if is_twin else []), f"{package.name}=={series}.*"
+
+
+def _known_libraries(cause: Cause, scene: Scene) -> list[SystemLibrary]:
+    names = [*cause.missing, getattr(cause, "runtime", "")]
+    return list(dict.fromkeys(filter(None, map(scene.knowledge.system_library, names))))
+
+
+def _install_from_system(cause: Cause, scene: Scene) -> Words | None:
+    manager = system_package_manager(scene)
+    names = packages_with(_known_libraries(cause, scene), manager) if manager else []
+    return (*SYSTEM_INSTALL[manager], *names) if manager and names else None
+
+
+def _system_packages(cause: Cause, scene: Scene) -> list[str]:
+    """For a Linux system whose package manager we do not know."""
+    if scene.system.platform.os != "linux" or system_package_manager(scene):
+        return []
+    managers = {"apk": "Alpine"} if scene.system.platform.libc == "musl" else {"apt": "Debian", "dnf": "Fedora"}
+    found = {label: packages_with(_known_libraries(cause, scene), manager) for manager, label in managers.items()}
+    return [f"{' '.join(names)} on {label}" for label, names in found.items() if names]
+
+
+def _install_from_conda(cause: Cause, scene: Scene) -> Words | None:
+    names = packages_with(_known_libraries(cause, scene), "conda") if scene.environment.kind == "conda" else []
+    return (*Installer(scene, None).install(), "--channel", "conda-forge", *names) if names else None
+
+
+def _uninstall_both(cause: Cause, scene: Scene) -> Words | None:
+    package, provider = cause.blame.package, cause.provider
+    uninstall = Installer(scene, provider).uninstall()
+    if not (package and provider and uninstall) or "conda" in (package.installer, provider.installer):
+        return None
+    return *uninstall, *dict.fromkeys((package.name, provider.name))
+
+
+def _remove(package: Package | None, scene: Scene) -> Words | None:
+    uninstall = Installer(scene, package).uninstall()
+    return (*uninstall, package.name) if package and package.version and uninstall else None
+
+
+def _of_package(read: Callable[[Package], object]) -> Callable[[Cause, Scene], object]:
+    return lambda cause, _: read(cause.blame.package) if cause.blame.package else None
+
+
+def _of_provider(read: Callable[[Package], object]) -> Callable[[Cause, Scene], object]:
+    return lambda cause, _: read(cause.provider) if cause.provider else None
+
+
+def _command(get: Callable[[Cause, Scene], Words | None]) -> Field:
+    return Field("text", get, many=True)
+
+
+def _file_name(cause: Cause) -> str:
+    return posixpath.basename(cause.blame.files[0])
+
+
+COMMON_FIELDS = {
+    "cause": Field("text", lambda it, _: it.id, choices=tuple(CAUSES)),
+    "required": Field("flag", lambda it, _: it.blame.role == "required"),
+    "reached": Field("flag", lambda it, _: it.blame.role != "unreached"),
+    "proven": Field("flag", lambda it, _: it.blame.proven),
+    "failing": Field("text", lambda it, _: it.blame.package.label if it.blame.package else _file_name(it)),
+    "package": Field("name", _of_package(lambda package: package.name)),
+    "package_version": Field("version", _of_package(lambda package: package.version)),
+    "installer": Field("text", _of_package(lambda package: package.installer)),
+    "published": Field("flag", lambda it, scene: scene.is_published(it.blame.package)),
+    "file": Field("path", lambda it, _: it.blame.files[0]),
+    "file_name": Field("text", lambda it, _: _file_name(it)),
+    "files": Field("path", lambda it, _: it.blame.files, many=True),
+    "file_count": Field("number", lambda it, _: len(it.blame.files)),
+    "missing": Field("symbol", lambda it, _: it.missing, many=True),
+    "related": Field("path", lambda it, _: it.related, many=True),
+    "root": Field("path", lambda it, _: it.blame.chain[0] if len(it.blame.chain) > 1 else None),
+    "provider": Field("name", _of_provider(lambda package: package.name)),
+    "provider_version": Field("version", _of_provider(lambda package: package.version)),
+    "provider_installer": Field("text", _of_provider(lambda package: package.installer)),
+    "providing": Field("text", _of_provider(lambda package: package.label)),
+    "declared": Field("text", _declared_text),
+    "oldest_series": Field("version", _oldest_series),
+    "build_flags": Field("text", lambda it, scene: (known := _framework(it, scene)) and known.build_flags),
+    "kind": Field("text", lambda _, scene: scene.environment.kind, choices=KINDS),
+    "os": Field("text", lambda _, scene: scene.system.platform.os, choices=("linux", "macos", "windows")),
+    "platform": Field("text", lambda _, scene: scene.system.platform.name),
+    "python": Field("version", lambda _, scene: scene.environment.python and scene.environment.python.version_text),
+    "system_visible": Field("flag", lambda _, scene: scene.system.visible),
+    "search_path": Field("text", lambda it, _: ":".join(getattr(it, "folders", ())) or None),
+    "advice": Field("text", lambda it, scene: packages_with(_known_libraries(it, scene), "advice"), many=True),
+    "system_packages": Field("text", _system_packages, many=True),
+    "install": _command(lambda it, scene: Installer(scene, it.blame.package).install()),
+    "reinstall": _command(lambda it, scene: Installer(scene, it.blame.package).reinstall()),
+    "upgrade": _command(lambda it, scene: Installer(scene, it.blame.package).upgrade()),
+    "uninstall": _command(lambda it, scene: _remove(it.blame.package, scene)),
+    "install_provider": _command(lambda it, scene: Installer(scene, it.provider).install()),
+    "upgrade_provider": _command(lambda it, scene: Installer(scene, it.provider).upgrade()),
+    "uninstall_provider": _command(lambda it, scene: _remove(it.provider, scene)),
+    "uninstall_both": _command(_uninstall_both),
+    "install_declared": _command(_install_declared),
+    "install_oldest": _command(_install_oldest),
+    "install_same_version": _command(_install_same_version),
+    "install_from_system": _command(_install_from_system),
+    "install_from_conda": _command(_install_from_conda),
+}
+
+
+def evidence_fields(cause: type[Cause]) -> dict[str, Field]:
+    """A cause's own attributes, with kinds taken from their annotations."""
+    annotations = {name: hint for base in cause.__mro__ for name, hint in vars(base).get("__annotations__", {}).items()}
+    own = (name for name in cause.__struct_fields__ if name not in Cause.__struct_fields__)
+    return {name: _evidence_field(name, annotations[name]) for name in own}
+
+
+def _evidence_field(name: str, hint: Any) -> Field:
+    kind = EVIDENCE_KINDS.get(next(iter(get_args(hint)), hint), "text")
+    many = get_origin(hint) is tuple
+
+    def get(cause: Cause, _: Scene) -> object:
+        return getattr(cause, name, None)
+
+    return Field(kind, get, many)
+
+
+def _locate(cause: Cause, _: Scene) -> Location:
+    blame = cause.blame
+    return Location(blame.package, blame.files, cause.missing, cause.related, blame.chain, cause.id)
+
+
+def failure_subject(causes: Sequence[str]) -> Subject:
+    """Narrowed to some causes, so that a field of another cause is a mistake and not an empty value."""
+    fields = {name: field for cause in causes for name, field in evidence_fields(CAUSES[cause]).items()}
+    return Subject("load-failure", COMMON_FIELDS | fields, lambda _, found: found, _locate)

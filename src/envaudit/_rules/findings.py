@@ -1,0 +1,85 @@
+"""Applies rules to a diagnosed environment."""
+
+import hashlib
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
+
+from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.scene import Scene
+from envaudit._model.environment import Environment, is_within
+from envaudit._model.report import Detail, Finding, PackageId, Remediation, Severity
+from envaudit._model.text import encodable
+from envaudit._rules.rule import Line, Rule
+from envaudit._rules.subject import Location, Record
+from envaudit._rules.subjects import SUBJECTS
+
+
+def apply_rules(rules: Iterable[Rule], scene: Scene, causes: Sequence[Cause]) -> Iterator[Finding]:
+    records: dict[str, list[Record]] = {}
+    for rule in rules:
+        subject = SUBJECTS[rule.subject.name]
+        if subject.name not in records:
+            records[subject.name] = [Record(subject, item, scene) for item in subject.items(scene, causes)]
+        for record in filter(rule.match, records[subject.name]):
+            if severity := severity_of(rule, record):
+                yield _finding(rule, severity, record)
+
+
+def severity_of(rule: Rule, record: Record) -> Severity | None:
+    """For a record that matches. None if the rule lets it pass after all."""
+    if rule.unless and rule.unless(record):
+        return None
+    return next((severity for severity, when in rule.severities if when is None or when(record)), None)
+
+
+def message_of(rule: Rule, record: Record) -> str:
+    return next(_shown(rule.messages, record), rule.messages[-1]).text.render(record)
+
+
+def _shown(lines: Sequence[Line], record: Record) -> Iterator[Line]:
+    return (
+        line for line in lines if (not line.when or line.when(record)) and (line.always or line.text.has_values(record))
+    )
+
+
+def _finding(rule: Rule, severity: Severity, record: Record) -> Finding:
+    environment = record.scene.environment
+    location = record.subject.locate(record.item, record.scene)
+    package = location.package
+
+    def spelled(paths: Sequence[str]) -> list[str]:
+        return [encodable(environment.relative_path(path)) for path in paths]
+
+    return Finding(
+        rule=rule.id,
+        severity=severity,
+        target=encodable(environment.label),
+        package=PackageId(encodable(package.name), package.version and encodable(package.version)) if package else None,
+        files=spelled(location.files),
+        missing=[encodable(str(name)) for name in location.missing],
+        related=spelled(location.related),
+        message=message_of(rule, record),
+        details=[Detail(line.label, line.text.render(record)) for line in _shown(rule.details, record)],
+        remediations=[_remediation(line, record) for line in _shown(rule.fixes, record)],
+        fingerprint=_fingerprint(rule, location, environment),
+        chain=spelled(location.chain),
+    )
+
+
+def _remediation(line: Line, record: Record) -> Remediation:
+    command = line.command.render(record) if line.command and line.command.has_values(record) else None
+    return Remediation(line.text.render(record), command)
+
+
+def _fingerprint(rule: Rule, location: Location, environment: Environment) -> str:
+    """Stored baselines depend on it, so what goes in must never change. Nothing in it says where the target is."""
+
+    def portable(path: str) -> str:
+        is_inside = is_within(path, environment.path) or path.startswith(f"{environment.path}!/")
+        short = environment.short_path(path)
+        return short if is_inside or short != environment.relative_path(path) else posixpath.basename(path)
+
+    missing = (posixpath.basename(name) if name.startswith("/") else name for name in location.missing)
+    parts = [rule.id, location.package.key if location.package else "", location.identity]
+    parts += [*sorted(map(portable, location.files)), "", *sorted(missing)]
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "backslashreplace")).hexdigest()[:32]

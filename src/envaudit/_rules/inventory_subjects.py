@@ -1,0 +1,202 @@
+"""The subjects that describe what is in an environment."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from envaudit._diagnosis.cause import Cause, FilePath, Symbol
+from envaudit._diagnosis.duplicate_library import LibraryGroup, library_groups
+from envaudit._diagnosis.scene import Scene
+from envaudit._model.binary import Binary
+from envaudit._model.environment import KINDS, NativeFile, is_within
+from envaudit._model.load import Link
+from envaudit._model.names import library_version
+from envaudit._model.package import Package
+from envaudit._rules.subject import Field, Location, Record, Subject
+
+
+class Native(Struct, frozen=True):
+    file: NativeFile
+    binary: Binary
+
+
+class Dependency(Struct, frozen=True):
+    file: NativeFile
+    link: Link
+
+
+def _natives(scene: Scene, causes: Sequence[Cause]) -> list[Native]:
+    return [Native(file, file.binary) for file in scene.environment.files if file.binary]
+
+
+def _imports(binary: Binary) -> list[str]:
+    return [name for group in binary.imports for name in group.names]
+
+
+def _newest(binary: Binary, prefix: str) -> str | None:
+    matches = (re.fullmatch(rf"{prefix}_(\d[\d.]{{0,20}})", group.version or "") for group in binary.imports)
+    versions = [match[1] for match in matches if match]
+    return max(versions, key=lambda text: [int(part or 0) for part in text.split(".")], default=None)
+
+
+def _cxx_abi(binary: Binary) -> str | None:
+    """By what it imports from the standard library."""
+    names = "\n".join(_imports(binary))
+    if "St3__1" in names:
+        return "libc++"
+    if "St7__cxx11" in names or "B5cxx11" in names:
+        return "new"
+    return "old" if "_ZNSs" in names or "_ZNKSs" in names else None
+
+
+BINARY = Subject(
+    "binary",
+    {
+        "path": Field("path", lambda it, _: FilePath(it.file.path)),
+        "name": Field("text", lambda it, _: it.file.name),
+        "soname": Field("text", lambda it, _: it.binary.soname),
+        "family": Field("text", lambda it, scene: scene.knowledge.family_of(it.file.name).name),
+        "type": Field(
+            "text",
+            lambda it, _: "module" if it.file.module else "program" if it.binary.is_executable else "library",
+            choices=("module", "program", "library"),
+        ),
+        "format": Field("text", lambda it, _: it.binary.format, choices=("elf", "macho", "pe")),
+        "arch": Field("text", lambda it, _: it.binary.arch),
+        "size": Field("number", lambda it, _: it.binary.size),
+        "package": Field("name", lambda it, _: it.file.owner and it.file.owner.name),
+        "package_version": Field("version", lambda it, _: it.file.owner and it.file.owner.version),
+        "installer": Field("text", lambda it, _: it.file.owner and it.file.owner.installer),
+        "needs": Field("text", lambda it, _: [need.name for need in it.binary.needs], many=True),
+        "search_paths": Field("text", lambda it, _: it.binary.search_paths, many=True),
+        "imports": Field(
+            "symbol",
+            lambda it, _: map(Symbol, sorted(_imports(it.binary))),
+            many=True,
+            search=lambda it, prefix: it.binary.imports_starting(prefix),
+        ),
+        "exports": Field(
+            "symbol",
+            lambda it, _: map(Symbol, sorted(set(it.binary.exports()))),
+            many=True,
+            search=lambda it, prefix: it.binary.exports(prefix),
+        ),
+        "glibc": Field("version", lambda it, _: _newest(it.binary, "GLIBC")),
+        "glibcxx": Field("version", lambda it, _: _newest(it.binary, "GLIBCXX")),
+        "cxx_abi": Field("text", lambda it, _: _cxx_abi(it.binary), choices=("new", "old", "libc++")),
+    },
+    _natives,
+    lambda it, _: Location(it.file.owner, [it.file.path]),
+)
+
+
+def _dependencies(scene: Scene, causes: Sequence[Cause]) -> Iterator[Dependency]:
+    """As the first root that loads each binary resolves them."""
+    seen = set()
+    for outcome in scene.judgement.outcomes:
+        for image in outcome.load.closure:
+            if image.binary not in seen and (file := scene.environment.file_of(image.binary)):
+                seen.add(image.binary)
+                yield from (Dependency(file, link) for link in image.links.values())
+
+
+def _is_inside(dependency: Dependency, scene: Scene) -> bool:
+    image, environment = dependency.link.image, scene.environment
+    return bool(image and (environment.file_of(image.binary) or is_within(image.binary.path, environment.path)))
+
+
+def _provider(dependency: Dependency, scene: Scene) -> str | None:
+    owner = scene.environment.owner_of(dependency.link.image.binary) if dependency.link.image else None
+    return owner.name if owner else None
+
+
+DEPENDENCY = Subject(
+    "dependency",
+    {
+        "binary": Field("path", lambda it, _: FilePath(it.file.path)),
+        "package": Field("name", lambda it, _: it.file.owner and it.file.owner.name),
+        "package_version": Field("version", lambda it, _: it.file.owner and it.file.owner.version),
+        "name": Field("text", lambda it, _: it.link.name),
+        "family": Field("text", lambda it, scene: scene.knowledge.family_of(it.link.name).name),
+        "found": Field("flag", lambda it, _: it.link.image is not None or it.link.unseen),
+        "resolved": Field("path", lambda it, _: it.link.image and FilePath(it.link.image.binary.path)),
+        "inside": Field("flag", _is_inside),
+        "provider": Field("name", _provider),
+        "standard": Field("flag", lambda it, scene: scene.loader.is_system_library(it.link.name)),
+    },
+    _dependencies,
+    lambda it, _: Location(
+        it.file.owner,
+        [it.file.path],
+        missing=() if it.link.image or it.link.unseen else [it.link.name],
+        related=[it.link.image.binary.path] if it.link.image else (),
+        identity=it.link.name,
+    ),
+)
+
+
+def _other_packages(package: Package, scene: Scene) -> Iterable[Record]:
+    return (record for record in scene.shared(_package_records) if record.item is not package)
+
+
+def _package_records(scene: Scene) -> list[Record]:
+    return [Record(PACKAGE, package, scene) for package in scene.environment.packages]
+
+
+PACKAGE = Subject(
+    "package",
+    {
+        "name": Field("name", lambda it, _: it.name),
+        "version": Field("version", lambda it, _: it.version),
+        "installer": Field("text", lambda it, _: it.installer),
+        "binaries": Field("number", lambda it, scene: sum(1 for file in scene.environment.files_of(it) if file.binary)),
+        "requires": Field("name", lambda it, _: [one.name for one in it.requirements if not one.is_extra], many=True),
+        "installed": Field("packages", _other_packages, many=True),
+    },
+    lambda scene, _: scene.environment.packages,
+    lambda it, _: Location(it),
+)
+
+
+def _owners(group: LibraryGroup) -> list[str]:
+    return list(dict.fromkeys(file.owner.name for file in group.copies if file.owner))
+
+
+def _sizes(group: LibraryGroup) -> list[int]:
+    return [file.binary.size for file in group.copies if file.binary]
+
+
+def _versions(group: LibraryGroup) -> list[str]:
+    names = (file.name for file in group.copies)
+    return sorted(set(filter(None, map(library_version, names))))
+
+
+LIBRARY_GROUP = Subject(
+    "library-group",
+    {
+        "family": Field("text", lambda it, _: it.family.name),
+        "copies": Field("number", lambda it, _: len(it.copies)),
+        "files": Field("path", lambda it, _: [FilePath(file.path) for file in it.copies], many=True),
+        "packages": Field("name", lambda it, _: _owners(it), many=True),
+        "package_count": Field("number", lambda it, _: len(_owners(it))),
+        "versions": Field("version", lambda it, _: _versions(it), many=True),
+        "size": Field("number", lambda it, _: sum(_sizes(it))),
+        "wasted": Field("number", lambda it, _: sum(_sizes(it)) - max(_sizes(it))),
+    },
+    lambda scene, _: scene.shared(library_groups),
+    lambda it, _: Location(files=[file.path for file in it.copies]),
+)
+
+ENVIRONMENT = Subject(
+    "environment",
+    {
+        "kind": Field("text", lambda it, _: it.kind, choices=KINDS),
+        "platform": Field("text", lambda it, _: it.system.platform.name),
+        "python": Field("version", lambda it, _: it.python and it.python.version_text),
+        "binaries": Field("number", lambda it, _: sum(1 for file in it.files if file.binary)),
+        "installed": Field("packages", lambda _, scene: scene.shared(_package_records), many=True),
+    },
+    lambda scene, _: [scene.environment],
+    lambda it, _: Location(),
+)

@@ -1,0 +1,71 @@
+"""What a rule can be about: a kind of thing, with named fields that are computed on request."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.scene import Scene
+from envaudit._model.package import Package
+
+# "name" is a package's name, and "packages" are other subjects.
+FieldKind = Literal["text", "name", "version", "number", "flag", "path", "symbol", "packages"]
+Scalar = str | int | bool
+
+
+class Field(Struct, frozen=True):
+    kind: FieldKind
+    get: Callable[[Any, Scene], Any]  # gives a value, None, or an iterable of values
+    many: bool = False
+    choices: Sequence[str] = ()
+    # For a list that is costly in full: just the values that start with a prefix.
+    search: Callable[[Any, str], Iterable[str]] | None = None
+
+
+class Location(Struct, frozen=True):
+    """What a finding about an item points at."""
+
+    package: Package | None = None
+    files: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    related: Sequence[str] = ()
+    chain: Sequence[str] = ()
+    identity: str = ""  # tells it apart where the rest does not
+
+
+class Subject(Struct, frozen=True, eq=False):
+    name: str
+    fields: Mapping[str, Field]
+    items: Callable[[Scene, Sequence[Cause]], Iterable[Any]]
+    locate: Callable[[Any, Scene], Location]
+
+
+class Record:
+    """One item's values. A field that holds one value has it in a tuple too, and one that holds none is empty."""
+
+    def __init__(self, subject: Subject, item: object, scene: Scene) -> None:
+        self.subject = subject
+        self.item = item
+        self.scene = scene
+        self._values: dict[str, Sequence[Any]] = {}
+
+    def values(self, name: str) -> Sequence[Any]:
+        if name not in self._values:
+            field = self.subject.fields[name]
+            value = field.get(self.item, self.scene)
+            self._values[name] = () if value is None else tuple(value) if field.many else (value,)
+        return self._values[name]
+
+    def starting_with(self, name: str, prefix: str) -> Iterable[Any]:
+        search = self.subject.fields[name].search
+        return search(self.item, prefix) if search and name not in self._values else self.values(name)
+
+    def spell(self, path: str, way: Literal["relative", "short", "typed"]) -> str:
+        environment = self.scene.environment
+        ways = {"relative": environment.relative_path, "short": environment.short_path, "typed": environment.typed_path}
+        return ways[way](path)
+
+    @property
+    def is_for_windows(self) -> bool:
+        return self.scene.system.platform.os == "windows"

@@ -1,0 +1,145 @@
+"""A YAML document as typed, with the line of each value, so that every mistake can be pointed at."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import NoReturn
+
+import yaml
+
+from envaudit._model.errors import EnvauditError
+
+LARGEST_FILE = 4 << 20
+DEEPEST = 64
+MOST_VALUES = 500_000  # with aliases expanded
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class Node:
+    def __init__(self, file: str, node: yaml.Node) -> None:
+        self.file = file
+        self.line: int = node.start_mark.line + 1
+        self._node = node
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self._node, yaml.MappingNode)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self._node, yaml.SequenceNode)
+
+    @property
+    def is_empty(self) -> bool:
+        return self._node.tag.endswith(":null")
+
+    def fail(self, message: str) -> NoReturn:
+        raise EnvauditError(f"{self.file}:{self.line}: {message}")
+
+    def text(self, what: str = "text") -> str:
+        """As typed: `2.30` stays `2.30`, and `no` stays `no`."""
+        if self.is_empty:
+            self.fail(f"expected {what}, but the value is empty")
+        if not isinstance(self._node, yaml.ScalarNode):
+            hint = "; put quotes around text that starts with {" if self.is_mapping else ""
+            self.fail(f"expected {what}, not a {'mapping' if self.is_mapping else 'list'}{hint}")
+        return str(self._node.value)
+
+    def choice(self, choices: Collection[str], what: str) -> str:
+        text = self.text(f"a {what}").lower()
+        if text not in choices:
+            self.fail(unknown(what, text, choices))
+        return text
+
+    def flag(self) -> bool:
+        text = self.text("true or false").lower()
+        if text not in ("true", "false", "yes", "no"):
+            self.fail(f"expected true or false, not {text!r}")
+        return text in ("true", "yes")
+
+    def items(self) -> "list[Node]":
+        """A single value counts as a list of one."""
+        if self.is_empty:
+            return []
+        return [Node(self.file, item) for item in self._node.value] if self.is_list else [self]
+
+    def mapping(self, keys: Collection[str], what: str = "key", required: Iterable[str] = ()) -> "dict[str, Node]":
+        if not self.is_mapping:
+            self.fail(f"expected a mapping of {what}s to values")
+        merged: dict[str, Node] = {}
+        own: dict[str, Node] = {}
+        for key_node, value_node in self._node.value:
+            key, value = Node(self.file, key_node), Node(self.file, value_node)
+            if key_node.tag.endswith(":merge"):
+                for source in value.items():
+                    merged = source.mapping(keys, what) | merged
+                continue
+            name = key.choice(keys, what)
+            if name in own:
+                key.fail(f"duplicate {what} {name!r}")
+            own[name] = value
+        found = merged | own
+        for name in required:
+            if name not in found:
+                self.fail(f"missing {what} {name!r}")
+        return found
+
+
+def unknown(what: str, name: str, valid: Collection[str]) -> str:
+    import difflib
+
+    nearest = difflib.get_close_matches(name, list(valid), n=1, cutoff=0.5)
+    advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(sorted(valid))}"
+    return f"unknown {what} {name!r}; {advice}"
+
+
+def read_documents(path: Path) -> list[Node]:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise EnvauditError(f"{path}: a rule file may have at most {LARGEST_FILE >> 20} MB")
+        data = path.read_bytes()
+        _check_size(path, data)
+        documents = [Node(str(path), node) for node in yaml.compose_all(data, LOADER)]
+    except OSError as error:
+        raise EnvauditError(f"{path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        raise EnvauditError(f"{path}:{mark.line + 1 if mark else 1}: {_explain(error, data)}") from None
+    except yaml.reader.ReaderError as error:
+        line = data.count(b"\n", 0, error.position) + 1
+        raise EnvauditError(f"{path}:{line}: not UTF-8 text ({error.reason}); save the file as UTF-8") from None
+    return [document for document in documents if not document.is_empty]
+
+
+def _check_size(path: Path, data: bytes) -> None:
+    """Composing recurses in C, and aliases can multiply a small file, so measure it from its events first."""
+    sizes: dict[str, int] = {}
+    open_nodes: list[tuple[str | None, int]] = []
+    total = 0
+    for event in yaml.parse(data, LOADER):
+        if isinstance(event, yaml.ScalarEvent):
+            total += 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            open_nodes.append((event.anchor, total))
+            total += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = open_nodes.pop()
+            sizes[anchor or ""] = total - start
+        elif isinstance(event, yaml.AliasEvent):
+            is_circular = any(anchor == event.anchor for anchor, _ in open_nodes)
+            total += MOST_VALUES if is_circular else sizes.get(event.anchor or "", 1)
+        if total > MOST_VALUES or len(open_nodes) > DEEPEST:
+            line = event.start_mark.line + 1 if event.start_mark else 1
+            raise EnvauditError(
+                f"{path}:{line}: nested too deeply, or its aliases repeat too much or refer to themselves"
+            )
+
+
+def _explain(error: yaml.MarkedYAMLError, data: bytes) -> str:
+    text = f"not valid YAML: {error.problem or error.context}"
+    mark = error.problem_mark
+    line = b"".join(data.splitlines()[mark.line : mark.line + 1]) if mark else b""
+    if line.lstrip(b" ").startswith(b"\t"):
+        return f"{text}; indent with spaces, not tabs"
+    if "alias" in f"{error.context} {error.problem}" or b": {" in line or line.count(b": ") > 1:
+        return f"{text}; put quotes around a value that starts with * or {{, or that holds ': '"
+    return text

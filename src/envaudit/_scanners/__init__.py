@@ -1,0 +1,1 @@
+"""A file tree in, environments out: platform, host program, packages and binaries."""

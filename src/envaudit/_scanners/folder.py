@@ -1,0 +1,20 @@
+"""A plain folder or a single binary. Each binary counts as named by the user."""
+
+from collections.abc import Callable, Mapping
+
+from envaudit._model.tree import Kind, Tree
+from envaudit._scanners.survey import Survey
+from envaudit._scanners.walk import walk
+
+# Build leftovers and data that would each cost a read to rule out.
+NEVER_LOADED = (".o", ".a", ".obj", ".lib", ".debug", ".ko", ".py", ".pyc", ".c", ".h", ".cc", ".cpp", ".class", ".js")
+
+
+def scan_folder(tree: Tree, path: str, skip: Callable[[str, Mapping[str, Kind]], bool] | None = None) -> Survey:
+    if not tree.is_folder(path):
+        return Survey("binary", path, paths=[path], named=True)
+    survey = Survey("folder", path, named=True)
+    for folder, entries in walk(tree, path, survey.unchecked, skip):
+        names = (name for name, kind in entries.items() if kind != "folder" and not name.endswith(NEVER_LOADED))
+        survey.paths += [f"{folder}/{name}" for name in names]
+    return survey

@@ -1,0 +1,108 @@
+"""Opens the paths of a survey, and gives each native file its owner and module name."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from envaudit._formats.store import BinaryStore
+from envaudit._model.binary import Binary, Unusable
+from envaudit._model.environment import NativeFile
+from envaudit._model.names import is_library_name, module_tag
+from envaudit._model.package import Package
+from envaudit._model.tree import Tree
+from envaudit._scanners.distribution import UnlistedPackage
+from envaudit._scanners.survey import Survey
+
+INIT_PREFIXES = ("PyInit_", "PyModExport_", "init")  # the last is Python 2's
+
+
+def open_native(store: BinaryStore, paths: Iterable[str]) -> dict[str, Binary | Unusable]:
+    """Binaries, and the damaged files whose names or first bytes say that they should be binaries."""
+    found = {}
+    for path in sorted(set(paths)):
+        content = store.open(path)
+        if isinstance(content, Binary) or (
+            content and (is_library_name(path) or content.damage in ("truncated", "garbled"))
+        ):
+            found[path] = content
+    return found
+
+
+def native_files(tree: Tree, store: BinaryStore, survey: Survey, named_paths: Sequence[str]) -> list[NativeFile]:
+    claims = defaultdict(list)
+    for package in survey.packages:
+        for path in package.listed:
+            claims[path].append(package)
+    paths_to: dict[Binary | Unusable, list[str]] = defaultdict(list)
+    for path, content in open_native(store, [*survey.paths, *named_paths]).items():
+        paths_to[content].append(path)
+    for path in claims:
+        if is_library_name(path) and tree.stat(path) is None and tree.link_target(path) is None:
+            paths_to[Unusable(path, "gone", "is not there")].append(path)
+    named = set(named_paths)
+    import_folders = survey.python.import_folders if survey.python else ()
+    files = []
+    for content, paths in paths_to.items():
+        modules = {path: module_name(path, content, import_folders) for path in paths}
+        path = min(paths, key=lambda path: (path != content.path, modules[path] is None))
+        is_named = survey.named or not named.isdisjoint(paths)
+        if (
+            isinstance(content, Binary)
+            and content.is_executable
+            and path != content.path
+            and not (is_named or path in claims)
+        ):
+            continue  # a link to a program elsewhere, such as a venv's python
+        owner = _listed_owner(tree, path, claims.get(path, [])) or _folder_owner(tree, survey, path, import_folders)
+        aliases = tuple(alias for alias in paths if alias != path)
+        module = modules[path] or next(filter(None, modules.values()), None)
+        files.append(NativeFile(path, content, owner, aliases, module, is_named))
+    return sorted(files, key=lambda file: file.path)
+
+
+def module_name(path: str, content: Binary | Unusable | None, import_folders: Sequence[str]) -> str | None:
+    """Its dotted name, if the file is a Python extension module or, being damaged or gone, is named like one."""
+    folder, name = posixpath.split(path)
+    if not name.lower().endswith((".so", ".pyd")):
+        return None
+    stem = name.partition(".")[0]
+    top = next((top for top in import_folders if path.startswith(top + "/")), None)
+    packages = [part for part in folder[len(top) :].split("/") if part] if top else []
+    if isinstance(content, Binary):
+        entry = posixpath.basename(folder) if stem == "__init__" else stem
+        is_module = not content.is_executable and any(content.exports_symbol(p + entry) for p in INIT_PREFIXES)
+    else:
+        tag = module_tag(name)
+        is_plain = top is not None and name == f"{stem}.so"
+        # Libraries that are no modules also come with these suffixes, but their names start with "lib".
+        is_likely = (is_plain or tag is not None or name.endswith(".pyd")) and not stem.startswith("lib")
+        is_module = (is_likely or bool(tag and tag.version)) and all(map(str.isidentifier, packages))
+    return ".".join([*packages, stem]).removesuffix(".__init__") if is_module else None
+
+
+def _listed_owner(tree: Tree, path: str, claimants: list[Package]) -> Package | None:
+    if len(claimants) < 2:
+        return next(iter(claimants), None)
+    # The one whose size agrees was installed last. pip goes over conda far more often than the reverse.
+    entry = tree.stat(path)
+
+    def rank(package: Package) -> tuple[bool, bool]:
+        listed = package.checksums.get(path)
+        return not (listed and entry and listed.size == entry.size), package.installer == "conda"
+
+    return min(claimants, key=rank)
+
+
+def _folder_owner(tree: Tree, survey: Survey, path: str, import_folders: Sequence[str]) -> Package | None:
+    """A file that no record lists belongs to the package in whose folder it lies."""
+    top = next((top for top in import_folders if path.startswith(top + "/")), None)
+    if top is None:
+        return None
+    name, inside, _ = path[len(top) + 1 :].partition("/")
+    folder = f"{top}/{name.removesuffix('.libs')}"
+    if folder not in survey.owners and inside and tree.is_file(f"{folder}/__init__.py"):
+        owners = [package for package in survey.packages if posixpath.basename(folder) in package.import_names]
+        if not owners:
+            survey.packages.append(UnlistedPackage(tree, folder))
+        survey.owners[folder] = owners[-1] if owners else survey.packages[-1]
+    return survey.owners.get(folder)

@@ -1,0 +1,75 @@
+"""Finds the files below a folder that may be native, by their names alone."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+
+from envaudit._model.environment import is_within
+from envaudit._model.names import LIBRARY_SUFFIX
+from envaudit._model.tree import Kind, Tree
+
+SKIPPED_FOLDERS = frozenset({"__pycache__", ".git", ".hg", "conda-meta", "include"})
+# Programs and the binaries of macOS frameworks have no suffix. Elsewhere such files are data, by the thousand.
+PROGRAM_FOLDER = re.compile(r"(^|/)(s?bin|libexec|Scripts|MacOS)$|\.framework(/Versions/[^/]+)?$")
+NOT_A_PROGRAM = re.compile(r"\.(py[ci]?|sh|c?sh|fish|ps1|bat|nu|txt|json|jar|conf)$")
+NATIVE_HINTS = (
+    ".so",
+    ".dylib",
+    ".jnilib",
+    ".dll",
+    ".DLL",
+    ".pyd",
+    ".exe",
+    "bin/",
+    "libexec/",
+    "Scripts/",
+    ".framework/",
+)
+HINT = re.compile("|".join(map(re.escape, NATIVE_HINTS)))
+
+
+def may_be_native(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    if LIBRARY_SUFFIX.search(name) or name.endswith(".exe"):
+        return True
+    return PROGRAM_FOLDER.search(folder) is not None and not NOT_A_PROGRAM.search(name)
+
+
+def walk(
+    tree: Tree, top: str, unchecked: list[str], skip: Callable[[str, Mapping[str, Kind]], bool] | None = None
+) -> Iterator[tuple[str, Mapping[str, Kind]]]:
+    """Each folder with its entries, once. `skip` sees those below the top, and can leave one out with its contents."""
+    real_top = tree.resolve(top)
+    pending = [(top.rstrip("/"), real_top)] if real_top else []
+    followed: set[str] = set()
+    while pending:
+        folder, real_folder = pending.pop()
+        try:
+            entries = tree.entries(real_folder)
+        except OSError as error:
+            unchecked.append(f"{tree.spell(folder)} cannot be read: {error.strerror or error}")
+            continue
+        if skip and real_folder != real_top and skip(folder, entries):
+            continue
+        yield folder, entries
+        for name in sorted((name for name, kind in entries.items() if kind != "file"), reverse=True):
+            path, real_path = f"{folder}/{name}", f"{real_folder.rstrip('/')}/{name}"
+            if name in SKIPPED_FOLDERS:
+                continue
+            if entries[name] == "folder":
+                pending.append((path, real_path))
+            elif "site-packages" in folder and tree.is_folder(path):
+                # A package may be a link to elsewhere. Links within the top, or above it, add nothing new.
+                target = tree.resolve(path) or "/"
+                if not any(is_within(target, seen) or is_within(seen, target) for seen in (real_top or "/", *followed)):
+                    followed.add(target)
+                    pending.append((path, target))
+
+
+def native_paths(
+    tree: Tree, top: str, unchecked: list[str], skip: Callable[[str, Mapping[str, Kind]], bool] | None = None
+) -> list[str]:
+    paths = []
+    for folder, entries in walk(tree, top, unchecked, skip):
+        names = entries if PROGRAM_FOLDER.search(folder) else filter(HINT.search, entries)
+        paths += [path for name in names if entries[name] != "folder" and may_be_native(path := f"{folder}/{name}")]
+    return paths

@@ -1,0 +1,1 @@
+"""Paths in, read-only file trees out. No other stage touches a target."""

@@ -1,0 +1,88 @@
+"""The host's file system, or one folder of it taken as a root."""
+
+import errno
+import io
+import os
+import stat
+import sys
+from collections.abc import Mapping
+
+from envaudit._model.tree import Entry, Kind, Tree
+
+MOST_OPEN_FILES = 8
+KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
+
+
+def tree_path(host_path: str) -> str:
+    """The path by which a tree of the whole host knows this file. Drives are its top folders."""
+    path = os.path.abspath(host_path)
+    if sys.platform == "win32":
+        return "/" + path.removeprefix("\\\\?\\").replace("\\", "/")
+    return path
+
+
+class FolderTree(Tree):
+    """With a root, absolute links restart at it and `..` stops there, as under chroot."""
+
+    def __init__(self, root: str | None = None) -> None:
+        super().__init__()
+        self._root = os.path.realpath(root).rstrip(os.sep) if root else ""
+        self._has_drives = sys.platform == "win32" and not root
+        self._open: dict[str, io.FileIO] = {}
+
+    def entry(self, real_path: str) -> Entry | None:
+        try:
+            status = os.lstat(self._host_path(real_path))
+        except (OSError, ValueError):
+            return None
+        kind = KINDS.get(stat.S_IFMT(status.st_mode), "other")
+        identity = (status.st_dev, status.st_ino) if status.st_ino else None
+        return Entry(kind, status.st_size, stat.S_IMODE(status.st_mode), identity, status.st_mtime)
+
+    def read_link(self, real_path: str) -> str:
+        target = os.readlink(self._host_path(real_path))
+        return tree_path(target) if self._has_drives and os.path.isabs(target) else target.replace(os.sep, "/")
+
+    def entries(self, real_path: str) -> Mapping[str, Kind]:
+        with os.scandir(self._host_path(real_path)) as children:
+            return {child.name: _kind(child) for child in children}
+
+    def read(self, real_path: str, offset: int, size: int) -> bytes:
+        file = self._open.get(real_path) or self._open_file(real_path)
+        file.seek(offset)
+        return file.read(size)
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
+
+    def spell(self, path: str) -> str:
+        return path[1:].replace("/", os.sep) if self._has_drives else path
+
+    def _host_path(self, real_path: str) -> str:
+        if self._has_drives:
+            return real_path[1:] + ("/" if real_path.endswith(":") else "")
+        return self._root + real_path
+
+    def _open_file(self, real_path: str) -> io.FileIO:
+        if len(self._open) >= MOST_OPEN_FILES:
+            self._open.pop(next(iter(self._open))).close()
+        file = io.FileIO(self._host_path(real_path), opener=_open_without_waiting)
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            file.close()
+            raise OSError(errno.EINVAL, "not a regular file", real_path)
+        self._open[real_path] = file
+        return file
+
+
+def _open_without_waiting(path: str, flags: int) -> int:
+    # Opening a FIFO would wait for a writer.
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def _kind(child: os.DirEntry[str]) -> Kind:
+    if child.is_file(follow_symlinks=False):
+        return "file"
+    if child.is_symlink():
+        return "link"
+    return "folder" if child.is_dir() else "other"
