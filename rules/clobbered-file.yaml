@@ -5,7 +5,9 @@ rules:
     for: load-failure
     match: {cause: clobbered-file}
     severity: warning
-    message: "{providing} was installed over {failing}"
+    message:
+      - {text: "{providing} from PyPI was installed over conda's {failing}", when: {installer: conda, provider_installer: {not: conda}}}
+      - "{providing} was installed over {failing}"
     details:
       - {label: files, text: "{files}"}
       - {label: why, text: "both records claim them, so updating or removing either will break the other"}

@@ -32,19 +32,22 @@ rules:
         when: {published: false, provided_abi: libc++}
       - summary: "take the compiler's flags from {build_flags}"
         when: {published: false}
-      - summary: "get {package} and {provider} from one source: conda's and PyPI's builds of a release may differ in ABI"
-        when: {published: true, provider_installer: conda, installer: {not: conda}}
-      - summary: "install the {provider} that {package} asks for"
-        when: {install_declared: "*"}
+      - summary: "take {package} from conda too, if it has it: conda's and PyPI's builds of a release may differ in ABI"
+        when: {published: true, mixed_sources: true}
+        command: "{uninstall} && {install_provider} {package}"
+      - summary: "remove conda's {declared_provider}, and install from PyPI the release that {package} was built for"
+        when: {published: true, mixed_sources: true}
+      - summary: "install the {declared_provider} that {package} asks for"
+        when: {mixed_sources: false, install_declared: "*"}
         command: "{install_declared}"
       - summary: "install the release of {package} that goes with {providing}"
-        when: {install_same_version: "*", published: true}
+        when: {mixed_sources: false, install_same_version: "*", published: true}
         command: "{install_same_version}"
-      - summary: "go back to {provider} {oldest_series}, the oldest that {package} accepts and most likely the one that it was built for"
-        when: {published: true}
+      - summary: "go back to {declared_provider} {oldest_series}, the oldest that {package} accepts and most likely the one that it was built for"
+        when: {mixed_sources: false, published: true}
         command: "{install_oldest}"
       - summary: "install a release of {package} that was built for {providing}, if there is one"
-        when: {published: true, install_same_version: {exists: false}}
+        when: {mixed_sources: false, published: true, install_same_version: {exists: false}}
         command: "{upgrade}"
       - summary: "build {package} from source on this system"
         when: {published: true, provider: {exists: false}}

@@ -12,7 +12,7 @@ rules:
     details:
       - {label: file, text: "{files}"}
       - {label: of, text: "{failing}", when: {package: "*"}}
-      - {label: for, text: "{related}"}
+      - {label: breaks, text: "{roots}"}
     fix:
       - summary: "fetch the real files in the repository that holds the environment"
         when: {damage: lfs-pointer}

@@ -13,6 +13,7 @@ rules:
       - {label: in, text: "{files}", when: {package: "*"}}
       - {label: found, text: "{found}"}
       - {label: unless, text: "the package finds and loads it first; it has such code, which we cannot follow", when: {proven: false, system_visible: true}}
+      - {label: breaks, text: "{roots}"}
       - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:

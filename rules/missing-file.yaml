@@ -13,7 +13,7 @@ rules:
       - "{failing} has lost {file_count} files that it installed"
     details:
       - {label: gone, text: "{files}"}
-      - {label: for, text: "{related}"}
+      - {label: breaks, text: "{roots}"}
     fix:
       - summary: "reinstall {package}, and if a slimming or copying step removed the files, make it keep them"
         command: "{reinstall}"

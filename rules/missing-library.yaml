@@ -14,9 +14,9 @@ rules:
       - "{failing} needs {missing}, which cannot be found"
     details:
       - {label: in, text: "{files}", when: {package: "*"}}
-      - {label: via, text: "{root}", when: {package: {exists: false}}}
       - {label: tried, text: "{searched}", when: {published: false}}
       - {label: broken, text: "{dangling_links} is a link that leads nowhere"}
+      - {label: breaks, text: "{roots}"}
       - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:

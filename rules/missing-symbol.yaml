@@ -15,6 +15,7 @@ rules:
       - {label: in, text: "{files}", when: {any: [{package: "*"}, {file_count: {above: 1}}]}}
       - {label: needs, text: "{missing}"}
       - {label: links, text: "{linked}, which does not have it"}
+      - {label: breaks, text: "{roots}"}
       - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:

@@ -17,6 +17,7 @@ rules:
       - {label: has, text: "up to {has}"}
       - {label: hides, text: "{newer_copy}, which is new enough"}
       - {label: tags, text: "it needs {needed_tag}; wheels up to {fitting_tag} fit here"}
+      - {label: breaks, text: "{roots}"}
       - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:

@@ -23,13 +23,13 @@ rules:
       - {label: moved, text: "now in {moved_to}"}
       - {label: asks, text: "{package} requires {declared}"}
     fix:
-      - summary: "install the {provider} that {package} asks for"
+      - summary: "install the {declared_provider} that {package} asks for"
         when: {install_declared: "*"}
         command: "{install_declared}"
       - summary: "install the release of {package} that goes with {providing}"
         when: {install_same_version: "*", published: true}
         command: "{install_same_version}"
-      - summary: "go back to {provider} {oldest_series}, the oldest that {package} accepts and most likely the one that it was built for"
+      - summary: "go back to {declared_provider} {oldest_series}, the oldest that {package} accepts and most likely the one that it was built for"
         when: {published: true}
         command: "{install_oldest}"
       - summary: "install a release of {package} that was built for {providing}, if there is one"

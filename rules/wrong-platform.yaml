@@ -11,7 +11,7 @@ rules:
     message: "{failing} is built for {built_for}, but this is {platform}"
     details:
       - {label: in, text: "{files}"}
-      - {label: for, text: "{related}"}
+      - {label: breaks, text: "{roots}"}
     fix:
       - summary: "reinstall {package} for {platform}; if the environment is built elsewhere, build it on the platform that runs it"
         command: "{reinstall}"

@@ -34,6 +34,7 @@ class Blame(Struct, frozen=True):
     files: tuple[FilePath, ...]
     chain: tuple[FilePath, ...] = ()  # from the root to the first failing file
     proven: bool = True
+    roots: tuple[FilePath, ...] = ()  # the modules and programs that it breaks
 
 
 class Cause(Struct, frozen=True, kw_only=True):
@@ -62,4 +63,5 @@ def merge(causes: Sequence[Cause]) -> Cause:
         if isinstance(getattr(first, name), tuple)
     }
     files = paths(file for cause in ordered for file in cause.blame.files)
-    return replace(first, blame=replace(first.blame, files=files), **lists)
+    roots = paths(root for cause in ordered for root in cause.blame.roots)
+    return replace(first, blame=replace(first.blame, files=files, roots=roots), **lists)

@@ -46,7 +46,7 @@ def _needed(case: Case[MissingLibrary | UnusableLibrary], file: Unusable) -> Dam
     needing, listed = case.blame(), case.scene.environment.file_of(file)
     owner, path = (listed.owner, listed.path) if listed else (None, file.path)
     blame = Blame(needing.role, owner, paths([path]), needing.chain, _is_proven(file))
-    return DamagedLibrary(blame=blame, related=needing.files, damage=file.damage, reason=file.reason)
+    return DamagedLibrary(blame=blame, damage=file.damage, reason=file.reason)
 
 
 def _is_proven(file: Unusable) -> bool:

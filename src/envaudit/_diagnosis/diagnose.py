@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from envaudit._diagnosis import (
     broken_interpreter,
     clobbered_file,
@@ -27,11 +29,12 @@ from envaudit._diagnosis import (
     version_skew,
     wrong_platform,
 )
-from envaudit._diagnosis.cause import Cause, merge
+from envaudit._diagnosis.cause import Cause, merge, paths
 from envaudit._diagnosis.scene import Case, Scene
 from envaudit._diagnosis.shortfall import Shortfall
 from envaudit._model import load
 from envaudit._model.environment import ROLES
+from envaudit._process.judgement import Outcome
 
 Explainer = Callable[[Any], Cause | None]
 
@@ -94,22 +97,25 @@ def cause_types() -> dict[str, type[Cause]]:
 
 
 def _explain_failures(scene: Scene) -> Iterator[Cause]:
-    seen = set()
+    causes: dict[Hashable, Cause | None] = {}
     # Many roots meet the same failure, and it counts as the gravest of them does.
     for outcome in sorted(
         scene.judgement.outcomes, key=lambda one: (ROLES.index(one.role), one.works_after is not None)
     ):
         for failure in outcome.failures:
             identity = _identity(failure)
-            if identity in seen:
-                continue
-            seen.add(identity)
-            case: Case[load.Failure] = Case(scene, outcome, failure)
-            if isinstance(failure, load.MissingSymbols | load.MissingVersions):
-                case = Shortfall(scene, outcome, failure)
-            explainers = [load_order_conflict.explain] if outcome.works_after else EXPLAINERS[type(failure)]
-            if cause := next(filter(None, (explain(case) for explain in explainers)), None):
-                yield cause
+            if identity not in causes:
+                causes[identity] = _explain(scene, outcome, failure)
+            if (cause := causes[identity]) and (outcome.role != "unreached" or cause.blame.role == "unreached"):
+                yield replace(cause, blame=replace(cause.blame, roots=paths([outcome.file.content.path])))
+
+
+def _explain(scene: Scene, outcome: Outcome, failure: load.Failure) -> Cause | None:
+    case: Case[load.Failure] = Case(scene, outcome, failure)
+    if isinstance(failure, load.MissingSymbols | load.MissingVersions):
+        case = Shortfall(scene, outcome, failure)
+    explainers = [load_order_conflict.explain] if outcome.works_after else EXPLAINERS[type(failure)]
+    return next(filter(None, (explain(case) for explain in explainers)), None)
 
 
 def _identity(failure: load.Failure) -> Hashable:

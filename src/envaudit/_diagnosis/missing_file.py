@@ -28,7 +28,7 @@ def explain(case: Case[MissingLibrary]) -> MissingFile | None:
         ):
             blame = case.blame()
             blame = Blame(blame.role, file.owner, paths([file.path]), blame.chain)
-            return MissingFile(blame=blame, missing=(name,), related=case.blame().files)
+            return MissingFile(blame=blame, missing=(name,))
     return None
 
 

@@ -24,7 +24,7 @@ def explain(case: Shortfall) -> PythonAbiMismatch | None:
     program = case.outcome.load.process.program
     host = case.scene.judgement.after(())
     lacking = [name for name in case.symbols if name.startswith(API_PREFIXES)]
-    if not lacking or program is None or program is not host.program:
+    if not lacking or not case.certain or program is None or program is not host.program:
         return None
     # Other libraries use the prefix too: PySide's are PySide*, and NumPy's PyArray*.
     if case.provider and case.provider not in host.global_scope and "python" not in case.provider.binary.name.lower():

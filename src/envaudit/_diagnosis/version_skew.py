@@ -2,11 +2,13 @@
 
 from collections.abc import Hashable
 
+from msgspec.structs import replace
+
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths
 from envaudit._diagnosis.scene import Case
 from envaudit._diagnosis.shortfall import Shortfall
 from envaudit._model.binary import Binary
-from envaudit._model.load import MissingLibrary
+from envaudit._model.load import MissingLibrary, MissingSymbols
 from envaudit._model.names import BUNDLING_HASH, leaf, stem
 
 
@@ -24,6 +26,9 @@ class VersionSkew(Cause, frozen=True, kw_only=True):
 
 
 def explain(case: Shortfall) -> VersionSkew | None:
+    case = _without_own_symbols(case)
+    if not case.missing:
+        return None
     neighbour = _neighbour(case)
     linked = case.provider.binary if case.provider else neighbour
     if linked is None:
@@ -70,6 +75,19 @@ def explain_soname(case: Case[MissingLibrary]) -> VersionSkew | None:
                 other_soname=True,
             )
     return None
+
+
+def _without_own_symbols(case: Shortfall) -> Shortfall:
+    """Plugins put their own code in their framework's namespace, and one part may expect another to be loaded."""
+    if case.package is None or not isinstance(case.failure, MissingSymbols) or case.failure.provider:
+        return case
+    remaining = set(case.symbols)
+    for file in case.scene.environment.files_of(case.package):
+        if file.binary and file.binary is not case.image.binary:
+            remaining -= file.binary.defines(remaining)
+    if remaining == case.symbols:
+        return case
+    return Shortfall(case.scene, case.outcome, replace(case.failure, symbols=frozenset(remaining)))
 
 
 def _neighbour(case: Shortfall) -> Binary | None:

@@ -40,7 +40,7 @@ def explain(case: Case[MissingLibrary | UnusableLibrary]) -> WrongPlatform | Non
         if isinstance(binary, Binary) and not binary.fits(scene.system.platform) and not is_usual:
             needing = case.blame()
             blame = Blame(needing.role, scene.environment.owner_of(binary), paths([binary.path]), needing.chain)
-            return WrongPlatform(blame=blame, related=needing.files, built_for=_built_for(binary))
+            return WrongPlatform(blame=blame, built_for=_built_for(binary))
     return None
 
 

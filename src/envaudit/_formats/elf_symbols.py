@@ -42,9 +42,9 @@ class ElfSymbols:
 
     def defines(self, names: Set[str], version: str | None) -> set[str]:
         found = self._found
-        if unknown := set(names).difference(found, self._absent):
+        if unknown := set(names).difference(found) - self._absent:
             self._look_up(unknown)
-        return {name for name in found.keys() & names if self._binds(found[name], version)}
+        return {name for name in names if name in found and self._binds(found[name], version)}
 
     def defines_default(self, names: Set[str]) -> set[str]:
         """Those with a version that is not hidden, which is all that a loader without versions asks."""

@@ -50,6 +50,8 @@ def newest_tag_within(defined: Iterable[str], prefix: str, arch: str) -> str | N
     fitting = None
     for policy in policies("manylinux"):
         numbered = [name for name in policy.versions(arch) if name.removeprefix(f"{prefix}_")[0].isdigit()]
-        if numbered and have.issuperset(numbered):
+        # An installer also compares the tag's own number with glibc's release.
+        release = policy.name.removeprefix("manylinux_").replace("_", ".")
+        if numbered and have.issuperset(numbered) and (prefix != "GLIBC" or f"GLIBC_{release}" in have):
             fitting = policy.name
     return fitting

@@ -8,7 +8,7 @@ from envaudit._knowledge.facts import Knowledge
 from envaudit._loaders.registry import loader_for
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile, Role
-from envaudit._model.load import Load, MissingLibrary, MissingSymbols, Process
+from envaudit._model.load import Failure, Load, MissingLibrary, MissingSymbols, Process
 from envaudit._model.names import leaf
 from envaudit._process.judgement import Judgement, Outcome, Preload
 from envaudit._process.python_host import PythonHost, fits_platform, fits_python
@@ -37,6 +37,7 @@ class Judge:
         self._judged: dict[NativeFile, Outcome | None] = {}
         self._depth = 0
         self._processes: dict[tuple[Preload, ...], Process] = {(): self._host.process}
+        self._failures: dict[tuple[Preload, ...], list[Failure]] = {}  # of the last of the preloads
 
     def run(self, advance: Callable[[int, int], None]) -> Judgement:
         outcomes = self._host_outcome()
@@ -86,10 +87,12 @@ class Judge:
         if done not in self._processes:
             process, last = self.after(done[:-1]), done[-1]
             binary = self._environment.system.open_binary(last.path)
+            self._failures[done] = []
             if last.is_folder:
                 process = replace(process, library_folders=(*process.library_folders, last.path))
             elif isinstance(binary, Binary):
-                process = self._loader.open(process, binary, last.path, is_global=last.is_global).process
+                load = self._loader.open(process, binary, last.path, is_global=last.is_global)
+                process, self._failures[done] = load.process, self._host.real_failures(load.failures)
             self._processes[done] = process
         return self._processes[done]
 
@@ -148,7 +151,18 @@ class Judge:
             if preloads == outcome.preloads or self._is_loaded_by(preloads, file):
                 break
             outcome = self._open(file, preloads)
-        return self._with_lazy_binding(outcome)
+        outcome = self._with_lazy_binding(outcome)
+        # A library that was loaded earlier, and failed then, fails this root too.
+        earlier = (
+            failure
+            for count in range(len(outcome.preloads))
+            for failure in self._failures[tuple(outcome.preloads[: count + 1])]
+        )
+        outcome.failures = [
+            *(failure for failure in earlier if failure.image in outcome.load.closure),
+            *outcome.failures,
+        ]
+        return outcome
 
     def _is_loaded_by(self, preloads: Sequence[Preload], file: NativeFile) -> bool:
         """A root's failures show only in the load that first maps it."""
@@ -162,7 +176,7 @@ class Judge:
         """A package can ask Python to import its modules without binding their calls."""
         file = outcome.file
         if file.module and any(isinstance(failure, MissingSymbols) for failure in outcome.failures):
-            if any(call.is_lazy for call in self.packages.calls_before(file)):
+            if any(call.is_lazy and self.packages.runs_before(call, file) for call in self.packages.own_calls(file)):
                 return self._open(file, list(outcome.preloads), lazy=True)
         return outcome
 

@@ -1,6 +1,7 @@
 """Decides the conditions in Python source that depend only on the platform."""
 
 import ast
+from collections.abc import Mapping
 
 from envaudit._model.platform import OperatingSystem
 
@@ -11,8 +12,8 @@ VALUES: dict[str, dict[OperatingSystem, str]] = {
 }
 
 
-def decide(test: ast.expr, os: OperatingSystem) -> bool | None:
-    """None if it depends on anything else."""
+def decide(test: ast.expr, os: OperatingSystem, flags: Mapping[str, bool]) -> bool | None:
+    """None if it depends on anything but the platform and the module's own flags."""
     match test:
         case ast.Constant(constant):
             return bool(constant)
@@ -20,10 +21,12 @@ def decide(test: ast.expr, os: OperatingSystem) -> bool | None:
             return False
         case ast.Name("__package__"):
             return True
+        case ast.Name(name):
+            return flags.get(name)
         case ast.UnaryOp(ast.Not(), operand):
-            return None if (answer := decide(operand, os)) is None else not answer
+            return None if (answer := decide(operand, os, flags)) is None else not answer
         case ast.BoolOp(operator, operands):
-            answers = [decide(operand, os) for operand in operands]
+            answers = [decide(operand, os, flags) for operand in operands]
             decisive = isinstance(operator, ast.Or)
             return decisive if decisive in answers else None if None in answers else not decisive
         case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):

@@ -64,7 +64,7 @@ def loader_calls(code: PackageCode) -> list[LoaderCall]:
             is_global = b"RTLD_GLOBAL" in code.text(module)
             calls += [LoaderCall(kind, module, None, is_global=is_global) for kind in ("library", "folder")]
             continue
-        for statement in source.statements:
+        for statement in source.statements_with(*SEARCH_WORDS):
             for node in ast.walk(statement.node) if statement.runs != Runs.NEVER else ():
                 if isinstance(node, ast.Call) and called_name(node) in CALLS and (node.args or node.keywords):
                     calls += _read_call(source, module, statement, node)
@@ -79,7 +79,7 @@ def passes_name_to_a_call(code: PackageCode, file_name: str) -> bool:
     )
     for module in code.mentioning(word):
         source = code.source(module) if in_call.search(code.text(module)) else None
-        for statement in source.statements if source else ():
+        for statement in source.statements_with(word) if source else ():
             calls = (node for node in ast.walk(statement.node) if isinstance(node, ast.Call))
             for argument in (argument for call in calls if called_name(call) not in CALLS for argument in call.args):
                 match argument:
@@ -170,7 +170,8 @@ class _Origins:
         if function and name in parameters:
             self.is_constant = False  # other files may call it too
             yield from ((default, None) for default in function.args.defaults)
-        for statement in self._source.statements:
+        mentions = self._source.statements_with(name, *([function.name] if function and name in parameters else []))
+        for statement in self._source.statements if name in self._source.functions else mentions:
             if statement.runs == Runs.NEVER:
                 continue
             node, scope = statement.node, statement.function

@@ -24,6 +24,7 @@ class PythonPackages:
         self._knowledge = knowledge
         self._code: dict[Package, PackageCode] = {}
         self._import_paths: dict[tuple[Package, tuple[str, ...]], ImportPath] = {}
+        self._timings: dict[tuple[LoaderCall, NativeFile], bool] = {}
         self.dependencies = cache(self._dependencies)
         self.calls = cache(self._calls)
         self.main_binary = cache(self._main_binary)
@@ -55,15 +56,16 @@ class PythonPackages:
         code = self.code(package)
         return any(any(code.importers_of(name)) for name in other.import_names - package.import_names)
 
-    def calls_before(self, file: NativeFile) -> list[LoaderCall]:
-        """The calls of the file's own package that may run before it is loaded."""
-        if file.owner is None:
-            return []
-        calls = self.calls(file.owner)
-        return [call for call in calls if may_run_before(self.code(file.owner), call, file.module)]
+    def runs_before(self, call: LoaderCall, file: NativeFile) -> bool:
+        """Whether a call of the file's own package may run before the file is loaded."""
+        if (call, file) not in self._timings:
+            self._timings[call, file] = file.owner is not None and may_run_before(
+                self.code(file.owner), call, file.module
+            )
+        return self._timings[call, file]
 
-    def is_named_in_source(self, package: Package, file: NativeFile) -> bool:
-        return bool(self._calls_naming(package, file)) or self.is_passed_to_a_wrapper(package, file)
+    def own_calls(self, file: NativeFile) -> Sequence[LoaderCall]:
+        return self.calls(file.owner) if file.owner else ()
 
     def is_passed_to_a_wrapper(self, package: Package, file: NativeFile) -> bool:
         return passes_name_to_a_call(self.code(package), file.name)

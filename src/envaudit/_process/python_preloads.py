@@ -4,6 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import product
 
 from envaudit._knowledge.facts import Knowledge
 from envaudit._loaders.loader import Loader
@@ -18,6 +19,7 @@ from envaudit._process.python_loader_calls import LoaderCall
 from envaudit._process.python_packages import PythonPackages
 
 Preloads = list[Preload]
+MOST_SAMPLES = 32  # of the missing symbols, since every library is asked for them
 
 
 class PreloadFinder:
@@ -42,7 +44,7 @@ class PreloadFinder:
             if preloads := self._for_library(file, name):
                 return preloads
         missing = {name for failure in load.failures if isinstance(failure, MissingSymbols) for name in failure.symbols}
-        return self._for_symbols(file, missing) if missing else []
+        return self._for_symbols(file, set(sorted(missing)[:: len(missing) // MOST_SAMPLES + 1])) if missing else []
 
     def wanted_names(self, file: NativeFile, load: Load) -> list[str]:
         """The needs that something loaded earlier could answer otherwise."""
@@ -83,7 +85,8 @@ class PreloadFinder:
         missing = [failure.name for failure in load.failures if isinstance(failure, MissingLibrary)]
         if not missing or not all(map(self.answering, missing)):
             return False
-        return any(call.is_opaque and call.kind != "flags" for call in self._packages.calls_before(file))
+        opaque = (call for call in self._packages.own_calls(file) if call.is_opaque and call.kind != "flags")
+        return any(self._packages.runs_before(call, file) for call in opaque)
 
     def _for_library(self, file: NativeFile, name: str) -> Preloads:
         copies = [copy for copy in self.answering(name) if copy is not file]
@@ -91,12 +94,12 @@ class PreloadFinder:
         if package is None:
             # The user's own plugin comes after the packages that provide what it needs.
             owners = [copy.owner for copy in copies if copy.owner] if file.named else []
-            return self._loaded_by(owners, copies) or self._opened_by(owners, copies)
+            return self._loaded_by(owners, copies) or self._opened_by(file, owners, copies)
         dependencies = self._packages.dependencies(package)
         return (
             self._loaded_by(dependencies, copies)
             or self._opened_by_own_code(file, package, copies)
-            or self._opened_by(dependencies, copies)
+            or self._opened_by(file, dependencies, copies)
             or self._loaded_by([package], copies)
             or self._loaded_by_undeclared_framework(package, name, copies)
         )
@@ -118,8 +121,7 @@ class PreloadFinder:
 
     def _opened_by_own_code(self, file: NativeFile, package: Package, copies: Sequence[NativeFile]) -> Preloads:
         calls = self._packages.calls(package)
-        before = self._packages.calls_before(file)
-        if preloads := self._opened(package, before, copies):
+        if preloads := self._opened(file, package, calls, copies):
             return preloads
         for copy in copies:
             is_ruled_out = any(call.names(copy.name) for call in calls)
@@ -127,24 +129,30 @@ class PreloadFinder:
                 return self._with_its_preloads(copy, False)
         return []
 
-    def _opened_by(self, packages: Sequence[Package], copies: Sequence[NativeFile]) -> Preloads:
+    def _opened_by(self, root: NativeFile, packages: Sequence[Package], copies: Sequence[NativeFile]) -> Preloads:
         for package in packages:
             near = [copy for copy in copies if self._may_load(package, copy)]
-            if near and (preloads := self._opened(package, self._packages.calls(package), near)):
+            if near and (preloads := self._opened(root, package, self._packages.calls(package), near)):
                 return preloads
         return []
 
-    def _opened(self, package: Package, calls: Sequence[LoaderCall], copies: Sequence[NativeFile]) -> Preloads:
-        """The copy that one of the calls opens, by itself or through a library that needs it."""
-        for copy in copies:
+    def _opened(
+        self, root: NativeFile, package: Package, calls: Sequence[LoaderCall], copies: Sequence[NativeFile]
+    ) -> Preloads:
+        """The copy that one of the calls opens before the root, by itself or through a library that needs it."""
+        for copy in copies if calls else ():
             through = [
                 file for file in self._environment.files_of(package) if not file.module and self._may_need(file, copy)
             ]
-            for file in dict.fromkeys([copy, *through]):
-                for call in calls:
-                    if self._opens(package, call, file) and (file is copy or _loads_outcome(self._judge(file), copy)):
-                        return self._with_its_preloads(file, call.is_global)
+            for file, call in product(dict.fromkeys([copy, *through]), calls):
+                if file is root or not self._opens(package, call, file) or not self._is_in_time(call, package, root):
+                    continue
+                if file is copy or ((outcome := self._judge(file)) and _loads(outcome.load, copy)):
+                    return self._with_its_preloads(file, call.is_global)
         return []
+
+    def _is_in_time(self, call: LoaderCall, package: Package, root: NativeFile) -> bool:
+        return package is not root.owner or self._packages.runs_before(call, root)
 
     def _opens(self, package: Package, call: LoaderCall, file: NativeFile) -> bool:
         if call.kind != "library" or file.binary is None:
@@ -169,11 +177,14 @@ class PreloadFinder:
             near = [other for other in definers if self._may_load(package, other)]
             if not near and package is not file.owner:
                 continue
-            calls = self._packages.calls_before(file) if package is file.owner else self._packages.calls(package)
-            global_calls = [call for call in calls if call.is_global]
-            if preloads := self._opened(package, global_calls, near) or self._system_preloads(global_calls, missing):
+            calls = [
+                call
+                for call in self._packages.calls(package)
+                if call.is_global and self._is_in_time(call, package, file)
+            ]
+            if preloads := self._opened(file, package, calls, near) or self._system_preloads(calls, missing):
                 return preloads
-            if any(call.kind == "flags" for call in global_calls) and (preloads := self._loaded_by([package], near)):
+            if any(call.kind == "flags" for call in calls) and (preloads := self._loaded_by([package], near)):
                 return [*preloads[:-1], Preload(preloads[-1].path, is_global=True)]
         return []
 
@@ -228,7 +239,3 @@ class PreloadFinder:
 
 def _loads(load: Load, copy: NativeFile) -> bool:
     return any(image.binary is copy.content for image in load.closure)
-
-
-def _loads_outcome(outcome: Outcome | None, copy: NativeFile) -> bool:
-    return outcome is not None and _loads(outcome.load, copy)

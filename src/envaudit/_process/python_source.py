@@ -1,9 +1,13 @@
 """Reads one Python file, without running it, for its imports and for when each statement runs."""
 
 import ast
+import re
 import warnings
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import cached_property
+from itertools import accumulate
 
 from msgspec import Struct
 
@@ -46,6 +50,8 @@ class Source:
     def __init__(self, data: bytes, module: str, is_package: bool, os: OperatingSystem) -> None:
         self._package = module if is_package else module.rpartition(".")[0]
         self._os = os
+        self._data = data
+        self._flags: dict[str, bool] = {}
         self.statements: list[Statement] = []
         self.functions: dict[str, Function] = {}
         if len(data) > LARGEST_SOURCE:
@@ -56,6 +62,16 @@ class Source:
                 self._read_block(ast.parse(data).body, Runs.ALWAYS, None)
         except (ValueError, RecursionError, MemoryError) as error:
             raise SyntaxError(str(error)) from error
+
+    def statements_with(self, *words: str) -> list[Statement]:
+        """Those whose text has one of the words. Walking every statement's tree would be far slower."""
+        pattern = re.compile(b"|".join(re.escape(word.encode("utf-8", "surrogateescape")) for word in words))
+        hits = [bisect_right(self._line_starts, found.start()) for found in pattern.finditer(self._data)]
+        starts = self._statement_lines
+        firsts = dict.fromkeys(starts[at - 1] for line in hits if (at := bisect_right(starts, line)))
+        return [
+            one for line in firsts for one in self.statements[bisect_left(starts, line) : bisect_right(starts, line)]
+        ]
 
     def imports(self) -> list[Import]:
         """An import in a function that the module calls unconditionally counts as the module's own."""
@@ -87,6 +103,14 @@ class Source:
                 pending += [(callee, line) for callee, _ in calls.get(name, [])]
         return lines
 
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate(map(len, self._data.splitlines(keepends=True)), initial=0))
+
+    @cached_property
+    def _statement_lines(self) -> list[int]:
+        return [statement.line for statement in self.statements]
+
     def _read_block(self, block: Sequence[ast.stmt], runs: Runs, function: Function | None) -> None:
         for node in block:
             first = len(self.statements)
@@ -106,7 +130,7 @@ class Source:
                 self._read_block(node.body, runs, function)
             case ast.If(test, body, otherwise):
                 self.statements.append(Statement(test, node.lineno, runs, function))
-                answer = decide(test, self._os)
+                answer = decide(test, self._os, self._flags)
                 self._read_block(body, {True: runs, False: Runs.NEVER, None: sometimes}[answer], function)
                 self._read_block(otherwise, {True: Runs.NEVER, False: runs, None: sometimes}[answer], function)
             case ast.Try() | ast.TryStar():
@@ -129,6 +153,20 @@ class Source:
                 self._read_block([inner for case in cases for inner in case.body], sometimes, function)
             case _:
                 self.statements.append(Statement(node, node.lineno, runs, function))
+                if function is None and runs != Runs.NEVER:
+                    self._note_flag(node)
+
+    def _note_flag(self, node: ast.stmt) -> None:
+        """A name that the file sets only once, as in `IS_WINDOWS = os.name == "nt"` or NumPy's `__NUMPY_SETUP__`."""
+        match node:
+            case ast.Assign([ast.Name(name)], value) if (answer := decide(value, self._os, self._flags)) is not None:
+                if isinstance(value, ast.Constant) and not isinstance(value.value, bool):
+                    return
+                word = re.escape(name.encode())
+                # An import may set it too, as in `try: from _x import HAS_X`, `except ImportError: HAS_X = False`.
+                others = re.findall(rb"\b%s\b(?=[\w, ]*(?<![=!<>])=[^=]|\s*[,)]|\s*$)" % word, self._data, re.MULTILINE)
+                if len(others) == 1 + len(re.findall(rb"^\s*%s\s*$" % word, self._data, re.MULTILINE)):
+                    self._flags[name] = answer
 
     def _imported(self, node: ast.AST) -> Iterator[str]:
         match node:

@@ -39,7 +39,7 @@ class _Timing:
             source = self._code.source(module)
             if source is None:
                 return True
-            for statement in source.statements:
+            for statement in source.statements_with(function.name):
                 if statement.runs != Runs.NEVER and _refers_to(statement.node, function.name):
                     if self.may_run(module, statement.line, statement.function):
                         return True

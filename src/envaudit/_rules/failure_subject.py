@@ -117,6 +117,10 @@ def _command(get: Callable[[Cause, Scene], Words | None]) -> Field:
     return Field("text", get, many=True)
 
 
+def _is_conda(package: Package | None) -> bool:
+    return package is not None and package.installer == "conda"
+
+
 def _file_name(cause: Cause) -> str:
     return posixpath.basename(cause.blame.files[0])
 
@@ -137,12 +141,14 @@ COMMON_FIELDS = {
     "file_count": Field("number", lambda it, _: len(it.blame.files)),
     "missing": Field("symbol", lambda it, _: it.missing, many=True),
     "related": Field("path", lambda it, _: it.related, many=True),
-    "root": Field("path", lambda it, _: it.blame.chain[0] if len(it.blame.chain) > 1 else None),
+    "roots": Field("path", lambda it, _: [root for root in it.blame.roots if root not in it.blame.files], many=True),
     "provider": Field("name", _of_provider(lambda package: package.name)),
     "provider_version": Field("version", _of_provider(lambda package: package.version)),
     "provider_installer": Field("text", _of_provider(lambda package: package.installer)),
     "providing": Field("text", _of_provider(lambda package: package.label)),
+    "mixed_sources": Field("flag", lambda it, _: _is_conda(it.provider) and not _is_conda(it.blame.package)),
     "declared": Field("text", _declared_text),
+    "declared_provider": Field("name", lambda it, scene: (found := _declared(it, scene)) and found[1].name),
     "oldest_series": Field("version", _oldest_series),
     "build_flags": Field("text", lambda it, scene: (known := _framework(it, scene)) and known.build_flags),
     "kind": Field("text", lambda _, scene: scene.environment.kind, choices=KINDS),
@@ -151,7 +157,7 @@ COMMON_FIELDS = {
     "python": Field("version", lambda _, scene: scene.environment.python and scene.environment.python.version_text),
     "system_visible": Field("flag", lambda _, scene: scene.system.visible),
     "search_path": Field("text", lambda it, _: ":".join(getattr(it, "folders", ())) or None),
-    "advice": Field("text", lambda it, scene: packages_with(_known_libraries(it, scene), "advice"), many=True),
+    "advice": Field("text", lambda it, scene: "; ".join(packages_with(_known_libraries(it, scene), "advice")) or None),
     "system_packages": Field("text", _system_packages, many=True),
     "install": _command(lambda it, scene: Installer(scene, it.blame.package).install()),
     "reinstall": _command(lambda it, scene: Installer(scene, it.blame.package).reinstall()),

@@ -11,7 +11,6 @@ from envaudit._model.package import Package
 
 # "name" is a package's name, and "packages" are other subjects.
 FieldKind = Literal["text", "name", "version", "number", "flag", "path", "symbol", "packages"]
-Scalar = str | int | bool
 
 
 class Field(Struct, frozen=True):
@@ -52,9 +51,8 @@ class Record:
 
     def values(self, name: str) -> Sequence[Any]:
         if name not in self._values:
-            field = self.subject.fields[name]
-            value = field.get(self.item, self.scene)
-            self._values[name] = () if value is None else tuple(value) if field.many else (value,)
+            value = self.subject.fields[name].get(self.item, self.scene)
+            self._values[name] = () if value is None else (value,) if isinstance(value, str | int) else tuple(value)
         return self._values[name]
 
     def starting_with(self, name: str, prefix: str) -> Iterable[Any]:

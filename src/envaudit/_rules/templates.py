@@ -49,15 +49,8 @@ class Template:
             words = (record.spell(value, "typed") if isinstance(value, FilePath) else str(value) for value in values)
             return " ".join(quote(word, record.is_for_windows) for word in words)
         shown = [printable(self._show(record, name, value)) for value in values[:MOST_ITEMS]]
-        # Paths and signatures are long and hold commas, so alone in a detail they take a line each.
-        is_column = (
-            self._use == "detail"
-            and self.text == f"{{{name}}}"
-            and record.subject.fields[name].kind in ("path", "symbol")
-        )
-        is_column = is_column and any(
-            isinstance(value, FilePath) or len(text) > 32 for value, text in zip(values, shown, strict=False)
-        )
+        # Alone in a detail, long items take a line each.
+        is_column = self._use == "detail" and self.text == f"{{{name}}}" and any(len(text) > 24 for text in shown)
         text = ("\n" if is_column else ", ").join(shown) or "none"
         more = len(values) - MOST_ITEMS
         return text + ("\n" if is_column else " ") + f"and {more:,} more" if more > 0 else text
