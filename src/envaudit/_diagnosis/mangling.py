@@ -83,6 +83,17 @@ def namespace_prefixes(name: str) -> tuple[str, ...]:
     return tuple(f"{start[1]}{nested}{len(parts[0])}{parts[0]}" for nested in ("N", "NK"))
 
 
+def scope_prefixes(name: str) -> tuple[str, ...]:
+    """Like `namespace_prefixes`, for its innermost class or namespace."""
+    start = ITANIUM_START.match(name)
+    parts, end = _components(name)
+    if start is None or len(parts) < 2:
+        return namespace_prefixes(name)
+    is_member_named = name[end : end + 1] in ("E", "I", "B") and not name.startswith(start[1] + "T")
+    scope = "".join(f"{len(part)}{part}" for part in (parts[:-1] if is_member_named else parts))
+    return tuple(f"{start[1]}{nested}{scope}" for nested in ("N", "NK"))
+
+
 def _components(name: str) -> tuple[list[str], int]:
     """The leading plain names of an Itanium symbol, and where they end."""
     start = ITANIUM_START.match(name)

@@ -37,11 +37,7 @@ class Shortfall(Case[MissingSymbols | MissingVersions]):
         """The recorded provider, or else the linked library that has the namespace of most of the symbols."""
         if self.failure.provider:
             return self.failure.provider
-        counts = Counter(filter(None, map(namespace_prefixes, sorted(self.symbols))))
-        votes: Counter[Image] = Counter()
-        for prefixes, count in counts.most_common(MOST_NAMESPACES):
-            if image := self._having_namespace(prefixes):
-                votes[image] += count
+        votes = Counter(filter(None, map(self._namespace_holders.get, map(namespace_prefixes, sorted(self.symbols)))))
         near = (image for image in self.suppliers if any(self.overloads(image.binary)))
         return next(near, None) or next((image for image, _ in votes.most_common(1)), None)
 
@@ -55,6 +51,9 @@ class Shortfall(Case[MissingSymbols | MissingVersions]):
         host = self.scene.judgement.after(()).global_scope
         found.update(dict.fromkeys(image for image in process.global_scope if image not in host))
         return [image for image in found if stem(image.binary.name) not in RUNTIMES and image is not self.image]
+
+    def in_known_namespaces(self) -> list[str]:
+        return [name for name in self.symbols if self._namespace_holders.get(namespace_prefixes(name))]
 
     def overloads(self, binary: Binary, names: Sequence[str] = ()) -> Iterator[tuple[Symbol, Symbol]]:
         """Pairs of a missing symbol and an export that is the same function with other parameters."""
@@ -92,6 +91,11 @@ class Shortfall(Case[MissingSymbols | MissingVersions]):
         links = (link for image in (self.image, *self.suppliers) for link in image.links.values())
         asked = (link.name for link in links if link.image is self.provider)
         return self.failure.name or next(asked, None) or posixpath.basename(self.provider.found.path)
+
+    @cached_property
+    def _namespace_holders(self) -> dict[tuple[str, ...], Image | None]:
+        counts = Counter(filter(None, map(namespace_prefixes, sorted(self.symbols))))
+        return {prefixes: self._having_namespace(prefixes) for prefixes, _ in counts.most_common(MOST_NAMESPACES)}
 
     def _having_namespace(self, prefixes: tuple[str, ...]) -> Image | None:
         # What it already gives this binary is better evidence than what it merely exports.

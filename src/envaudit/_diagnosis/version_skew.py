@@ -4,12 +4,15 @@ from collections.abc import Hashable
 
 from msgspec.structs import replace
 
-from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths
+from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths, symbols
+from envaudit._diagnosis.mangling import scope_prefixes
 from envaudit._diagnosis.scene import Case
 from envaudit._diagnosis.shortfall import Shortfall
 from envaudit._model.binary import Binary
 from envaudit._model.load import MissingLibrary, MissingSymbols
 from envaudit._model.names import BUNDLING_HASH, leaf, stem
+
+MOST_SCOPES = 16
 
 
 class VersionSkew(Cause, frozen=True, kw_only=True):
@@ -39,11 +42,12 @@ def explain(case: Shortfall) -> VersionSkew | None:
     wanted, near_miss = next(case.overloads(linked), (None, None))
     if case.failure.provider is None and near_miss is None and _may_come_from_elsewhere(case, linked):
         return None
-    missing = tuple(dict.fromkeys((wanted, *case.missing))) if wanted else case.missing
+    # Where a library is absent too, the symbols of other namespaces are most likely its.
+    missing = case.missing if case.certain else symbols(case.in_known_namespaces())
     return VersionSkew(
         blame=case.blame(),
         provider=owner,
-        missing=missing,
+        missing=tuple(dict.fromkeys(filter(None, (wanted, *missing)))),
         related=paths(binary.path for binary in (linked, neighbour) if binary),
         linked=paths([linked.path]),
         linked_name=linked.name,
@@ -103,8 +107,11 @@ def _neighbour(case: Shortfall) -> Binary | None:
 def _may_come_from_elsewhere(case: Shortfall, linked: Binary) -> bool:
     """Sharing a namespace is weak evidence, where something else could well be the provider."""
     if case.outcome.role == "unreached":
-        # A plugin may take symbols from a host that it does not link.
+        # A plugin may take symbols from a host that it does not link, a stray file from code that was not shipped.
         if case.provider is None or any(binary.defines(case.symbols) for _, binary in case.scene.libraries):
+            return True
+        scopes = sorted({prefix for name in case.symbols for prefix in scope_prefixes(name)})[:MOST_SCOPES]
+        if not any(case.scene.has_exports(linked, prefix) for prefix in scopes):
             return True
     if case.certain:
         return False

@@ -3,11 +3,15 @@
 import re
 from itertools import islice
 
+from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
-from envaudit._model.names import LIBRARY_SUFFIX
+from envaudit._model.names import LIBRARY_SUFFIX, MODULE_TAG
 
+LAST_WORD = re.compile(r"[_.-][^_.-]+$")
+BUILD_WORD = re.compile(r"[_.-](cpu|gpu|cuda|cu|rocm|hip|xpu|avx|sse|sve|neon|generic|debug)\d*(?![a-z])[\w.-]*$")
 MOST_EXPORTS = 5000
 SHARED_EXPORTS = 0.8
+LINKER_SYMBOLS = {"_init", "_fini", "_end", "_edata", "__bss_start"}
 
 
 def are_variants(one: NativeFile, other: NativeFile) -> bool:
@@ -15,21 +19,15 @@ def are_variants(one: NativeFile, other: NativeFile) -> bool:
         return False
     if one.module and one.module == other.module:
         return True
-    paths = [LIBRARY_SUFFIX.sub("", file.path).partition(".cpython-")[0] for file in (one, other)]
-    if re.sub(r"\d+", "", paths[0]) == re.sub(r"\d+", "", paths[1]):
+    paths = [LIBRARY_SUFFIX.sub("", MODULE_TAG.sub("", file.path)) for file in (one, other)]
+    if len({re.sub(r"\d+", "", BUILD_WORD.sub("", path)) for path in paths}) == 1:
         return True
-    names = [path.rpartition("/")[2] for path in paths]
-    bases = [{name, re.sub(r"[_.-][^_.-]+$", "", name)} for name in names]
-    return not bases[0].isdisjoint(bases[1]) and _export_the_same(one, other)
+    first, second = ({name, LAST_WORD.sub("", name)} for name in (path.rpartition("/")[2] for path in paths))
+    if first.isdisjoint(second) or one.binary is None or other.binary is None:
+        return False
+    return _has_exports_of(one.binary, other.binary) and _has_exports_of(other.binary, one.binary)
 
 
-def _export_the_same(one: NativeFile, other: NativeFile) -> bool:
-    if one.binary is None or other.binary is None:
-        return one.name == other.name
-    smaller, larger = sorted((one.binary, other.binary), key=lambda binary: binary.size)
-    names = set(islice(smaller.exports(), MOST_EXPORTS)) - {"_init", "_fini", "_end", "_edata", "__bss_start"}
-    if one.module and all("PyInit_" in name for name in names):
-        # Modules often export nothing else, so only the names can tell: `_core` and `_core_avx2`.
-        short, long = sorted((file.name.partition(".")[0] for file in (one, other)), key=len)
-        return short == long or bool(re.search(r"_(cpu|gpu|cuda\d*|rocm|avx\w*|sse\d*|sve|neon|generic)$", long))
-    return bool(names) and len(larger.defines(names)) >= SHARED_EXPORTS * len(names)
+def _has_exports_of(one: Binary, other: Binary) -> bool:
+    names = set(islice(other.exports(), MOST_EXPORTS)) - LINKER_SYMBOLS
+    return bool(names) and len(one.defines(names)) >= SHARED_EXPORTS * len(names)

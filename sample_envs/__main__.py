@@ -1,0 +1,29 @@
+"""Builds each sample, scans it and shows the report: python -m sample_envs [FOLDER]"""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from sample_envs import cxx_abi_mismatch, healthy, underlinked, version_skew
+
+SAMPLES = (healthy, version_skew, underlinked, cxx_abi_mismatch)
+
+
+def main() -> int:
+    surprises = 0
+    for module in SAMPLES:
+        folder = Path(sys.argv[1] if len(sys.argv) > 1 else "build/samples", module.__name__.rpartition(".")[2])
+        shutil.rmtree(folder, ignore_errors=True)
+        sample = module.build(folder.absolute())
+        arguments = ["scan", os.path.relpath(sample.target, folder)]
+        if sample.plugin:
+            arguments += ["--with", os.path.relpath(sample.plugin, folder)]
+        print(f"\n=== {folder}\n{sample.story}\n\n$ envaudit {' '.join(arguments)}", flush=True)
+        status = subprocess.run([sys.executable, "-m", "envaudit", *arguments], cwd=folder, check=False).returncode
+        surprises += status != (0 if module is healthy else 1)
+    return 1 if surprises else 0
+
+
+sys.exit(main())

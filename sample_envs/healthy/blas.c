@@ -1,0 +1,1 @@
+int blas_multiply(int a, int b) { return a * b; }

@@ -1,0 +1,3 @@
+int tinyflow_square(int x);
+
+int text_score(int length) { return tinyflow_square(length); }

@@ -1,0 +1,3 @@
+int blas_multiply(int a, int b);
+
+int tinyflow_square(int x) { return blas_multiply(x, x); }

@@ -1,0 +1,3 @@
+from . import _core
+
+__all__ = ["_core"]

@@ -1,0 +1,3 @@
+from . import _pywrap_tensorflow_internal
+
+__all__ = ["_pywrap_tensorflow_internal"]

@@ -1,0 +1,3 @@
+#include "dali.h"
+
+void dali::RegisterOperator(const char*) {}

@@ -1,0 +1,3 @@
+from . import backend_impl
+
+__all__ = ["backend_impl"]
