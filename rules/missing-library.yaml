@@ -9,11 +9,12 @@ rules:
       warning: {any: [{required: true}, {reached: true, driver: false}]}
       note: {}
     message:
-      - {text: "{failing} needs {missing}, which comes with a GPU or device driver", when: {driver: true}}
-      - {text: "{failing} needs {missing}, which must come from a machine that we cannot see", when: {proven: false}}
-      - "{failing} needs {missing}, which cannot be found"
+      - {text: "{failing} needs {essential}, which comes with a GPU or device driver", when: {driver: true}}
+      - {text: "{failing} needs {essential}, which must come from a machine that we cannot see", when: {proven: false}}
+      - "{failing} needs {essential}, which cannot be found"
     details:
       - {label: in, text: "{files}", when: {package: "*"}}
+      - {label: also, text: "optional parts need {inessential}"}
       - {label: tried, text: "{searched}", when: {published: false}}
       - {label: broken, text: "{dangling_links} is a link that leads nowhere"}
       - {label: breaks, text: "{roots}"}

@@ -1,12 +1,12 @@
 """The record of a root cause. Each field of each cause is a field that rules can use."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from envaudit._model.environment import ROLES, Role
+from envaudit._model.environment import Role
 from envaudit._model.package import Package
 
 
@@ -51,17 +51,15 @@ class Cause(Struct, frozen=True, kw_only=True):
         story = None if self.blame.package else self.related or self.missing
         return self.blame.package, self.provider, self.blame.role == "unreached", story
 
-
-def merge(causes: Sequence[Cause]) -> Cause:
-    """Lists are joined. Everything else comes from the gravest, so that a message tells one story."""
-    first, *rest = ordered = sorted(causes, key=lambda cause: (ROLES.index(cause.blame.role), not cause.blame.proven))
-    if not rest:
-        return first
-    lists = {
-        name: tuple(dict.fromkeys(item for cause in ordered for item in getattr(cause, name)))
-        for name in first.__struct_fields__
-        if isinstance(getattr(first, name), tuple)
-    }
-    files = paths(file for cause in ordered for file in cause.blame.files)
-    roots = paths(root for cause in ordered for root in cause.blame.roots)
-    return replace(first, blame=replace(first.blame, files=files, roots=roots), **lists)
+    @classmethod
+    def merge(cls, causes: Sequence[Self]) -> Self:
+        """Lists are joined. All else comes from the first, which is the gravest, so that a message tells one story."""
+        first = causes[0]
+        lists = {
+            name: tuple(dict.fromkeys(item for cause in causes for item in getattr(cause, name)))
+            for name in cls.__struct_fields__
+            if isinstance(getattr(first, name), tuple)
+        }
+        files = paths(file for cause in causes for file in cause.blame.files)
+        roots = paths(root for cause in causes for root in cause.blame.roots)
+        return replace(first, blame=replace(first.blame, files=files, roots=roots), **lists)

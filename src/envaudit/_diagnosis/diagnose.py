@@ -29,7 +29,7 @@ from envaudit._diagnosis import (
     version_skew,
     wrong_platform,
 )
-from envaudit._diagnosis.cause import Cause, merge, paths
+from envaudit._diagnosis.cause import Cause, paths
 from envaudit._diagnosis.scene import Case, Scene
 from envaudit._diagnosis.shortfall import Shortfall
 from envaudit._model import load
@@ -83,7 +83,9 @@ def diagnose(scene: Scene) -> list[Cause]:
     groups: dict[Hashable, list[Cause]] = defaultdict(list)
     for cause in [*_explain_failures(scene), *(cause for check in CHECKS for cause in check(scene))]:
         groups[cause.id, cause.key()].append(cause)
-    return [merge(causes) for causes in groups.values()]
+    for causes in groups.values():
+        causes.sort(key=lambda cause: (ROLES.index(cause.blame.role), not cause.blame.proven))
+    return [causes[0].merge(causes) for causes in groups.values()]
 
 
 def cause_types() -> dict[str, type[Cause]]:
@@ -99,9 +101,7 @@ def cause_types() -> dict[str, type[Cause]]:
 def _explain_failures(scene: Scene) -> Iterator[Cause]:
     causes: dict[Hashable, Cause | None] = {}
     # Many roots meet the same failure, and it counts as the gravest of them does.
-    for outcome in sorted(
-        scene.judgement.outcomes, key=lambda one: (ROLES.index(one.role), one.works_after is not None)
-    ):
+    for outcome in sorted(scene.judgement.outcomes, key=lambda one: (ROLES.index(one.role), one.rescue is not None)):
         for failure in outcome.failures:
             identity = _identity(failure)
             if identity not in causes:
@@ -114,7 +114,7 @@ def _explain(scene: Scene, outcome: Outcome, failure: load.Failure) -> Cause | N
     case: Case[load.Failure] = Case(scene, outcome, failure)
     if isinstance(failure, load.MissingSymbols | load.MissingVersions):
         case = Shortfall(scene, outcome, failure)
-    explainers = [load_order_conflict.explain] if outcome.works_after else EXPLAINERS[type(failure)]
+    explainers = [load_order_conflict.explain] if outcome.rescue else EXPLAINERS[type(failure)]
     return next(filter(None, (explain(case) for explain in explainers)), None)
 
 

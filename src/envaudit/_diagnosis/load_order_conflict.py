@@ -30,14 +30,14 @@ class LoadOrderConflict(Cause, frozen=True, kw_only=True):
 
 
 def explain(case: Case[Failure]) -> LoadOrderConflict | None:
-    rescuer, failure = case.outcome.works_after, case.failure
-    name = failure.name
-    if rescuer is None or name is None:
+    rescue, failure = case.outcome.rescue, case.failure
+    if rescue is None or (isinstance(failure, MissingSymbols) and not failure.certain):
         return None
+    rescuer, name = rescue.module, rescue.library
     return LoadOrderConflict(
         blame=case.blame(proven=False),
         provider=rescuer.owner,
-        missing=_missing([failure]) or (name,),
+        missing=_missing([failure]) or (failure.name or name,),
         related=paths([rescuer.path]),
         library=leaf(name),
         fails_alone=True,

@@ -1,7 +1,10 @@
 """The library is nowhere."""
 
 import posixpath
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
+from typing import Self
+
+from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
 from envaudit._diagnosis.requirements import uninstalled_providers
@@ -20,8 +23,21 @@ class MissingLibrary(Cause, frozen=True, kw_only=True):
     dangling_links: tuple[FilePath, ...]
     uninstalled: tuple[str, ...]  # requirements of the package that would bring it
 
+    essential: tuple[str, ...] = ()  # those that the gravest failures lack
+    inessential: tuple[str, ...] = ()  # those that only optional parts lack, where a required one fails too
+
     def key(self) -> Hashable:
         return super().key(), self.driver
+
+    @classmethod
+    def merge(cls, causes: Sequence[Self]) -> Self:
+        """The message and the fixes are about what keeps the package from working at all."""
+        gravest = super().merge([cause for cause in causes if cause.blame.role == causes[0].blame.role])
+        whole = super().merge(causes)
+        inessential = tuple(name for name in whole.missing if name not in gravest.missing)
+        return replace(
+            gravest, blame=whole.blame, missing=whole.missing, essential=gravest.missing, inessential=inessential
+        )
 
 
 def explain(case: Case[load.MissingLibrary]) -> MissingLibrary:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
 from envaudit._diagnosis.shortfall import Shortfall
-from envaudit._knowledge.manylinux import newest_tag_within, oldest_tag_with
+from envaudit._knowledge.manylinux import newest_tag_within, oldest_tag_with, version_numbers
 
 RUNTIME_VERSION = re.compile(r"(GLIBC|GLIBCXX|CXXABI|GCC|GOMP|OMP|GFORTRAN|LIBATOMIC)_(\d[\d.]*|ABI_\w+)")
 
@@ -48,9 +48,9 @@ def explain(case: Shortfall) -> RuntimeTooOld | None:
         newer_copy=FilePath(newer.path) if newer else None,
         newer_provider=f"{owner.name}>{owner.version}" if owner else None,
         needed_tag=oldest_tag_with(needed, arch),
-        fitting_tag=newest_tag_within(found.versions, prefix, arch),
+        fitting_tag=newest_tag_within(has[-1], arch) if has else None,
     )
 
 
 def _in_order(versions: Iterable[str]) -> list[str]:
-    return sorted(versions, key=lambda name: (name.partition("_")[0], [int(n[:9]) for n in re.findall(r"\d+", name)]))
+    return sorted(versions, key=lambda name: (name.partition("_")[0], version_numbers(name), name))

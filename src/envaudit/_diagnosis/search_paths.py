@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.scene import Scene
 from envaudit._model.environment import is_within
-from envaudit._model.load import Candidate, Image
+from envaudit._model.load import BY_PATH, Candidate, Image
 from envaudit._model.tree import Tree
 
 
@@ -34,7 +34,7 @@ def check(scene: Scene) -> Iterator[Cause]:
     for file in scene.environment.files:
         if file.binary is None or not file.binary.fits(scene.system.platform):
             continue
-        image = Image(file.binary, Candidate(file.path, "named"))
+        image = Image(file.binary, Candidate(file.path, BY_PATH))
         entries: dict[type[SearchPathCause], list[str]] = {}
         for entry in dict.fromkeys(file.binary.search_paths):
             if fault := _fault(scene, image, entry):

@@ -1,5 +1,6 @@
 """auditwheel's manylinux and musllinux policies. Only this module knows where auditwheel keeps them."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from importlib.util import find_spec
@@ -44,14 +45,20 @@ def oldest_tag_with(versions: Iterable[str], arch: str) -> str | None:
     return next((policy.name for policy in policies("manylinux") if wanted <= policy.versions(arch)), None)
 
 
-def newest_tag_within(defined: Iterable[str], prefix: str, arch: str) -> str | None:
-    """The newest tag whose wheels use no version of this prefix beyond those that a library defines."""
-    have = set(defined)
+def newest_tag_within(newest: str, arch: str) -> str | None:
+    """The newest tag whose wheels need no later version than this one, such as `GLIBCXX_3.4.28`."""
+    prefix = newest.partition("_")[0]
     fitting = None
     for policy in policies("manylinux"):
-        numbered = [name for name in policy.versions(arch) if name.removeprefix(f"{prefix}_")[0].isdigit()]
+        allowed = [name for name in policy.versions(arch) if name.startswith(f"{prefix}_")]
         # An installer also compares the tag's own number with glibc's release.
-        release = policy.name.removeprefix("manylinux_").replace("_", ".")
-        if numbered and have.issuperset(numbered) and (prefix != "GLIBC" or f"GLIBC_{release}" in have):
+        allowed += [policy.name] if prefix == "GLIBC" else []
+        if allowed and max(map(version_numbers, allowed)) <= version_numbers(newest):
             fitting = policy.name
     return fitting
+
+
+def version_numbers(name: str) -> list[int]:
+    """For putting symbol versions in order. `CXXABI_FLOAT128` has none."""
+    found = re.fullmatch(r"[^_]+_([\d._]{1,20})", name)
+    return [int(number) for number in re.findall(r"\d+", found[1])] if found else []

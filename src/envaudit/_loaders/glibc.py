@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from envaudit._formats.elf import LINUX_OS_ABIS, ElfBinary
+from envaudit._formats.elf_versions import VersionNeed
 from envaudit._knowledge.manylinux import system_libraries
 from envaudit._loaders.ld_cache import read_ld_cache
 from envaudit._loaders.loader import Loader, Mapping
 from envaudit._model.binary import Binary, Imports, Need, Unusable
 from envaudit._model.load import (
+    BY_PATH,
     Candidate,
     Failure,
     Image,
@@ -39,7 +41,7 @@ class GlibcLoader(Loader):
     def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
         if "/" in name:
             if path := self.expand(name, requester) if requester else self.absolute(name):
-                yield Candidate(path, "path")
+                yield Candidate(path, BY_PATH)
             return
         elf = _elf(requester) if requester else None
         if elf is None or elf.runpath is None:
@@ -105,9 +107,9 @@ class GlibcLoader(Loader):
         failures: list[Failure] = []
         if _elf(image).needs_executable_stack and self._refuses_executable_stack(closure, process):
             failures.append(Refusal(image, None, "executable-stack"))
-        absent_versions = list(self._absent_versions(image))
-        failures += absent_versions
         scope = [member.binary for member in dict.fromkeys((*process.global_scope, *closure))]
+        absent_versions = list(self._absent_versions(image, scope, lazy))
+        failures += absent_versions
         if image.binary in self._providers and self._providers[image.binary].issubset(scope):
             return failures
 
@@ -139,23 +141,32 @@ class GlibcLoader(Loader):
             return False
         return not any(_elf(member).needs_executable_stack for member in process.global_scope)
 
-    def _absent_versions(self, image: Image) -> Iterator[MissingVersions]:
+    def _absent_versions(self, image: Image, scope: list[Binary], lazy: bool) -> Iterator[MissingVersions]:
         absent: dict[str, list[str]] = {}
         for need in _elf(image).version_needs:
             link = image.links.get(need.library)
             if link is None or link.image is None or need.version in _elf(link.image).versions:
                 continue
-            if not need.weak if _elf(link.image).versions else self._aborts_on(link.image, image, need.version):
+            if not need.weak if _elf(link.image).versions else self._aborts(image, need, scope, lazy):
                 absent.setdefault(need.library, []).append(need.version)
         for name, versions in absent.items():
             if provider := image.links[name].image:
                 yield MissingVersions(image, name, provider, tuple(versions))
 
-    def _aborts_on(self, provider: Image, image: Image, version: str) -> bool:
+    def _aborts(self, image: Image, need: VersionNeed, scope: list[Binary], lazy: bool) -> bool:
         """Before 2.41, binding a versioned symbol to a provider with no version table fails an assertion."""
-        if _elf(provider).has_symbol_versions or (self.version or ()) >= (2, 41):
+        provider = image.links[need.library].image
+        if provider is None or _elf(provider).has_symbol_versions or (self.version or ()) >= (2, 41):
             return False
-        return any(provider.binary.defines(group.names) for group in image.binary.imports if group.version == version)
+        names = {name for group in image.binary.imports if group.version == need.version for name in group.names}
+        for earlier in scope[: scope.index(provider.binary)]:
+            names -= earlier.defines(names, need.version)
+        return bool(provider.binary.defines(self._bound_on_loading(image, names, lazy)))
+
+    def _bound_on_loading(self, image: Image, names: set[str], lazy: bool) -> frozenset[str]:
+        elf = _elf(image)
+        is_lazy = lazy and not elf.binds_now and not self.system.variables.get("LD_BIND_NOW")
+        return elf.addressed(names) if is_lazy else elf.addressed(names) | elf.called(names)
 
     def _unbound(self, image: Image, group: Imports, scope: list[Binary], providers: set[Binary]) -> set[str]:
         # Any definition in scope will do, so ask the likeliest library first.
@@ -172,10 +183,7 @@ class GlibcLoader(Loader):
     def _symbol_failures(
         self, image: Image, group: Imports, unbound: set[str], closure: Sequence[Image], lazy: bool
     ) -> Iterator[MissingSymbols]:
-        elf = _elf(image)
-        now, later = elf.addressed(unbound), elf.called(unbound)
-        if elf.binds_now or not lazy or self.system.variables.get("LD_BIND_NOW"):
-            now |= later
+        now, later = self._bound_on_loading(image, unbound, lazy), _elf(image).called(unbound)
         link = image.links.get(group.library or "")
         provider = link.image if link else None
         certain = provider is not None or all(link.image for member in closure for link in member.links.values())

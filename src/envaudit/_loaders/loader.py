@@ -8,7 +8,17 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from msgspec.structs import replace
 
 from envaudit._model.binary import Binary, Need, Unusable
-from envaudit._model.load import Candidate, Failure, Image, Link, Load, MissingLibrary, Process, UnusableLibrary
+from envaudit._model.load import (
+    BY_PATH,
+    Candidate,
+    Failure,
+    Image,
+    Link,
+    Load,
+    MissingLibrary,
+    Process,
+    UnusableLibrary,
+)
 from envaudit._model.system import System
 
 
@@ -20,7 +30,7 @@ class Loader(ABC):
 
     def start(self, program: Binary, path: str | None = None) -> Load:
         """Run an executable."""
-        image = Image(program, Candidate(path or program.path, "named"))
+        image = Image(program, Candidate(path or program.path, BY_PATH))
         mapping = Mapping(self, Process(program=image))
         mapping.add(image, None)
         return mapping.finish([image, *self.map_before_needs(mapping, image)], lazy=True, is_global=True)
@@ -30,7 +40,7 @@ class Loader(ABC):
     ) -> Load:
         """Open a library by its path, as `dlopen` or `LoadLibraryEx` does."""
         mapping = Mapping(self, process)
-        image = mapping.loaded(binary) or mapping.add(Image(binary, Candidate(path or binary.path, "named")), None)
+        image = mapping.loaded(binary) or mapping.add(Image(binary, Candidate(path or binary.path, BY_PATH)), None)
         return mapping.finish([image], lazy=lazy, is_global=is_global)
 
     def find(self, process: Process, name: str) -> Image | None:

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from envaudit._model.binary import Binary, Unusable
 
+BY_PATH = "its own path"  # the rule by which a file is found without a search
+
 
 class Candidate(Struct, frozen=True):
     """A path that the loader tries for a name."""

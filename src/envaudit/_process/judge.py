@@ -10,7 +10,7 @@ from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile, Role
 from envaudit._model.load import Failure, Load, MissingLibrary, MissingSymbols, Process
 from envaudit._model.names import leaf
-from envaudit._process.judgement import Judgement, Outcome, Preload
+from envaudit._process.judgement import Judgement, Outcome, Preload, Rescue
 from envaudit._process.python_host import PythonHost, fits_platform, fits_python
 from envaudit._process.python_packages import PythonPackages
 from envaudit._process.python_preloads import PreloadFinder
@@ -199,18 +199,18 @@ class Judge:
         """Look for reasons why the failure may not happen after all."""
         file, load = outcome.file, replace(outcome.load, failures=tuple(outcome.failures))
         outcome.may_be_preloaded = self._finder.may_be_preloaded(file, load)
-        loaded = {image.binary for image in load.closure}
-        copies = {
-            copy.content for name in self._finder.wanted_names(file, load) for copy in self._finder.answering(name)
-        }
+        names = {name for image in load.closure for name in image.links}
+        copies = {copy.content: name for name in sorted(names) for copy in self._finder.answering(name)}
+        for image in load.closure:
+            copies.pop(image.binary, None)
         tried = {file.owner}
-        for other in outcomes if copies - loaded else ():
+        for other in outcomes if copies else ():
             if other.failures or not other.file.module or other.file.owner in tried:
                 continue
-            if not (copies - loaded).isdisjoint(image.binary for image in other.load.closure):
+            if name := next((copies[image.binary] for image in other.load.closure if image.binary in copies), None):
                 tried.add(other.file.owner)
                 if not self._open(file, [*other.preloads, Preload(other.file.path), *outcome.preloads]).failures:
-                    outcome.works_after = other.file
+                    outcome.rescue = Rescue(other.file, name)
                     return
 
     def _unloadable(self) -> dict[NativeFile, Role]:

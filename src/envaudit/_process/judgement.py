@@ -10,6 +10,13 @@ from envaudit._model.load import Failure, Load, Process
 from envaudit._process.python_packages import PythonPackages
 
 
+class Rescue(Struct, frozen=True):
+    """A root that fails alone loads after a module of an unrelated package, which brings a library."""
+
+    module: NativeFile
+    library: str
+
+
 class Outcome(Struct, eq=False):
     """The load of one root, after all that is loaded before it."""
 
@@ -20,7 +27,7 @@ class Outcome(Struct, eq=False):
     role: Role = "optional"
     preloads: Sequence["Preload"] = ()
     may_be_preloaded: bool = False  # by a loader call whose path we cannot work out
-    works_after: NativeFile | None = None  # a root of an unrelated package that makes it load
+    rescue: Rescue | None = None
 
 
 class Preload(Struct, frozen=True):

@@ -4,13 +4,13 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 
 from envaudit._knowledge.facts import Knowledge
 from envaudit._loaders.loader import Loader
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile
-from envaudit._model.load import Candidate, Image, Load, MissingLibrary, MissingSymbols, Process
+from envaudit._model.load import BY_PATH, Candidate, Image, Load, MissingLibrary, MissingSymbols, Process
 from envaudit._model.names import leaf
 from envaudit._model.package import Package
 from envaudit._process.judgement import Outcome, Preload
@@ -40,13 +40,13 @@ class PreloadFinder:
         self._judge = judge  # gives None for a root that is being judged already
 
     def find(self, file: NativeFile, load: Load) -> Preloads:
-        for name in self.wanted_names(file, load):
+        for name in self._wanted_names(file, load):
             if preloads := self._for_library(file, name):
                 return preloads
         missing = {name for failure in load.failures if isinstance(failure, MissingSymbols) for name in failure.symbols}
         return self._for_symbols(file, set(sorted(missing)[:: len(missing) // MOST_SAMPLES + 1])) if missing else []
 
-    def wanted_names(self, file: NativeFile, load: Load) -> list[str]:
+    def _wanted_names(self, file: NativeFile, load: Load) -> list[str]:
         """The needs that something loaded earlier could answer otherwise."""
         names = [failure.name for failure in load.failures if isinstance(failure, MissingLibrary)]
         for image in load.closure if load.failures else load.closure[:1]:
@@ -64,21 +64,14 @@ class PreloadFinder:
         """The files that would satisfy a need for this name, if they were loaded."""
         return self._by_name.get(self._loader.key(name), ())
 
-    def roots_loading(self, copy: NativeFile, package: Package) -> Iterator[Outcome]:
+    def _roots_loading(self, copy: NativeFile, package: Package, only_modules: bool) -> Iterator[Outcome]:
         """Those of a package's modules, and of the libraries that it opens itself, that load the copy."""
         files = self._environment.files_of(package)
-        modules = [file for file in files if file.module]
-        for file in modules:
+        modules = (file for file in files if file.module)
+        libraries = (file for file in files if not file.module and self._may_need(file, copy))
+        opened = (file for file in libraries if self._packages.role(file) != "unreached")
+        for file in modules if only_modules else chain(modules, opened):
             if (outcome := self._judge(file)) and _loads(outcome.load, copy):
-                yield outcome
-        for file in files:
-            if file.module or file.binary is None or file.binary.is_executable or not self._may_need(file, copy):
-                continue
-            if (
-                self._packages.role(file) != "unreached"
-                and (outcome := self._judge(file))
-                and _loads(outcome.load, copy)
-            ):
                 yield outcome
 
     def may_be_preloaded(self, file: NativeFile, load: Load) -> bool:
@@ -100,14 +93,18 @@ class PreloadFinder:
             self._loaded_by(dependencies, copies)
             or self._opened_by_own_code(file, package, copies)
             or self._opened_by(file, dependencies, copies)
-            or self._loaded_by([package], copies)
+            or self._loaded_by([package], copies, only_modules=True)
             or self._loaded_by_undeclared_framework(package, name, copies)
         )
 
-    def _loaded_by(self, packages: Sequence[Package], copies: Sequence[NativeFile]) -> Preloads:
+    def _loaded_by(
+        self, packages: Sequence[Package], copies: Sequence[NativeFile], only_modules: bool = False
+    ) -> Preloads:
         for package in packages:
             for copy in copies:
-                if self._may_load(package, copy) and (outcome := next(self.roots_loading(copy, package), None)):
+                if self._may_load(package, copy) and (
+                    outcome := next(self._roots_loading(copy, package, only_modules), None)
+                ):
                     return [*outcome.preloads, Preload(outcome.file.path)]
         return []
 
@@ -140,7 +137,9 @@ class PreloadFinder:
         self, root: NativeFile, package: Package, calls: Sequence[LoaderCall], copies: Sequence[NativeFile]
     ) -> Preloads:
         """The copy that one of the calls opens before the root, by itself or through a library that needs it."""
-        for copy in copies if calls else ():
+        # A call that names a library means the package's own copy, if it has one.
+        near = [copy for copy in copies if copy.owner is package] or [c for c in copies if self._may_load(package, c)]
+        for copy in (near or copies) if calls else ():
             through = [
                 file for file in self._environment.files_of(package) if not file.module and self._may_need(file, copy)
             ]
@@ -184,7 +183,9 @@ class PreloadFinder:
             ]
             if preloads := self._opened(file, package, calls, near) or self._system_preloads(calls, missing):
                 return preloads
-            if any(call.kind == "flags" for call in calls) and (preloads := self._loaded_by([package], near)):
+            if any(call.kind == "flags" for call in calls) and (
+                preloads := self._loaded_by([package], near, only_modules=True)
+            ):
                 return [*preloads[:-1], Preload(preloads[-1].path, is_global=True)]
         return []
 
@@ -209,7 +210,7 @@ class PreloadFinder:
         )
 
     def _may_need(self, file: NativeFile, copy: NativeFile) -> bool:
-        if file is copy or file.binary is None:
+        if file is copy or file.binary is None or file.binary.is_executable:
             return file is copy
         return any(copy in self.answering(need.name) for need in file.binary.needs) or any(
             copy.name == leaf(need.name) for need in file.binary.needs
@@ -228,7 +229,7 @@ class PreloadFinder:
         by_name = defaultdict(list)
         for file in self._libraries:
             assert isinstance(file.content, Binary)
-            image = Image(file.content, Candidate(file.path, "named"))
+            image = Image(file.content, Candidate(file.path, BY_PATH))
             # A library without a soname answers to the name by which a search found it.
             for name in dict.fromkeys(
                 self._loader.names_of(image, None if file.content.soname else posixpath.basename(file.path))

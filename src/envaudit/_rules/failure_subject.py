@@ -68,7 +68,7 @@ def _install_same_version(cause: Cause, scene: Scene) -> Words | None:
 
 
 def _known_libraries(cause: Cause, scene: Scene) -> list[SystemLibrary]:
-    names = [*cause.missing, getattr(cause, "runtime", "")]
+    names = [*getattr(cause, "essential", cause.missing), getattr(cause, "runtime", "")]
     return list(dict.fromkeys(filter(None, map(scene.knowledge.system_library, names))))
 
 

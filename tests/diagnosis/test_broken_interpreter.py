@@ -1,0 +1,37 @@
+from sample_envs.virtualenv import PYTHON
+from tests.support.elf import module, program
+from tests.support.environments import SUFFIX
+from tests.support.reports import only
+
+
+def relink(venv, target):
+    for path in (venv.path / "bin").glob("python*"):
+        path.unlink()
+    venv.python.symlink_to(target)
+
+
+def test_a_dangling_link_is_the_only_error(venv):
+    module(venv / f"pkg/_ext{SUFFIX}", calls=["PyLong_FromLong", "fmod"])
+    venv.install("pkg", init="from . import _ext")
+    assert venv.scan().findings == []
+    relink(venv, "/opt/gone/bin/python3")
+    assert only(venv.scan(), "error", "broken-interpreter").missing == ["/opt/gone/bin/python3"]
+
+
+def test_an_upgraded_base_python_no_longer_sees_the_packages(venv, tmp_path):
+    relink(venv, program(tmp_path / "usr/bin/python3.99"))
+    assert "now is Python 3.99" in only(venv.scan(), "error", "broken-interpreter").message
+
+
+def test_a_copied_interpreter_still_needs_its_base(venv):
+    relink(venv, "nowhere")
+    program(venv.python)
+    (venv.path / "pyvenv.cfg").write_text("home = /opt/gone/bin\n")
+    assert "/opt/gone/bin" in only(venv.scan(), "error", "broken-interpreter").message
+
+
+def test_a_library_that_the_interpreter_lacks_is_named_as_such(venv, tmp_path):
+    relink(venv, program(tmp_path / f"base/bin/python{PYTHON}", links=["libpython3.99.so.1.0"]))
+    module(venv / f"pkg/_ext{SUFFIX}")
+    venv.install("pkg", init="from . import _ext")
+    assert only(venv.scan(), "error", "missing-library").missing == ["libpython3.99.so.1.0"]

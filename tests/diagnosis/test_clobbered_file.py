@@ -1,0 +1,38 @@
+import shutil
+
+from tests.support.elf import module
+from tests.support.environments import SUFFIX
+from tests.support.reports import commands, only
+
+
+def install_twice(venv, second_code):
+    module(venv / "cv/cv.abi3.so", defines=["with_windows"])
+    venv.install("cv-desktop", "4.10", folders=["cv"])
+    module(venv / "cv/cv.abi3.so", defines=second_code)
+    venv.install("cv-headless", "4.8", folders=["cv"])
+
+
+def test_two_packages_with_differing_content_for_one_file(venv):
+    install_twice(venv, [])
+    found = only(venv.scan(), "warning", "clobbered-file")
+    assert found.message == "cv-headless 4.8 was installed over cv-desktop 4.10"
+    assert commands(found)[0].endswith("uninstall --yes cv-desktop cv-headless")
+
+
+def test_equal_content_is_fine(venv):
+    install_twice(venv, ["with_windows"])
+    assert venv.scan().findings == []
+
+
+def test_pip_over_conda_is_one_warning_and_no_missing_files(conda):
+    module(conda / f"pkg/_old{SUFFIX}")
+    info = conda.install("pkg", "2.0", "", installer="conda")
+    conda.add("pkg", "2.0", [conda / "pkg", info])
+    shutil.rmtree(info)
+    shutil.rmtree(conda / "pkg")
+    module(conda / f"pkg/_new{SUFFIX}")
+    conda.install("pkg", "1.0", "")
+    assert (
+        only(conda.scan(), "warning", "clobbered-file").message
+        == "pkg 1.0 from PyPI was installed over conda's pkg 2.0"
+    )

@@ -1,0 +1,19 @@
+from tests.support.elf import library
+from tests.support.reports import detail, finding
+
+
+def test_copies_are_grouped_through_their_hashed_names(venv):
+    for name, file in (("one", "libgfortran-040039e1.so.5.0.0"), ("two", "libgfortran-040039e1-0352e75f.so.4.0.0")):
+        library(venv / f"{name}.libs/{file}")
+        venv.install(name, init="")
+    found = finding(venv.scan(), "duplicate-library")
+    assert (found.severity, found.message) == ("note", "2 copies of gfortran, in one, two")
+    assert detail(found, "versions") == "4.0.0, 5.0.0"
+    assert "would save" in detail(found, "size")
+
+
+def test_links_to_one_file_are_no_copies(conda):
+    conda.add("openblas", "0.3", [library(conda.path / "lib/libopenblas.so.0")])
+    (conda.path / "lib/libopenblas.so").symlink_to("libopenblas.so.0")
+    conda.add("blas", "3.9", [conda.path / "lib/libopenblas.so"])
+    assert conda.scan().findings == []

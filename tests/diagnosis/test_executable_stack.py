@@ -1,0 +1,32 @@
+import pytest
+
+from tests.support.elf import library, module, program
+from tests.support.environments import SUFFIX
+from tests.support.reports import only, rules, verdicts
+
+
+def scan(venv, tmp_path, glibc, stack, **variables):
+    """With a stand-in for libc on the search path, which says what release it is."""
+    library(tmp_path / "glibc/libc.so.6", versions={f"GLIBC_{glibc}": ["marker"]})
+    module(venv / f"pkg/_ext{SUFFIX}", flags=["-z", stack])
+    venv.install("pkg", init="from . import _ext")
+    venv.python.unlink()
+    program(venv.python, defines=["PyModuleDef_Init"])
+    return venv.scan(env={"LD_LIBRARY_PATH": str(tmp_path / "glibc"), **variables})
+
+
+def test_glibc_2_41_refuses_it(venv, tmp_path):
+    assert (
+        "this system's glibc refuses"
+        in only(scan(venv, tmp_path, "2.41", "execstack"), "error", "executable-stack").message
+    )
+
+
+@pytest.mark.parametrize(("glibc", "variables"), [("2.39", {}), ("2.42", {"GLIBC_TUNABLES": "glibc.rtld.execstack=2"})])
+def test_where_it_is_allowed_it_is_a_note(venv, tmp_path, glibc, variables):
+    report = scan(venv, tmp_path, glibc, "execstack", **variables)
+    assert (rules(report), verdicts(report)) == (["executable-stack"], [])
+
+
+def test_an_ordinary_stack_is_fine(venv, tmp_path):
+    assert scan(venv, tmp_path, "2.41", "noexecstack").findings == []

@@ -1,0 +1,37 @@
+import shutil
+
+from tests.support.elf import library, module
+from tests.support.environments import SUFFIX
+from tests.support.reports import commands, only, rules, verdicts
+
+
+def install(venv):
+    blas = library(venv / "pkg.libs/libblas-0a1b2c3d.so")
+    module(venv / f"pkg/_ext{SUFFIX}", links=[blas], rpath="$ORIGIN/../pkg.libs")
+    module(venv / f"pkg/_extra{SUFFIX}")
+    module(venv / f"pkg/tests/_checks{SUFFIX}")
+    library(venv / "pkg.libs/libunused.so")
+    venv.install("pkg", "2.1", "from . import _ext", installer="uv")
+
+
+def test_a_deleted_bundled_library_is_one_error_that_names_it(venv):
+    install(venv)
+    shutil.rmtree(venv / "pkg.libs")
+    found = only(venv.scan(), "error", "missing-file")
+    assert found.missing[0] == "libblas-0a1b2c3d.so"
+    assert commands(found) == [f"uv pip install --python {venv.python} --reinstall --no-cache --no-deps pkg==2.1"]
+
+
+def test_a_deleted_module_is_an_error_even_if_optional(venv):
+    install(venv)
+    (venv / f"pkg/_extra{SUFFIX}").unlink()
+    only(venv.scan(), "error", "missing-file")
+
+
+def test_deleted_tests_and_unused_libraries_are_no_error(venv):
+    install(venv)
+    assert venv.scan().findings == []
+    (venv / "pkg.libs/libunused.so").unlink()
+    assert (rules(venv.scan()), verdicts(venv.scan())) == (["missing-file"], [])
+    shutil.rmtree(venv / "pkg/tests")
+    only(venv.scan(), "warning", "missing-file")

@@ -1,0 +1,52 @@
+import envaudit
+from tests.support.elf import OTHER_ARCH, library, module
+from tests.support.environments import SUFFIX
+from tests.support.reports import commands, only
+from tests.support.tools import needs_glibc
+
+
+def test_all_that_a_package_lacks_is_one_finding_led_by_what_it_requires(venv):
+    module(venv / f"pkg/_a{SUFFIX}", links=["liboptional.so.1"], calls=["optional_run"])
+    module(venv / f"pkg/_b{SUFFIX}", links=["libessential.so.1"])
+    module(venv / f"pkg/_c{SUFFIX}", links=["libessential.so.1"])
+    venv.install("pkg", init="from . import _b")
+    found = only(venv.scan(), "error", "missing-library")
+    assert found.message == "pkg 1.0 needs libessential.so.1, which cannot be found"
+    assert (found.missing, len(found.files)) == (["libessential.so.1", "liboptional.so.1"], 3)
+
+
+def test_a_requirement_that_is_not_installed_is_the_fix(venv):
+    module(venv / f"pkg/_ext{SUFFIX}", links=["libtinyflow_framework.so.2"])
+    venv.install(
+        "pkg", init="from . import _ext", requires=["six", "tinyflow>=2,<3", "tinyflow-mac; sys_platform == 'darwin'"]
+    )
+    assert commands(only(venv.scan(), "error", "missing-library")) == [
+        f"pip --python {venv.python} install 'tinyflow<3,>=2'"
+    ]
+
+
+def test_a_conda_package_gets_a_well_known_library_from_conda(conda):
+    module(conda / f"pkg/_ext{SUFFIX}", links=["libportaudio.so.2"], flags=["-z", "nodefaultlib"])
+    conda.add("pkg", "1.0", [conda.write("pkg/__init__.py", "from . import _ext").parent])
+    command = commands(only(conda.scan(), "error", "missing-library"))[0]
+    assert command == f"conda install --prefix {conda.path} --channel conda-forge portaudio"
+
+
+def test_a_library_of_the_system_is_not_missing(venv):
+    module(venv / f"pkg/_ext{SUFFIX}", links=["libresolv.so.2"])
+    venv.install("pkg", init="from . import _ext")
+    assert venv.scan().findings == []
+
+
+@needs_glibc
+def test_on_a_machine_that_we_cannot_see_it_is_a_warning_unless_it_was_bundled(tmp_path):
+    only(
+        envaudit.scan(library(tmp_path / "liba.so", arch=OTHER_ARCH, links=["libpq.so.5"])),
+        "warning",
+        "missing-library",
+    )
+    only(
+        envaudit.scan(library(tmp_path / "libb.so", arch=OTHER_ARCH, links=["libpq-0a1b2c3d.so.5"])),
+        "error",
+        "missing-library",
+    )

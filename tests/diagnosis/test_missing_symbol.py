@@ -1,0 +1,28 @@
+from tests.support.elf import library, module
+from tests.support.environments import SUFFIX
+from tests.support.reports import detail, only, rules, verdicts
+
+
+def test_a_symbol_that_is_nowhere_is_shown_demangled(venv):
+    module(venv / f"pkg/_ext{SUFFIX}", calls=["_ZN3pkg6forgotEi"])
+    venv.install("pkg", init="from . import _ext")
+    found = only(venv.scan(), "error", "missing-symbol")
+    assert (found.missing, detail(found, "needs")) == (["_ZN3pkg6forgotEi"], "pkg::forgot(int)")
+
+
+def test_an_undefined_symbol_that_no_relocation_uses_is_never_looked_up(venv):
+    module(
+        venv / f"pkg/_ext{SUFFIX}", flags=["--undefined=unused", "--export-dynamic-symbol=unused"], weak=["optional"]
+    )
+    venv.install("pkg", init="from . import _ext")
+    assert venv.run("import pkg") is None
+    assert venv.scan().findings == []
+
+
+def test_parts_that_a_host_puts_together_at_run_time_are_a_note(conda):
+    parts = [
+        library(conda.path / "lib/libmkl_core.so", calls=["mkl_thread_run"]),
+        library(conda.path / "lib/libtclsql.so", calls=["Host_Eval"]),
+    ]
+    conda.add("parts", "1.0", parts)
+    assert (rules(conda.scan()), verdicts(conda.scan())) == (["missing-symbol"], [])

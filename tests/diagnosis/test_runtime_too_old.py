@@ -1,0 +1,34 @@
+from tests.support.elf import library, linked_against, module
+from tests.support.environments import SUFFIX
+from tests.support.reports import commands, detail, only
+from tests.support.tools import tool
+
+
+def needing(site, soname, version, symbol):
+    module(site / f"pkg/_ext{SUFFIX}", links=[linked_against(soname, versions={version: [symbol]})], calls=[symbol])
+    site.install("pkg", init="from . import _ext")
+
+
+def test_a_wheel_for_a_newer_glibc(venv):
+    needing(venv, "libc.so.6", "GLIBC_2.99", "from_the_future")
+    assert "GLIBC_2.99' not found" in venv.run("import pkg")
+    found = only(venv.scan(), "error", "runtime-too-old")
+    assert found.missing == ["GLIBC_2.99"]
+    assert detail(found, "has").startswith("up to GLIBC_2.")
+
+
+def test_condas_old_libstdcxx_hides_the_systems_newer_one(conda):
+    tool("g++")
+    conda.add(
+        "libstdcxx-ng", "4.8.5", [library(conda.path / "lib/libstdc++.so.6", versions={"GLIBCXX_3.4.19": ["old"]})]
+    )
+    needing(conda, "libstdc++.so.6", "GLIBCXX_3.4.20", "_ZSt24__throw_out_of_range_fmtPKcz")
+    found = only(conda.scan(), "error", "runtime-too-old")
+    assert "libstdc++.so.6" in detail(found, "hides")
+    assert detail(found, "tags").startswith("it needs manylinux_2_24")
+    assert commands(found) == [f"conda install --prefix {conda.path} 'libstdcxx-ng>4.8.5'"]
+
+
+def test_a_version_that_the_system_has_is_fine(venv):
+    needing(venv, "libc.so.6", "GLIBC_2.17", "clock_gettime")
+    assert venv.scan().findings == []

@@ -1,0 +1,93 @@
+"""The rules of glibc's loader that random graphs do not reach."""
+
+import subprocess
+
+import pytest
+
+from envaudit._knowledge import manylinux
+from envaudit._loaders.glibc import GlibcLoader
+from envaudit._loaders.ld_cache import read_ld_cache
+from envaudit._model.load import MissingLibrary, MissingSymbols, Process
+from envaudit._sources.host import host_platform
+from tests.loaders.graphs import system_for
+from tests.support.elf import library, linked_against, program
+from tests.support.tools import needs_glibc, tool
+
+pytestmark = needs_glibc
+
+
+def start(path, **variables):
+    """The model's failures, after checking that the real program agrees."""
+    loader = GlibcLoader(system_for(host_platform(), variables))
+    failures = loader.start(loader.system.open_binary(str(path)), str(path)).failures
+    assert bool(subprocess.run([path], env=variables, capture_output=True, check=False).returncode) == bool(failures)
+    return failures
+
+
+def test_a_programs_origin_is_where_its_link_leads(tmp_path):
+    program(tmp_path / "real/bin/tool", links=[library(tmp_path / "real/lib/libx.so")], runpath="$ORIGIN/../lib")
+    (tmp_path / "tool").symlink_to(tmp_path / "real/bin/tool")
+    assert start(tmp_path / "tool") == ()
+
+
+@pytest.mark.parametrize(("kind", "inherited"), [("rpath", True), ("runpath", False)])
+def test_only_a_programs_rpath_serves_its_libraries(tmp_path, kind, inherited):
+    middle = library(tmp_path / "lib/libmiddle.so", links=[library(tmp_path / "lib/libleaf.so")])
+    failures = start(program(tmp_path / "tool", links=[middle], **{kind: "$ORIGIN/lib"}))
+    assert [type(failure) for failure in failures] == ([] if inherited else [MissingLibrary])
+
+
+def test_ld_preload_adds_symbols(tmp_path):
+    tool_path = program(tmp_path / "tool", links=["libc.so.6"], calls=["hook"])
+    assert [failure.symbols for failure in start(tool_path)] == [{"hook"}]
+    assert start(tool_path, LD_PRELOAD=str(library(tmp_path / "libhook.so", defines=["hook"]))) == ()
+
+
+def test_a_copied_variable_needs_its_original(tmp_path):
+    (tmp_path / "main.c").write_text("extern int counter; int main(void) { return counter; }")
+    old = linked_against("libx.so", source="int counter;")
+    subprocess.run(
+        [tool("g++"), "-xc", "main.c", "-xnone", old, "-no-pie", "-fno-pic", "-Wl,-rpath,$ORIGIN", "-o", "tool"],
+        check=True,
+    )
+    library(tmp_path / "libx.so")
+    assert [(type(failure), failure.symbols) for failure in start(tmp_path / "tool")] == [(MissingSymbols, {"counter"})]
+
+
+def test_nodefaultlib_leaves_out_the_systems_folders(tmp_path):
+    assert start(program(tmp_path / "plain", links=["libm.so.6"])) == ()
+    (failure,) = start(program(tmp_path / "strict", links=["libm.so.6"], flags=["-z", "nodefaultlib"]))
+    assert failure.name == "libm.so.6"
+
+
+def test_a_missing_interpreter_is_a_missing_library(tmp_path):
+    loader = GlibcLoader(system_for(host_platform()))
+    binary = loader.system.open_binary(str(program(tmp_path / "tool", interpreter="/opt/gone/ld-linux.so")))
+    assert [failure.name for failure in loader.start(binary).failures] == ["/opt/gone/ld-linux.so"]
+
+
+def test_the_cache_reads_as_ldconfig_prints_it():
+    printed = subprocess.run(["/sbin/ldconfig", "-p"], capture_output=True, text=True, check=True).stdout
+    expected = {(line.split()[0], line.split()[-1]) for line in printed.splitlines() if "=>" in line}
+    with open("/etc/ld.so.cache", "rb") as file:
+        assert {(name, path) for name, paths in read_ld_cache(file.read()).items() for path in paths} == expected
+
+
+def test_a_file_that_the_cache_lists_must_still_be_there(tmp_path):
+    path = library(tmp_path / "opt/lib/libx.so.1")
+    (tmp_path / "etc").mkdir()
+    (tmp_path / "etc/ld.so.conf").write_text("/opt/lib\n")
+    subprocess.run(["/sbin/ldconfig", "-r", tmp_path, "-X"], check=True)
+
+    def find():
+        return GlibcLoader(system_for(host_platform(), root=str(tmp_path))).find(Process(), "libx.so.1")
+
+    assert find().found.rule == "ld.so.cache"
+    path.unlink()
+    assert find() is None
+
+
+def test_auditwheels_policies_are_where_we_look_for_them():
+    assert "libstdc++.so.6" in manylinux.system_libraries("manylinux")
+    assert manylinux.oldest_tag_with(["GLIBC_2.17"], "x86_64") == "manylinux_2_17"
+    assert manylinux.oldest_tag_with(["GLIBCXX_3.4.29"], "x86_64") == "manylinux_2_34"

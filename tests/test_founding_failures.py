@@ -1,0 +1,72 @@
+"""Each sample gives one error, and following its fix makes the real loader and the scan content."""
+
+import shlex
+import shutil
+import subprocess
+
+import envaudit
+from sample_envs import cxx_abi_mismatch, healthy, underlinked, version_skew
+from tests.support.reports import detail, only, verdicts
+from tests.support.tools import needs_glibc
+
+
+def scan(sample):
+    return envaudit.scan(sample.target, with_=sample.plugin or ())
+
+
+def real_error(sample, package):
+    code = f"import ctypes, {package}; ctypes.CDLL({str(sample.plugin)!r} if {bool(sample.plugin)} else None)"
+    return subprocess.run(
+        [sample.target / "bin/python", "-c", code], capture_output=True, text=True, check=False
+    ).stderr
+
+
+def rebuilt(module, folder, *flags):
+    shutil.rmtree(folder)
+    return module.build(folder, *flags)
+
+
+@needs_glibc
+def test_the_healthy_sample_works_and_is_clean(tmp_path):
+    sample = healthy.build(tmp_path)
+    assert real_error(sample, "tinyflow_text") == ""
+    assert scan(sample).findings == []
+
+
+@needs_glibc
+def test_a_library_from_a_later_branch_is_version_skew(tmp_path):
+    sample = version_skew.build(tmp_path / "sample")
+    assert "undefined symbol" in real_error(sample, "tensorflow")
+    found = only(scan(sample), "error", "version-skew")
+    assert found.remediations[0].summary == "rebuild libtensorflow_cc.so against the installed tensorflow 1.12.0"
+    assert detail(found, "similar") == "tensorflow::OptimizeGraph(tensorflow::Graph*)"
+
+    mended = rebuilt(version_skew, tmp_path / "sample", [])
+    assert real_error(mended, "tensorflow") == ""
+    assert verdicts(scan(mended)) == []
+
+
+@needs_glibc
+def test_an_operator_that_links_one_library_of_two_is_underlinked(tmp_path):
+    sample = underlinked.build(tmp_path / "sample")
+    assert "undefined symbol: _ZN4dali11start_indexEmmm" in real_error(sample, "nvidia.dali")
+    found = only(scan(sample), "error", "underlinked")
+    assert found.missing == ["_ZN4dali11start_indexEmmm"]
+    flags = shlex.split(found.remediations[0].summary.removeprefix("link with "))
+    assert flags[1] == "-ldali_operators"
+
+    mended = rebuilt(underlinked, tmp_path / "sample", flags)
+    assert real_error(mended, "nvidia.dali") == ""
+    assert verdicts(scan(mended)) == []
+
+
+@needs_glibc
+def test_a_decoder_with_the_other_string_abi_is_a_mismatch(tmp_path):
+    sample = cxx_abi_mismatch.build(tmp_path / "sample")
+    assert "undefined symbol: _ZN10tensorflow11GetNodeAttr" in real_error(sample, "tensorflow")
+    flag = only(scan(sample), "error", "cxx-abi-mismatch").remediations[0].summary.split()[-1]
+    assert flag == "-D_GLIBCXX_USE_CXX11_ABI=0"
+
+    mended = rebuilt(cxx_abi_mismatch, tmp_path / "sample", [flag])
+    assert real_error(mended, "tensorflow") == ""
+    assert verdicts(scan(mended)) == []
