@@ -5,19 +5,25 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import ENVAUDIT, Cost, compare, print_table
-from envaudit._scanners.target import TargetOptions, scan_target
-from envaudit._sources.folder import FolderTree
+from envaudit._scanners.target import TargetOptions, open_target
 
 LDD_LOOP = 'while IFS= read -r file; do ldd -r "$file"; done < "$1" 2>&1; true'
 
 
 def binaries(target: str) -> list[str]:
-    environments = scan_target(FolderTree(), target, TargetOptions())
-    return [file.path for environment in environments for file in environment.files if file.binary]
+    with open_target(target, TargetOptions()) as environments:
+        return [file.path for environment in environments for file in environment.files if file.binary]
 
 
 def row(name: str, files: int, scan: Cost, ldd: Cost) -> list[object]:
-    return [name, files, f"{scan.cpu:.2f} s", f"{scan.megabytes:.0f} MB", f"{ldd.cpu:.1f} s", f"{ldd.cpu / scan.cpu:.1f}"]
+    return [
+        name,
+        files,
+        f"{scan.cpu:.2f} s",
+        f"{scan.megabytes:.0f} MB",
+        f"{ldd.cpu:.1f} s",
+        f"{ldd.cpu / scan.cpu:.1f}",
+    ]
 
 
 def main() -> None:
@@ -34,7 +40,9 @@ def main() -> None:
             results.append((target, len(files), *compare(commands, options.rounds)))
     _, counts, *costs = zip(*results, strict=True)
     total = ("together", sum(counts), *(sum(column, Cost(0, 0)) for column in costs))
-    print_table(["Environment", "Binaries", "Scan", "Memory", "`ldd -r`", "Ratio"], [row(*r) for r in [*results, total]])
+    print_table(
+        ["Environment", "Binaries", "Scan", "Memory", "`ldd -r`", "Ratio"], [row(*r) for r in [*results, total]]
+    )
 
 
 if __name__ == "__main__":

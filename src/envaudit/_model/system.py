@@ -18,3 +18,4 @@ class System(Struct, frozen=True, eq=False):
     visible: bool = True
     variables: Mapping[str, str] = {}
     working_folder: str | None = None
+    is_host: bool = False  # the target could be run here, as it lies

@@ -20,6 +20,11 @@ MOST_PRELOAD_ROUNDS = 64
 MOST_NESTED_ROOTS = 24
 
 
+def judge(environment: Environment, knowledge: Knowledge, advance: Callable[[int, int], None]) -> Judgement:
+    """`advance` is told how many binaries are done, of how many."""
+    return Judge(environment, knowledge).run(advance)
+
+
 class Judge:
     def __init__(self, environment: Environment, knowledge: Knowledge) -> None:
         self._environment = environment

@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,7 +21,7 @@ from envaudit._scanners.folder import scan_folder
 from envaudit._scanners.inference import commonest_platform, commonest_python
 from envaudit._scanners.native_files import native_files, open_native
 from envaudit._scanners.survey import Survey
-from envaudit._sources.folder import tree_path
+from envaudit._sources.folder import FolderTree, tree_path
 from envaudit._sources.host import host_platform
 
 Version = tuple[int, int]
@@ -36,10 +37,18 @@ SCANNERS: list[tuple[Callable[[Tree, str, list[str]], bool], Scanner]] = [
 
 class TargetOptions(Struct, frozen=True):
     with_paths: Sequence[str] = ()
+    root: str | None = None
     platform: Platform | None = None
     python: Version | None = None
     free_threaded: bool = False
     variables: Mapping[str, str] = {}
+
+
+@contextmanager
+def open_target(target: str | None, options: TargetOptions) -> Iterator[Iterable[Environment]]:
+    """The environments in a target, whose files can be read until the block ends."""
+    with closing(FolderTree()) as tree:
+        yield scan_target(tree, target or ".", options)
 
 
 def scan_target(tree: Tree, target: str, options: TargetOptions) -> list[Environment]:
@@ -113,7 +122,7 @@ def _assemble(tree: Tree, survey: Survey, label: str, named: list[str], options:
         python = replace(python, version=version, free_threaded=free_threaded)
     runs_here = platform == host
     variables = {**os.environ, **options.variables} if runs_here else options.variables
-    system = System(tree, platform, store.open, runs_here, variables, tree_path(".") if runs_here else None)
+    system = System(tree, platform, store.open, runs_here, variables, tree_path(".") if runs_here else None, runs_here)
     return Environment(label, survey.path, survey.kind, system, python, survey.packages, files, survey.unchecked)
 
 
