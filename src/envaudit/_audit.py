@@ -14,11 +14,10 @@ from envaudit._model.errors import EnvauditError
 from envaudit._model.platform import parse_platform
 from envaudit._model.report import SEVERITIES, Finding, Report, Target
 from envaudit._model.text import encodable
-from envaudit._process.judge import Judge
+from envaudit._process.judge import judge
 from envaudit._rules.findings import apply_rules
 from envaudit._rules.rule_set import RuleSet, load_rules
-from envaudit._scanners.target import TargetOptions, scan_target
-from envaudit._sources.folder import FolderTree
+from envaudit._scanners.target import TargetOptions, open_target
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[str, int, int], None]  # the target, and how many of its binaries are done of how many
@@ -27,6 +26,7 @@ Progress = Callable[[str, int, int], None]  # the target, and how many of its bi
 def scan(
     *targets: PathLike,
     with_: PathLike | Sequence[PathLike] = (),
+    root: PathLike | None = None,
     platform: str | None = None,
     python: str | None = None,
     env: Mapping[str, str] | None = None,
@@ -36,7 +36,7 @@ def scan(
 
     The options are those of `envaudit scan`. Raises `EnvauditError` if the scan cannot be done.
     """
-    options = target_options(_paths(with_), platform, python, env or {})
+    options = target_options(_paths(with_), None if root is None else os.fspath(root), platform, python, env or {})
     return audit(_paths(targets), options, load_rules(_paths(rules)))
 
 
@@ -60,11 +60,13 @@ def judged(
     report_progress = progress or (lambda label, done, total: None)
 
     def scenes() -> Generator[Scene, None, None]:
-        for target in dict.fromkeys(targets or [default_target()]):
-            report_progress(target, 0, 0)
-            with closing(FolderTree()) as tree:
-                for environment in scan_target(tree, target, options):
-                    yield Scene(Judge(environment, knowledge).run(partial(report_progress, target)), knowledge)
+        chosen: Sequence[str | None] = targets or [None if options.root else default_target()]
+        for target in dict.fromkeys(chosen):
+            advance = partial(report_progress, target or options.root or "")
+            advance(0, 0)
+            with open_target(target, options) as environments:
+                for environment in environments:
+                    yield Scene(judge(environment, knowledge, advance), knowledge)
 
     try:
         with closing(scenes()) as found:
@@ -98,13 +100,14 @@ def describe(scene: Scene) -> Target:
 
 
 def target_options(
-    with_paths: Sequence[str], platform: str | None, python: str | None, variables: Mapping[str, str]
+    with_paths: Sequence[str], root: str | None, platform: str | None, python: str | None, variables: Mapping[str, str]
 ) -> TargetOptions:
     version = re.fullmatch(r"([23])\.(\d{1,2})(?:\.\d+)?(t?)", str(python)) if python is not None else None
     if python is not None and (version is None or not isinstance(python, str)):
         raise EnvauditError(f"{python!r} is not a Python version; write it as text, such as '3.11' or '3.13t'")
     return TargetOptions(
         with_paths=with_paths,
+        root=root,
         platform=parse_platform(platform) if platform is not None else None,
         python=(int(version[1]), int(version[2])) if version else None,
         free_threaded=bool(version and version[3]),

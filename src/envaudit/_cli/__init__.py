@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -30,6 +31,8 @@ def envaudit() -> None:
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # A scan keeps nearly all that it allocates, so frequent collections would only cost time.
     gc.set_threshold(200_000, 20, 100)
+    # A cancelled CI job sends SIGTERM. Unwinding, as Ctrl-C does, removes temporary files and ends children.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = envaudit.main(arguments, "envaudit", standalone_mode=False)
     except click.ClickException as error:

@@ -28,6 +28,12 @@ def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
         help="Also judge this binary or folder of your own, in the target's process.",
     )
     @click.option(
+        "--root",
+        type=click.Path(readable=False),
+        metavar="DIR",
+        help="Take DIR as the root file system: targets and system libraries are looked up inside it.",
+    )
+    @click.option(
         "--platform",
         type=click.Choice(sorted(PLATFORMS), case_sensitive=False),
         metavar="PLATFORM",
@@ -44,8 +50,13 @@ def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
     )
     @wraps(command)
     def wrapper(
-        with_paths: tuple[str, ...], platform: str | None, python: str | None, variables: dict[str, str], **rest: Any
+        with_paths: tuple[str, ...],
+        root: str | None,
+        platform: str | None,
+        python: str | None,
+        variables: dict[str, str],
+        **rest: Any,
     ) -> int:
-        return command(options=target_options(with_paths, platform, python, variables), **rest)
+        return command(options=target_options(with_paths, root, platform, python, variables), **rest)
 
     return wrapper

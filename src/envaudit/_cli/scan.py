@@ -45,8 +45,9 @@ def scan(
 ) -> int:
     """Say whether the native code in each TARGET will load, and if not, why.
 
-    A target is a virtualenv, a conda prefix, any other Python prefix or site-packages, a folder or a
-    binary. The default is the active environment, or else ./.venv.
+    A target is a virtualenv, a conda prefix, any other Python prefix or site-packages, a JavaCPP cache,
+    a jar, a wheel, an image archive, a folder or a binary. The default is the active environment, or
+    else ./.venv.
 
     Exits 0 if nothing is at or above --fail-on, 1 if something is, and 2 if the scan could not be done.
     """
