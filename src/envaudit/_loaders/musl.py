@@ -1,0 +1,181 @@
+"""musl's loader: ldso/dynlink.c."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence, Set
+
+from envaudit._formats.elf import ElfBinary
+from envaudit._knowledge.manylinux import system_libraries
+from envaudit._loaders.loader import Loader, Mapping
+from envaudit._model.binary import Binary, Need, Unusable
+from envaudit._model.load import BY_PATH, Candidate, Failure, Image, MissingLibrary, MissingSymbols, Process
+from envaudit._model.system import System
+
+# The loader is the C library too, and answers to the names of the parts into which other systems split that.
+RESERVED = re.compile(r"lib(c|pthread|rt|m|dl|util|xnet)\.")
+MARKS_OF_A_LIBC = frozenset({"__libc_start_main", "stdin"})
+ORIGIN = re.compile(r"\$ORIGIN|\$\{ORIGIN\}")
+ENTRY = re.compile(r"[^:\n]+")
+DEFAULT_PATH = "/lib:/usr/local/lib:/usr/lib"
+ARCH_NAMES = {"i686": "i386", "arm": "armhf", "ppc": "powerpc", "ppc64": "powerpc64", "ppc64le": "powerpc64le"}
+# glibc's names for large files, such as fopen64. musl exported them before 1.2.4, and now binds them to the plain name.
+# Its list also has posix_fallocate64, but that is too long for the buffer in which it compares names.
+LARGE_FILE_NAME = re.compile(
+    r"(aio_(cancel|error|fsync|read|return|suspend|write)|lio_listio|(alpha|version)sort|(read|scan)dir|getdents"
+    r"|creat|open(at)?|f(re)?open|tmpfile|mko?stemps?|f[gs]etpos|fseeko|ftello|lseek|lockf|f?truncate|mmap|sendfile"
+    r"|fallocate|posix_fadvise|p(read|write)v?|(get|set|p)rlimit|glob(free)?|n?ftw"
+    r"|[fl]?stat|fstatat|f?statv?fs|__[fl]?xstat|__fxstatat)64|readdir64_r"
+)
+
+
+class MuslLoader(Loader):
+    path_variable = "LD_LIBRARY_PATH"
+
+    def __init__(self, system: System) -> None:
+        super().__init__(system)
+        self._arch = ARCH_NAMES.get(system.platform.arch, system.platform.arch)
+        self._system_paths: dict[str, str] = {}
+        self._preloaded: set[Image] = set()
+        self._providers: dict[Binary, set[Binary]] = {}  # libraries that together define all that a binary imports
+
+    def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
+        itself = Candidate(self._own_path(process), "musl itself")
+        if RESERVED.match(name) or name == itself.path:
+            if self.system.visible:
+                yield itself
+            return
+        for candidate in self._search(name, requester, process):
+            # Rather than map a second C library, musl answers with itself.
+            file = self.system.open_binary(candidate.path)
+            yield itself if self.system.visible and _is_libc(file) else candidate
+            # Any error but "no such file" or "not allowed" ends the whole search.
+            if self.system.tree.is_loop(candidate.path):
+                return
+
+    def names_of(self, image: Image, requested: str | None) -> Iterable[str]:
+        # The soname counts for nothing. Once a search has met a file, it goes by the name that it was opened under.
+        name = posixpath.basename(image.found.path)
+        return [name] if requested and "/" not in requested and not RESERVED.match(name) else []
+
+    def passes_over(self, file: Binary | Unusable) -> bool:
+        return isinstance(file, Unusable) and file.damage == "unreadable"
+
+    def objection(self, binary: Binary) -> str | None:
+        if not isinstance(binary, ElfBinary):
+            return "is not an ELF file"
+        # musl does not look at the processor, but then fails on the file's first relocation.
+        return None if binary.arch == self.system.platform.arch else f"is built for {binary.arch}"
+
+    def is_system_library(self, name: str) -> bool:
+        is_musl = RESERVED.match(name) or posixpath.basename(name) == f"ld-musl-{self._arch}.so.1"
+        return bool(is_musl) or name in system_libraries("musllinux")
+
+    def expand(self, search_path: str, image: Image) -> str | None:
+        # One token other than $ORIGIN voids the image's whole search path.
+        if not search_path or any("$" in ORIGIN.sub("", entry) for entry in (search_path, *image.binary.search_paths)):
+            return None
+        return self.absolute(_with_origin(search_path, image))
+
+    def map_before_needs(self, mapping: Mapping, program: Image) -> Iterable[Image]:
+        interpreter = _elf(program).interpreter
+        if interpreter is None:
+            return []
+        if self.system.visible and not self.system.tree.is_file(interpreter):
+            mapping.failures.append(MissingLibrary(program, interpreter, (Candidate(interpreter, "interpreter"),)))
+        names = re.findall(r"[^:\s]+", self.system.variables.get("LD_PRELOAD", ""))
+        preloaded = [image for name in names if (image := mapping.link(Need(name, optional=True), None).image)]
+        self._preloaded.update(preloaded)
+        return preloaded
+
+    def bind(self, image: Image, closure: Sequence[Image], process: Process, lazy: bool) -> Iterator[Failure]:
+        scope = [_elf(member) for member in dict.fromkeys((*process.global_scope, *closure))]
+        if image.binary in self._providers and self._providers[image.binary].issubset(scope):
+            return
+        libc = self.system.open_binary(self._own_path(process)) if self.system.visible else None
+        if process.program is None and isinstance(libc, ElfBinary):
+            scope.append(libc)  # whichever program opens the library has it
+        elf = _elf(image)
+        unbound = {name for group in elf.imports if not group.weak for name in group.names}
+        providers: set[Binary] = set()
+        for binary in scope:
+            if unbound and binary is not elf and (found := binary.defines_default(unbound)):
+                providers.add(binary)
+                unbound -= found
+        if isinstance(libc, ElfBinary):
+            aliases = filter(LARGE_FILE_NAME.fullmatch, unbound)
+            unbound -= {name for name in aliases if libc.defines_default({name.replace("64", "")})}
+        if not unbound:
+            self._providers[elf] = providers
+            return
+        # Only dlopen can put binding off. A program and what it links are bound at the start.
+        is_lazy = lazy and not elf.binds_now and closure[0] is not process.program
+        sees_all = libc is not None and all(link.image for member in closure for link in member.links.values())
+        yield from _symbol_failures(image, unbound, is_lazy, sees_all)
+
+    def _own_path(self, process: Process) -> str:
+        interpreter = process.program and _elf(process.program).interpreter
+        return interpreter if interpreter and "musl" in interpreter else f"/lib/ld-musl-{self._arch}.so.1"
+
+    def _search(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
+        if "/" in name:
+            if path := self.absolute(name):
+                yield Candidate(path, BY_PATH)
+            return
+        yield from self._within(self.system.variables.get(self.path_variable, ""), name, self.path_variable)
+        chain = requester.chain if requester else []
+        # What dlopen opens counts as needed by the program, whoever calls it. A preload is needed by nothing.
+        if chain and process.program and chain[-1] is not process.program and chain[-1] not in self._preloaded:
+            chain.append(process.program)
+        for image in chain:
+            search_path = ":".join(image.binary.search_paths)
+            if "$" not in ORIGIN.sub("", search_path):
+                rule = "RUNPATH" if _elf(image).runpath else "RPATH"
+                yield from self._within(_with_origin(search_path, image), name, rule, image.binary.path)
+        if self.system.visible:
+            yield from self._within(self._system_path(self._own_path(process)), name, "default folder")
+
+    def _within(self, folders: str, name: str, rule: str, source: str | None = None) -> Iterator[Candidate]:
+        for entry in ENTRY.findall(folders):
+            if folder := self.absolute(entry):
+                yield Candidate(f"{folder.rstrip('/')}/{name}", rule, source)
+
+    def _system_path(self, own_path: str) -> str:
+        """From the `etc` beside the loader's own folder. Even an empty file there replaces the default."""
+        if own_path not in self._system_paths:
+            prefix = own_path.rsplit("/", 2)[0] if own_path.startswith("/") else ""
+            path, tree = f"{prefix}/etc/ld-musl-{self._arch}.path", self.system.tree
+            self._system_paths[own_path] = (tree.read_text(path) or "") if tree.stat(path) else DEFAULT_PATH
+        return self._system_paths[own_path]
+
+
+def _symbol_failures(image: Image, unbound: Set[str], lazy: bool, sees_all: bool) -> Iterator[MissingSymbols]:
+    """Versions play no part in binding, but they still say which library was to provide a symbol."""
+    elf = _elf(image)
+    by_library: dict[str | None, set[str]] = {}
+    for group in elf.imports:
+        by_library.setdefault(group.library, set()).update(group.names & unbound)
+    for library, names in by_library.items():
+        link = image.links.get(library or "")
+        if link and not link.image:
+            continue
+        provider = link.image if link else None
+        now = elf.addressed(names) if lazy else elf.addressed(names) | elf.called(names)
+        for symbols, is_lazy in ((now, False), (elf.called(names) - now, True)):
+            if symbols:
+                yield MissingSymbols(image, library, symbols, provider, None, is_lazy, sees_all or provider is not None)
+
+
+def _with_origin(search_path: str, image: Image) -> str:
+    # Only the program's own path has its links resolved.
+    is_program = image.binary.is_executable and image.parent is None
+    origin = (image.binary.path if is_program else image.found.path).rpartition("/")[0]
+    return ORIGIN.sub(lambda _: origin or "/", search_path)
+
+
+def _is_libc(file: Binary | Unusable | None) -> bool:
+    return isinstance(file, ElfBinary) and file.defines_default(MARKS_OF_A_LIBC) == MARKS_OF_A_LIBC
+
+
+def _elf(image: Image) -> ElfBinary:
+    assert isinstance(image.binary, ElfBinary)
+    return image.binary
