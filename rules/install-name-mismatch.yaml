@@ -22,12 +22,15 @@ rules:
         command: "ln -sf {link_target} {link}"
       - summary: "copy the file to the name that is asked for"
         when: {link: "*", os: windows}
-        command: "copy {found} {link}"
+        command: "{copy}"
       - summary: "rename {found} to the name that is asked for, and put its folder on the run path of {file}"
         when: {link: {exists: false}, better_name: {exists: false}}
       - summary: "ask for it where it is now; to mend the build, give the library a soname with -Wl,-soname"
         when: {better_name: "*", os: linux}
         command: "patchelf --replace-needed {asked} {better_name} {file}"
+      - summary: "ask for it where it is now, and sign the file again; to mend a wheel, run delocate-wheel on it"
+        when: {better_name: "*", os: macos}
+        command: "install_name_tool -change {asked} {better_name} {file} && codesign --force --sign - {file}"
       - summary: "reinstall {package}, if a copy or an archive lost the link"
         when: {link: "*", published: true}
         command: "{reinstall}"

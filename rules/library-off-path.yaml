@@ -26,6 +26,17 @@ rules:
       - summary: "put the folder on the search path before the process starts"
         when: {os: linux, cache_is_stale: false}
         command: "export LD_LIBRARY_PATH={search_path}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
+      - summary: "add the folder to the run path, and sign the file again; to mend a wheel, run delocate-wheel on it"
+        when: {os: macos}
+        command: "install_name_tool -add_rpath {run_path} {file} && codesign --force --sign - {file}"
+      - summary: "put the folder on the search path before the process starts"
+        when: {os: macos}
+        command: "export DYLD_FALLBACK_LIBRARY_PATH={search_path}"
+      - summary: "before the import, pass {folders} to os.add_dll_directory (Python does not search PATH); to mend a wheel, run delvewheel repair on it"
+        when: {os: windows, python: {version: ">=3.8"}}
+      - summary: "copy the DLL beside what needs it"
+        when: {os: windows}
+        command: "{copy}"
     tests:
       error: [{cause: library-off-path, required: true, reached: true, proven: true}]
       warning: [{cause: library-off-path, required: false, reached: true, proven: true}]

@@ -9,7 +9,7 @@ rules:
       - {text: "{failing} loads only after {providing}, whose copy of {library} it uses", when: {fails_alone: true}}
       - "{failing} fails if {providing} is imported first"
     details:
-      - {label: why, text: "each has its own {library}, and the first one loaded serves both", when: {fails_alone: false}}
+      - {label: why, text: "they want different copies of {library}, and the first one loaded serves both", when: {fails_alone: false}}
       - {label: gets, text: "{other_copy}"}
       - {label: wants, text: "{own_copy}"}
       - {label: in, text: "{files}"}
@@ -20,6 +20,8 @@ rules:
       - summary: "install a copy of {library} for {failing} with the system's package manager"
         when: {fails_alone: true, install_from_system: "*"}
         command: "{install_from_system}"
+      - summary: "delete {other_copy}, so that both use the system's current copy"
+        when: {fails_alone: false, os: windows, own_copy: {exists: false}}
       - summary: "keep only one of {package} and {provider}, or use releases that are built on the same version of {library}"
         when: {fails_alone: false}
     tests:

@@ -10,10 +10,11 @@ rules:
       note: {}
     message:
       - {text: "{failing} needs {essential}, which comes with a GPU or device driver", when: {driver: true}}
+      - {text: "the Visual C++ runtime ({essential}) must come from a machine that we cannot see", when: {redistributable: true}}
       - {text: "{failing} needs {essential}, which must come from a machine that we cannot see", when: {proven: false}}
       - "{failing} needs {essential}, which cannot be found"
     details:
-      - {label: in, text: "{files}", when: {package: "*"}}
+      - {label: in, text: "{files}", when: {any: [{package: "*"}, {file_count: {above: 1}}, {redistributable: true}]}}
       - {label: also, text: "optional parts need {inessential}"}
       - {label: tried, text: "{searched}", when: {published: false}}
       - {label: broken, text: "{dangling_links} is a link that leads nowhere"}
@@ -35,12 +36,18 @@ rules:
       - summary: "install it with the system's package manager"
         when: {install_from_system: "*"}
         command: "{install_from_system}"
+      - summary: "nothing, unless that machine is new or a bare container: nearly all others have it"
+        when: {redistributable: true}
       - summary: "install {system_packages}"
       - summary: "{advice}"
       - summary: "install what provides {unknown}; if nothing does, try another release of {package}, or build it from source"
         when: {driver: false, bundled: false, uninstalled: {exists: false}}
       - summary: "install what provides {unknown}, or put it in a folder on the search path of {file}"
         when: {driver: false, package: {exists: false}}
+      - summary: "if you build the wheel yourself, bundle the library with delocate-wheel"
+        when: {os: macos, published: false, package: "*"}
+      - summary: "if you build the wheel yourself, bundle the DLL with delvewheel repair"
+        when: {os: windows, published: false, package: "*"}
     tests:
       error: [{cause: missing-library, required: true, reached: true, proven: true, driver: false}]
       warning:

@@ -8,19 +8,25 @@ rules:
       error: {required: true, proven: true}
       warning: {reached: true}
       note: {}
-    message: "{failing} needs a newer {runtime} than the one that it gets"
+    message:
+      - {text: "{failing} is built for {missing}, though its wheel is tagged for {has}", when: {runtime: macOS}}
+      - "{failing} needs a newer {runtime} than the one that it gets"
     details:
       - {label: in, text: "{files}", when: {package: "*"}}
-      - {label: needs, text: "{missing}"}
+      - {label: needs, text: "{missing}", when: {runtime: {not: macOS}}}
+      - {label: why, text: "{reason}"}
       - {label: gets, text: "{found} ({providing}), through {found_by}"}
       - {label: gets, text: "{found}, through {found_by}", when: {provider: {exists: false}}}
-      - {label: has, text: "up to {has}"}
+      - {label: has, text: "up to {has}", when: {runtime: {not: macOS}}}
       - {label: hides, text: "{newer_copy}, which is new enough"}
       - {label: tags, text: "it needs {needed_tag}; wheels up to {fitting_tag} fit here"}
       - {label: breaks, text: "{roots}"}
       - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
-      - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
+      - summary: "nothing on {missing} or later; on an older Mac, use another release of {package}"
+        when: {runtime: macOS}
+      - summary: "{advice}, and delete the old copy if a package brought it"
+        when: {os: windows}
       - summary: "take the old copy's folder out of LD_LIBRARY_PATH"
         when: {found_by: LD_LIBRARY_PATH, newer_copy: "*"}
       - summary: "install a newer {provider}"
@@ -32,12 +38,12 @@ rules:
       - summary: "delete {found}, so that the newer copy is used"
         when: {newer_copy: "*", provider: {exists: false}, found_by: {not: LD_LIBRARY_PATH}}
       - summary: "reinstall {package} on this system, so that the installer picks a wheel that fits or builds one"
-        when: {newer_copy: {exists: false}, provider: {exists: false}, installer: {not: conda}}
+        when: {os: linux, newer_copy: {exists: false}, provider: {exists: false}, installer: {not: conda}}
         command: "{reinstall}"
       - summary: "rebuild {file} on this system or an older one"
-        when: {package: {exists: false}}
+        when: {os: linux, package: {exists: false}}
       - summary: "move to a newer release of the operating system or base image"
-        when: {newer_copy: {exists: false}, provider: {exists: false}}
+        when: {os: linux, newer_copy: {exists: false}, provider: {exists: false}}
     tests:
       error: [{cause: runtime-too-old, required: true, reached: true, proven: true}]
       warning: [{cause: runtime-too-old, required: false, reached: true, proven: true}]

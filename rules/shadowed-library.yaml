@@ -25,10 +25,10 @@ rules:
         command: "{upgrade_provider}"
       - summary: "remove the old copy, so that the search goes on to the right one"
         when: {by_variable: false, provider: {exists: false}, better_copy_is_searched: true, found_in_target: true}
-        command: "rm {found}"
+        command: "{remove}"
       - summary: "copy the newer file over the old one"
         when: {better_copy_is_searched: false, found_in_target: true, provider: {exists: false}}
-        command: "cp {better_copy} {found}"
+        command: "{copy}"
       - summary: "put {better_folder} first on the search path, or in the run path of {file}"
         when: {not: {by_variable: true, better_copy_is_searched: true}, any: [{found_in_target: false}, {provider: "*"}]}
     tests:

@@ -19,6 +19,7 @@ rules:
       - {label: needs, text: "{missing}"}
       - {label: links, text: "{linked}", when: {other_soname: false}}
       - {label: found, text: "{linked}", when: {other_soname: true}}
+      - {label: named, text: "its install name is now {install_name}"}
       - {label: similar, text: "{near_miss}"}
       - {label: moved, text: "now in {moved_to}"}
       - {label: asks, text: "{package} requires {declared}"}

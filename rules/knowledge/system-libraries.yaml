@@ -72,6 +72,8 @@ system-libraries:
   - {library: libpulse-mainloop-glib.so.0, apt: libpulse-mainloop-glib0, dnf: pulseaudio-libs-glib2, apk: libpulse-mainloop-glib}
   - {library: libportaudio.so.2, apt: libportaudio2, dnf: portaudio, apk: portaudio, conda: portaudio}
   - {library: libsndfile.so.1, apt: libsndfile1, dnf: libsndfile, apk: libsndfile, conda: libsndfile}
+  - {library: libva.so.2, apt: libva2, dnf: libva, apk: libva, conda: libva}
+  - {library: libva-drm.so.2, apt: libva-drm2, dnf: libva, apk: libva, conda: libva}
   - {library: libpng16.so.16, apt: libpng16-16, dnf: libpng, apk: libpng, conda: libpng}
   - {library: libjpeg.so.62, apt: libjpeg62-turbo, dnf: libjpeg-turbo}
   - {library: libopenjp2.so.7, apt: libopenjp2-7, dnf: openjpeg2, apk: openjpeg, conda: openjpeg}
@@ -136,3 +138,61 @@ system-libraries:
   - {library: "libcudnn*.so*", advice: install the cuDNN of that version}
   - {library: "libnccl.so*", advice: install NCCL}
   - {library: "libnvinfer*.so*", advice: install the TensorRT of that version}
+  # macOS
+  - {library: libomp.dylib, brew: libomp, conda: llvm-openmp}
+  - {library: "libgomp.*dylib", brew: gcc}
+  - {library: "libgfortran.*dylib", brew: gcc, conda: libgfortran5}
+  - {library: "libodbc*.dylib", brew: unixodbc, conda: unixodbc}
+  - {library: "libpq.*dylib", brew: libpq, conda: libpq}
+  - {library: libssl.3.dylib, brew: openssl@3, conda: openssl}
+  - {library: libcrypto.3.dylib, brew: openssl@3, conda: openssl}
+  - {library: "libintl.*dylib", brew: gettext, conda: libintl}
+  - {library: "libzstd.*dylib", brew: zstd, conda: zstd}
+  - {library: "libtbb.*dylib", brew: tbb, conda: tbb}
+  - {library: "libsox*.dylib", brew: sox, conda: sox}
+  - {library: "libsndfile*.dylib", brew: libsndfile, conda: libsndfile}
+  - {library: "libportaudio*.dylib", brew: portaudio, conda: portaudio}
+  - {library: "libusb-1.0*.dylib", brew: libusb, conda: libusb}
+  - {library: "libmpi.40.dylib", brew: open-mpi, conda: openmpi}
+  - {library: "libmysqlclient*.dylib", brew: mysql-client}
+  - {library: "libopenblas*.dylib", brew: openblas, conda: libopenblas}
+  - {library: "libz.*dylib", conda: libzlib, advice: "link with -Wl,-rpath,/usr/lib, where macOS has it"}
+  - {library: "libc++.*dylib", conda: libcxx, advice: "link with -Wl,-rpath,/usr/lib, where macOS has it"}
+  # Windows
+  - &redistributable
+    library: "msvcp140*.dll"
+    conda: vc14_runtime
+    advice: install Microsoft's current Visual C++ Redistributable (https://aka.ms/vs/17/release/vc_redist.x64.exe on x86-64)
+  - {<<: *redistributable, library: "vcruntime140*.dll"}
+  - {<<: *redistributable, library: vcomp140.dll}
+  - {<<: *redistributable, library: concrt140.dll}
+  - {<<: *redistributable, library: "mfc140*.dll"}
+  - &debug
+    library: "*140d.dll"
+    advice: use a release build; the debug runtime comes only with Visual Studio, and may not be passed on
+  - {<<: *debug, library: vcruntime140_1d.dll}
+  - {<<: *debug, library: ucrtbased.dll}
+  - {library: "msvc[rp]1[012]0.dll", advice: "install Microsoft's Visual C++ Redistributable of that year (100 is 2010, 110 is 2012, 120 is 2013)"}
+  - library: "libomp140.*.dll"
+    advice: use another release of the package; this OpenMP runtime comes only with Visual Studio, not with the redistributable
+  - {library: libiomp5md.dll, conda: intel-openmp, advice: install the intel-openmp package}
+  - {library: msmpi.dll, conda: msmpi, advice: install Microsoft MPI}
+  - {library: libpq.dll, conda: libpq, advice: install PostgreSQL's client library}
+  - {<<: *cuda, library: "cudart64_*.dll"}
+  - {<<: *cuda, library: "cublas*64_*.dll"}
+  - {<<: *cuda, library: "cufft*64_*.dll"}
+  - {<<: *cuda, library: "curand64_*.dll"}
+  - {<<: *cuda, library: "cusolver*64_*.dll"}
+  - {<<: *cuda, library: "cusparse64_*.dll"}
+  - {<<: *cuda, library: "nvrtc*64_*.dll"}
+  - {library: "cudnn*.dll", advice: install the cuDNN of that version}
+  # FFmpeg, on every system
+  - &ffmpeg {library: "libavcodec[.-]*", advice: install the shared libraries of an FFmpeg release that the package supports}
+  - {<<: *ffmpeg, library: "libavformat[.-]*"}
+  - {<<: *ffmpeg, library: "libavutil[.-]*"}
+  - {<<: *ffmpeg, library: "libavfilter[.-]*"}
+  - {<<: *ffmpeg, library: "libavdevice[.-]*"}
+  - {<<: *ffmpeg, library: "libswscale[.-]*"}
+  - {<<: *ffmpeg, library: "libswresample[.-]*"}
+  - {<<: *ffmpeg, library: "av[cfud]*-*.dll"}
+  - {<<: *ffmpeg, library: "sw[sr]*-*.dll"}

@@ -57,9 +57,8 @@ def _problem(scene: Scene, python: Python, path: str) -> tuple[str, str | None, 
     if isinstance(content, Unusable):
         # Version managers put a script there.
         return None if content.damage in ("not-binary", "unreadable") else ("damaged", None, content.reason)
-    if python.home and python.home.startswith("/") and content.path.startswith(f"{python.prefix}/"):
-        if not tree.is_folder(python.home):
-            return "no-base", python.home, None
+    if python.home and content.path.startswith(f"{python.prefix}/") and not tree.is_folder(python.home):
+        return "no-base", python.home, None
     running, _ = version_in(content.name)
     made_for = {version_in(folder)[0] for folder in python.import_folders if folder.startswith(f"{python.prefix}/")}
     if running and made_for - {None} and running not in made_for:

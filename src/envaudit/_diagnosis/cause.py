@@ -18,6 +18,10 @@ class Symbol(str):
     """A raw symbol name, which messages show demangled."""
 
 
+class Words(tuple[str, ...]):
+    """A command. Unlike a list, it is not joined with those of other causes."""
+
+
 def paths(items: Iterable[str]) -> tuple[FilePath, ...]:
     return tuple(map(FilePath, dict.fromkeys(items)))
 
@@ -55,10 +59,10 @@ class Cause(Struct, frozen=True, kw_only=True):
     def merge(cls, causes: Sequence[Self]) -> Self:
         """Lists are joined. All else comes from the first, which is the gravest, so that a message tells one story."""
         first = causes[0]
-        lists = {
+        lists: dict[str, tuple[object, ...]] = {
             name: tuple(dict.fromkeys(item for cause in causes for item in getattr(cause, name)))
             for name in cls.__struct_fields__
-            if isinstance(getattr(first, name), tuple)
+            if type(getattr(first, name)) is tuple
         }
         files = paths(file for cause in causes for file in cause.blame.files)
         roots = paths(root for cause in causes for root in cause.blame.roots)

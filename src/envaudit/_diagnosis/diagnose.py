@@ -7,10 +7,12 @@ from typing import Any
 from msgspec.structs import replace
 
 from envaudit._diagnosis import (
+    absolute_install_name,
     broken_interpreter,
     clobbered_file,
     cxx_abi_mismatch,
     damaged_library,
+    duplicate_rpath,
     duplicate_runtime,
     executable_stack,
     hidden_symbol,
@@ -53,13 +55,14 @@ EXPLAINERS: dict[type[load.Failure], Sequence[Explainer]] = {
         missing_file.explain,
         damaged_library.explain_skipped,
         wrong_platform.explain,
+        version_skew.explain_install_name,
         install_name_mismatch.explain,
         library_off_path.explain,
         version_skew.explain_soname,
         missing_library.explain,
     ),
     load.UnusableLibrary: (wrong_platform.explain, damaged_library.explain),
-    load.Refusal: (executable_stack.explain,),
+    load.Refusal: (executable_stack.explain, duplicate_rpath.explain, runtime_too_old.explain_refusal),
     load.MissingVersions: FOR_SHORTFALLS,
     load.MissingSymbols: FOR_SHORTFALLS,
 }
@@ -76,6 +79,10 @@ CHECKS: Sequence[Callable[[Scene], Iterable[Cause]]] = (
     load_order_conflict.check,
     duplicate_runtime.check,
     search_paths.check,
+    duplicate_rpath.check,
+    absolute_install_name.check,
+    runtime_too_old.check,
+    missing_library.check,
 )
 
 

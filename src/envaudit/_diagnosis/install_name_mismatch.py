@@ -4,10 +4,11 @@ import posixpath
 from collections.abc import Hashable
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
+from envaudit._diagnosis.missing_library import is_proven_misplaced
 from envaudit._diagnosis.scene import Case
 from envaudit._model.binary import Binary
 from envaudit._model.load import MissingLibrary
-from envaudit._model.names import leaf
+from envaudit._model.names import BUNDLING_HASH, leaf
 
 
 class InstallNameMismatch(Cause, frozen=True, kw_only=True):
@@ -18,6 +19,7 @@ class InstallNameMismatch(Cause, frozen=True, kw_only=True):
     install_name: str | None  # what the file calls itself
     link: FilePath | None = None  # where a link to the file would be found
     link_target: str | None = None
+    copy: tuple[str, ...] = ()  # the command for a system without links
     better_name: str | None = None  # what to ask for instead, where the request is a path
 
     def key(self) -> Hashable:
@@ -26,10 +28,11 @@ class InstallNameMismatch(Cause, frozen=True, kw_only=True):
 
 def explain(case: Case[MissingLibrary]) -> InstallNameMismatch | None:
     scene, name = case.scene, case.failure.name
-    tree = scene.system.tree
+    tree, key = scene.system.tree, scene.loader.key
     searched = {folder: None for tried in case.failure.tried if (folder := tree.resolve(posixpath.dirname(tried.path)))}
     same_file_name = [file for file in scene.environment.files_named(leaf(name)) if file.binary]
-    renamed = [binary for _, binary in scene.libraries if binary.soname and leaf(binary.soname) == leaf(name)]
+    renamed = [binary for _, binary in scene.libraries if key(leaf(binary.soname or "")) == key(leaf(name))]
+    renamed = [binary for binary in renamed if not BUNDLING_HASH.search(binary.name)]
     renamed = [binary for binary in renamed if scene.environment.file_of(binary) not in same_file_name]
     in_reach = [binary for binary in renamed if posixpath.dirname(binary.path) in searched]
     near = [binary for binary in renamed if _is_near(case, binary)]
@@ -61,7 +64,7 @@ def _cause(
     better_name: str | None = None,
 ) -> InstallNameMismatch:
     return InstallNameMismatch(
-        blame=case.blame(not case.outcome.may_be_preloaded),
+        blame=case.blame(is_proven_misplaced(case, found)),
         provider=case.scene.environment.owner_of(found),
         missing=(case.failure.name,),
         related=paths([found.path]),
@@ -70,5 +73,6 @@ def _cause(
         install_name=found.soname,
         link=link,
         link_target=link_target,
+        copy=case.scene.copy_command(found.path, link) if link else (),
         better_name=better_name,
     )

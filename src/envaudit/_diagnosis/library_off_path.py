@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from fnmatch import fnmatchcase
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
-from envaudit._diagnosis.missing_library import is_proven_absent
+from envaudit._diagnosis.missing_library import is_proven_misplaced
 from envaudit._diagnosis.scene import Case, Scene
 from envaudit._model.binary import Binary
 from envaudit._model.environment import is_within
@@ -24,6 +24,7 @@ class LibraryOffPath(Cause, frozen=True, kw_only=True):
     folders: tuple[str, ...]  # absolute
     run_path: str  # the entry that leads there from the first failing file
     variable: str
+    copy: tuple[str, ...]  # the command that puts it beside the root
     cache_is_stale: bool  # the folder is in ld.so.conf, but ldconfig has not run since
 
     def key(self) -> Hashable:
@@ -33,6 +34,10 @@ class LibraryOffPath(Cause, frozen=True, kw_only=True):
 
 def explain(case: Case[MissingLibrary]) -> LibraryOffPath | None:
     scene, name = case.scene, leaf(case.failure.name)
+    if case.failure.name.startswith(("@loader_path/", "$ORIGIN/")) or (
+        name != case.failure.name and scene.system.platform.os == "linux"
+    ):
+        return None  # no search is made for it
     configured = list(_configured_folders(scene.system.tree, "/etc/ld.so.conf", set())) if scene.system.visible else []
     for path in [
         *_in_environment(case, name),
@@ -42,7 +47,7 @@ def explain(case: Case[MissingLibrary]) -> LibraryOffPath | None:
         if isinstance(binary, Binary) and binary.fits(scene.system.platform) and not binary.is_executable:
             folder = posixpath.dirname(path)
             return LibraryOffPath(
-                blame=case.blame(is_proven_absent(case) and not case.outcome.may_be_preloaded),
+                blame=case.blame(is_proven_misplaced(case, binary)),
                 provider=scene.environment.owner_of(binary),
                 missing=(case.failure.name,),
                 related=paths([path]),
@@ -50,6 +55,7 @@ def explain(case: Case[MissingLibrary]) -> LibraryOffPath | None:
                 folders=(scene.system.tree.spell(folder),),
                 run_path=_run_path(case, folder),
                 variable=scene.loader.path_variable,
+                copy=scene.copy_command(path, posixpath.dirname(case.outcome.file.path)),
                 cache_is_stale=folder in configured,
             )
     return None

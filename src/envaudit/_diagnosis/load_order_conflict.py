@@ -41,8 +41,8 @@ def explain(case: Case[Failure]) -> LoadOrderConflict | None:
         related=paths([rescuer.path]),
         library=leaf(name),
         fails_alone=True,
-        first=_title(rescuer),
-        then=_title(case.outcome.file),
+        first=_title(case.scene, rescuer),
+        then=_title(case.scene, case.outcome.file),
     )
 
 
@@ -51,6 +51,8 @@ def check(scene: Scene) -> Iterator[LoadOrderConflict]:
     tried: set[tuple[NativeFile, NativeFile]] = set()
     for name, users in _contested(scene):
         for copy, loading in users.items():
+            if copy is None:
+                continue
             first = min(loading, key=lambda outcome: (len(outcome.load.closure), outcome.file.path))
             victims = [outcome for other, others in users.items() if other is not copy for outcome in others]
             for victim in sorted(victims, key=lambda outcome: (len(outcome.load.closure), outcome.file.path)):
@@ -83,14 +85,15 @@ def working_roots(scene: Scene) -> list[Outcome]:
     return roots
 
 
-def _contested(scene: Scene) -> list[tuple[str, dict[Binary, list[Outcome]]]]:
-    """The names that different roots resolve to different files, the most used first."""
-    users: dict[str, dict[Binary, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
+def _contested(scene: Scene) -> list[tuple[str, dict[Binary | None, list[Outcome]]]]:
+    """The names that different roots resolve to different files, the most used first. None is the unseen system's."""
+    users: dict[str, dict[Binary | None, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
     for outcome in working_roots(scene):
-        links = {link.name: link.image for image in outcome.load.closure for link in image.links.values()}
-        for name, image in links.items():
-            if image:
-                users[scene.loader.key(name)][image.binary].append(outcome)
+        links = {scene.loader.key(link.name): link for image in outcome.load.closure for link in image.links.values()}
+        for name, link in links.items():
+            # A path that starts at the requester names another file for each.
+            if (link.image or link.unseen) and not name.startswith(("@loader_path", "$")):
+                users[name][link.image.binary if link.image else None].append(outcome)
     contested = [(name, copies) for name, copies in users.items() if len(copies) > 1]
     return sorted(contested, key=lambda item: (-sum(map(len, item[1].values())), item[0]))
 
@@ -105,7 +108,11 @@ def _is_always_first(scene: Scene, one: Outcome, other: Outcome) -> bool:
 
 
 def _conflict(
-    scene: Scene, name: str, first: tuple[Outcome, Binary], victim: tuple[Outcome, Binary], failures: list[Failure]
+    scene: Scene,
+    name: str,
+    first: tuple[Outcome, Binary],
+    victim: tuple[Outcome, Binary | None],
+    failures: list[Failure],
 ) -> LoadOrderConflict:
     works = not _failures_after(scene, victim[0], first[0])
     chain = paths(image.binary.path for image in reversed(failures[0].image.chain))
@@ -115,13 +122,13 @@ def _conflict(
         ),
         provider=first[0].file.owner,
         missing=_missing(failures),
-        related=paths([first[1].path, victim[1].path]),
+        related=paths(binary.path for binary in (first[1], victim[1]) if binary),
         library=leaf(name),
         fails_alone=False,
         other_copy=FilePath(first[1].path),
-        own_copy=FilePath(victim[1].path),
-        first=_title(victim[0].file) if works else None,
-        then=_title(first[0].file) if works else None,
+        own_copy=FilePath(victim[1].path) if victim[1] else None,
+        first=_title(scene, victim[0].file) if works else None,
+        then=_title(scene, first[0].file) if works else None,
         reason=next((failure.detail for failure in failures if isinstance(failure, Refusal)), None),
     )
 
@@ -132,10 +139,12 @@ def _missing(failures: Sequence[Failure]) -> tuple[str, ...]:
     return (*dict.fromkeys(versions), *symbols(names))
 
 
-def _title(file: NativeFile) -> str:
+def _title(scene: Scene, file: NativeFile) -> str:
     """What a user would import to load it: the nearest public module."""
     if file.module is None:
         return min(file.owner.import_names, default=file.name) if file.owner else file.name
     parts = file.module.split(".")
+    if file.owner and file is scene.packages.main_binary(file.owner) and len(parts) > 2:
+        return parts[0]
     private = next((at for at, part in enumerate(parts) if at and part.startswith("_")), len(parts))
     return ".".join(parts[:private])

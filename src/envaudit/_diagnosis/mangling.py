@@ -10,6 +10,7 @@ LONGEST_DEMANGLED = 4096
 ITANIUM_START = re.compile(r"(_?_Z)(?:T[VISTC]|GV|Thn\d+_)?(N[rVK]*[RO]?)?")
 C_PREFIX = re.compile(r"_*(?:[A-Za-z][A-Za-z0-9]*_|[A-Z]{2,}(?=[a-z])|[a-z]{2,}(?=[A-Z])|[A-Z][a-z]+(?=[A-Z]))")
 INLINE_NAMESPACES = re.compile(r"(?<=std::)(__cxx11|__1|__ndk1)::|\[abi:\w+\]")
+MSVC_NOISE = re.compile(r"\b(public:|protected:|private:|class|struct|enum|__cdecl|__thiscall) ")
 STANDARD_ALIASES = {
     "std::basic_string<char, std::char_traits<char>, std::allocator<char>>": "std::string",
     "std::basic_ostream<char, std::char_traits<char>>": "std::ostream",
@@ -34,7 +35,9 @@ def demangle(name: str) -> str:
 def readable(name: str) -> str:
     """Demangled, with the standard library's long names shortened but its ABI still showing."""
     text = demangle(name).replace("> >", ">>")
-    for inline in ("__cxx11::", "__1::"):
+    if name.startswith("?"):
+        text = MSVC_NOISE.sub("", text)
+    for inline in ("__cxx11::", "__1::", ""):
         traits = "std::__1::" if inline == "__1::" else "std::"
         long = f"std::{inline}basic_string<char, {traits}char_traits<char>, {traits}allocator<char>>"
         text = text.replace(long, f"std::{inline}string")
@@ -55,7 +58,7 @@ def cxx_abi(name: str) -> CxxAbi | None:
         return "libc++"
     if "cxx11" in name:
         return "new"
-    return "old" if re.search(r"std::(string\b|basic_string<|list<)", demangle(name)) else None
+    return "old" if name[:1] == "_" and re.search(r"std::(string\b|basic_string<|list<)", demangle(name)) else None
 
 
 def function_prefix(name: str) -> str | None:

@@ -1,33 +1,35 @@
 """The library is nowhere."""
 
 import posixpath
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Self
 
 from msgspec.structs import replace
 
-from envaudit._diagnosis.cause import Cause, FilePath, paths
+from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths
 from envaudit._diagnosis.requirements import uninstalled_providers
-from envaudit._diagnosis.scene import Case
+from envaudit._diagnosis.scene import Case, Scene
+from envaudit._knowledge.system_files import is_redistributable
 from envaudit._model import load
+from envaudit._model.binary import Binary, Need
 from envaudit._model.names import BUNDLING_HASH, leaf
 
 
 class MissingLibrary(Cause, frozen=True, kw_only=True):
     id = "missing-library"
 
-    driver: bool  # it comes with the machine's hardware, or the container runtime mounts it
-    bundled: bool  # its name is one that only its own wheel gives it
-    unknown: tuple[str, ...]  # those for which we know no package
-    searched: tuple[FilePath, ...]
-    dangling_links: tuple[FilePath, ...]
-    uninstalled: tuple[str, ...]  # requirements of the package that would bring it
-
+    driver: bool = False  # it comes with the machine's hardware, or the container runtime mounts it
+    redistributable: bool = False
+    bundled: bool = False  # its name is one that only its own wheel gives it
+    unknown: tuple[str, ...] = ()  # those for which we know no package
+    searched: tuple[FilePath, ...] = ()
+    dangling_links: tuple[FilePath, ...] = ()
+    uninstalled: tuple[str, ...] = ()  # requirements of the package that would bring it
     essential: tuple[str, ...] = ()  # those that the gravest failures lack
     inessential: tuple[str, ...] = ()  # those that only optional parts lack, where a required one fails too
 
     def key(self) -> Hashable:
-        return super().key(), self.driver
+        return self.redistributable or (super().key(), self.driver)
 
     @classmethod
     def merge(cls, causes: Sequence[Self]) -> Self:
@@ -59,9 +61,35 @@ def explain(case: Case[load.MissingLibrary]) -> MissingLibrary:
     )
 
 
+def check(scene: Scene) -> Iterator[MissingLibrary]:
+    """Nearly every Windows machine has the Visual C++ runtime, so on an unseen one it is a single, mild finding."""
+    working = (outcome for outcome in scene.judgement.outcomes if outcome.file.module or outcome.file.named)
+    links = (
+        {(image.binary, link) for outcome in working for image in outcome.load.closure for link in image.links.values()}
+        if scene.system.platform.os == "windows"
+        else set()
+    )
+    for binary, link in sorted(links, key=lambda pair: (pair[0].path, pair[1].name)):
+        is_needed = Need(link.name) in binary.needs
+        if link.unseen and link.rule == "system" and is_needed and is_redistributable(link.name):
+            yield MissingLibrary(
+                blame=Blame("optional", None, paths([binary.path]), proven=False),
+                missing=(link.name.lower(),),
+                redistributable=True,
+            )
+
+
 def is_proven_absent(case: Case[load.MissingLibrary]) -> bool:
     """A machine that we cannot see might have it."""
     return case.scene.system.visible or _is_bundled(case.failure.name)
+
+
+def is_proven_misplaced(case: Case[load.MissingLibrary], found: Binary) -> bool:
+    """A library that comes with the binary is not one that an unseen machine would have as well."""
+    environment = case.scene.environment
+    is_own = environment.file_of(found) is not None and environment.owner_of(found) is case.package
+    is_particular = is_own and case.scene.knowledge.system_library(case.failure.name) is None
+    return (is_proven_absent(case) or is_particular) and not case.outcome.may_be_preloaded
 
 
 def _is_bundled(name: str) -> bool:

@@ -8,7 +8,7 @@ from envaudit._diagnosis.shortfall import Shortfall
 from envaudit._diagnosis.wrong_platform import role_when_unfit
 from envaudit._model.environment import NativeFile
 from envaudit._model.names import module_tag
-from envaudit._process.python_host import API_PREFIXES, fits_platform
+from envaudit._process.python_host import API_PREFIXES, fits_platform, linked_python
 
 
 class PythonAbiMismatch(Cause, frozen=True, kw_only=True):
@@ -42,6 +42,8 @@ def check(scene: Scene) -> Iterator[PythonAbiMismatch]:
 
 def _built_for(scene: Scene, file: NativeFile) -> str:
     tag, python = module_tag(file.name), scene.environment.python
+    if file.binary and (linked := linked_python(file.binary)) and not (tag and tag.version):
+        return "Python {}.{}".format(*linked)
     if tag is None:
         return "Python 3" if python and python.version and python.version[0] == 2 else "Python 2"
     if tag.version:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from typing import Generic, TypeVar, cast
 
-from envaudit._diagnosis.cause import Blame, paths
+from envaudit._diagnosis.cause import Blame, Words, paths
 from envaudit._knowledge.facts import Knowledge
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile, Role
@@ -48,6 +48,18 @@ class Scene:
     def is_published(self, package: Package | None) -> bool:
         """Whether someone else built it, so that the user cannot simply rebuild."""
         return package is not None and not (package.origin and not package.origin[-1].endswith(".whl"))
+
+    def copy_command(self, source: str, target: str) -> Words:
+        return self._file_command("cp", "copy", source, target)
+
+    def remove_command(self, path: str) -> Words:
+        return self._file_command("rm", "del", path)
+
+    def _file_command(self, posix: str, windows: str, *paths: str) -> Words:
+        typed = [self.environment.typed_path(path) for path in paths]
+        if self.system.platform.os == "windows":
+            return Words((windows, *(path.replace("/", "\\") for path in typed)))
+        return Words((posix, *typed))
 
     def blame(self, file: NativeFile, role: Role, proven: bool = True) -> Blame:
         return Blame(role, file.owner, paths([file.path]), proven=proven)

@@ -20,6 +20,8 @@ class ShadowedLibrary(Cause, frozen=True, kw_only=True):
     by_variable: bool
     better_copy: FilePath
     better_folder: FilePath
+    copy: tuple[str, ...]  # the command that puts the better copy over the other
+    remove: tuple[str, ...]
     better_copy_is_searched: bool  # so that taking the other away is enough
 
     def key(self) -> Hashable:
@@ -50,6 +52,8 @@ def explain(case: Shortfall) -> ShadowedLibrary | None:
         by_variable=by_variable,
         better_copy=FilePath(better.path),
         better_folder=FilePath(posixpath.dirname(better.path)),
+        copy=scene.copy_command(better.path, found.binary.path),
+        remove=scene.remove_command(found.binary.path),
         found_in_target=scene.environment.file_of(found.binary) is not None,
         better_copy_is_searched=later is not None,
     )

@@ -15,7 +15,19 @@ from envaudit._process.judgement import Outcome
 
 MOST_SAMPLES = 8  # of the missing symbols, for searches through a library's names
 MOST_NAMESPACES = 16
-RUNTIMES = {"libc", "libm", "libdl", "libpthread", "librt", "libstdc++", "libgcc_s", "libc++", "ld-linux-x86"}
+RUNTIMES = {
+    "libc",
+    "libm",
+    "libdl",
+    "libpthread",
+    "librt",
+    "libstdc++",
+    "libgcc_s",
+    "libc++",
+    "ld-linux-x86",
+    "ld-musl-x86_64",
+    "ld-musl-aarch64",
+}
 
 
 class Shortfall(Case[MissingSymbols | MissingVersions]):
@@ -56,10 +68,11 @@ class Shortfall(Case[MissingSymbols | MissingVersions]):
         return [name for name in self.symbols if self._namespace_holders.get(namespace_prefixes(name))]
 
     def overloads(self, binary: Binary, names: Sequence[str] = ()) -> Iterator[tuple[Symbol, Symbol]]:
-        """Pairs of a missing symbol and an export that is the same function with other parameters."""
+        """Pairs of a missing symbol and an export of the same function with other parameters, the nearest first."""
         for name in (names or sorted(self.symbols))[:MOST_SAMPLES]:
             prefix = function_prefix(name)
-            for export in self.scene.exports(binary, prefix) if prefix else ():
+            exports = self.scene.exports(binary, prefix) if prefix else ()
+            for export in sorted(exports, key=lambda export: abs(len(export) - len(name))):
                 if export != name and _function_name(export) == _function_name(name):
                     yield Symbol(name), Symbol(export)
 

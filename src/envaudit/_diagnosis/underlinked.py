@@ -19,7 +19,8 @@ class Underlinked(Cause, frozen=True, kw_only=True):
 
 def explain(case: Shortfall) -> Underlinked | None:
     scene = case.scene
-    if not case.symbols or not case.certain:
+    # Where each symbol names its library, the linker has seen it there, so the library has changed since.
+    if not case.symbols or not case.certain or case.image.binary.format != "elf":
         return None
     found = _covering(case)
     if not found:

@@ -9,6 +9,7 @@ from envaudit._diagnosis.mangling import scope_prefixes
 from envaudit._diagnosis.scene import Case
 from envaudit._diagnosis.shortfall import Shortfall
 from envaudit._model.binary import Binary
+from envaudit._model.environment import NativeFile
 from envaudit._model.load import MissingLibrary, MissingSymbols
 from envaudit._model.names import BUNDLING_HASH, leaf, stem
 
@@ -21,6 +22,7 @@ class VersionSkew(Cause, frozen=True, kw_only=True):
     linked: tuple[FilePath, ...]
     linked_name: str
     other_soname: bool = False  # what is missing is the library's own version
+    install_name: str | None = None  # what a file of the right name calls itself now
     near_miss: Symbol | None = None  # the same function as the first missing one, with other parameters
     moved_to: FilePath | None = None  # a library beside the linked one that has the symbols
 
@@ -61,24 +63,45 @@ def explain_soname(case: Case[MissingLibrary]) -> VersionSkew | None:
     scene, name = case.scene, leaf(case.failure.name)
     if case.outcome.role == "unreached" or BUNDLING_HASH.search(name):
         return None
-    for file, binary in scene.libraries:
-        if file.owner is None or file.owner is case.package or BUNDLING_HASH.search(file.name):
+    for file, _ in scene.libraries:
+        if (
+            file.owner is None
+            or file.owner is case.package
+            or BUNDLING_HASH.search(file.name)
+            or "/.dylibs/" in file.path
+        ):
             continue
-        if stem(binary.soname or file.name).lower() != stem(name).lower():
+        if stem(file.name).lower() != stem(name).lower() or file.name.lower() == name.lower():
             continue
         is_required = case.package and file.owner in scene.packages.dependencies(case.package, False)
         if is_required or (case.package is None and case.outcome.file.named):
-            linked = paths([file.path])
-            return VersionSkew(
-                blame=case.blame(),
-                provider=file.owner,
-                missing=(name,),
-                related=linked,
-                linked=linked,
-                linked_name=file.name,
-                other_soname=True,
-            )
+            return _other_name(case, file)
     return None
+
+
+def explain_install_name(case: Case[MissingLibrary]) -> VersionSkew | None:
+    """A published plugin counts on a framework's module being loaded under an install name that it no longer has."""
+    scene, name = case.scene, case.failure.name
+    if not name.startswith("@rpath/") or not scene.is_published(case.package):
+        return None
+    for file in scene.environment.files_named(leaf(name)):
+        if file.module and file.binary and file.owner not in (None, case.package) and file.binary.soname != name:
+            return _other_name(case, file)
+    return None
+
+
+def _other_name(case: Case[MissingLibrary], file: NativeFile) -> VersionSkew:
+    linked = paths([file.path])
+    return VersionSkew(
+        blame=case.blame(),
+        provider=file.owner,
+        missing=(case.failure.name,),
+        related=linked,
+        linked=linked,
+        linked_name=file.name,
+        other_soname=True,
+        install_name=file.binary.soname if file.binary and file.name == leaf(case.failure.name) else None,
+    )
 
 
 def _without_own_symbols(case: Shortfall) -> Shortfall:

@@ -91,4 +91,4 @@ def _built_for(binary: Binary) -> str:
         return f"another operating system ({binary.arch})"
     tag = module_tag(binary.name)
     is_musl = binary.libc == "musl" or bool(tag and (tag.platform or "").endswith("-musl"))
-    return Platform(binary.os, binary.arch, "musl" if is_musl else None).name
+    return " and ".join(Platform(binary.os, arch, "musl" if is_musl else None).name for arch in binary.arches)

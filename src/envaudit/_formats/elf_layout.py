@@ -6,7 +6,7 @@ from array import array
 
 from msgspec import Struct
 
-from envaudit._formats.file_bytes import DamagedError, Span
+from envaudit._formats.file_bytes import DamagedError, Span, cut_off
 
 PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_GNU_STACK = 1, 2, 3, 4, 0x6474E551
 PF_X, PF_W = 1, 2
@@ -30,8 +30,8 @@ class Segment(Struct, frozen=True):
 class ElfLayout:
     def __init__(self, file: Span) -> None:
         self.file = file
-        if file.size < 52:
-            raise DamagedError(f"is cut off after {file.size} bytes", "truncated")
+        if file.size < 64:
+            raise cut_off(file.size, 64)
         word_size, byte_order, version, self.os_abi = file.read(4, 4, "header")
         if word_size not in (1, 2) or byte_order not in (1, 2) or version != 1:
             raise DamagedError("has an invalid ELF header")
@@ -86,7 +86,7 @@ class ElfLayout:
 
     def _read_segments(self, offset: int, size: int) -> list[Segment]:
         if offset + size > self.file.size:
-            raise DamagedError(f"is cut off after {self.file.size:,} bytes", "truncated")
+            raise cut_off(self.file.size, offset + size)
         data = self.file.read(offset, size, "program headers")
         if self.is_64:
             segments = [Segment(*row) for row in struct.iter_unpack(self.order + "IIQQ8xQ16x", data)]
@@ -95,7 +95,7 @@ class ElfLayout:
             segments = [Segment(kind, flags, start, address, length) for kind, start, address, length, flags in rows]
         end = max((s.offset + s.size for s in segments if s.kind == PT_LOAD and s.size), default=0)
         if end > self.file.size:
-            raise DamagedError(f"is cut off after {self.file.size:,} of at least {end:,} bytes", "truncated")
+            raise cut_off(self.file.size, end)
         return segments
 
     def _read_dynamic(self) -> list[tuple[int, int]]:

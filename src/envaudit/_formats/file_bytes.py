@@ -20,6 +20,10 @@ class DamagedError(Exception):
         self.damage = damage
 
 
+def cut_off(size: int, needed: int) -> DamagedError:
+    return DamagedError(f"is cut off after {size:,} of at least {needed:,} bytes", "truncated")
+
+
 class Span:
     """A range of a file. Slicing reads; like `bytes`, it gives less past the end."""
 

@@ -5,12 +5,16 @@ from collections.abc import Callable
 
 from envaudit._formats.elf import ElfBinary
 from envaudit._formats.file_bytes import DamagedError, Span
+from envaudit._formats.macho import THIN_MAGICS, UNIVERSAL_MAGICS, read_macho
+from envaudit._formats.pe import PeBinary
 from envaudit._model.binary import Binary, Unusable
 from envaudit._model.tree import Tree
 
 # A reader gets the file and the processor that we want, since a universal file holds several.
 READERS: dict[bytes, Callable[[Span, str | None], Binary]] = {
     b"\x7fELF": lambda file, arch: ElfBinary(file),
+    b"MZ": lambda file, arch: PeBinary(file),
+    **dict.fromkeys([*THIN_MAGICS, *UNIVERSAL_MAGICS], read_macho),
 }
 LFS_POINTER = b"version https://git-lfs."
 LINKER_SCRIPT = re.compile(rb"\b(GROUP|INPUT|OUTPUT_FORMAT)\s*\(|GNU ld script")
@@ -21,6 +25,15 @@ class BinaryStore:
         self._tree = tree
         self._arch = arch
         self._opened: dict[str, Binary | Unusable] = {}
+
+    def choose(self, arch: str) -> None:
+        """Once the processor is known, universal files must be read again for it."""
+        self._arch = arch
+        self._opened = {
+            path: file
+            for path, file in self._opened.items()
+            if not (isinstance(file, Binary) and file.arch != arch and arch in file.arches)
+        }
 
     def open(self, path: str) -> Binary | Unusable | None:
         """None if the path leads nowhere."""

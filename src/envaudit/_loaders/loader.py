@@ -19,19 +19,22 @@ from envaudit._model.load import (
     Process,
     UnusableLibrary,
 )
+from envaudit._model.names import leaf
 from envaudit._model.system import System
 
 
 class Loader(ABC):
     path_variable: str  # the environment variable that adds folders to the search
+    is_depth_first = False
+    shares_all_symbols = False  # there is no local scope
 
     def __init__(self, system: System) -> None:
         self.system = system
 
-    def start(self, program: Binary, path: str | None = None) -> Load:
+    def start(self, program: Binary, path: str | None = None, library_folders: tuple[str, ...] = ()) -> Load:
         """Run an executable."""
         image = Image(program, Candidate(path or program.path, BY_PATH))
-        mapping = Mapping(self, Process(program=image))
+        mapping = Mapping(self, Process(program=image, library_folders=library_folders))
         mapping.add(image, None)
         return mapping.finish([image, *self.map_before_needs(mapping, image)], lazy=True, is_global=True)
 
@@ -71,6 +74,10 @@ class Loader(ABC):
     @abstractmethod
     def bind(self, image: Image, closure: Sequence[Image], process: Process, lazy: bool) -> Iterable[Failure]:
         """Check a newly mapped image's versions and symbols."""
+
+    def trusts(self, name: str, tried: Sequence[Candidate]) -> bool:
+        """Whether to take a library that the search did not find as part of a system that we cannot see."""
+        return not self.system.visible and self.is_system_library(name)
 
     def key(self, name: str) -> str:
         """The form in which names are compared."""
@@ -113,6 +120,8 @@ class Mapping:
         loader, name = self._loader, need.name
         if image := self._names.get(loader.key(name)):
             return Link(name, image, "already loaded")
+        if self._process.assumed and self._process.assumed.fullmatch(leaf(name)):
+            return Link(name, None, "the host program", unseen=True)
         tried = []
         for candidate in loader.candidates(name, requester, self._process):
             file = loader.system.open_binary(candidate.path)
@@ -128,7 +137,7 @@ class Mapping:
             if requester and not need.optional:
                 self.failures.append(UnusableLibrary(requester, name, candidate, file, reason or ""))
             return Link(name, None)
-        if not loader.system.visible and loader.is_system_library(name):
+        if loader.trusts(name, tried):
             return Link(name, None, "system", unseen=True)
         if requester and not need.optional:
             self.failures.append(MissingLibrary(requester, name, tuple(tried)))
@@ -141,12 +150,14 @@ class Mapping:
             image = queue.popleft()
             if not image.links:
                 image.links = {need.name: self.link(need, image) for need in image.binary.needs}
-            for linked in image.linked:
-                if linked not in closure:
-                    closure[linked] = None
-                    queue.append(linked)
+            new = [linked for linked in dict.fromkeys(image.linked) if linked not in closure]
+            closure.update(dict.fromkeys(new))
+            if self._loader.is_depth_first:
+                queue.extendleft(reversed(new))
+            else:
+                queue.extend(new)
         order = tuple(closure)
-        for image in self._new:
+        for image in list(self._new):
             self.failures += self._loader.bind(image, order, self._process, lazy)
         process = self._process
         if is_global:

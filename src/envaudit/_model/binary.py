@@ -40,6 +40,13 @@ class Imports(Struct, frozen=True):
     weak: bool = False
 
 
+class Forward(Struct, frozen=True):
+    """Where an export really is, if its library only passes it on."""
+
+    library: str
+    name: str
+
+
 class Unusable(Struct, frozen=True):
     """A file that no loader can take as a binary."""
 
@@ -64,10 +71,16 @@ class Binary(ABC):
     needs: tuple[Need, ...]
     search_paths: tuple[str, ...] = ()
     imports: tuple[Imports, ...]
+    reexported: Sequence[str] = ()  # the needs whose exports count as its own
 
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
+
+    @property
+    def arches(self) -> Sequence[str]:
+        """All that the file has code for. `arch` is the one that was read."""
+        return (self.arch,)
 
     @property
     def versions(self) -> frozenset[str]:
@@ -87,6 +100,9 @@ class Binary(ABC):
 
     def exports_symbol(self, c_name: str) -> bool:
         return bool(self.defines({self.c_prefix + c_name}))
+
+    def forward(self, name: str) -> Forward | None:
+        return None
 
     @abstractmethod
     def defines(self, names: Set[str], version: str | None = None) -> set[str]:

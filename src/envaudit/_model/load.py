@@ -1,5 +1,6 @@
 """What a loader does with a binary: what it maps from where, and what fails."""
 
+import re
 from collections.abc import Hashable, Mapping
 
 from msgspec import Struct
@@ -57,7 +58,10 @@ class Process(Struct, frozen=True, eq=False):
     images: Mapping[Hashable, Image] = {}  # by the identity of the file, in load order
     names: Mapping[str, Image] = {}  # the requests that need no search
     global_scope: tuple[Image, ...] = ()
-    library_folders: tuple[str, ...] = ()  # added to the search at run time, where the system allows that
+    # On Windows a process may add folders to the search, and take PATH and the working folder out of it.
+    library_folders: tuple[str, ...] = ()
+    is_search_restricted: bool = False
+    assumed: re.Pattern[str] | None = None  # the names of libraries that a program which we cannot see has loaded
 
 
 class Failure(Struct, frozen=True):

@@ -38,6 +38,7 @@ class Package:
         self.key = normalise(name)
         self.aliases = {self.key}  # a conda package may have another name on PyPI
         self.listed: Sequence[str] = ()  # the paths of the native files in its record
+        self.startup_files: list[str] = []  # its `.pth` files with code, which runs whenever Python starts
 
     @property
     def label(self) -> str:

@@ -31,6 +31,7 @@ class Tree(ABC):
     def __init__(self) -> None:
         self._resolved: dict[str, tuple[str, Entry] | None] = {"/": ("/", Entry("folder"))}
         self._loops: set[str] = set()
+        self._folded: dict[str, dict[str, str]] = {}
 
     @abstractmethod
     def entry(self, real_path: str) -> Entry | None:
@@ -53,6 +54,20 @@ class Tree(ABC):
     def spell(self, path: str) -> str:
         """The path as the system that holds it writes it."""
         return path
+
+    def parse(self, spelled: str) -> str | None:
+        """The reverse of `spell`. None for a path that is relative, or of another kind of system."""
+        return spelled if spelled.startswith("/") else None
+
+    def find_ignoring_case(self, path: str) -> str | None:
+        """The path of the file that Windows would open."""
+        folder, name = posixpath.split(path)
+        if folder not in self._folded:
+            found = folder if self.is_folder(folder) else self.find_ignoring_case(folder)
+            self._folded[folder] = (
+                {child.lower(): posixpath.join(found, child) for child in self.names(found)} if found else {}
+            )
+        return self._folded[folder].get(name.lower())
 
     def resolve(self, path: str) -> str | None:
         """The real path, or None if it leads nowhere."""

@@ -11,9 +11,10 @@ from envaudit._model.environment import Environment, NativeFile, Role
 from envaudit._model.load import Failure, Load, MissingLibrary, MissingSymbols, Process
 from envaudit._model.names import leaf
 from envaudit._process.judgement import Judgement, Outcome, Preload, Rescue
-from envaudit._process.python_host import PythonHost, fits_platform, fits_python
+from envaudit._process.python_host import PythonHost, is_loadable
 from envaudit._process.python_packages import PythonPackages
 from envaudit._process.python_preloads import PreloadFinder
+from envaudit._process.python_providers import Providers
 from envaudit._process.variants import are_variants
 
 MOST_PRELOAD_ROUNDS = 64
@@ -31,13 +32,10 @@ class Judge:
         self._loader = loader_for(environment.system)
         self._host = PythonHost(environment, self._loader)
         self.packages = PythonPackages(environment, knowledge)
-        self._finder = PreloadFinder(
-            environment, knowledge, self._loader, self._host.process, self.packages, self._judge_library
-        )
+        self._providers = Providers(environment, self._loader, self._host.process, self.packages, self._judge_library)
+        self._finder = PreloadFinder(self._providers, knowledge)
         self._loadable = {
-            file: file.binary
-            for file in environment.files
-            if file.binary and fits_platform(file, environment) and fits_python(file, environment)
+            file: file.binary for file in environment.files if file.binary and is_loadable(file, environment)
         }
         self._judged: dict[NativeFile, Outcome | None] = {}
         self._depth = 0
@@ -135,7 +133,7 @@ class Judge:
         return bool(outcome and outcome.failures) and self.packages.role(file) != "unreached"
 
     def _judge_program(self, file: NativeFile) -> Outcome:
-        load = self._loader.start(self._loadable[file], file.path)
+        load = self._loader.start(self._loadable[file], file.path, self._host.process.library_folders)
         return Outcome(file, load, load.failures)
 
     def _judge_library(self, file: NativeFile) -> Outcome | None:
@@ -149,11 +147,8 @@ class Judge:
     def _in_context(self, file: NativeFile) -> Outcome:
         outcome = self._open(file, [])
         for _ in range(MOST_PRELOAD_ROUNDS):
-            if not outcome.failures and not file.named:
-                break
-            found = self._finder.find(file, replace(outcome.load, failures=tuple(outcome.failures)))
-            preloads = list(dict.fromkeys([*outcome.preloads, *found]))
-            if preloads == outcome.preloads or self._is_loaded_by(preloads, file):
+            preloads = list(dict.fromkeys([*outcome.preloads, *self._finder.find(outcome)]))
+            if len(preloads) == len(outcome.preloads) or self._is_loaded_by(preloads, file):
                 break
             outcome = self._open(file, preloads)
         outcome = self._with_lazy_binding(outcome)
@@ -191,7 +186,7 @@ class Judge:
         for program in programs:
             if program.file.owner is file.owner and not program.failures and _could_supply(program.load, outcome):
                 load = self._loader.open(program.load.process, self._loadable[file], file.path)
-                if len(load.failures) <= len(outcome.failures):
+                if len(load.failures) < len(outcome.failures):
                     return Outcome(file, load, load.failures)
         return outcome
 
@@ -202,10 +197,10 @@ class Judge:
 
     def _weigh_doubts(self, outcome: Outcome, outcomes: Sequence[Outcome]) -> None:
         """Look for reasons why the failure may not happen after all."""
-        file, load = outcome.file, replace(outcome.load, failures=tuple(outcome.failures))
-        outcome.may_be_preloaded = self._finder.may_be_preloaded(file, load)
+        file, load = outcome.file, outcome.load
+        outcome.may_be_preloaded = self._finder.may_be_preloaded(outcome)
         names = {name for image in load.closure for name in image.links}
-        copies = {copy.content: name for name in sorted(names) for copy in self._finder.answering(name)}
+        copies = {copy.content: name for name in sorted(names) for copy in self._providers.answering(name)}
         for image in load.closure:
             copies.pop(image.binary, None)
         tried = {file.owner}
@@ -240,9 +235,8 @@ def _is_spare_build(file: NativeFile, loadable: NativeFile) -> bool:
 def _could_supply(program: Load, outcome: Outcome) -> bool:
     for failure in outcome.failures:
         if isinstance(failure, MissingLibrary):
-            if failure.name in program.process.names or program.root.binary.search_paths:
-                return True
-        elif isinstance(failure, MissingSymbols) and any(
+            return True
+        if isinstance(failure, MissingSymbols) and any(
             image.binary.defines(failure.symbols) for image in program.closure
         ):
             return True

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from envaudit._model.environment import Environment
 from envaudit._model.package import Package
+from envaudit._process.python_host import restricts_dll_search
 from envaudit._process.python_source import Import, Source
 
 TEST_FOLDERS = re.compile(r"(^|\.)(tests?|testing|examples?|benchmarks?)\.")
@@ -15,9 +16,11 @@ IMPORT_STATEMENT = re.compile(rb"import(?:_module)?\b\s*(?:\([^)]*|(?:[^\n\\]|\\
 class PackageCode:
     def __init__(self, environment: Environment, package: Package) -> None:
         self._tree = environment.system.tree
-        self._os = environment.system.platform.os
+        self.os = environment.system.platform.os
+        self.searches_path = not restricts_dll_search(environment)
         self._import_folders = environment.python.import_folders if environment.python else ()
         self.package = package
+        self._texts: dict[str, bytes] = {}
         self._imports: dict[str, Sequence[Import]] = {}
         self._import_words: dict[str, frozenset[bytes]] = {}
         self._sources: dict[str, Source | None] = {}
@@ -31,7 +34,7 @@ class PackageCode:
                 module = path[len(folder) + 1 : -3].replace("/", ".")
                 if not TEST_FOLDERS.search(module, module.find(".")):
                     paths[module.removesuffix(".__init__")] = path
-        return paths
+        return paths | {path.rpartition("/")[2].replace(".", "-"): path for path in self.package.startup_files}
 
     def is_top_level(self, module: str) -> bool:
         """A namespace package has no file, so its children are at the top."""
@@ -40,7 +43,9 @@ class PackageCode:
 
     def mentioning(self, *words: str) -> Iterator[str]:
         needles = [word.encode("utf-8", "surrogateescape") for word in words]
-        return (module for module, text in self._texts.items() if any(needle in text for needle in needles))
+        for module in self.paths:
+            if any(map(self.text(module).__contains__, needles)):
+                yield module
 
     def importers_of(self, module: str) -> Iterator[tuple[str, Import]]:
         """The statements of this package that name the module."""
@@ -63,21 +68,23 @@ class PackageCode:
         return self._sources[module]
 
     def text(self, module: str) -> bytes:
-        try:
-            return self._tree.read_bytes(self.paths[module])
-        except OSError:
-            return b""
+        if module not in self._texts:
+            self._texts[module] = self._read(self.paths[module])
+        return self._texts[module]
 
     def release(self) -> None:
-        self.__dict__.pop("_texts", None)
+        self._texts.clear()
 
-    @cached_property
-    def _texts(self) -> dict[str, bytes]:
-        return {module: self.text(module) for module in self.paths}
+    def _read(self, path: str) -> bytes:
+        try:
+            data = self._tree.read_bytes(path)
+        except OSError:
+            return b""
+        return b"\n".join(re.findall(rb"(?m)^import[ \t].*", data)) if path.endswith(".pth") else data
 
     def _words_in_imports(self, module: str) -> frozenset[bytes]:
         if module not in self._import_words:
-            statements = b" ".join(IMPORT_STATEMENT.findall(self._texts[module]))
+            statements = b" ".join(IMPORT_STATEMENT.findall(self.text(module)))
             self._import_words[module] = frozenset(re.findall(rb"\w+", statements))
         return self._import_words[module]
 
@@ -85,6 +92,6 @@ class PackageCode:
         if module not in self.paths:
             return None
         try:
-            return Source(self.text(module), module, self.paths[module].endswith("/__init__.py"), self._os)
+            return Source(self.text(module), module, self.paths[module].endswith("/__init__.py"), self.os)
         except SyntaxError:
             return None

@@ -1,5 +1,6 @@
 """The interpreter as the host program: what it has loaded, and which modules it can import."""
 
+import re
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -13,8 +14,13 @@ from envaudit._model.names import module_tag
 API_PREFIXES = ("Py", "_Py", "__Py")
 # What any interpreter has in its global scope, for when we cannot see the one that will run.
 ASSUMED_LIBRARIES = {
+    "musl": ("libc.so",),
     "glibc": ("libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "libutil.so.1"),
 }
+INTERPRETER_LIBRARIES = re.compile(
+    r"python\d+t?\.dll|vcruntime140(_1)?\.dll|libpython\d[\d.]*[a-z]*\.(so[\d.]*|dylib)|Python3?", re.IGNORECASE
+)
+CONDA_DLL_FOLDERS = ("Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin")
 
 
 class PythonHost:
@@ -23,7 +29,10 @@ class PythonHost:
         self._loader = loader
         self.start = self._start()
         self.is_known = self.start is not None and not self.start.failures
-        self.process = self.start.process if self.start and self.is_known else self._assumed_process()
+        process = self.start.process if self.start and self.is_known else self._assumed_process()
+        self.process = replace(
+            process, is_search_restricted=restricts_dll_search(environment), library_folders=self._dll_folders()
+        )
 
     def real_failures(self, failures: Iterable[Failure]) -> list[Failure]:
         """Without the names that an interpreter which we cannot see would supply."""
@@ -40,17 +49,44 @@ class PythonHost:
 
     def _start(self) -> Load | None:
         python, system = self._environment.python, self._environment.system
-        program = system.open_binary(python.interpreter) if python and python.interpreter else None
+        path = python.interpreter if python else None
+        if python and system.platform.os == "windows" and self._environment.kind == "venv":
+            path = python.home and f"{python.home}/python.exe"  # the venv's own only launches this one
+        program = system.open_binary(path) if path else None
         if isinstance(program, Binary) and program.is_executable and program.fits(system.platform):
-            return self._loader.start(program)
+            return self._loader.start(program, library_folders=self._dll_folders())
         return None
 
     def _assumed_process(self) -> Process:
-        process = Process()
+        is_python = self._environment.python is not None or any(file.module for file in self._environment.files)
+        process = Process(assumed=INTERPRETER_LIBRARIES if is_python else None)
         for name in ASSUMED_LIBRARIES.get(self._environment.system.platform.libc or "", ()):
             if image := self._loader.find(process, name):
                 process = self._loader.open(process, image.binary, image.found.path, is_global=True).process
         return process
+
+    def _dll_folders(self) -> tuple[str, ...]:
+        """conda's Python adds these, whether or not the prefix is activated."""
+        environment = self._environment
+        if environment.kind != "conda" or environment.system.platform.os != "windows":
+            return ()
+        return tuple(f"{environment.path}/{folder}" for folder in CONDA_DLL_FOLDERS)
+
+
+def restricts_dll_search(environment: Environment) -> bool:
+    """From 3.8 on, Python does not look for a module's DLLs on PATH or in the working folder."""
+    python = environment.python
+    return python is not None and (python.version or (3, 8)) >= (3, 8)
+
+
+def is_loadable(file: NativeFile, environment: Environment) -> bool:
+    return fits_platform(file, environment) and fits_python(file, environment)
+
+
+def linked_python(binary: Binary) -> tuple[int, int] | None:
+    """On Windows a module links the DLL of one version, and another version refuses it."""
+    found = (re.fullmatch(r"python(\d)(\d{1,3})t?\.dll", need.name.lower()) for need in binary.needs)
+    return next(((int(dll[1]), int(dll[2])) for dll in found if dll), None)
 
 
 def fits_platform(file: NativeFile, environment: Environment) -> bool:
@@ -68,6 +104,8 @@ def fits_python(file: NativeFile, environment: Environment) -> bool:
     if not file.module or not file.binary or python is None or python.version is None:
         return True
     is_pypy = "pypy" in (environment.system.tree.resolve(python.interpreter or "/") or "").rpartition("/")[2]
+    if linked_python(file.binary) not in (None, python.version):
+        return False
     if tag is None:
         entry = file.module.rpartition(".")[2]
         is_for_python_2 = file.binary.exports_symbol(f"init{entry}") and not file.binary.exports_symbol(

@@ -16,13 +16,13 @@ class ImportPath:
         self._code = code
         self._in_progress = frozenset(in_progress)
         self._reached = dict.fromkeys(start for start in starts if start not in self._in_progress)
-        self._pending = deque(self._reached)
+        self._pending = deque(start for start in self._reached if start in code.paths)
         self._unreachable: set[str] = set()
 
     def reaches(self, module: str) -> bool:
         # Either direction alone can mean parsing thousands of files, but one of the two is nearly always short.
         seen = {module}
-        backward = _walk_back(self._code, module, seen, self._in_progress)
+        backward = _walk_back(self._code, module, seen)
         while seen.isdisjoint(self._reached):
             if not self._pending or module in self._unreachable:
                 return False
@@ -31,6 +31,14 @@ class ImportPath:
                 self._unreachable |= seen
                 return False
         return True
+
+    def soon_reaches(self, module: str, most_files: int) -> bool:
+        """Like `reaches`, for when a "no" is safe and not worth reading a large package for."""
+        for _ in range(most_files):
+            if module in self._reached or not self._pending:
+                break
+            self._step_forward()
+        return module in self._reached
 
     def _step_forward(self) -> None:
         for found in self._code.imports(self._pending.popleft()):
@@ -45,12 +53,12 @@ def is_unconditional(found: Import) -> bool:
     return found.runs == Runs.ALWAYS and found.function is None
 
 
-def _walk_back(code: PackageCode, module: str, seen: set[str], stops: frozenset[str] = frozenset()) -> Iterator[Import]:
+def _walk_back(code: PackageCode, module: str, seen: set[str]) -> Iterator[Import]:
     """Walks back from a module, adding to `seen` all that cannot be imported without it. Yields each import met."""
     pending = deque([module])
     while pending:
         for importer, found in code.importers_of(pending.popleft()):
-            if is_unconditional(found) and importer not in seen and importer not in stops:
+            if is_unconditional(found) and importer not in seen:
                 seen.add(importer)
                 pending.append(importer)
             yield found
@@ -63,7 +71,7 @@ def has_fallback(code: PackageCode, module: str) -> bool:
 
 def entry_points(code: PackageCode, module: str) -> list[str]:
     """What a user of the package imports: the top-level package of the module, and the one named like the package."""
-    tops = [name for name in code.paths if code.is_top_level(name)]
+    tops = [name for name in code.paths if code.is_top_level(name) and not name.endswith("-pth")]
     own = [name for name in tops if name in with_parents(module)]
     namesakes = [name for name in tops if any(_is_namesake(name, alias) for alias in code.package.aliases)]
     return own + namesakes or (tops if len(tops) == 1 else [])

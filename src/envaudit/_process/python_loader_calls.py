@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from itertools import count, islice
 from typing import Literal
 
 from msgspec import Struct
@@ -42,6 +43,9 @@ class LoaderCall(Struct, frozen=True, eq=False):
     def names(self, file_name: str) -> bool:
         return any(spells(text, file_name, exact=self.is_bare) for text in self.literals)
 
+    def names_folder(self, folder: str) -> bool:
+        return any(leaf(text.rstrip("/\\")).lower() == leaf(folder).lower() for text in self.literals)
+
 
 def spells(literal: str, file_name: str, exact: bool = False) -> bool:
     """Whether code could turn the literal into the file's name, by adding a prefix, a suffix or a version."""
@@ -56,19 +60,37 @@ def spells(literal: str, file_name: str, exact: bool = False) -> bool:
     return bool(text) and stem(text.rstrip(".")) in (stem(name), stem(name).removeprefix("lib"))
 
 
-def loader_calls(code: PackageCode) -> list[LoaderCall]:
-    calls: list[LoaderCall] = []
+class LoaderCalls:
+    """Those of one package, the shallowest first. Source is read only as far as someone iterates."""
+
+    def __init__(self, code: PackageCode) -> None:
+        self._found: list[LoaderCall] = []
+        self._rest = (call for call in _find_calls(code) if call.kind != "folder" or code.os == "windows")
+
+    def __iter__(self) -> Iterator[LoaderCall]:
+        for index in count():
+            if index == len(self._found):
+                self._found += islice(self._rest, 1)
+            if index == len(self._found):
+                return
+            yield self._found[index]
+
+
+def _find_calls(code: PackageCode) -> Iterator[LoaderCall]:
     for module in code.mentioning(*SEARCH_WORDS):
         source = code.source(module)
         if source is None:
             is_global = b"RTLD_GLOBAL" in code.text(module)
-            calls += [LoaderCall(kind, module, None, is_global=is_global) for kind in ("library", "folder")]
+            yield from (LoaderCall(kind, module, None, is_global=is_global) for kind in ("library", "folder"))
             continue
         for statement in source.statements_with(*SEARCH_WORDS):
             for node in ast.walk(statement.node) if statement.runs != Runs.NEVER else ():
                 if isinstance(node, ast.Call) and called_name(node) in CALLS and (node.args or node.keywords):
-                    calls += _read_call(source, module, statement, node)
-    return calls
+                    yield from _read_call(source, module, statement, node)
+    if code.os == "windows" and code.searches_path:
+        yield from (
+            LoaderCall("folder", module, None) for module in code.mentioning("environ['PATH']", 'environ["PATH"]')
+        )
 
 
 def passes_name_to_a_call(code: PackageCode, file_name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from envaudit._knowledge.facts import Knowledge
@@ -11,7 +11,7 @@ from envaudit._model.names import is_library_name, leaf
 from envaudit._model.package import Package, Requirement
 from envaudit._process.python_code import PackageCode
 from envaudit._process.python_imports import ImportPath, entry_points, has_fallback
-from envaudit._process.python_loader_calls import LoaderCall, loader_calls, passes_name_to_a_call
+from envaudit._process.python_loader_calls import LoaderCall, LoaderCalls, passes_name_to_a_call
 from envaudit._process.python_source import Runs
 from envaudit._process.python_timing import may_run_before
 
@@ -25,6 +25,7 @@ class PythonPackages:
         self._code: dict[Package, PackageCode] = {}
         self._import_paths: dict[tuple[Package, tuple[str, ...]], ImportPath] = {}
         self._timings: dict[tuple[LoaderCall, NativeFile], bool] = {}
+        self.run_at_start = [package for package in environment.packages if package.startup_files]
         self.dependencies = cache(self._dependencies)
         self.calls = cache(self._calls)
         self.main_binary = cache(self._main_binary)
@@ -64,7 +65,7 @@ class PythonPackages:
             )
         return self._timings[call, file]
 
-    def own_calls(self, file: NativeFile) -> Sequence[LoaderCall]:
+    def own_calls(self, file: NativeFile) -> Iterable[LoaderCall]:
         return self.calls(file.owner) if file.owner else ()
 
     def is_passed_to_a_wrapper(self, package: Package, file: NativeFile) -> bool:
@@ -105,7 +106,7 @@ class PythonPackages:
             return "required"
         return (
             "optional"
-            if naming or (self.calls(package) and self.is_passed_to_a_wrapper(package, file))
+            if naming or (any(self.calls(package)) and self.is_passed_to_a_wrapper(package, file))
             else "unreached"
         )
 
@@ -162,8 +163,8 @@ class PythonPackages:
         ]
         return tops[0] if len(tops) == 1 else None
 
-    def _calls(self, package: Package) -> Sequence[LoaderCall]:
-        return loader_calls(self.code(package))
+    def _calls(self, package: Package) -> Iterable[LoaderCall]:
+        return LoaderCalls(self.code(package))
 
     def _dependencies(self, package: Package, extras: bool = True) -> Sequence[Package]:
         """The nearest first. Only the package's own extras count: those of its dependencies reach half the world."""

@@ -8,6 +8,7 @@ from envaudit._process.python_loader_calls import LoaderCall
 from envaudit._process.python_source import Function, Runs, with_parents
 
 MOST_STEPS = 40
+MOST_FILES = 8  # that are read to prove that an earlier import leads to the module
 
 
 def may_run_before(code: PackageCode, call: LoaderCall, module: str | None) -> bool:
@@ -61,7 +62,9 @@ class _Timing:
     def _is_past_target(self, module: str, line: int) -> bool:
         earlier = [found for found in self._code.imports(module) if is_unconditional(found) and found.line < line]
         starts = sorted({name for found in earlier for name in found.modules})
-        return self._target is not None and ImportPath(self._code, starts, with_parents(module)).reaches(self._target)
+        return self._target is not None and ImportPath(self._code, starts, with_parents(module)).soon_reaches(
+            self._target, MOST_FILES
+        )
 
 
 def _refers_to(statement: ast.AST, name: str) -> bool:

@@ -156,7 +156,12 @@ COMMON_FIELDS = {
     "platform": Field("text", lambda _, scene: scene.system.platform.name),
     "python": Field("version", lambda _, scene: scene.environment.python and scene.environment.python.version_text),
     "system_visible": Field("flag", lambda _, scene: scene.system.visible),
-    "search_path": Field("text", lambda it, _: ":".join(getattr(it, "folders", ())) or None),
+    "search_path": Field(
+        "text",
+        lambda it, scene: (
+            (";" if scene.system.platform.os == "windows" else ":").join(getattr(it, "folders", ())) or None
+        ),
+    ),
     "advice": Field("text", lambda it, scene: "; ".join(packages_with(_known_libraries(it, scene), "advice")) or None),
     "system_packages": Field("text", _system_packages, many=True),
     "install": _command(lambda it, scene: Installer(scene, it.blame.package).install()),

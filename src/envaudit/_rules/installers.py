@@ -43,7 +43,11 @@ class Installer:
     def install(self) -> Words:
         if self.is_conda:
             return self._conda("install")
-        return (*self._pip("install"), *self._foreign_platform(), *(["--upgrade"] if self._is_folder else []))
+        return (
+            *self._pip("install"),
+            *self._foreign_platform(),
+            *(["--upgrade"] if self._is_folder and self.name == "pip" else []),
+        )
 
     def upgrade(self) -> Words | None:
         if self._package is None or not self._is_by_name():

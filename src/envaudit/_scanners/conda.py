@@ -128,9 +128,11 @@ def scan_conda(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey
         (re.match(r"(\d)\.(\d{1,3})", found.version or "") for found in packages if found.key == "python"), None
     )
     python = read_python(tree, path, (int(stated[1]), int(stated[2])) if stated else version)
+    is_for_windows = survey.platform is not None and survey.platform.os == "windows"
     survey.python = replace(
         python,
-        interpreter=python.interpreter or (f"{path}/bin/python" if stated else None),
+        interpreter=python.interpreter
+        or (f"{path}/{'python.exe' if is_for_windows else 'bin/python'}" if stated else None),
         import_folders=tuple(standard_library_folders(tree, python)),
         installer=_installer(tree, path),
     )

@@ -94,7 +94,7 @@ class Distribution(Package):
 
     def lists(self, name: str) -> bool:
         """Whether it installed this file at the top of site-packages."""
-        return any(line.startswith(f"{name},") for line in self._record())
+        return f"\n{name}," in f"\n{self._text('RECORD')}"
 
     def _text(self, name: str) -> str | None:
         return self._tree.read_text(f"{self.folder}/{name}")

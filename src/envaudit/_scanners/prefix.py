@@ -13,7 +13,7 @@ from envaudit._scanners.walk import native_paths
 
 
 def is_prefix(tree: Tree, path: str, names: list[str]) -> bool:
-    if "lib" not in names and "lib64" not in names:
+    if {"lib", "lib64", "Lib"}.isdisjoint(names):
         return False
     python = read_python(tree, path)
     return bool(site_folders(tree, path, python.version) or standard_library_folders(tree, python))

@@ -33,6 +33,9 @@ def read_python(tree: Tree, prefix: str, stated_version: tuple[int, int] | None 
     preferred = [found for found in folders if found[0] == running[0]]
     preferred += [found for found in folders if found[0] == stated_version]
     version, free_threaded = next(iter(preferred + folders), (stated_version or running[0], running[1]))
+    if version is None:
+        dlls = (re.fullmatch(r"python(\d)(\d{1,3})\.dll", name) for name in tree.names(prefix))
+        version = next(((int(dll[1]), int(dll[2])) for dll in dlls if dll), None)
     return Python(version, free_threaded or running[1], prefix, interpreter)
 
 
@@ -41,6 +44,7 @@ def site_folders(tree: Tree, prefix: str, version: tuple[int, int] | None) -> li
         folder for folder in library_folders(tree, prefix) if version_in(posixpath.basename(folder))[0] == version
     ]
     paths = [f"{folder}/{name}" for folder in libraries for name in SITE_NAMES]
+    paths += filter(None, [tree.find_ignoring_case(posixpath.join(prefix, "Lib/site-packages"))])  # on Windows
     if version and version[0] == 3:
         paths.append(posixpath.join(prefix, "lib/python3/dist-packages"))  # Debian's, shared by all versions
     return [site for site in dict.fromkeys(map(tree.resolve, paths)) if site and tree.is_folder(site)]
@@ -52,7 +56,7 @@ def standard_library_folders(tree: Tree, python: Python) -> list[str]:
     paths = [
         f"{folder}/lib-dynload" for folder in folders if version_in(folder.rpartition("/")[2])[0] == python.version
     ]
-    return [path for path in paths if tree.is_folder(path)]
+    return [path for path in (*paths, posixpath.join(python.prefix or "/", "DLLs")) if tree.is_folder(path)]
 
 
 def _interpreter(tree: Tree, prefix: str, version: tuple[int, int] | None) -> str | None:
@@ -62,4 +66,7 @@ def _interpreter(tree: Tree, prefix: str, version: tuple[int, int] | None) -> st
     usual: list[str] = [name for name in ("python", "python3") if name in names]
     if version and not tree.is_file(f"{prefix}/pyvenv.cfg"):
         usual = [name for name in versioned if version_in(name)[0] == version] + usual
-    return next((f"{folder}/{name}" for name in usual + versioned), None)
+    on_windows = (posixpath.join(prefix, name) for name in ("Scripts/python.exe", "python.exe"))
+    return next((f"{folder}/{name}" for name in usual + versioned), None) or next(
+        filter(tree.is_file, on_windows), None
+    )

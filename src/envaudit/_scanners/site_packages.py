@@ -56,12 +56,14 @@ def _add_outside_code(survey: Survey, tree: Tree, path: str, distributions: list
             if is_within(folder, site):
                 continue
             if is_site(folder, tree.names(folder)):
-                distributions = read_distributions(tree, folder)
-                survey.packages += distributions
+                survey.packages += read_distributions(tree, folder)
                 survey.paths += native_paths(tree, folder, survey.unchecked)
             else:
                 parts += _importable_parts(tree, folder)
-    owner = next((found for found in distributions if found.lists(name)), None) if parts else None
+    runs_code = name.endswith(".pth") and re.search(r"^import[ \t]", text, re.MULTILINE) is not None
+    owner = next((found for found in distributions if found.lists(name)), None) if parts or runs_code else None
+    if owner and runs_code:
+        owner.startup_files.append(path)
     for part in parts:
         _add_import_folder(survey, posixpath.dirname(part))
         survey.paths += native_paths(tree, part, survey.unchecked) if tree.is_folder(part) else [part]
@@ -72,7 +74,11 @@ def _add_outside_code(survey: Survey, tree: Tree, path: str, distributions: list
 def _pth_folders(tree: Tree, site: str, text: str) -> Iterator[str]:
     for line in text.splitlines():
         if line.strip() and not line.startswith(("#", "import ", "import\t")):
-            folder = tree.resolve(posixpath.join(site, line.rstrip().replace("\\", "/")))
+            path = tree.parse(line.rstrip()) or posixpath.normpath(
+                posixpath.join(site, line.rstrip().replace("\\", "/"))
+            )
+            # pywin32's file says Pythonwin for pythonwin, which only Windows forgives.
+            folder = tree.resolve(path) or tree.resolve(tree.find_ignoring_case(path) or path)
             if folder and tree.is_folder(folder):
                 yield folder
 
@@ -88,7 +94,7 @@ def _editable_packages(tree: Tree, finder: str) -> list[str]:
     found = EDITABLE_MAPPING.search(finder)
     try:
         mapping = ast.literal_eval(found[1]) if found else {}
-        paths = [str(path) for path in mapping.values()]
+        paths = list(filter(None, (tree.parse(str(path)) for path in mapping.values())))
     except (ValueError, SyntaxError, TypeError, AttributeError, RecursionError, MemoryError):
         return []
     parts: list[str] = []

@@ -113,14 +113,16 @@ def _assemble(tree: Tree, survey: Survey, label: str, named: list[str], options:
     host = host_platform()
     store = BinaryStore(tree)
     platform = options.platform or _shown_platform(store, survey, host) or host
+    store.choose(platform.arch)
     files = native_files(tree, store, survey, named)
     python = survey.python
     if options.python:
         python = replace(python or Python(), version=options.python, free_threaded=options.free_threaded)
     elif python and python.version is None:
-        version, free_threaded = commonest_python(files)
+        version, free_threaded = commonest_python(files, survey.packages)
         python = replace(python, version=version, free_threaded=free_threaded)
     runs_here = platform == host
+    runs_here = runs_here or (host.os, platform.os, platform.arch) == ("macos", "macos", "x86_64")  # under Rosetta
     variables = {**os.environ, **options.variables} if runs_here else options.variables
     system = System(tree, platform, store.open, runs_here, variables, tree_path(".") if runs_here else None, runs_here)
     return Environment(label, survey.path, survey.kind, system, python, survey.packages, files, survey.unchecked)
@@ -128,7 +130,7 @@ def _assemble(tree: Tree, survey: Survey, label: str, named: list[str], options:
 
 def _shown_platform(store: BinaryStore, survey: Survey, host: Platform) -> Platform | None:
     interpreter = store.open(survey.python.interpreter) if survey.python and survey.python.interpreter else None
-    if isinstance(interpreter, Binary):
+    if isinstance(interpreter, Binary) and len(interpreter.arches) == 1:
         return commonest_platform([interpreter], host)
     if survey.platform:
         return survey.platform
@@ -136,4 +138,7 @@ def _shown_platform(store: BinaryStore, survey: Survey, host: Platform) -> Platf
     # Packages carry launchers and helpers for other platforms, but seldom modules.
     modules = [binary for binary in binaries if module_tag(binary.name) or binary.name.endswith(".pyd")]
     libraries = [binary for binary in binaries if not binary.is_executable or survey.named]
+    # A universal interpreter runs as this host's processor, if the host is a Mac.
+    if isinstance(interpreter, Binary) and interpreter.os == host.os and host.arch in interpreter.arches:
+        return host
     return commonest_platform(modules or libraries, host)

@@ -20,10 +20,11 @@ def scan_venv(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
     settings = _read_settings(tree, path)
     stated = re.match(r"(\d{1,3})\.(\d{1,3})", settings.get("version_info") or settings.get("version") or "")
     python = read_python(tree, path, (int(stated[1]), int(stated[2])) if stated else version)
+    is_for_windows = tree.is_folder(f"{path}/Scripts")
     python = replace(
         python,
-        interpreter=python.interpreter or f"{path}/bin/python",
-        home=settings.get("home"),
+        interpreter=python.interpreter or f"{path}/{'Scripts/python.exe' if is_for_windows else 'bin/python'}",
+        home=tree.parse(settings.get("home", "")),
         installer="uv" if "uv" in settings else "pip",
     )
     survey = Survey("venv", path, python)
@@ -31,7 +32,9 @@ def scan_venv(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
     sites = site_folders(tree, path, python.version)
     # Python's own default is true, though every tool writes the key.
     if settings.get("include-system-site-packages", "true").lower() == "true" and python.home:
-        sites += site_folders(tree, posixpath.dirname(python.home.rstrip("/")), python.version)
+        sites += site_folders(
+            tree, python.home if is_for_windows else posixpath.dirname(python.home.rstrip("/")), python.version
+        )
     for site in sites:
         add_site(survey, tree, site)
     return survey

@@ -59,6 +59,11 @@ class FolderTree(Tree):
     def spell(self, path: str) -> str:
         return path[1:].replace("/", os.sep) if self._has_drives else path
 
+    def parse(self, spelled: str) -> str | None:
+        if self._has_drives:
+            return tree_path(spelled) if os.path.isabs(spelled) else None
+        return super().parse(spelled)
+
     def _host_path(self, real_path: str) -> str:
         if self._has_drives:
             return real_path[1:] + ("/" if real_path.endswith(":") else "")

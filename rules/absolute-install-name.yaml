@@ -1,0 +1,17 @@
+version: 1
+rules:
+  - id: absolute-install-name
+    description: A Mach-O file asks for a library by an absolute path outside the system.
+    for: load-failure
+    match: {cause: absolute-install-name}
+    severity: note
+    message: "{failing} asks for a library by an absolute path, so it depends on the machine's layout"
+    details:
+      - {label: in, text: "{files}"}
+      - {label: needs, text: "{missing}"}
+    fix:
+      - summary: "make sure that each machine has the library at that path"
+      - summary: "bundle it with delocate-wheel, or change the name with install_name_tool -change and sign the file again with codesign"
+    tests:
+      note: [{cause: absolute-install-name}]
+      passes: [{cause: missing-symbol}]

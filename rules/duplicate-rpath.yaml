@@ -1,0 +1,30 @@
+version: 1
+rules:
+  - id: duplicate-rpath
+    description: A Mach-O file repeats a run path, which recent releases of macOS refuse.
+    for: load-failure
+    match: {cause: duplicate-rpath}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message:
+      - {text: "{failing} repeats a run path, so macOS 15.4 and later can refuse to load it", when: {refused: true}}
+      - "{failing} repeats a run path, which dyld allows only because of the SDK that it was built with"
+    details:
+      - {label: in, text: "{files}"}
+      - {label: entry, text: "{entry}"}
+    fix:
+      - summary: "delete the repeat and sign the file again, in each of the files"
+        when: {refused: true}
+        command: "install_name_tool -delete_rpath {entry} {file} && codesign --force --sign - {file}"
+      - summary: "install a newer release of {package}"
+        when: {refused: true, published: true}
+        command: "{upgrade}"
+      - summary: "nothing is broken; the build should pass each -Wl,-rpath once before it moves to a newer SDK"
+        when: {refused: false}
+    tests:
+      error: [{cause: duplicate-rpath, required: true, reached: true, proven: true}]
+      warning: [{cause: duplicate-rpath, required: false, reached: true, proven: true}]
+      note: [{cause: duplicate-rpath, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,37 @@
+"""A Mach-O file has the same run path twice, which dyld refuses in files built with a recent SDK."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+
+from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.scene import Case, Scene
+from envaudit._model.load import Refusal
+
+
+class DuplicateRpath(Cause, frozen=True, kw_only=True):
+    id = "duplicate-rpath"
+
+    entry: str
+    refused: bool
+
+    def key(self) -> Hashable:
+        return self.blame.package or self.blame.files
+
+
+def explain(case: Case[Refusal]) -> DuplicateRpath | None:
+    if case.failure.reason != DuplicateRpath.id:
+        return None
+    # Whether it is refused depends on the release of macOS.
+    return DuplicateRpath(blame=case.blame(case.scene.system.visible), entry=case.failure.detail, refused=True)
+
+
+def check(scene: Scene) -> Iterator[DuplicateRpath]:
+    if scene.system.platform.os != "macos":
+        return
+    failures = (failure for outcome in scene.judgement.outcomes for failure in outcome.failures)
+    refused = [failure.image.binary for failure in failures if isinstance(failure, Refusal)]
+    with_refusals = {scene.environment.owner_of(binary) or binary for binary in refused}
+    for file, binary in scene.libraries:
+        repeated = [entry for entry, count in Counter(binary.search_paths).items() if count > 1]
+        if repeated and (file.owner or binary) not in with_refusals:
+            yield DuplicateRpath(blame=scene.blame(file, "unreached", proven=False), entry=repeated[0], refused=False)

@@ -1,0 +1,31 @@
+"""The libraries that are part of Windows and of macOS, for when we cannot look."""
+
+import re
+from functools import cache
+
+from envaudit._knowledge.location import rules_folder
+
+REDISTRIBUTABLE = re.compile(
+    r"(vcruntime140(_1|_threads)?|msvcp140(_\w+)?|vcomp140|concrt140|vccorlib140|vcamp140|mfcm?140u?)\.dll"
+)
+
+
+def windows_libraries() -> frozenset[str]:
+    """In lower case."""
+    return _names("windows-libraries.txt")
+
+
+def macos_libraries() -> frozenset[str]:
+    """The common ones in /usr/lib, which a run path may lead to."""
+    return _names("macos-libraries.txt")
+
+
+def is_redistributable(name: str) -> bool:
+    """Whether it is in the Visual C++ 2015-2022 redistributable, which nearly every machine has."""
+    return REDISTRIBUTABLE.fullmatch(name.lower()) is not None
+
+
+@cache
+def _names(file: str) -> frozenset[str]:
+    lines = (rules_folder() / "knowledge" / file).read_text(encoding="utf-8").splitlines()
+    return frozenset(name for line in lines if not line.startswith("#") for name in line.split())

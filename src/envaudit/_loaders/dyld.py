@@ -1,0 +1,144 @@
+"""macOS's loader, as of dyld 940 (macOS 12) and later."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from envaudit._formats.macho import MachOBinary
+from envaudit._knowledge.system_files import macos_libraries
+from envaudit._loaders.loader import Loader, Mapping
+from envaudit._loaders.recorded_providers import RecordedProviders
+from envaudit._model.binary import Binary, Imports, Need, Unusable
+from envaudit._model.load import BY_PATH, Candidate, Failure, Image, MissingSymbols, Process, Refusal
+from envaudit._model.system import System
+
+SYSTEM_FOLDERS = ("/usr/lib/", "/System/Library/", "/System/iOSSupport/")
+FRAMEWORK = re.compile(r"([^/]+)\.framework/(?:Versions/[^/]+/)?\1$")
+# Any system library could have a C name, but none has C++ names outside the standard library.
+OWN_CXX_NAME = re.compile(r"__Z(T[VIS])?NK?(?!10__cxxabiv1)\d")
+
+
+class Dyld(Loader):
+    path_variable = "DYLD_LIBRARY_PATH"
+    is_depth_first = True
+    shares_all_symbols = True
+
+    def __init__(self, system: System) -> None:
+        super().__init__(system)
+        self._providers = RecordedProviders()
+
+    def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
+        framework = FRAMEWORK.search(name)
+        kind, short = ("FRAMEWORK", framework[0]) if framework else ("LIBRARY", posixpath.basename(name))
+        yield from self._in_variable(f"DYLD_{kind}_PATH", short)
+        if not name.startswith("@rpath/"):
+            if path := self._expand(name, requester, process.program):
+                yield Candidate(path, BY_PATH)
+        if name.startswith("@rpath/") or not name.startswith(("@", "/")):
+            # The run paths of each image up the chain, and then those of the program.
+            for image in dict.fromkeys([*(requester.chain if requester else ()), *filter(None, [process.program])]):
+                for entry in image.binary.search_paths:
+                    if folder := self._expand(entry, image, process.program):
+                        yield Candidate(
+                            f"{folder.rstrip('/')}/{name.removeprefix('@rpath/')}", "LC_RPATH", image.binary.path
+                        )
+        if f"DYLD_FALLBACK_{kind}_PATH" in self.system.variables:
+            yield from self._in_variable(f"DYLD_FALLBACK_{kind}_PATH", short)
+        elif requester and (_macho(requester).sdk or (0, 0)) < (14, 0):
+            folders = (
+                ("/Library/Frameworks", "/System/Library/Frameworks") if framework else ("/usr/local/lib", "/usr/lib")
+            )
+            yield from (Candidate(f"{folder}/{short}", "default folder") for folder in folders)
+
+    def names_of(self, image: Image, requested: str | None) -> Iterable[str]:
+        names = (image.binary.soname or "", image.binary.path)
+        return [name for name in names if name.startswith(("@rpath/", "/"))]
+
+    def passes_over(self, file: Binary | Unusable) -> bool:
+        return not (isinstance(file, MachOBinary) and file.fits(self.system.platform) and not file.is_executable)
+
+    def objection(self, binary: Binary) -> str | None:
+        return None
+
+    def is_system_library(self, name: str) -> bool:
+        return name.startswith(SYSTEM_FOLDERS)
+
+    def trusts(self, name: str, tried: Sequence[Candidate]) -> bool:
+        """Even on a Mac, the system's libraries are only in the shared cache."""
+        in_cache = (f"/usr/lib/{posixpath.basename(name)}",) if posixpath.basename(name) in macos_libraries() else ()
+        is_swift = posixpath.basename(name).startswith("libswift")
+        return self.is_system_library(name) or any(
+            candidate.path in in_cache or (is_swift and candidate.path.startswith("/usr/lib/swift/"))
+            for candidate in tried
+        )
+
+    def expand(self, search_path: str, image: Image) -> str | None:
+        return self._expand(search_path, image, image if image.binary.is_executable else None)
+
+    def map_before_needs(self, mapping: Mapping, program: Image) -> Iterable[Image]:
+        names = filter(None, self.system.variables.get("DYLD_INSERT_LIBRARIES", "").split(":"))
+        return [image for name in names if (image := mapping.link(Need(name, optional=True), program).image)]
+
+    def bind(self, image: Image, closure: Sequence[Image], process: Process, lazy: bool) -> Iterable[Failure]:
+        macho = _macho(image)
+        repeated = [entry for entry, count in Counter(macho.search_paths).items() if count > 1]
+        if repeated and self._refuses_repeats(macho):
+            yield Refusal(image, None, "duplicate-rpath", repeated[0])
+        for group in macho.imports:
+            link = image.links.get(group.library or "")
+            provider = link.image if link else None
+            if group.weak or (link and not (provider and _macho(provider).shows_exports)):
+                continue
+            missing = (
+                self._providers.unresolved(group, provider, lambda at, name: at.links.get(name))
+                if provider
+                else self._nowhere(group, process)
+            )
+            later = missing & macho.lazy_names if lazy else frozenset()
+            for symbols, is_lazy in ((missing - later, False), (later, True)):
+                if symbols:
+                    yield MissingSymbols(
+                        image, group.library, symbols, provider, lazy=is_lazy, certain=provider is not None
+                    )
+
+    @cached_property
+    def release(self) -> tuple[int, ...] | None:
+        """Of macOS, if we can see it."""
+        text = (
+            self.system.tree.read_text("/System/Library/CoreServices/SystemVersion.plist")
+            if self.system.visible
+            else None
+        )
+        found = re.search(r"<key>ProductVersion</key>\s*<string>(\d{1,3})\.(\d{1,3})", text or "")
+        return (int(found[1]), int(found[2])) if found else None
+
+    def _refuses_repeats(self, macho: MachOBinary) -> bool:
+        """macOS 15.4 began to, for files built with its SDK. macOS 26 does only for files built with its own."""
+        release = self.release or (15, 4)
+        return release >= (15, 4) and (macho.sdk or (0, 0)) >= ((26, 0) if release >= (26, 0) else (15, 4))
+
+    def _nowhere(self, group: Imports, process: Process) -> frozenset[str]:
+        """A flat lookup searches every image of the process."""
+        missing = set(filter(OWN_CXX_NAME.match, group.names))
+        for image in process.images.values() if missing else ():
+            missing -= image.binary.defines(missing)
+        return frozenset(missing)
+
+    def _in_variable(self, variable: str, short: str) -> Iterator[Candidate]:
+        for entry in self.system.variables.get(variable, "").split(":"):
+            if entry and (folder := self.absolute(entry)):
+                yield Candidate(f"{folder.rstrip('/')}/{short}", variable)
+
+    def _expand(self, path: str, image: Image | None, program: Image | None) -> str | None:
+        token, _, rest = path.partition("/")
+        if token not in ("@loader_path", "@executable_path"):
+            return None if token.startswith("@") else self.absolute(path)
+        base = image if token == "@loader_path" else program
+        return f"{posixpath.dirname(base.binary.path)}/{rest}" if base else None
+
+
+def _macho(image: Image) -> MachOBinary:
+    assert isinstance(image.binary, MachOBinary)
+    return image.binary

@@ -1,0 +1,42 @@
+"""Binding where each import names its library, as on macOS and Windows."""
+
+from collections.abc import Callable
+
+from envaudit._model.binary import Binary, Imports
+from envaudit._model.load import Image, Link
+
+MOST_HOPS = 64
+
+# Gives the link that an image has, or would make, to a library.
+LinkOf = Callable[[Image, str], Link | None]
+
+
+class RecordedProviders:
+    def __init__(self) -> None:
+        self._indirect: dict[tuple[Imports, Binary], frozenset[str]] = {}
+
+    def unresolved(self, group: Imports, provider: Image, link_of: LinkOf) -> frozenset[str]:
+        """The names that a provider neither defines nor passes on to a library that does."""
+        binary = provider.binary
+        if (group, binary) not in self._indirect:
+            own = {name for name in binary.defines(group.names) if binary.forward(name) is None}
+            self._indirect[group, binary] = group.names - own
+        return frozenset(name for name in self._indirect[group, binary] if not _resolves(name, provider, link_of))
+
+
+def _resolves(name: str, image: Image, link_of: LinkOf) -> bool:
+    pending = [(image, name)]
+    for image, name in pending:
+        binary = image.binary
+        onward = [(library, name) for library in binary.reexported]
+        if binary.defines({name}):
+            if (forward := binary.forward(name)) is None:
+                return True
+            onward = [(forward.library, forward.name)]
+        for library, other_name in onward:
+            link = link_of(image, library)
+            if link is None or link.image is None:
+                return True  # an unseen library is trusted, and an absent one is a failure of its own
+            if (link.image, other_name) not in pending and len(pending) < MOST_HOPS:
+                pending.append((link.image, other_name))
+    return False

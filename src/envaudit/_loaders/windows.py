@@ -1,0 +1,130 @@
+"""The Windows loader's search order and binding."""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from envaudit._formats.pe import PeBinary
+from envaudit._knowledge.system_files import is_redistributable, windows_libraries
+from envaudit._loaders.loader import Loader, Mapping
+from envaudit._loaders.recorded_providers import RecordedProviders
+from envaudit._model.binary import Binary, Imports, Need, Unusable
+from envaudit._model.load import Candidate, Failure, Image, Link, MissingSymbols, Process, Refusal
+from envaudit._model.names import leaf
+from envaudit._model.system import System
+
+API_SETS = ("api-ms-", "ext-ms-")
+# A copy of these beside a program is never used.
+KNOWN_DLLS = frozenset(
+    f"{name}.dll"
+    for name in "advapi32 combase comdlg32 gdi32 gdiplus imagehlp imm32 kernel32 kernelbase msvcrt ntdll ole32 oleaut32"  # noqa: SIM905
+    " psapi rpcrt4 sechost setupapi shell32 shlwapi ucrtbase user32 wldap32 ws2_32".split()
+)
+CONSTANT_MUTEXES = (14, 40)  # from this toolset on, std::mutex is built without calling the runtime
+
+
+class WindowsLoader(Loader):
+    path_variable = "PATH"
+    is_depth_first = True
+
+    def __init__(self, system: System) -> None:
+        super().__init__(system)
+        self._providers = RecordedProviders()
+        self._variables = {name.upper(): value for name, value in system.variables.items()}
+
+    def key(self, name: str) -> str:
+        name = leaf(name).lower()
+        return name if "." in name else f"{name}.dll"
+
+    def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
+        key = self.key(name)
+        if key.startswith(API_SETS) or key in KNOWN_DLLS:
+            return
+        # The folder of the DLL that was opened serves all that it needs, however indirectly.
+        root = requester.chain[-1] if requester else None
+        folders = (
+            [(posixpath.dirname(root.found.path), "the folder of what is opened")]
+            if root and root is not process.program
+            else []
+        )
+        if process.program and (process.is_search_restricted or not folders):
+            folders.append((posixpath.dirname(process.program.binary.path), "the program's folder"))
+        folders += [(folder, "add_dll_directory") for folder in process.library_folders]
+        if self._windows_folder and not self.is_system_library(name):
+            folders.append((f"{self._windows_folder}/System32", "default folder"))
+        if not process.is_search_restricted and not self.is_system_library(name):
+            folders += [
+                (folder, "default folder") for folder in (self._windows_folder, self.system.working_folder) if folder
+            ]
+            folders += [(folder, self.path_variable) for folder in self._path_folders]
+        for folder, rule in folders:
+            path = f"{folder}/{leaf(name)}"
+            yield Candidate(self.system.tree.find_ignoring_case(f"{folder}/{key}") or path, rule)
+
+    def names_of(self, image: Image, requested: str | None) -> Iterable[str]:
+        return [leaf(image.found.path)]
+
+    def passes_over(self, file: Binary | Unusable) -> bool:
+        return isinstance(file, PeBinary) and file.arch != self.system.platform.arch
+
+    def objection(self, binary: Binary) -> str | None:
+        return None if isinstance(binary, PeBinary) else "is not a Windows DLL"
+
+    def is_system_library(self, name: str) -> bool:
+        return self.key(name).startswith(API_SETS) or self.key(name) in windows_libraries()
+
+    def trusts(self, name: str, tried: Sequence[Candidate]) -> bool:
+        """Windows's own DLLs are never read. On a real host they must at least be there: some editions lack many."""
+        key = self.key(name)
+        if self._windows_folder is None:
+            return self.is_system_library(name) or is_redistributable(key)
+        is_present = self.system.tree.find_ignoring_case(f"{self._windows_folder}/System32/{key}") is not None
+        return key.startswith(API_SETS) or (self.is_system_library(name) and is_present)
+
+    def bind(self, image: Image, closure: Sequence[Image], process: Process, lazy: bool) -> Iterable[Failure]:
+        links = {self.key(name): link for name, link in image.links.items()}
+        forwarded: list[Failure] = []
+
+        def link_of(forwarder: Image, name: str) -> Link:
+            """A forwarder makes the loader load a further DLL, but only once the name is asked for."""
+            mapping = Mapping(self, process)
+            link = mapping.link(Need(name), forwarder)
+            forwarded.extend(failure for failure in mapping.failures if failure not in forwarded)
+            return link
+
+        for group in image.binary.imports:
+            provider = links[self.key(group.library or "")].image
+            if group.weak or provider is None:
+                continue
+            if missing := self._providers.unresolved(group, provider, link_of):
+                yield MissingSymbols(image, group.library, missing, provider)
+            elif _has_mutexes_too_new_for(image, group, provider):
+                version = "{}.{}".format(*_pe(provider).file_version or ())
+                yield Refusal(
+                    image,
+                    group.library,
+                    "runtime-too-old",
+                    f"its mutexes crash in version {version}; it needs 14.40 or later",
+                )
+        yield from forwarded
+
+    @cached_property
+    def _windows_folder(self) -> str | None:
+        return self.system.tree.parse(self._variables.get("SYSTEMROOT", "C:\\Windows")) if self.system.visible else None
+
+    @cached_property
+    def _path_folders(self) -> list[str]:
+        entries = (entry.strip('"') for entry in self._variables.get("PATH", "").split(";"))
+        return list(filter(None, map(self.system.tree.parse, filter(None, entries))))
+
+
+def _has_mutexes_too_new_for(image: Image, group: Imports, runtime: Image) -> bool:
+    builds_its_own = "_Mtx_lock" in group.names and "_Mtx_init_in_situ" not in group.names
+    if not builds_its_own or _pe(image).linker_version < CONSTANT_MUTEXES:
+        return False
+    return (_pe(runtime).file_version or CONSTANT_MUTEXES) < CONSTANT_MUTEXES
+
+
+def _pe(image: Image) -> PeBinary:
+    assert isinstance(image.binary, PeBinary)
+    return image.binary
