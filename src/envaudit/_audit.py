@@ -16,7 +16,9 @@ from envaudit._model.report import SEVERITIES, Finding, Report, Target
 from envaudit._model.text import encodable
 from envaudit._process.judge import judge
 from envaudit._rules.findings import apply_rules
-from envaudit._rules.rule_set import RuleSet, load_rules
+from envaudit._rules.inventory_subjects import duplicates
+from envaudit._rules.policy import Policy, hide_accepted, load_policy
+from envaudit._rules.rule import Rule
 from envaudit._scanners.target import TargetOptions, open_target
 
 PathLike = str | os.PathLike[str]
@@ -31,24 +33,30 @@ def scan(
     python: str | None = None,
     env: Mapping[str, str] | None = None,
     rules: PathLike | Sequence[PathLike] = (),
+    config: PathLike | None = None,
+    baseline: PathLike | None = None,
+    fail_on: str | None = None,
+    fail_on_unchecked: bool = False,
 ) -> Report:
     """Audit the native libraries of some targets, without running anything in them.
 
     The options are those of `envaudit scan`. Raises `EnvauditError` if the scan cannot be done.
     """
-    options = target_options(_paths(with_), None if root is None else os.fspath(root), platform, python, env or {})
-    return audit(_paths(targets), options, load_rules(_paths(rules)))
+    options = target_options(_paths(with_), _path(root), platform, python, env or {})
+    policy = load_policy(_path(config), _paths(rules), _path(baseline))
+    return audit(_paths(targets), options, policy.overridden(fail_on, fail_on_unchecked))
 
 
-def audit(
-    targets: Sequence[str], options: TargetOptions, rule_set: RuleSet, progress: Progress | None = None
-) -> Report:
-    report = Report(targets=[], findings=[])
-    with judged(targets, options, rule_set.knowledge, progress) as scenes:
+def audit(targets: Sequence[str], options: TargetOptions, policy: Policy, progress: Progress | None = None) -> Report:
+    report = Report(targets=[], findings=[], fail_on=policy.fail_on, fail_on_unchecked=policy.fail_on_unchecked)
+    with judged(targets, options, policy.rule_set.knowledge, progress) as scenes:
         for scene in scenes:
-            report.findings.extend(findings_of(scene, rule_set))
+            report.findings.extend(findings_of(scene, policy.active_rules))
             report.targets.append(describe(scene))
     report.findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
+    report = hide_accepted(report, policy)
+    used = {finding.rule for finding in report.findings}
+    report.rules.update({rule.id: rule.description or rule.id for rule in policy.active_rules if rule.id in used})
     return report
 
 
@@ -77,8 +85,8 @@ def judged(
         ) from None
 
 
-def findings_of(scene: Scene, rule_set: RuleSet) -> list[Finding]:
-    findings = apply_rules(rule_set.rules.values(), scene, diagnose(scene))
+def findings_of(scene: Scene, rules: Sequence[Rule]) -> list[Finding]:
+    findings = apply_rules(rules, scene, diagnose(scene))
     return sorted(
         findings,
         key=lambda found: (found.package.name.lower() if found.package else "", found.rule, found.files, found.message),
@@ -96,6 +104,7 @@ def describe(scene: Scene) -> Target:
         packages=len({file.owner for file in real_files if file.owner}),
         binaries=len(real_files),
         unchecked=[encodable(line) for line in unchecked(scene)],
+        duplicates=duplicates(scene),
     )
 
 
@@ -125,3 +134,7 @@ def default_target() -> str:
 
 def _paths(paths: PathLike | Sequence[PathLike]) -> list[str]:
     return [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
+def _path(path: PathLike | None) -> str | None:
+    return None if path is None else os.fspath(path)

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import click
 
+from envaudit._cli.rules import rules
 from envaudit._cli.scan import scan
 from envaudit._model.errors import EnvauditError
 from envaudit._model.text import printable
@@ -16,7 +17,7 @@ from envaudit._model.text import printable
 CANNOT_SCAN, INTERRUPTED = 2, 130
 
 
-@click.group(commands=[scan], context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(commands=[scan, rules], context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="native-envaudit", prog_name="envaudit")
 def envaudit() -> None:
     """Find out why native libraries will not load, without running them.

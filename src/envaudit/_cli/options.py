@@ -1,4 +1,4 @@
-"""The options with which every command chooses its target."""
+"""The options that several commands share."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -60,3 +60,25 @@ def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
         return command(options=target_options(with_paths, root, platform, python, variables), **rest)
 
     return wrapper
+
+
+def with_policy_options(command: Callable[..., int]) -> Callable[..., int]:
+    config = click.option(
+        "--config",
+        type=click.Path(readable=False),
+        metavar="FILE",
+        help="The configuration. [default: the nearest envaudit.toml, or pyproject.toml with [tool.envaudit]]",
+    )
+    rules = click.option(
+        "--rules",
+        "rule_paths",
+        multiple=True,
+        type=click.Path(readable=False),
+        help="Add the rules in this YAML file or folder.",
+    )
+    return config(rules(command))
+
+
+def with_text_or_json(command: Callable[..., int]) -> Callable[..., int]:
+    formats = click.Choice(("text", "json"), case_sensitive=False)
+    return click.option("--format", "format_name", type=formats, default="text", help="[default: text]")(command)

@@ -3,12 +3,12 @@
 import click
 
 from envaudit._audit import audit
-from envaudit._cli.options import with_target_options
+from envaudit._cli.options import with_policy_options, with_target_options
 from envaudit._cli.output import emit
 from envaudit._cli.progress import progress_bar
-from envaudit._model.report import SEVERITIES, has_finding_at
+from envaudit._model.report import THRESHOLDS
 from envaudit._reports.formats import FORMATS, render
-from envaudit._rules.rule_set import load_rules
+from envaudit._rules.policy import load_policy
 from envaudit._scanners.target import TargetOptions
 
 
@@ -21,16 +21,16 @@ from envaudit._scanners.target import TargetOptions
 @click.option("--output", type=click.Path(readable=False), metavar="FILE", help="Write the report here, not to stdout.")
 @click.option(
     "--fail-on",
-    type=click.Choice([*SEVERITIES, "never"], case_sensitive=False),
+    type=click.Choice(THRESHOLDS, case_sensitive=False),
     help="The mildest finding that gives exit 1. [default: error]",
 )
 @click.option("--fail-on-unchecked", is_flag=True, help="Exit 1 also if something could not be checked.")
+@with_policy_options
 @click.option(
-    "--rules",
-    "rule_paths",
-    multiple=True,
+    "--baseline",
     type=click.Path(readable=False),
-    help="Add the rules in this YAML file or folder.",
+    metavar="REPORT.json",
+    help="Hide the findings that this earlier JSON report holds.",
 )
 @click.option("-v", "--verbose", is_flag=True, help="Show notes too.")
 def scan(
@@ -40,7 +40,9 @@ def scan(
     output: str | None,
     fail_on: str | None,
     fail_on_unchecked: bool,
+    config: str | None,
     rule_paths: tuple[str, ...],
+    baseline: str | None,
     verbose: bool,
 ) -> int:
     """Say whether the native code in each TARGET will load, and if not, why.
@@ -51,9 +53,8 @@ def scan(
 
     Exits 0 if nothing is at or above --fail-on, 1 if something is, and 2 if the scan could not be done.
     """
-    rule_set = load_rules(rule_paths)
+    policy = load_policy(config, rule_paths, baseline).overridden(fail_on, fail_on_unchecked)
     with progress_bar() as progress:
-        report = audit(targets, options, rule_set, progress)
+        report = audit(targets, options, policy, progress)
     emit(render(report, format_name, verbose), output)
-    is_incomplete = fail_on_unchecked and any(target.unchecked for target in report.targets)
-    return int(has_finding_at(report, fail_on or "error") or is_incomplete)
+    return int(report.failed)

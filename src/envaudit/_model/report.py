@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+THRESHOLDS = (*SEVERITIES, "never")
 
 
 class PackageId(Struct, frozen=True):
@@ -40,6 +41,18 @@ class Finding(Struct, frozen=True, kw_only=True):
     remediations: list[Remediation]
     fingerprint: str
     chain: list[str] = []  # how the first failing file comes to be loaded
+    location: str = ""  # the first failing file, or else the target, as a path from the working folder
+    verified: Literal["confirmed", "contradicted"] | None = None  # by really loading it
+
+
+class Duplicate(Struct, frozen=True, kw_only=True):
+    """A family of libraries that several packages bundle. Sizes are in bytes."""
+
+    family: str
+    copies: int
+    packages: list[str]
+    size: int
+    wasted: int  # all but the largest copy
 
 
 class Target(Struct, frozen=True, kw_only=True):
@@ -50,6 +63,15 @@ class Target(Struct, frozen=True, kw_only=True):
     packages: int = 0
     binaries: int
     unchecked: list[str]
+    duplicates: list[Duplicate] = []
+    loaded: int | None = None  # how many files `--verify` tried
+
+
+class Hidden(Struct, frozen=True):
+    """How many findings were left out, and why."""
+
+    ignored: int = 0
+    baseline: int = 0
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -58,14 +80,22 @@ class Report(Struct, frozen=True, kw_only=True):
     schema: Literal[1] = 1
     targets: list[Target]
     findings: list[Finding]
+    hidden: Hidden = Hidden()
+    notices: list[str] = []  # about ignores that have expired or match nothing
+    rules: dict[str, str] = {}  # the descriptions of the rules that gave findings
+    fail_on: str = "error"
+    fail_on_unchecked: bool = False
+
+    @property
+    def failed(self) -> bool:
+        """Whether `envaudit scan` exits with 1."""
+        is_incomplete = self.fail_on_unchecked and any(target.unchecked for target in self.targets)
+        return is_incomplete or any(is_failing(finding, self) for finding in self.findings)
 
 
 def count(report: Report, severity: Severity) -> int:
     return sum(finding.severity == severity for finding in report.findings)
 
 
-def has_finding_at(report: Report, threshold: str) -> bool:
-    """Whether anything is at or above a severity. Nothing is at `never`."""
-    return threshold in SEVERITIES and any(
-        SEVERITIES.index(finding.severity) <= SEVERITIES.index(threshold) for finding in report.findings
-    )
+def is_failing(finding: Finding, report: Report) -> bool:
+    return report.fail_on != "never" and THRESHOLDS.index(finding.severity) <= THRESHOLDS.index(report.fail_on)

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from envaudit._model.report import Report
 
-FORMATS = ("text", "json")
+FORMATS = ("text", "json", "sarif", "junit", "markdown", "html")
 
 
 def render(report: Report, format_name: str, verbose: bool = False) -> str:

@@ -18,3 +18,20 @@ def unchecked_lines(report: Report) -> list[str]:
         for target in report.targets
         for line in target.unchecked
     ]
+
+
+def side_notes(report: Report) -> list[tuple[str, str]]:
+    """Labelled lines on what was hidden, what was verified, and what the configuration should no longer hold."""
+    notes = [("config", printable(notice)) for notice in report.notices]
+    reasons = {"by the baseline": report.hidden.baseline, "by ignores": report.hidden.ignored}
+    if hidden := [f"{plural(number, 'finding')} {reason}" for reason, number in reasons.items() if number]:
+        notes.append(("hidden", ", ".join(hidden)))
+    if loaded := [target.loaded for target in report.targets if target.loaded is not None]:
+        verdicts = [finding.verified for finding in report.findings]
+        counts = f"{verdicts.count('confirmed')} confirmed, {verdicts.count('contradicted')} contradicted"
+        notes.append(("verified", f"tried to load {plural(sum(loaded), 'file')}; of the findings, {counts}"))
+    return notes
+
+
+def all_notes(report: Report) -> list[tuple[str, str]]:
+    return [*(("not checked", line) for line in unchecked_lines(report)), *side_notes(report)]

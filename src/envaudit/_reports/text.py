@@ -4,7 +4,7 @@ import click
 
 from envaudit._model.report import Finding, Report, count
 from envaudit._model.text import printable
-from envaudit._reports.summary import summary_line, unchecked_lines
+from envaudit._reports.summary import side_notes, summary_line, unchecked_lines
 
 COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 LABEL_WIDTH = 8
@@ -25,6 +25,7 @@ def render(report: Report, verbose: bool = False) -> str:
         unchecked[MOST_UNCHECKED:] = [f"{len(unchecked) - MOST_UNCHECKED:,} more (-v shows them)"]
     hint = " (-v shows them)" if count(report, "note") and not verbose else ""
     closing = [f"{click.style('not checked:', bold=True)} {line}" for line in unchecked]
+    closing += [f"{click.style(f'{label}:', bold=True)} {line}" for label, line in side_notes(report)]
     return "\n\n".join([*blocks, "\n".join([*closing, summary_line(report) + hint])]) + "\n"
 
 
@@ -41,6 +42,10 @@ def render_finding(finding: Finding) -> str:
                 " " * (width + 4) + click.style(printable(line), bold=True) for line in remediation.command.split("\n")
             ]
     return "\n".join(lines)
+
+
+def plain_finding(finding: Finding) -> str:
+    return click.unstyle(render_finding(finding))
 
 
 def _labelled(label: str, text: str, width: int, colour: str) -> list[str]:

@@ -1,15 +1,13 @@
 """Compiles `match`, `unless` and `when` into tests of a record."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable
 
-from envaudit._diagnosis.cause import FilePath
 from envaudit._rules.inventory_subjects import PACKAGE
-from envaudit._rules.subject import Record, Subject
+from envaudit._rules.subject import Subject, Values
 from envaudit._rules.value_tests import OPERATORS, ValueTest, compile_operator, compile_plain
 from envaudit._rules.yaml_nodes import Node
 
-Condition = Callable[[Record], bool]
+Condition = Callable[[Values], bool]
 COMBINATORS = ("any", "all", "not")
 
 
@@ -28,7 +26,7 @@ def _all(parts: list[Condition]) -> Condition:
     if len(parts) == 1:
         return parts[0]
 
-    def holds(record: Record) -> bool:
+    def holds(record: Values) -> bool:
         for part in parts:  # noqa: SIM110  (a plain loop is twice as fast, and this is the hot path)
             if not part(record):
                 return False
@@ -84,13 +82,5 @@ def _any_value(name: str, subject: Subject, tests: list[ValueTest]) -> Condition
     if field.search:
         return lambda record: any(map(passes, record.starting_with(name, first.prefix)))
     if field.kind == "path":
-        return lambda record: any(map(passes, _spellings(record, record.values(name))))
+        return lambda record: any(map(passes, record.spellings(name)))
     return lambda record: any(map(passes, record.values(name)))
-
-
-def _spellings(record: Record, values: Iterable[Any]) -> Iterable[str]:
-    """A path matches as the JSON report gives it, or as the text report does."""
-    for value in values:
-        yield from (
-            (record.spell(value, "relative"), record.spell(value, "short")) if isinstance(value, FilePath) else [value]
-        )

@@ -10,7 +10,7 @@ from envaudit._model.environment import Environment, is_within
 from envaudit._model.report import Detail, Finding, PackageId, Remediation, Severity
 from envaudit._model.text import encodable
 from envaudit._rules.rule import Line, Rule
-from envaudit._rules.subject import Location, Record
+from envaudit._rules.subject import Location, Record, Values
 from envaudit._rules.subjects import SUBJECTS
 
 
@@ -25,7 +25,7 @@ def apply_rules(rules: Iterable[Rule], scene: Scene, causes: Sequence[Cause]) ->
                 yield _finding(rule, severity, record)
 
 
-def severity_of(rule: Rule, record: Record) -> Severity | None:
+def severity_of(rule: Rule, record: Values) -> Severity | None:
     """For a record that matches. None if the rule lets it pass after all."""
     if rule.unless and rule.unless(record):
         return None
@@ -61,8 +61,9 @@ def _finding(rule: Rule, severity: Severity, record: Record) -> Finding:
         message=message_of(rule, record),
         details=[Detail(line.label, line.text.render(record)) for line in _shown(rule.details, record)],
         remediations=[_remediation(line, record) for line in _shown(rule.fixes, record)],
-        fingerprint=_fingerprint(rule, location, environment),
+        fingerprint=fingerprint(rule.id, location, environment),
         chain=spelled(location.chain),
+        location=encodable(environment.typed_path(location.files[0]) if location.files else environment.label),
     )
 
 
@@ -71,7 +72,7 @@ def _remediation(line: Line, record: Record) -> Remediation:
     return Remediation(line.text.render(record), command)
 
 
-def _fingerprint(rule: Rule, location: Location, environment: Environment) -> str:
+def fingerprint(rule_id: str, location: Location, environment: Environment) -> str:
     """Stored baselines depend on it, so what goes in must never change. Nothing in it says where the target is."""
 
     def portable(path: str) -> str:
@@ -79,7 +80,10 @@ def _fingerprint(rule: Rule, location: Location, environment: Environment) -> st
         short = environment.short_path(path)
         return short if is_inside or short != environment.relative_path(path) else posixpath.basename(path)
 
-    missing = (posixpath.basename(name) if name.startswith("/") else name for name in location.missing)
-    parts = [rule.id, location.package.key if location.package else "", location.identity]
-    parts += [*sorted(map(portable, location.files)), "", *sorted(missing)]
+    def unplaced(name: str) -> str:
+        """A library that is linked by its full path has the build's folder in its name."""
+        return posixpath.basename(name) if name.startswith("/") else name
+
+    parts = [rule_id, location.package.key if location.package else "", unplaced(location.identity)]
+    parts += [*sorted(map(portable, location.files)), "", *sorted(map(unplaced, location.missing))]
     return hashlib.sha256("\0".join(parts).encode("utf-8", "backslashreplace")).hexdigest()[:32]

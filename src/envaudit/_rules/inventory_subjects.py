@@ -13,6 +13,8 @@ from envaudit._model.environment import KINDS, NativeFile, is_within
 from envaudit._model.load import Link
 from envaudit._model.names import library_version
 from envaudit._model.package import Package
+from envaudit._model.report import Duplicate
+from envaudit._model.text import encodable
 from envaudit._rules.subject import Field, Location, Record, Subject
 
 
@@ -36,7 +38,10 @@ def _imports(binary: Binary) -> list[str]:
 
 def _newest(binary: Binary, prefix: str) -> str | None:
     matches = (re.fullmatch(rf"{prefix}_(\d[\d.]{{0,20}})", group.version or "") for group in binary.imports)
-    versions = [match[1] for match in matches if match]
+    return _highest(match[1] for match in matches if match)
+
+
+def _highest(versions: Iterable[str]) -> str | None:
     return max(versions, key=lambda text: [int(part or 0) for part in text.split(".")], default=None)
 
 
@@ -144,13 +149,38 @@ def _package_records(scene: Scene) -> list[Record]:
     return [Record(PACKAGE, package, scene) for package in scene.environment.packages]
 
 
+def _binaries(package: Package, scene: Scene) -> list[Binary]:
+    return [file.binary for file in scene.environment.files_of(package) if file.binary]
+
+
+def _newest_in(prefix: str) -> Field:
+    def get(package: Package, scene: Scene) -> str | None:
+        return _highest(filter(None, (_newest(binary, prefix) for binary in _binaries(package, scene))))
+
+    return Field("version", get)
+
+
+def _needs(package: Package, scene: Scene) -> list[str]:
+    return sorted({need.name for binary in _binaries(package, scene) for need in binary.needs})
+
+
+def _families(files: Iterable[NativeFile], scene: Scene) -> list[str]:
+    libraries = (file for file in files if file.binary and not (file.module or file.binary.is_executable))
+    return sorted({scene.knowledge.family_of(file.name).name for file in libraries})
+
+
 PACKAGE = Subject(
     "package",
     {
         "name": Field("name", lambda it, _: it.name),
         "version": Field("version", lambda it, _: it.version),
         "installer": Field("text", lambda it, _: it.installer),
-        "binaries": Field("number", lambda it, scene: sum(1 for file in scene.environment.files_of(it) if file.binary)),
+        "binaries": Field("number", lambda it, scene: len(_binaries(it, scene))),
+        "size": Field("number", lambda it, scene: sum(binary.size for binary in _binaries(it, scene))),
+        "families": Field("text", lambda it, scene: _families(scene.environment.files_of(it), scene), many=True),
+        "needs": Field("text", _needs, many=True),
+        "glibc": _newest_in("GLIBC"),
+        "glibcxx": _newest_in("GLIBCXX"),
         "requires": Field("name", lambda it, _: [one.name for one in it.requirements if not one.is_extra], many=True),
         "installed": Field("packages", _other_packages, many=True),
     },
@@ -172,6 +202,26 @@ def _versions(group: LibraryGroup) -> list[str]:
     return sorted(set(filter(None, map(library_version, names))))
 
 
+def duplicates(scene: Scene) -> list[Duplicate]:
+    """The families that several packages bundle, the largest first."""
+    found = [
+        Duplicate(
+            family=encodable(group.family.name),
+            copies=len(group.copies),
+            packages=list(map(encodable, _owners(group))),
+            size=sum(_sizes(group)),
+            wasted=_wasted(group),
+        )
+        for group in scene.shared(library_groups)
+        if len(_owners(group)) > 1
+    ]
+    return sorted(found, key=lambda duplicate: -duplicate.size)
+
+
+def _wasted(group: LibraryGroup) -> int:
+    return sum(_sizes(group)) - max(_sizes(group))
+
+
 LIBRARY_GROUP = Subject(
     "library-group",
     {
@@ -182,7 +232,7 @@ LIBRARY_GROUP = Subject(
         "package_count": Field("number", lambda it, _: len(_owners(it))),
         "versions": Field("version", lambda it, _: _versions(it), many=True),
         "size": Field("number", lambda it, _: sum(_sizes(it))),
-        "wasted": Field("number", lambda it, _: sum(_sizes(it)) - max(_sizes(it))),
+        "wasted": Field("number", lambda it, _: _wasted(it)),
     },
     lambda scene, _: scene.shared(library_groups),
     lambda it, _: Location(files=[file.path for file in it.copies]),
@@ -195,6 +245,7 @@ ENVIRONMENT = Subject(
         "platform": Field("text", lambda it, _: it.system.platform.name),
         "python": Field("version", lambda it, _: it.python and it.python.version_text),
         "binaries": Field("number", lambda it, _: sum(1 for file in it.files if file.binary)),
+        "families": Field("text", lambda it, scene: _families(it.files, scene), many=True),
         "installed": Field("packages", lambda _, scene: scene.shared(_package_records), many=True),
     },
     lambda scene, _: [scene.environment],

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from envaudit._model.report import SEVERITIES, Severity
 from envaudit._rules.conditions import Condition, compile_condition
+from envaudit._rules.examples import Example, read_examples
 from envaudit._rules.failure_subject import CAUSES, failure_subject
 from envaudit._rules.subject import Subject
 from envaudit._rules.subjects import LOAD_FAILURE, SUBJECTS
@@ -38,7 +39,7 @@ class Rule(Struct, frozen=True, eq=False):
     messages: Sequence[Line]  # likewise
     details: Sequence[Line]
     fixes: Sequence[Line]
-    tests: Node | None
+    examples: Sequence[Example]
     source: Node
 
 
@@ -63,7 +64,7 @@ def compile_rule(node: Node) -> Rule:
         messages,
         _lines(keys["details"], subject, "detail") if "details" in keys else (),
         _lines(keys["fix"], subject, "summary") if "fix" in keys else (),
-        keys.get("tests"),
+        read_examples(keys["tests"], SUBJECTS[subject.name]) if "tests" in keys else (),
         node,
     )
 

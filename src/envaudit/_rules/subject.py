@@ -1,5 +1,6 @@
 """What a rule can be about: a kind of thing, with named fields that are computed on request."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
@@ -40,8 +41,24 @@ class Subject(Struct, frozen=True, eq=False):
     locate: Callable[[Any, Scene], Location]
 
 
-class Record:
-    """One item's values. A field that holds one value has it in a tuple too, and one that holds none is empty."""
+class Values(ABC):
+    """What a condition looks at."""
+
+    @abstractmethod
+    def values(self, name: str) -> Sequence[Any]:
+        """A field that holds one value has it in a tuple too, and one that holds none is empty."""
+
+    def starting_with(self, name: str, prefix: str) -> Iterable[Any]:
+        """At least those values that start so."""
+        return self.values(name)
+
+    def spellings(self, name: str) -> Iterable[str]:
+        """Each way to write the paths in a field."""
+        return self.values(name)
+
+
+class Record(Values):
+    """The values of an item in an environment."""
 
     def __init__(self, subject: Subject, item: object, scene: Scene) -> None:
         self.subject = subject
@@ -58,6 +75,13 @@ class Record:
     def starting_with(self, name: str, prefix: str) -> Iterable[Any]:
         search = self.subject.fields[name].search
         return search(self.item, prefix) if search and name not in self._values else self.values(name)
+
+    def spellings(self, name: str) -> Iterable[str]:
+        """A path matches as the JSON report gives it, or as the text report does."""
+        key = f"{name} spelled"
+        if key not in self._values:
+            self._values[key] = [self.spell(path, way) for path in self.values(name) for way in ("relative", "short")]
+        return self._values[key]
 
     def spell(self, path: str, way: Literal["relative", "short", "typed"]) -> str:
         environment = self.scene.environment

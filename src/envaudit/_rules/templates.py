@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from envaudit._diagnosis.cause import FilePath, Symbol
 from envaudit._diagnosis.mangling import readable
-from envaudit._model.text import printable
+from envaudit._model.text import format_size, printable
 from envaudit._rules.subject import Record, Subject
 from envaudit._rules.yaml_nodes import Node, unknown
 
@@ -64,13 +64,6 @@ class Template:
         if isinstance(value, bool):
             return str(value).lower()
         return format_size(value) if name in SIZE_FIELDS else str(value)
-
-
-def format_size(size: float) -> str:
-    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
-        if size >= scale:
-            return f"{size / scale:.1f} {unit}"
-    return f"{size:.0f} bytes"
 
 
 def quote(word: str, for_windows: bool) -> str:

@@ -21,6 +21,15 @@ class Node:
         self._node = node
 
     @property
+    def last_line(self) -> int:
+        node = self._node
+        while isinstance(node, yaml.CollectionNode) and node.value and not node.flow_style:
+            node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
+        # A block of text ends at the start of the next line, and an alias has the place of its anchor.
+        end = self._node.end_mark if node.end_mark.line < self.line - 1 else node.end_mark
+        return max(self.line, int(end.line) + (end is node.end_mark and end.column > 0))
+
+    @property
     def is_mapping(self) -> bool:
         return isinstance(self._node, yaml.MappingNode)
 

@@ -1,0 +1,8 @@
+"""Writes the schemas again, after a field or a cause has changed: python -m schemas"""
+
+from pathlib import Path
+
+from schemas.generate import schema_files
+
+for name, text in schema_files().items():
+    Path(__file__).with_name(name).write_text(text, encoding="utf-8", newline="\n")

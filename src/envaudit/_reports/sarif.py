@@ -1,0 +1,70 @@
+"""SARIF 2.1.0, with the properties that GitHub code scanning requires."""
+
+import os
+from importlib.metadata import version
+from pathlib import Path
+from urllib.parse import quote
+
+from envaudit._model.report import Finding, Report
+from envaudit._model.text import printable
+from envaudit._reports.json import as_json
+from envaudit._reports.summary import all_notes
+from envaudit._reports.text import plain_finding
+
+LONGEST_DESCRIPTION = 1024  # GitHub's limit
+
+
+def render(report: Report, verbose: bool = False) -> str:
+    gravest = {finding.rule: finding.severity for finding in reversed(report.findings)}
+    ids = sorted(gravest)
+    driver = {
+        "name": "envaudit",
+        "version": version("native-envaudit"),
+        "rules": [_rule(rule_id, report.rules.get(rule_id, rule_id), gravest[rule_id]) for rule_id in ids],
+    }
+    notifications = [{"level": "note", "message": _message(f"{label}: {line}")} for label, line in all_notes(report)]
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "results": [_result(finding, ids.index(finding.rule)) for finding in report.findings],
+        "properties": {"hidden": report.hidden},
+    }
+    return as_json({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
+
+
+def _rule(rule_id: str, description: str, severity: str) -> dict[str, object]:
+    text = {"text": printable(" ".join(description.split()))[:LONGEST_DESCRIPTION]}
+    return {
+        "id": rule_id,
+        "shortDescription": text,
+        "fullDescription": text,
+        "help": {"text": f"{text['text']}\n\nRun `envaudit rules show {rule_id}` for the rule."},
+        "defaultConfiguration": {"level": severity},
+    }
+
+
+def _result(finding: Finding, rule_index: int) -> dict[str, object]:
+    # A binary has no lines, but GitHub asks for a region.
+    region = {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1}
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": finding.severity,
+        "message": _message(plain_finding(finding).partition("]: ")[2]),
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": _uri(finding.location)}, "region": region}}],
+        # The first is the only one by which GitHub follows an alert from run to run.
+        "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint, "envaudit/v1": finding.fingerprint},
+        "properties": {"target": finding.target, "files": finding.files, "verified": finding.verified},
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    """In SARIF even plain text has placeholders, `{0}`, and links, `[text](target)`."""
+    text = text.replace("{", "{{").replace("}", "}}")
+    return {"text": text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]") if "](" in text else text}
+
+
+def _uri(location: str) -> str:
+    """Relative to the working folder where it can be, since in CI that is the checkout."""
+    path = Path(os.path.abspath(printable(location.partition("!/")[0])))
+    return quote(path.relative_to(Path.cwd()).as_posix()) if path.is_relative_to(Path.cwd()) else path.as_uri()
