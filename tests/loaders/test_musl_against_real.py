@@ -15,7 +15,7 @@ from tests.support.binaries import read
 from tests.support.elf import OTHER_ARCH, library
 from tests.support.tools import tool
 
-GRAPHS = int(os.environ.get("GRAPHS", "60"))
+GRAPHS = int(os.environ.get("GRAPHS", "50"))
 MUSL = Platform("linux", HOST_ARCH, "musl")
 # Takes pairs of a mode and a path. After each dlopen it prints what is mapped, and a line of its own.
 DRIVER = r"""

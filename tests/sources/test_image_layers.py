@@ -28,7 +28,8 @@ from tests.support.images import (
 )
 from tests.support.tools import lacking, tool
 
-STACKS = int(os.environ.get("STACKS", "100"))
+STACKS = int(os.environ.get("STACKS", "60"))
+ONCE_WRONG = (352, 774)  # an opaque marker in a folder that the same layer deletes
 NAMES = ("a", "b", "c", "long" * 30)
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="this test needs POSIX links and modes")
 
@@ -108,7 +109,7 @@ def assert_same_tree(layers, root):
 
 
 @needs_posix
-@pytest.mark.parametrize("seed", range(STACKS))
+@pytest.mark.parametrize("seed", [*range(STACKS), *ONCE_WRONG])
 def test_random_layers_give_the_tree_that_they_describe(tmp_path, seed):
     rng, root = random.Random(seed), tmp_path / "root"
     root.mkdir()

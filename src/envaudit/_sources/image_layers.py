@@ -114,7 +114,7 @@ class LayeredTree(Tree):
 
     def _white_out(self, parent: str, marker: str) -> None:
         self._last_parent = None
-        folder = self._folder(parent, create=marker == OPAQUE)
+        folder = self._folder(parent, create=False)
         if folder is None:
             return
         pending = [(folder, [marker.removeprefix(WHITEOUT)] if marker != OPAQUE else self._to_empty(folder))]
