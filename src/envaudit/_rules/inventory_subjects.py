@@ -26,6 +26,7 @@ class Native(Struct, frozen=True):
 class Dependency(Struct, frozen=True):
     file: NativeFile
     link: Link
+    is_first: bool  # of its package's binaries to need that name
 
 
 def _natives(scene: Scene, causes: Sequence[Cause]) -> list[Native]:
@@ -99,11 +100,13 @@ BINARY = Subject(
 def _dependencies(scene: Scene, causes: Sequence[Cause]) -> Iterator[Dependency]:
     """As the first root that loads each binary resolves them."""
     seen = set()
+    firsts: dict[tuple[Package | None, str], NativeFile] = {}
     for outcome in scene.judgement.outcomes:
         for image in outcome.load.closure:
             if image.binary not in seen and (file := scene.environment.file_of(image.binary)):
                 seen.add(image.binary)
-                yield from (Dependency(file, link) for link in image.links.values())
+                for link in image.links.values():
+                    yield Dependency(file, link, firsts.setdefault((file.owner, link.name), file) is file)
 
 
 def _is_inside(dependency: Dependency, scene: Scene) -> bool:
@@ -127,6 +130,7 @@ DEPENDENCY = Subject(
         "found": Field("flag", lambda it, _: it.link.image is not None or it.link.unseen),
         "resolved": Field("path", lambda it, _: it.link.image and FilePath(it.link.image.binary.path)),
         "inside": Field("flag", _is_inside),
+        "first": Field("flag", lambda it, _: it.is_first),
         "provider": Field("name", _provider),
         "standard": Field("flag", lambda it, scene: scene.loader.is_system_library(it.link.name)),
     },

@@ -102,6 +102,8 @@ def read_toml(file: Path) -> Value:
 def _hint(error: tomli.TOMLDecodeError) -> str:
     if error.doc[error.pos : error.pos + 1] == "/":
         return '; put quotes around an id with a slash, as in "acme/one-blas"'
+    if error.doc[error.pos : error.pos + 1] == "\xa0":
+        return "; replace the no-break space with a plain one"
     return "; put quotes around text" if error.msg == "Invalid value" else ""
 
 

@@ -149,6 +149,8 @@ def _explain(error: yaml.MarkedYAMLError, data: bytes) -> str:
     line = b"".join(data.splitlines()[mark.line : mark.line + 1]) if mark else b""
     if line.lstrip(b" ").startswith(b"\t"):
         return f"{text}; indent with spaces, not tabs"
+    if mark and "\xa0".encode() in b"".join(data.splitlines()[max(mark.line - 1, 0) : mark.line + 1]):
+        return f"{text}; replace the no-break space on this line or the one before with a plain one"
     if "alias" in f"{error.context} {error.problem}" or b": {" in line or line.count(b": ") > 1:
         return f"{text}; put quotes around a value that starts with * or {{, or that holds ': '"
     return text

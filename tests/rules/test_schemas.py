@@ -1,0 +1,41 @@
+"""The published schemas stay true."""
+
+import json
+
+import pytest
+import yaml
+from jsonschema import Draft202012Validator
+
+from schemas.generate import schema_files
+from tests.support.commands import run
+from tests.support.manual import PROJECT, blocks
+
+
+def validator(name):
+    return Draft202012Validator(json.loads(schema_files()[f"{name}.schema.json"]))
+
+
+def test_the_files_are_up_to_date():
+    stale = [name for name, text in schema_files().items() if (PROJECT / "schemas" / name).read_text() != text]
+    assert stale == [], "run python -m schemas"
+
+
+def test_every_rule_file_fits():
+    texts = [path.read_text(encoding="utf-8") for path in (PROJECT / "rules").rglob("*.yaml")]
+    rules = validator("rules")
+    for text in [*texts, *blocks("rule-language.md", "yaml")]:
+        rules.validate(yaml.safe_load(text))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("soname:", "sonam:"), ("error", "fatal"), ("binary", "package"), ("fix:", "fx:")]
+)
+def test_a_mistake_does_not_fit(old, new):
+    assert not validator("rules").is_valid(yaml.safe_load(blocks("rule-language.md", "yaml")[0].replace(old, new)))
+
+
+def test_a_report_fits(stocked):
+    report = run("scan", stocked.path, "--rules", PROJECT / "rules/examples", "--format", "json").json
+    validator("report").validate(report)
+    del report["findings"][0]["fingerprint"]
+    assert not validator("report").is_valid(report)
