@@ -4,15 +4,9 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.measure import ENVAUDIT, Cost, compare, print_table
-from envaudit._scanners.target import TargetOptions, open_target
+from benchmarks.measure import ENVAUDIT, Cost, binaries, compare, print_table
 
 LDD_LOOP = 'while IFS= read -r file; do ldd -r "$file"; done < "$1" 2>&1; true'
-
-
-def binaries(target: str) -> list[str]:
-    with open_target(target, TargetOptions()) as environments:
-        return [file.path for environment in environments for file in environment.files if file.binary]
 
 
 def row(name: str, files: int, scan: Cost, ldd: Cost) -> list[object]:

@@ -10,6 +10,12 @@ from importlib.util import find_spec
 from pathlib import Path
 
 ENVAUDIT = [sys.executable, "-m", "envaudit"]
+LIST_BINARIES = """
+import sys
+from envaudit._scanners.target import TargetOptions, open_target
+with open_target(sys.argv[1], TargetOptions()) as environments:
+    print(*(file.path for found in environments for file in found.files if file.binary), sep="\\n")
+"""
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,12 @@ def compare(commands: Sequence[Sequence[object]], rounds: int) -> list[Cost]:
     compileall.compile_dir(Path(find_spec("envaudit").origin).parent, quiet=1)
     runs = [[measure(command) for command in commands] for _ in range(rounds)]
     return [sorted(costs, key=lambda cost: cost.cpu)[rounds // 2] for costs in zip(*runs, strict=True)]
+
+
+def binaries(target: str) -> list[str]:
+    """The files that a scan judges, listed by another process: a child starts with its parent's peak memory."""
+    listed = subprocess.run([sys.executable, "-c", LIST_BINARIES, target], capture_output=True, text=True, check=True)
+    return listed.stdout.splitlines()
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

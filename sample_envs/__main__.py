@@ -6,9 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from sample_envs import cxx_abi_mismatch, healthy, underlinked, version_skew
+from sample_envs import cxx_abi_mismatch, healthy, stale_dll, underlinked, version_skew
 
-SAMPLES = (healthy, version_skew, underlinked, cxx_abi_mismatch)
+SAMPLES = (healthy, version_skew, underlinked, cxx_abi_mismatch, stale_dll)
 
 
 def main() -> int:

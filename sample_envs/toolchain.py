@@ -37,3 +37,22 @@ def build_elf(
         compiled = compile_object(source, Path(scratch, "code.o"), target, ["-fPIC", *compile_flags])
         run(ZIG, "ld.lld", *kind, "--allow-shlib-undefined", compiled, *link_flags, "-o", output)
     return output
+
+
+def build_pe(
+    output: Path, source: Path, *link_flags: object, compile_flags: Iterable[object] = (), arch: str = "x86_64"
+) -> Path:
+    """A DLL without a C runtime, with its import library beside it, or a program that starts at `start`."""
+    output.parent.mkdir(parents=True, exist_ok=True)
+    kind = ["/entry:start", "/subsystem:console"] if output.suffix == ".exe" else ["/dll", "/noentry"]
+    with tempfile.TemporaryDirectory() as scratch:
+        compiled = compile_object(source, Path(scratch, "code.obj"), f"{arch}-pc-windows-msvc", compile_flags)
+        run(ZIG, "lld-link", *kind, "/nodefaultlib", compiled, *link_flags, f"/out:{output}")
+    return output
+
+
+def build_macho(output: Path, source: Path, *flags: object) -> Path:
+    """An x86-64 dylib."""
+    output.parent.mkdir(parents=True, exist_ok=True)
+    run(ZIG, "cc", "-target", "x86_64-macos", "-shared", "-O1", "-fno-sanitize=all", source, *flags, "-o", output)
+    return output

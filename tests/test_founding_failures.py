@@ -5,8 +5,8 @@ import shutil
 import subprocess
 
 import envaudit
-from sample_envs import cxx_abi_mismatch, healthy, underlinked, version_skew
-from tests.support.reports import detail, only, verdicts
+from sample_envs import cxx_abi_mismatch, healthy, stale_dll, underlinked, version_skew
+from tests.support.reports import commands, detail, only, verdicts
 from tests.support.tools import needs_glibc
 
 
@@ -70,3 +70,14 @@ def test_a_decoder_with_the_other_string_abi_is_a_mismatch(tmp_path):
     mended = rebuilt(cxx_abi_mismatch, tmp_path / "sample", [flag])
     assert real_error(mended, "tensorflow") == ""
     assert verdicts(scan(mended)) == []
+
+
+def test_an_old_dll_beside_the_program_shadows_the_rebuilt_one(tmp_path):
+    stale_dll.build(tmp_path)
+    found = only(envaudit.scan("project"), "error", "shadowed-library")
+    assert found.missing == ["??0Placeholder@ops@tensorflow@@QEAA@AEBVScope@2@W4DataType@2@@Z"]
+    (command,) = commands(found)
+    assert command == r"copy project\build\tensorflow.dll project\app\tensorflow.dll"
+
+    shutil.copy(*command.replace("\\", "/").split()[1:])
+    assert verdicts(envaudit.scan("project")) == []

@@ -78,7 +78,7 @@ class Shortfall(Case[MissingSymbols | MissingVersions]):
 
     def is_met_by(self, binary: Binary) -> bool:
         """Whether another copy of the provider has what is missing, and all else that the provider gives."""
-        if self.provider is None or not binary.fits(self.scene.system.platform):
+        if self.provider is None or binary is self.provider.binary or not binary.fits(self.scene.system.platform):
             return False
         if not set(self.versions) <= binary.versions or len(binary.defines(self.symbols, self.version)) < len(
             self.symbols

@@ -1,0 +1,145 @@
+"""Windows environments, scanned from any host."""
+
+import json
+import sys
+
+import pytest
+
+import envaudit
+from envaudit._diagnosis.mangling import readable
+from tests.support.downloads import windows_wheels
+from tests.support.environments import Site
+from tests.support.pe import dll, pyd
+from tests.support.reports import only, verdicts
+
+EXT = "_ext.cp311-win_amd64.pyd"
+ADD = "import os\nos.add_dll_directory(os.path.join(os.path.dirname(__file__), '..', 'pkg.libs'))\n"
+IMPORT = "from . import _ext\n"
+from_elsewhere = pytest.mark.skipif(sys.platform == "win32", reason="on Windows the system is not unseen")
+
+
+@pytest.fixture
+def site(tmp_path):
+    """A virtualenv."""
+    site = Site(tmp_path / "venv", tmp_path / "venv/Lib/site-packages", tag="cp311-cp311-win_amd64")
+    dll(site.path / "Scripts/python.exe")
+    (site.path / "pyvenv.cfg").write_text("version = 3.11.9\ninclude-system-site-packages = false\n")
+    return site
+
+
+def test_real_wheels_are_clean_and_show_their_platform():
+    report = envaudit.scan(windows_wheels())
+    assert (report.targets[0].platform, report.targets[0].python) == ("windows-x86_64", "3.11")
+    assert [
+        finding.message
+        for finding in report.findings
+        if finding.severity != "note" and "Visual C++" not in finding.message
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("init", "expected"),
+    [(ADD + IMPORT, []), (IMPORT + ADD, [("error", "library-off-path")]), (IMPORT, [("error", "library-off-path")])],
+)
+def test_a_dll_in_another_folder_needs_add_dll_directory_first(site, init, expected):
+    dll(site / "pkg.libs/Core.DLL", defines=["core_run"])
+    pyd(
+        site / f"pkg/{EXT}",
+        {"CORE.dll": ["core_run"], "api-ms-win-crt-heap-l1-1-0.dll": ["malloc"], "WINSPOOL.DRV": ["OpenPrinterW"]},
+    )
+    site.install("pkg", init=init)
+    assert verdicts(site.scan()) == expected
+
+
+@pytest.mark.parametrize(("version", "expected"), [("37", []), ("311", [("error", "library-off-path")])])
+def test_only_an_old_python_searches_path(site, version, expected):
+    dll(site / "pkg/bin/core.dll", defines=["core_run"])
+    pyd(site / "pkg/_ext.pyd", {"core.dll": ["core_run"]}, python=f"python{version}.dll")
+    site.install("pkg", init=IMPORT)
+    assert verdicts(site.scan(python=f"3.{version[1:]}", env={"PATH": str(site / "pkg/bin")})) == expected
+
+
+def test_a_pth_file_may_add_the_folder(site):
+    dll(site / "system32/types.dll", defines=["convert"])
+    pyd(site / "win32/api.pyd", {"types.dll": ["convert"]})
+    site.write(
+        "win32/lib/bootstrap.py",
+        "import os, system32\nfor path in system32.__path__:\n    os.add_dll_directory(path)\n",
+    )
+    site.write("win.pth", "Win32\r\nwin32\\lib\r\nimport bootstrap\r\n")
+    site.install("win", folders=["system32", "win32", "win.pth"])
+    assert site.scan().findings == []
+
+
+def test_condas_python_adds_library_bin(tmp_path):
+    site = Site(tmp_path, tmp_path / "Lib/site-packages")
+    (tmp_path / "conda-meta").mkdir()
+    (tmp_path / "conda-meta/python.json").write_text(
+        json.dumps({"name": "python", "version": "3.11.9", "subdir": "win-64"})
+    )
+    dll(tmp_path / "python311.dll", defines=["PyModuleDef_Init"])
+    dll(tmp_path / "python.exe", imports={"python311.dll": ["PyModuleDef_Init"]})
+    dll(tmp_path / "Library/bin/zlib.dll", defines=["inflate"])
+    pyd(site / f"pkg/{EXT}", {"zlib.dll": ["inflate"]})
+    site.install("pkg", init=IMPORT)
+    assert site.scan().findings == []
+
+
+def test_a_module_that_links_another_pythons_dll(site):
+    pyd(site / "pkg/_ext.pyd", python="python39.dll")
+    site.install("pkg", init=IMPORT)
+    assert "Python 3.9," in only(site.scan(), "error", "python-abi-mismatch").message
+    pyd(site / "pkg/_ext.pyd", python="python3.dll")
+    assert site.scan().findings == []
+
+
+@pytest.mark.parametrize(("there", "expected"), [(["real"], []), (["other"], [("error", "missing-symbol")])])
+def test_a_forwarder_is_followed_and_a_delay_load_is_not(site, there, expected):
+    dll(site / "pkg/front.dll", forwards={"moved": "back.real"}, by_ordinal={"quiet": 5})
+    dll(site / "pkg/back.dll", defines=there)
+    pyd(site / f"pkg/{EXT}", {"front.dll": ["moved", "#5"]}, delayed={"absent.dll": ["later"]})
+    site.install("pkg", init=IMPORT)
+    assert verdicts(site.scan()) == expected
+
+
+@from_elsewhere
+def test_the_redistributable_is_one_warning_for_the_whole_environment(site):
+    for name in ("one", "two"):
+        pyd(site / f"{name}/{EXT}", {"MSVCP140.dll": ["_Xlength"], "VCRUNTIME140.dll": ["memcpy"]})
+        site.install(name, init=IMPORT)
+    assert only(site.scan(), "warning", "missing-library").missing == ["msvcp140.dll"]
+
+
+@from_elsewhere
+@pytest.mark.parametrize(("bundled", "conflicts"), [((14, 26), True), ((14, 40), False)])
+def test_an_old_bundled_runtime_crashes_newer_mutexes_if_it_loads_first(site, bundled, conflicts):
+    dll(site / "qt/msvcp140.dll", defines=["_Mtx_lock", "_Mtx_init_in_situ"], version=bundled)
+    pyd(site / f"qt/{EXT}", {"msvcp140.dll": ["_Mtx_lock", "_Mtx_init_in_situ"]})
+    site.install("qt", init=IMPORT)
+    pyd(site / f"onnx/{EXT}", {"MSVCP140.dll": ["_Mtx_lock"]}, linker=(14, 40))
+    site.install("onnx", init=IMPORT)
+    orders = [found.remediations[0].summary for found in site.scan().findings if found.rule == "load-order-conflict"]
+    assert orders == ["import onnx before qt"] * conflicts
+
+
+def test_launchers_for_other_processors_are_data(site):
+    pyd(site / f"pkg/{EXT}")
+    dll(site / "pkg/t32.exe", arch="i686")
+    dll(site / "pkg/attach_arm.dll", arch="aarch64")
+    site.install("pkg", init=IMPORT)
+    assert verdicts(site.scan()) == []
+
+
+def test_a_garbled_dll_is_damaged(site):
+    core = dll(site / "pkg/core.dll", defines=["core_run"])
+    pyd(site / f"pkg/{EXT}", {"core.dll": ["core_run"]})
+    site.install("pkg", init=IMPORT)
+    core.write_bytes(core.read_bytes().replace(b"PE\0\0", b"XX\0\0"))
+    only(site.scan(), "error", "damaged-library")
+
+
+def test_msvc_names_are_demangled():
+    name = "??0Placeholder@ops@tensorflow@@QEAA@AEBVScope@2@W4DataType@2@@Z"
+    assert (
+        readable(name) == "tensorflow::ops::Placeholder::Placeholder(tensorflow::Scope const &, tensorflow::DataType)"
+    )
