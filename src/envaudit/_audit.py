@@ -6,6 +6,8 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 
+from msgspec.structs import replace
+
 from envaudit._diagnosis.diagnose import diagnose
 from envaudit._diagnosis.scene import Scene
 from envaudit._diagnosis.unchecked import unchecked
@@ -21,6 +23,7 @@ from envaudit._rules.policy import Policy, hide_accepted, load_policy
 from envaudit._rules.rule import Rule
 from envaudit._scanners.target import TargetOptions, open_target
 
+VERIFY_TIMEOUT = 60.0
 PathLike = str | os.PathLike[str]
 Progress = Callable[[str, int, int], None]  # the target, and how many of its binaries are done of how many
 
@@ -37,27 +40,52 @@ def scan(
     baseline: PathLike | None = None,
     fail_on: str | None = None,
     fail_on_unchecked: bool = False,
+    verify: bool = False,
+    verify_timeout: float = VERIFY_TIMEOUT,
 ) -> Report:
-    """Audit the native libraries of some targets, without running anything in them.
+    """Audit the native libraries of some targets, without running anything in them unless `verify` is set.
 
     The options are those of `envaudit scan`. Raises `EnvauditError` if the scan cannot be done.
     """
     options = target_options(_paths(with_), _path(root), platform, python, env or {})
     policy = load_policy(_path(config), _paths(rules), _path(baseline))
-    return audit(_paths(targets), options, policy.overridden(fail_on, fail_on_unchecked))
+    return audit(
+        _paths(targets), options, policy.overridden(fail_on, fail_on_unchecked), verify_timeout if verify else None
+    )
 
 
-def audit(targets: Sequence[str], options: TargetOptions, policy: Policy, progress: Progress | None = None) -> Report:
+def audit(
+    targets: Sequence[str],
+    options: TargetOptions,
+    policy: Policy,
+    verify_timeout: float | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """With a timeout, the files are also really loaded."""
     report = Report(targets=[], findings=[], fail_on=policy.fail_on, fail_on_unchecked=policy.fail_on_unchecked)
     with judged(targets, options, policy.rule_set.knowledge, progress) as scenes:
         for scene in scenes:
-            report.findings.extend(findings_of(scene, policy.active_rules))
-            report.targets.append(describe(scene))
+            if verify_timeout is None:
+                target, findings = describe(scene), findings_of(scene, policy.active_rules)
+            else:
+                target, findings = _verified(scene, policy, verify_timeout)
+            report.targets.append(target)
+            report.findings.extend(findings)
     report.findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     report = hide_accepted(report, policy)
     used = {finding.rule for finding in report.findings}
     report.rules.update({rule.id: rule.description or rule.id for rule in policy.active_rules if rule.id in used})
     return report
+
+
+def _verified(scene: Scene, policy: Policy, seconds: float) -> tuple[Target, list[Finding]]:
+    from envaudit._verify.verdicts import verify
+
+    # A rule that is off still explains a failure, which must not come back as a surprise.
+    rules = list(policy.rule_set.rules.values())
+    done, target = verify(scene, findings_of(scene, rules), rules, seconds), describe(scene)
+    target = replace(target, loaded=done.tried, unchecked=[*target.unchecked, *done.unchecked])
+    return target, [finding for finding in done.findings if finding.rule not in policy.off]
 
 
 @contextmanager

@@ -9,15 +9,23 @@ from typing import NoReturn
 
 import click
 
+from envaudit._cli.completion import completion
+from envaudit._cli.explain import explain
+from envaudit._cli.inventory import list_binaries
 from envaudit._cli.rules import rules
 from envaudit._cli.scan import scan
+from envaudit._cli.symbol import symbol
+from envaudit._cli.tree import tree
 from envaudit._model.errors import EnvauditError
 from envaudit._model.text import printable
 
 CANNOT_SCAN, INTERRUPTED = 2, 130
 
 
-@click.group(commands=[scan, rules], context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    commands=[scan, explain, tree, symbol, list_binaries, rules, completion],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="native-envaudit", prog_name="envaudit")
 def envaudit() -> None:
     """Find out why native libraries will not load, without running them.
@@ -26,6 +34,10 @@ def envaudit() -> None:
     Examples:
       envaudit scan .venv
       envaudit scan .venv --with build/libmy_op.so
+      envaudit explain .venv < error.txt
+      envaudit tree build/libmy_op.so .venv
+      envaudit symbol 'dali::start_index' .venv
+      envaudit list .venv
     """
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from envaudit._audit import audit
+from envaudit._audit import VERIFY_TIMEOUT, audit
 from envaudit._cli.options import with_policy_options, with_target_options
 from envaudit._cli.output import emit
 from envaudit._cli.progress import progress_bar
@@ -32,6 +32,18 @@ from envaudit._scanners.target import TargetOptions
     metavar="REPORT.json",
     help="Hide the findings that this earlier JSON report holds.",
 )
+@click.option(
+    "--verify",
+    is_flag=True,
+    help="Also really load the files, in child processes. This RUNS THE TARGET'S CODE: use it only on one you trust.",
+)
+@click.option(
+    "--verify-timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    default=VERIFY_TIMEOUT,
+    metavar="SECONDS",
+    help=f"How long each load may take. [default: {VERIFY_TIMEOUT:g}]",
+)
 @click.option("-v", "--verbose", is_flag=True, help="Show notes too.")
 def scan(
     targets: tuple[str, ...],
@@ -43,6 +55,8 @@ def scan(
     config: str | None,
     rule_paths: tuple[str, ...],
     baseline: str | None,
+    verify: bool,
+    verify_timeout: float,
     verbose: bool,
 ) -> int:
     """Say whether the native code in each TARGET will load, and if not, why.
@@ -52,9 +66,14 @@ def scan(
     else ./.venv.
 
     Exits 0 if nothing is at or above --fail-on, 1 if something is, and 2 if the scan could not be done.
+
+    \b
+    Examples:
+      envaudit scan .venv --with build/libmy_op.so
+      envaudit scan .venv --baseline known.json --format sarif --output envaudit.sarif
     """
     policy = load_policy(config, rule_paths, baseline).overridden(fail_on, fail_on_unchecked)
     with progress_bar() as progress:
-        report = audit(targets, options, policy, progress)
+        report = audit(targets, options, policy, verify_timeout if verify else None, progress)
     emit(render(report, format_name, verbose), output)
     return int(report.failed)

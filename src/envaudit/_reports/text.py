@@ -34,9 +34,9 @@ def render_finding(finding: Finding) -> str:
     lines = [heading + click.style(f": {printable(' '.join(finding.message.splitlines()))}", bold=True)]
     width = max([LABEL_WIDTH, *(len(detail.label) + 2 for detail in finding.details)])
     for detail in finding.details:
-        lines += _labelled(detail.label, detail.text, width, "blue")
+        lines += labelled(detail.label, detail.text, width, "blue")
     for number, remediation in enumerate(finding.remediations):
-        lines += _labelled("or" if number else "fix", remediation.summary, width, "green")
+        lines += labelled("or" if number else "fix", remediation.summary, width, "green")
         if remediation.command:
             lines += [
                 " " * (width + 4) + click.style(printable(line), bold=True) for line in remediation.command.split("\n")
@@ -48,7 +48,7 @@ def plain_finding(finding: Finding) -> str:
     return click.unstyle(render_finding(finding))
 
 
-def _labelled(label: str, text: str, width: int, colour: str) -> list[str]:
+def labelled(label: str, text: str, width: int, colour: str) -> list[str]:
     first, *rest = map(printable, text.split("\n"))
     return [f"{click.style(printable(label).rjust(width), fg=colour, bold=True)}  {first}"] + [
         " " * (width + 2) + line for line in rest

@@ -20,9 +20,13 @@ def apply_rules(rules: Iterable[Rule], scene: Scene, causes: Sequence[Cause]) ->
         subject = SUBJECTS[rule.subject.name]
         if subject.name not in records:
             records[subject.name] = [Record(subject, item, scene) for item in subject.items(scene, causes)]
-        for record in filter(rule.match, records[subject.name]):
-            if severity := severity_of(rule, record):
-                yield _finding(rule, severity, record)
+        yield from apply_rule(rule, records[subject.name])
+
+
+def apply_rule(rule: Rule, records: Iterable[Record]) -> Iterator[Finding]:
+    for record in filter(rule.match, records):
+        if severity := severity_of(rule, record):
+            yield _finding(rule, severity, record)
 
 
 def severity_of(rule: Rule, record: Values) -> Severity | None:

@@ -1,0 +1,100 @@
+"""envaudit explain"""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+from msgspec.structs import replace
+
+from envaudit._audit import default_target, findings_of, judged
+from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
+from envaudit._cli.output import emit
+from envaudit._cli.progress import progress_bar
+from envaudit._model.errors import EnvauditError
+from envaudit._reports.json import as_json
+from envaudit._rules.policy import load_policy
+from envaudit._scanners.target import TargetOptions
+
+if TYPE_CHECKING:
+    from envaudit._views.symptoms import Clues
+
+LARGEST_TEXT = 4 << 20
+MOST_NAMED = 8
+NO_ERROR = "this text holds no error of a loader or linker that envaudit knows"
+
+
+@click.command()
+@click.argument("targets", nargs=-1, type=click.Path(readable=False), metavar="[TARGET]...")
+@with_target_options
+@with_policy_options
+@with_text_or_json
+def explain(
+    targets: tuple[str, ...], options: TargetOptions, config: str | None, rule_paths: tuple[str, ...], format_name: str
+) -> int:
+    """Find the cause of the error on standard input.
+
+    It reads a Python traceback, a Java stack trace, a loader's message or a linker's output. The default
+    target is the environment that the text names, or else the active one.
+
+    Exits 0 if it names a cause, 1 if it finds none, and 2 if the text holds no load error.
+
+    \b
+    Examples:
+      envaudit explain .venv < error.txt
+      python -c 'import torchaudio' 2>&1 | envaudit explain
+    """
+    from envaudit._reports.views import explanation_text
+    from envaudit._views.explanation import Explainer
+    from envaudit._views.symptoms import read_clues
+
+    rule_set = load_policy(config, rule_paths).rule_set
+    clues = read_clues(_read_input())
+    if not clues.symptoms:
+        raise EnvauditError(NO_ERROR)
+    explainer = Explainer(clues)
+    chosen, options = (targets, options) if options.root else _with_named(clues, targets, options)
+    if chosen or options.root:
+        try:
+            with progress_bar() as progress, judged(chosen, options, rule_set.knowledge, progress) as scenes:
+                for scene in scenes:
+                    explainer.look_at(scene, findings_of(scene, list(rule_set.rules.values())))
+        except EnvauditError:
+            if targets or options.root:  # a target that we only guessed at is not the user's mistake
+                raise
+    explanation = explainer.conclude()
+    if not explanation.errors:
+        raise EnvauditError(NO_ERROR)
+    emit(as_json(explanation) if format_name == "json" else explanation_text(explanation))
+    return int(not any(error.cause for error in explanation.errors))
+
+
+def _read_input() -> str:
+    if sys.stdin.isatty():
+        click.echo("Paste the error, then press Ctrl-D (on Windows, Ctrl-Z and Enter).", err=True)
+    data = sys.stdin.buffer.read(LARGEST_TEXT + 1)
+    if len(data) > LARGEST_TEXT:
+        raise EnvauditError(f"the text is longer than {LARGEST_TEXT >> 20} MB; give just the part with the error")
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise EnvauditError("the text is UTF-16; save it as UTF-8")
+    return data.decode("utf-8-sig", "surrogateescape")
+
+
+def _with_named(clues: "Clues", targets: Sequence[str], options: TargetOptions) -> tuple[list[str], TargetOptions]:
+    """Adds the environments and the user's own binaries that the text names, if they are on this machine."""
+    from envaudit._views.places import environment_of, exists_here, is_native, is_outside
+
+    paths = dict.fromkeys(path for symptom in [*clues.symptoms, *clues.variants] for path in symptom.requesters)
+    files = [path for path in paths if exists_here(path) and is_native(path)][:MOST_NAMED]
+    homes = (environment_of(path) for path in [*files, *clues.frames[:MOST_NAMED]] if exists_here(path))
+    chosen = list(targets or dict.fromkeys(filter(None, homes)))
+    with suppress(EnvauditError):
+        chosen = chosen or [default_target()]
+    if not chosen:
+        return files or list(options.with_paths), replace(options, with_paths=options.with_paths if files else ())
+    # A path in the error of an image or a jar is not a path on this machine.
+    is_local = all(map(os.path.isdir, chosen))
+    own = [path for path in files if is_local and is_outside(path, [*chosen, *options.with_paths])]
+    return chosen, replace(options, with_paths=[*options.with_paths, *own])

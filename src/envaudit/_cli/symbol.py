@@ -1,0 +1,45 @@
+"""envaudit symbol"""
+
+import click
+
+from envaudit._audit import judged
+from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
+from envaudit._cli.output import emit
+from envaudit._model.errors import EnvauditError
+from envaudit._reports.json import as_json
+from envaudit._rules.policy import load_policy
+from envaudit._scanners.target import TargetOptions
+
+
+@click.command()
+@click.argument("name")
+@click.argument("targets", nargs=-1, type=click.Path(readable=False), metavar="[TARGET]...")
+@with_target_options
+@with_policy_options
+@with_text_or_json
+def symbol(
+    name: str,
+    targets: tuple[str, ...],
+    options: TargetOptions,
+    config: str | None,
+    rule_paths: tuple[str, ...],
+    format_name: str,
+) -> int:
+    """Show who exports, hides and imports a symbol, and its near misses.
+
+    NAME is raw, demangled with or without its parameters, or a glob. Exits 1 if nothing matches.
+
+    \b
+    Examples:
+      envaudit symbol _ZN4dali11start_indexEmmm .venv
+      envaudit symbol 'dali::start_*' .venv
+    """
+    from envaudit._reports.views import symbol_text
+    from envaudit._views.symbol import find_symbol
+
+    if not name.strip():
+        raise EnvauditError("the symbol's name is empty")
+    with judged(targets, options, load_policy(config, rule_paths).rule_set.knowledge) as scenes:
+        searches = [find_symbol(scene, name) for scene in scenes]
+    emit(as_json({"targets": searches}) if format_name == "json" else "\n".join(map(symbol_text, searches)))
+    return int(not any(search.symbols for search in searches))

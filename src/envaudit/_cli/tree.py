@@ -1,0 +1,67 @@
+"""envaudit tree"""
+
+import os
+from contextlib import suppress
+
+import click
+from msgspec.structs import replace
+
+from envaudit._audit import default_target, judged
+from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
+from envaudit._cli.output import emit
+from envaudit._model.errors import EnvauditError
+from envaudit._reports.json import as_json
+from envaudit._rules.policy import load_policy
+from envaudit._scanners.target import TargetOptions
+
+
+@click.command()
+@click.argument("file", type=click.Path(readable=False))
+@click.argument("target", required=False, type=click.Path(readable=False))
+@with_target_options
+@with_policy_options
+@with_text_or_json
+def tree(
+    file: str,
+    target: str | None,
+    options: TargetOptions,
+    config: str | None,
+    rule_paths: tuple[str, ...],
+    format_name: str,
+) -> int:
+    """Draw what FILE loads: where each library is found and by which rule, or every place that was tried.
+
+    FILE is a path, the end of a path in the target, or a module's name. The default target is the
+    environment that holds it, or else the active one.
+
+    \b
+    Examples:
+      envaudit tree build/libmy_op.so .venv
+      envaudit tree numpy._core._multiarray_umath
+    """
+    from envaudit._reports.views import tree_text
+    from envaudit._views.load_tree import files_meant, load_tree
+
+    if os.path.isfile(file) and not options.root:
+        target, options = _around(file, target, options)
+    with judged([target] if target else [], options, load_policy(config, rule_paths).rule_set.knowledge) as scenes:
+        for scene in scenes:
+            found = files_meant(scene.environment, file)
+            if len(found) > 1:
+                paths = ", ".join(scene.environment.short_path(one.path) for one in found[:5])
+                raise EnvauditError(f"{len(found)} files fit {file}; give more of the path: {paths}")
+            if found:
+                result = load_tree(scene, found[0])
+                emit(as_json(result) if format_name == "json" else tree_text(result))
+                return 0
+    raise EnvauditError(f"no native file is called {file}; `envaudit list` shows those that there are")
+
+
+def _around(file: str, target: str | None, options: TargetOptions) -> tuple[str, TargetOptions]:
+    from envaudit._views.places import environment_of, is_outside
+
+    with suppress(EnvauditError):
+        target = target or environment_of(file) or default_target()
+    if target and is_outside(file, [target, *options.with_paths]):
+        return target, replace(options, with_paths=[*options.with_paths, file])
+    return target or file, options

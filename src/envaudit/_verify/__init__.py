@@ -1,0 +1,1 @@
+"""Really loads what a scan judged. No other part of envaudit starts a process."""

@@ -1,0 +1,49 @@
+"""Carries jobs out, in as few processes as still gives each file a fair try."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from envaudit._model.environment import NativeFile
+from envaudit._verify.children import Children, Result
+from envaudit._verify.jobs import Job
+
+MOST_CHILDREN_AT_ONCE = 4
+MOST_RESTARTS = 8  # for one package, so that one which always hangs does not take its time limit for every module
+
+
+def attempt(
+    children: Children, jobs: Sequence[Job], alone: Collection[NativeFile], is_surprise: Callable[[Result], bool]
+) -> dict[NativeFile, Result]:
+    """The modules of a package share a process, except those that are expected to fail: a sibling could rescue them."""
+    batches = defaultdict(list)
+    for job in jobs:
+        is_shared = job.step.action == "import" and job.file not in alone
+        batches[job.python, job.before, job.file.owner if is_shared else job.file].append(job)
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_CHILDREN_AT_ONCE)) as pool:
+        try:
+            done = list(pool.map(lambda batch: _run_batch(children, batch, is_surprise), batches.values()))
+        except BaseException:
+            children.cancelled.set()
+            pool.shutdown(cancel_futures=True)
+            raise
+    return {file: result for results in done for file, result in results.items()}
+
+
+def _run_batch(children: Children, jobs: list[Job], is_surprise: Callable[[Result], bool]) -> dict[NativeFile, Result]:
+    results: dict[NativeFile, Result] = {}
+    python, before = jobs[0].python, jobs[0].before
+    for _ in range(MOST_RESTARTS):
+        if not jobs or children.cancelled.is_set():
+            break
+        answers = children.run(python, [*before, *(job.step for job in jobs)])
+        own = answers[len(before) + 1 :]
+        if not own:
+            return results | {job.file: answers[-1] for job in jobs}
+        for number, (job, result) in enumerate(zip(jobs, own, strict=False)):
+            # An earlier module may be to blame, so a surprise counts only when it comes first in a new process.
+            if not (number and is_surprise(result)):
+                results[job.file] = result
+        jobs = [job for job in jobs if job.file not in results]
+    return results

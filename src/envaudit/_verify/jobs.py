@@ -1,0 +1,110 @@
+"""Decides how each file is loaded for real: by which program, and after what."""
+
+import posixpath
+import sys
+from collections.abc import Sequence
+from importlib.util import find_spec
+from os import pathsep
+from pathlib import Path
+
+from msgspec import Struct
+
+from envaudit._diagnosis.scene import Scene
+from envaudit._model.environment import NativeFile
+from envaudit._model.names import stem
+from envaudit._process.judgement import Preload
+from envaudit._verify.children import Step
+
+# Isolated, so that the caller's PYTHONPATH and working folder add no modules; and no bytecode is left in the target.
+TARGET_FLAGS = ("-I", "-B")
+OWN_PYTHON = (sys.executable, "-P", "-B")
+CHUNK = 1 << 20
+
+
+class Job(Struct, frozen=True):
+    file: NativeFile
+    python: tuple[str, ...]
+    before: tuple[Step, ...]
+    step: Step
+
+
+def target_python(scene: Scene) -> tuple[str, ...] | None:
+    python = scene.environment.python
+    return (scene.system.tree.spell(python.interpreter), *TARGET_FLAGS) if python and python.interpreter else None
+
+
+def is_jni(file: NativeFile) -> bool:
+    binary = file.binary
+    if binary is None or file.module or binary.is_executable:
+        return binary is None and "!/" in file.path
+    return binary.exports_symbol("JNI_OnLoad") or any(binary.exports(f"{binary.c_prefix}Java_"))
+
+
+class Planner:
+    def __init__(self, scene: Scene, scratch: Path) -> None:
+        self._scene = scene
+        self._scratch = scratch
+        self._python = target_python(scene)
+        self._preloads = {outcome.file: outcome.preloads for outcome in scene.judgement.outcomes}
+        self._copied: dict[str, Path] = {}
+
+    def plan(self, file: NativeFile) -> Job | str:
+        """A job, or the reason why there is none."""
+        if file.binary and file.binary.is_executable:
+            return "programs are not run"
+        if is_jni(file):
+            return self._in_jvm(file)
+        path = self._on_disk(file.path)
+        if file.module and self._python is None:
+            return "the target has no Python of its own"
+        if file.module and self._python and self._import_name(file.path):
+            package = file.module.partition(".")[0]
+            before = (Step("import", package, is_essential=True),) if package != file.module else ()
+            return Job(file, self._python, before, Step("import", file.module, path))
+        return Job(file, self._python or OWN_PYTHON, self._context(file), Step("open", path=path))
+
+    def _context(self, file: NativeFile) -> tuple[Step, ...]:
+        """The packages that the model expects to come first are imported, and left to do their own preloading."""
+        steps = []
+        for preload in [*self._loaded_before(file), Preload(file.path)]:
+            if self._python and (name := self._import_name(preload.path)):
+                steps.append(Step("import", name))
+            if preload.path != file.path:
+                steps.append(Step("open", "global" if preload.is_global else "", self._on_disk(preload.path)))
+        return tuple(dict.fromkeys(steps))
+
+    def _in_jvm(self, file: NativeFile) -> Job | str:
+        if find_spec("jpype") is None:
+            return "JNI libraries need JPype, which comes with the java extra of native-envaudit"
+        if file.binary and any(stem(need.name).removeprefix("lib") in ("jvm", "java") for need in file.binary.needs):
+            return "they are part of a JVM"
+        jars = (one.path.partition("!/")[0] for one in self._scene.environment.files if "!/" in one.path)
+        class_path = pathsep.join(map(self._scene.system.tree.spell, dict.fromkeys(jars)))
+        before = [Step("jni", path=self._on_disk(preload.path)) for preload in self._loaded_before(file)]
+        start = Step("jvm", class_path, is_essential=True)
+        return Job(file, OWN_PYTHON, (start, *before), Step("jni", path=self._on_disk(file.path)))
+
+    def _loaded_before(self, file: NativeFile) -> Sequence[Preload]:
+        return [preload for preload in self._preloads.get(file, ()) if not preload.is_folder]
+
+    def _import_name(self, path: str) -> str | None:
+        """Of the top package that holds a file."""
+        python = self._scene.environment.python
+        folder = next((one for one in (python.import_folders if python else ()) if path.startswith(f"{one}/")), None)
+        return path[len(folder) + 1 :].partition("/")[0].partition(".")[0] if folder else None
+
+    def _on_disk(self, path: str) -> str:
+        """A member of a jar is copied out with its neighbours, which it may find through its own folder."""
+        tree = self._scene.system.tree
+        if "!/" not in path:
+            return tree.spell(path)
+        folder, name = posixpath.split(path)
+        if folder not in self._copied:
+            copies = self._copied[folder] = self._scratch / str(len(self._copied))
+            copies.mkdir()
+            for file in self._scene.environment.files:
+                if posixpath.dirname(file.path) == folder and (entry := tree.stat(file.path)):
+                    with (copies / Path(file.name).name).open("wb") as copy:
+                        for offset in range(0, entry.size, CHUNK):
+                            copy.write(tree.read(file.content.path, offset, CHUNK))
+        return str(self._copied[folder] / Path(name).name)

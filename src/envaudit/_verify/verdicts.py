@@ -1,0 +1,143 @@
+"""Sets what really happened beside what the model said."""
+
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from envaudit._diagnosis.scene import Scene
+from envaudit._model.environment import NativeFile
+from envaudit._model.errors import EnvauditError
+from envaudit._model.load import MissingSymbols
+from envaudit._model.report import Detail, Finding
+from envaudit._model.text import plural, printable
+from envaudit._rules.attempt_subject import LOAD_ATTEMPT, Surprise
+from envaudit._rules.findings import apply_rule
+from envaudit._rules.rule import Rule
+from envaudit._rules.subject import Record
+from envaudit._verify.attempts import attempt
+from envaudit._verify.children import Children, Result
+from envaudit._verify.jobs import Job, Planner, is_jni, target_python
+from envaudit._views.messages import LACKING, NOT_FOUND, REFUSED, UNUSABLE
+from envaudit._views.relevance import explaining
+from envaudit._views.symptoms import Clues, read_clues
+
+# The causes that say a file will not load, whatever the order of imports.
+CHECKED_BY_FILE = ("numpy-abi-mismatch", *REFUSED)
+PREDICTIONS = (*UNUSABLE, *NOT_FOUND, *LACKING, *CHECKED_BY_FILE)
+MOST_WITNESSES = 3  # for one finding
+LONGEST_MESSAGE = 400
+
+
+class Verification(Struct, frozen=True):
+    findings: list[Finding]
+    tried: int
+    unchecked: list[str]
+
+
+def verify(scene: Scene, findings: Sequence[Finding], rules: Sequence[Rule], seconds: float) -> Verification:
+    """The findings with their verdicts, and new ones for what they do not explain."""
+    system, label = scene.system, scene.environment.label
+    if not system.is_host:
+        why = "is not installed on this machine" if system.visible else f"is for {system.platform.name}"
+        raise EnvauditError(f"--verify cannot load {label}: it {why}; run envaudit where the code runs")
+    children = Children(system.variables, seconds)
+    python = target_python(scene)
+    if python and (start := children.run(python, [])[0]).outcome != "loaded":
+        marked = [_marked(one, start) if one.rule == "broken-interpreter" else one for one in findings]
+        return Verification(marked, 0, [f"nothing was verified, since Python does not start: {_brief(start)}"])
+
+    witnesses = [_witnesses(scene, finding) for finding in findings]
+    alone = dict.fromkeys(file for files in witnesses for file in files)
+    roots = (outcome.file for outcome in scene.judgement.outcomes)
+    files = dict.fromkeys([*(file for file in roots if file.module or file.named or is_jni(file)), *alone])
+    with tempfile.TemporaryDirectory(prefix="envaudit-", ignore_cleanup_errors=True) as scratch:
+        plans = list(map(Planner(scene, Path(scratch)).plan, files))
+        jobs = [plan for plan in plans if isinstance(plan, Job)]
+        results = attempt(children, jobs, alone, lambda result: _is_surprise(result, findings))
+
+    marked = [_judged(one, [results.get(file) for file in its]) for one, its in zip(findings, witnesses, strict=True)]
+    foreseen = {outcome.file for outcome in scene.judgement.outcomes if outcome.failures}.union(alone)
+    unforeseen = {file: result for file, result in results.items() if file not in foreseen or result.outcome == "hung"}
+    reasons = [plan for plan in plans if isinstance(plan, str)]
+    reasons += ["too many others of their package crashed or hung"] * (len(jobs) - len(results))
+    reasons += [f"it stopped on {_brief(result)}" for result in results.values() if _is_inconclusive(result)]
+    unchecked = [f"{plural(number, 'file')} not verified: {reason}" for reason, number in Counter(reasons).items()]
+    records = [Record(LOAD_ATTEMPT, surprise, scene) for surprise in _surprises(scene, unforeseen, findings)]
+    marked += [new for rule in rules if rule.subject is LOAD_ATTEMPT for new in apply_rule(rule, records)]
+    return Verification(marked, len(results), unchecked)
+
+
+def _witnesses(scene: Scene, finding: Finding) -> list[NativeFile]:
+    """The files that must fail to load if the finding is right."""
+    # A note is mostly about a plugin, and loading one without its host says nothing.
+    if finding.rule not in PREDICTIONS or finding.severity == "note":
+        return []
+    spell, failing = scene.environment.relative_path, set(finding.files)
+    roots = [
+        outcome
+        for outcome in scene.judgement.outcomes
+        for failure in outcome.failures
+        if spell(failure.image.binary.path) in failing and not (isinstance(failure, MissingSymbols) and failure.lazy)
+    ]
+    roots.sort(key=lambda outcome: outcome.role != "required")
+    is_by_file = finding.rule in CHECKED_BY_FILE
+    others = scene.environment.files if is_by_file else scene.judgement.unloadable
+    files = [*(outcome.file for outcome in roots), *(file for file in others if spell(file.path) in failing)]
+    return list(dict.fromkeys(files))[:MOST_WITNESSES]
+
+
+def _judged(finding: Finding, results: Sequence[Result | None]) -> Finding:
+    for result in filter(None, results):
+        if _explains([finding], result):
+            return _marked(finding, result)
+    if results and all(result and result.outcome == "loaded" for result in results):
+        detail = Detail("verify", "contradicted: it loads on this machine")
+        return replace(finding, verified="contradicted", details=[*finding.details, detail])
+    return finding
+
+
+def _marked(finding: Finding, result: Result) -> Finding:
+    detail = Detail("verify", f"confirmed: {_brief(result)}")
+    return replace(finding, verified="confirmed", details=[*finding.details, detail])
+
+
+@cache
+def _clues(message: str) -> Clues:
+    return read_clues(message)
+
+
+def _explains(findings: Sequence[Finding], result: Result) -> bool:
+    clues = _clues(result.message)
+    return any(explaining(symptom, clues, findings) for symptom in clues.symptoms)
+
+
+def _is_inconclusive(result: Result) -> bool:
+    """Python code failed, as it does for want of an optional package, before the loader could have its say."""
+    return result.outcome == "failed" and all(one.kind.id == "module" for one in _clues(result.message).symptoms)
+
+
+def _is_surprise(result: Result, findings: Sequence[Finding]) -> bool:
+    return result.outcome != "loaded" and not _is_inconclusive(result) and not _explains(findings, result)
+
+
+def _surprises(scene: Scene, results: dict[NativeFile, Result], findings: Sequence[Finding]) -> Iterator[Surprise]:
+    groups = defaultdict(list)
+    for file, result in results.items():
+        if _is_surprise(result, findings):
+            groups[file.owner, result.outcome, _brief(result)].append(file)
+    for (_, outcome, message), files in groups.items():
+        is_required = any(scene.packages.role(file) == "required" for file in files)
+        yield Surprise(tuple(files), outcome, message, is_required)
+
+
+def _brief(result: Result) -> str:
+    """The line with the loader's own words, if there is one."""
+    lines = [line.strip() for line in result.message.splitlines() if line.strip()] or [""]
+    if result.outcome == "crashed":
+        return printable(": ".join(dict.fromkeys((lines[0], lines[-1])))[:LONGEST_MESSAGE])
+    return printable(next((line for line in lines if _clues(line).symptoms), lines[0])[:LONGEST_MESSAGE])

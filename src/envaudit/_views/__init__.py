@@ -1,0 +1,1 @@
+"""Answers to narrower questions than a scan, from the same model."""

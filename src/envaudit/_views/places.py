@@ -1,0 +1,39 @@
+"""Finds the environment that a path on this machine belongs to."""
+
+import os
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from envaudit._formats.store import BinaryStore
+from envaudit._scanners.native_files import open_native
+from envaudit._sources.folder import FolderTree, tree_path
+
+
+def exists_here(path: str) -> bool:
+    """Pasted text must not make Windows call another machine, as a path that starts with two slashes would."""
+    return not path.replace("\\", "/").startswith("//") and os.path.exists(path)
+
+
+def is_native(path: str) -> bool:
+    with closing(FolderTree()) as tree:
+        return os.path.isfile(path) and bool(open_native(BinaryStore(tree), [tree_path(path)]))
+
+
+def environment_of(path: str) -> str | None:
+    folders = Path(os.path.abspath(path)).parents
+    for folder in folders:
+        is_cache = folder.parts[-2:] == (".javacpp", "cache")
+        if is_cache or os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta"):
+            return _as_typed(folder)
+    return next((_as_typed(folder) for folder in folders if folder.name in ("site-packages", "dist-packages")), None)
+
+
+def is_outside(path: str, targets: Iterable[str]) -> bool:
+    # Installers link files to a cache elsewhere, so only the folder is resolved.
+    real = Path(os.path.realpath(os.path.dirname(path) or "."), os.path.basename(path))
+    return not any(real.is_relative_to(os.path.realpath(target)) for target in targets)
+
+
+def _as_typed(folder: Path) -> str:
+    return str(folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder)
