@@ -28,8 +28,8 @@ def explanation_text(explanation: Explanation) -> str:
         blocks.append(f"and {plural(len(rest) - MOST_ERRORS, 'more error')} (--format json has them)")
     if not any(error.cause for error in explanation.errors):
         blocks.append(
-            f"No cause found in {printable(', '.join(explanation.targets))}. If the error came from there, add your own "
-            "binary with --with,\nand variables such as LD_LIBRARY_PATH with --env."
+            f"No cause found in {printable(', '.join(explanation.targets))}.\n"
+            "If the error came from there, add your own binary with --with, and variables with --env."
             if explanation.targets
             else "No environment was audited. Name the one that gave the error: envaudit explain TARGET"
         )
@@ -38,7 +38,8 @@ def explanation_text(explanation: Explanation) -> str:
 
 def _error_text(error: LoadError) -> str:
     heading = style(f"error[{error.cause}]" if error.cause else "error", fg="red", bold=True)
-    rows = [("names", "\n".join(map(printable, error.files[:3]))), *((one.label, one.text) for one in error.details)]
+    files = [printable(path) for path in error.files if path != error.name]
+    rows = [("names", "\n".join(files[:3])), *((one.label, one.text) for one in error.details)]
     rows.append(("fix", error.fix or "") if error.cause else ("unknown", error.unknown or ""))
     lines = [line for label, text in rows if text for line in labelled(label, text, LABEL_WIDTH + 1, "blue")]
     return "\n".join([heading + style(f": {error.meaning}", bold=True), *lines])

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -60,9 +60,13 @@ def verify(scene: Scene, findings: Sequence[Finding], rules: Sequence[Rule], sec
         jobs = [plan for plan in plans if isinstance(plan, Job)]
         results = attempt(children, jobs, alone, lambda result: _is_surprise(result, findings))
 
-    marked = [_judged(one, [results.get(file) for file in its]) for one, its in zip(findings, witnesses, strict=True)]
+    marked = [
+        _judged(one, {file: results.get(file) for file in its}) for one, its in zip(findings, witnesses, strict=True)
+    ]
     foreseen = {outcome.file for outcome in scene.judgement.outcomes if outcome.failures}.union(alone)
-    unforeseen = {file: result for file, result in results.items() if file not in foreseen or result.outcome == "hung"}
+    unforeseen = {
+        file: result for file, result in results.items() if file not in foreseen or result.outcome != "failed"
+    }
     reasons = [plan for plan in plans if isinstance(plan, str)]
     reasons += ["too many others of their package crashed or hung"] * (len(jobs) - len(results))
     reasons += [f"it stopped on {_brief(result)}" for result in results.values() if _is_inconclusive(result)]
@@ -91,11 +95,11 @@ def _witnesses(scene: Scene, finding: Finding) -> list[NativeFile]:
     return list(dict.fromkeys(files))[:MOST_WITNESSES]
 
 
-def _judged(finding: Finding, results: Sequence[Result | None]) -> Finding:
-    for result in filter(None, results):
-        if _explains([finding], result):
+def _judged(finding: Finding, results: Mapping[NativeFile, Result | None]) -> Finding:
+    for file, result in results.items():
+        if result and _explains([finding], result, file.path):
             return _marked(finding, result)
-    if results and all(result and result.outcome == "loaded" for result in results):
+    if results and all(result and result.outcome == "loaded" for result in results.values()):
         detail = Detail("verify", "contradicted: it loads on this machine")
         return replace(finding, verified="contradicted", details=[*finding.details, detail])
     return finding
@@ -111,8 +115,9 @@ def _clues(message: str) -> Clues:
     return read_clues(message)
 
 
-def _explains(findings: Sequence[Finding], result: Result) -> bool:
-    clues = _clues(result.message)
+def _explains(findings: Sequence[Finding], result: Result, *paths: str) -> bool:
+    """A loader's message may not name the file that was being loaded, but here we know it."""
+    clues = replace(_clues(result.message), frames=list(paths))
     return any(explaining(symptom, clues, findings) for symptom in clues.symptoms)
 
 

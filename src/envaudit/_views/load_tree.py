@@ -95,6 +95,8 @@ def _branches(scene: Scene, load: Load, root: Image, failures: Sequence[Failure]
             branch.repeated = link.image not in homes or homes[link.image] is not parent
             if not branch.repeated:
                 del homes[link.image]
+                if link.rule and link.rule != link.image.found.rule:
+                    branch.rule = f"{link.rule}, by {link.image.found.rule}"
                 _add_own_failures(branch, [failure for failure in failures if failure.image is link.image])
                 pending += [(depth + 1, link.image, need) for need in reversed(link.image.links.values())]
         elif parent and not link.unseen:

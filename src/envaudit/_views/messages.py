@@ -73,10 +73,10 @@ KINDS = (
             rf"Error relocating [^:\n]{{1,1024}}: {SYMBOL}: symbol not found",
             rf"Symbol not found: \(?{SYMBOL}",
             rf"symbol not found in flat namespace ['(]{SYMBOL}",
-            rf"procedure entry point {SYMBOL} could not be located",
+            rf"The procedure entry point {SYMBOL}",
             # In any language, a mangled name beside a library.
             rf"\.so[\d.]{{0,20}}: [^:\n]{{1,60}}: (?=_Z){SYMBOL}",
-            rf"(?<![\w?@$])(?=\?[?\w$]{{1,200}}@){SYMBOL}(?=[^\n]{{1,200}}\.(?i:dll|exe|pyd)\b)",
+            r"(?<![\w?@$])(\?[?\w$]{1,200}+@[\w$?@]{1,4096}+)(?=[^\n]{1,200}\.(?i:dll|exe|pyd)\b)",
         ),
         WHY_A_SYMBOL,
     ),

@@ -2,6 +2,7 @@
 
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from envaudit._diagnosis.mangling import demangle, readable, without_abi
 
@@ -10,6 +11,7 @@ TEMPLATE_ARGUMENTS = re.compile(r"<[^<>]*>")
 DEEPEST_TEMPLATE = 16
 
 
+@lru_cache(4096)
 def qualified_name(name: str) -> str:
     """Without a return type, template arguments or parameters: `dali::start_index`."""
     text = re.sub(r"\[abi:\w+\]", "", demangle(name)).replace("(anonymous namespace)::", "")
@@ -21,7 +23,7 @@ def qualified_name(name: str) -> str:
 
 def core(name: str) -> str:
     """The word that a symbol shares with its near misses, and that its mangled name holds as it is."""
-    words = re.findall(r"\w+", re.sub(r"\[.*?\]|\boperator\b.*", " ", qualified_name(name)))
+    words = re.findall(r"\w+", re.sub(r"\[[^\[\]]*\]|\boperator\b.*", " ", qualified_name(name)))
     return words[-1].lower().lstrip("_").rstrip("_0123456789") if words else ""
 
 

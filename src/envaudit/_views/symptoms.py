@@ -12,6 +12,8 @@ from envaudit._views.messages import KINDS, Kind, compiled
 from envaudit._views.pasted_text import readings
 
 MOST_MATCHES = 200  # of each pattern
+MOST_CLUES = 100  # of each sort
+MOST_WRAPS = 64
 REACH = 1200  # how far from a message its files are looked for
 WORD = re.compile(r"[^\s'\"`()\[\],;]+")
 NATIVE_FILE = re.compile(r"\.(so(\.\d[\w.]{0,30})?|dylib|jnilib|dll|pyd|exe)$", re.IGNORECASE)
@@ -39,7 +41,9 @@ def read_clues(text: str) -> Clues:
     found = sorted((_symptoms(reading) for reading in texts), key=lambda symptoms: not _has_detail(symptoms))
     words = (word for reading in reversed(texts) for word in WORD.findall(reading) if "-packages" in word)
     frames = [frame[0] for word in words if (frame := FRAME.match(word))]
-    return Clues(found[0], [symptom for other in found[1:] for symptom in other], list(dict.fromkeys(frames)))
+    return Clues(
+        found[0], [symptom for other in found[1:] for symptom in other], list(dict.fromkeys(frames))[:MOST_CLUES]
+    )
 
 
 def is_load_error(symptom: Symptom) -> bool:
@@ -71,7 +75,7 @@ def _symptoms(text: str) -> list[Symptom]:
             asked = [path.strip() for path in [*REQUESTER.findall(around), *PROGRAM.findall(around)]]
             key = (kind.id, (name, files) if kind.id == "dependency" or not name else name)
             found.setdefault(key, Symptom(kind, name, (*files, *asked), tuple(asked) or files))
-    return list(found.values())
+    return list(found.values())[:MOST_CLUES]
 
 
 def _message_around(text: str, line_start: int, match: re.Match[str]) -> str:
@@ -96,7 +100,9 @@ def _whole(name: str, text: str, end: int) -> str:
     if not name.startswith(("_Z", "__Z", "?")) or demangle(name) != name:
         return name
     longer, rest = name, text[end : end + 4096]
-    while piece := re.match(r" *\n\s*([\w$?@]+)", rest):
+    for _ in range(MOST_WRAPS):
+        if not (piece := re.match(r" *\n\s*([\w$?@]+)", rest)):
+            break
         longer, rest = longer + piece[1], rest[piece.end() :]
         if demangle(longer) != longer:
             return longer

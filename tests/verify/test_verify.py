@@ -1,0 +1,93 @@
+"""Real loads beside the model's."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import envaudit
+from tests.support.commands import complaint, run
+from tests.support.elf import OTHER_ARCH, library, module
+from tests.support.environments import SUFFIX
+from tests.support.reports import detail, only, verdicts
+from tests.support.tools import tool
+
+CRASH = "__attribute__((constructor)) static void start(void) { *(volatile int *)0 = 1; }"
+WAIT = "import os, time; open('pid.tmp', 'w').write(str(os.getpid())); os.rename('pid.tmp', 'pid'); time.sleep(600)"
+
+
+def package(venv, name, init="from . import _ext", **options):
+    module(venv / f"{name}/_ext{SUFFIX}", **options)
+    venv.install(name, init=init)
+
+
+def test_a_true_finding_is_confirmed_and_the_target_is_left_as_it_was(venv):
+    package(venv, "good")
+    package(venv, "bad", links=["libabsent.so"])
+    report = venv.scan(verify=True)
+    found = only(report, "error", "missing-library")
+    assert (found.verified, report.targets[0].loaded) == ("confirmed", 2)
+    assert "libabsent.so: cannot open shared object file" in detail(found, "verify")
+    assert not list(venv.path.rglob("__pycache__"))
+
+
+def test_a_finding_about_a_file_that_loads_is_contradicted(venv, tmp_path):
+    helper = library(tmp_path / "elsewhere/libhelper.so")
+    disguised = f"exec({f'import ctypes; ctypes.CDLL({str(helper)!r})'[::-1]!r}[::-1])"
+    package(venv, "pkg", init=f"{disguised}\nfrom . import _ext", links=[helper])
+    done = run("scan", venv.path, "--verify")
+    assert "contradicted: it loads" in done.out
+    assert "0 confirmed, 1 contradicted" in done.out
+
+
+def test_a_crash_and_a_failure_that_the_model_missed_are_reported(venv, tmp_path):
+    crashing = library(venv / "crashes/libcrash.so", source=CRASH)
+    module(venv / f"crashes/_a_bad{SUFFIX}", links=[crashing], runpath="$ORIGIN")
+    package(venv, "crashes")
+    package(venv, "fails", init="import ctypes; getattr(ctypes, 'CD' + 'LL')('libx' + 'y.so')\nfrom . import _ext")
+    package(venv, "optional", init="import not_installed")
+    report = venv.scan(verify=True)
+    assert verdicts(report) == [("error", "verify-failure"), ("warning", "verify-failure")]
+    failure, crash = report.findings
+    assert "libxy.so: cannot open" in detail(failure, "output")
+    assert (detail(crash, "output"), len(crash.files)) == ("ended by SIGSEGV", 1)
+    assert report.targets[0].unchecked == [
+        "1 file not verified: it stopped on ModuleNotFoundError: No module named 'not_installed'"
+    ]
+
+
+def test_a_child_that_hangs_is_ended_and_reported(venv, tmp_path):
+    package(venv, "hangs", init=WAIT)
+    only(venv.scan(verify=True, verify_timeout=2), "warning", "verify-timeout")
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "pid").read_text()), 0)
+
+
+def test_a_terminated_scan_leaves_no_child_and_no_file(venv, tmp_path):
+    package(venv, "hangs", init=WAIT)
+    (tmp_path / "tmp").mkdir()
+    command = [sys.executable, "-m", "envaudit", "scan", venv.path, "--verify"]
+    with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(tmp_path / "tmp")}) as scan:
+        while not (tmp_path / "pid").exists() and scan.poll() is None:
+            time.sleep(0.02)
+        scan.send_signal(signal.SIGTERM)
+    assert (scan.returncode, list((tmp_path / "tmp").iterdir())) == (130, [])
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "pid").read_text()), 0)
+
+
+def test_a_jni_library_is_loaded_in_a_jvm(tmp_path, glibc_host):
+    tool("java")
+    library(tmp_path / "app/libgood.so", defines=["Java_a_B_c"])
+    library(tmp_path / "app/libbad.so", defines=["Java_a_B_d"], links=["libabsent.so"])
+    report = envaudit.scan("app", verify=True)
+    assert "UnsatisfiedLinkError" in detail(only(report, "error", "missing-library"), "verify")
+    assert (report.targets[0].loaded, report.targets[0].unchecked) == (2, [])
+
+
+def test_a_foreign_platform_is_refused(tmp_path, glibc_host):
+    library(tmp_path / "app/libx.so", arch=OTHER_ARCH)
+    assert f"is for linux-{OTHER_ARCH}" in complaint("scan", "app", "--platform", f"linux-{OTHER_ARCH}", "--verify")

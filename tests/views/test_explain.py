@@ -1,0 +1,89 @@
+"""From the error that a real tool prints to its cause."""
+
+import subprocess
+
+import pytest
+
+from sample_envs import cxx_abi_mismatch, stale_dll, version_skew
+from tests.support.commands import complaint, run
+from tests.support.elf import module
+from tests.support.environments import SUFFIX
+from tests.support.tools import needs_glibc, tool
+
+
+def real_error(sample, package):
+    code = f"import ctypes, {package}; ctypes.CDLL({str(sample.plugin)!r})"
+    return subprocess.run([sample.target / "bin/python", "-Bc", code], capture_output=True, check=False).stderr
+
+
+def causes(text, *arguments):
+    done = run("explain", *arguments, "--format", "json", stdin=text)
+    assert done.status == 0, done
+    return [finding["rule"] for finding in done.json["findings"]]
+
+
+def test_the_users_own_binary_is_taken_from_the_text(dali):
+    assert causes(real_error(dali, "nvidia.dali"), dali.target) == ["underlinked"]
+
+
+@needs_glibc
+@pytest.mark.parametrize(("sample", "cause"), [(version_skew, "version-skew"), (cxx_abi_mismatch, "cxx-abi-mismatch")])
+def test_a_tensorflow_plugins_error_gives_its_cause(tmp_path, sample, cause):
+    built = sample.build(tmp_path)
+    assert causes(real_error(built, "tensorflow"), built.target) == [cause]
+
+
+def test_the_windows_dialog_gives_the_stale_dll(tmp_path):
+    text = (
+        "The procedure entry point\n??0Placeholder@ops@tensorflow@@QEAA@AEBVScope@2@W4DataType\n@2@@Z could not be\n"
+        "located in the dynamic link library C:\\project\\app\\app.exe."
+    )
+    assert causes(text, stale_dll.build(tmp_path).target) == ["shadowed-library"]
+
+
+def test_only_the_package_in_the_traceback_is_shown_and_its_environment_is_found(venv, tmp_path):
+    for name, needed in (("one", "libabsent.so.1"), ("two", "libabsent.so.1"), ("three", "libother.so")):
+        module(venv / f"{name}/_ext{SUFFIX}", links=[needed])
+        venv.install(name, init="from . import _ext")
+    (tmp_path / "envaudit.toml").write_text('[severity]\nmissing-library = "off"')
+    error = venv.run("import two")
+    assert [found["package"]["name"] for found in run("explain", "--format", "json", stdin=error).json["findings"]] == [
+        "two"
+    ]
+
+    done = run("explain", venv.path, stdin=error.replace("libabsent", "libunrelated"))
+    assert (done.status, "No cause found in" in done.out, "libabsent" in done.out) == (1, True, False)
+
+
+def test_a_linkers_error_gives_the_flags_that_mend_it(dali, tmp_path):
+    (tmp_path / "a.cc").write_text(
+        "namespace dali { long start_index(unsigned long, unsigned long, unsigned long); } int main() { dali::start_index(1, 2, 3); }"
+    )
+    error = subprocess.run([tool("g++"), "a.cc"], capture_output=True, check=False).stderr
+    done = run("explain", dali.target, "--format", "json", stdin=error)
+    (found,) = done.json["errors"]
+    assert (done.status, found["cause"]) == (0, "underlinked")
+    subprocess.run(["g++", "a.cc", *found["fix"].split()[2:], "-Wl,--allow-shlib-undefined"], check=True)
+
+
+def test_with_no_environment_it_says_what_the_text_shows_and_what_it_cannot():
+    done = run(
+        "explain", stdin="/gone/x.so: undefined symbol: _Z1fNSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEEE"
+    )
+    assert done.status == 1
+    for expected in ("f(std::__cxx11::string)", "-D_GLIBCXX_USE_CXX11_ABI=1", "unknown", "No environment was audited"):
+        assert expected in done.out
+    done = run(
+        "explain", stdin=b"\xef\xbb\xbf/gone/libc.so.6: version `GLIBC_2.99' not found (required by /\xff\x07.so)"
+    )
+    assert (done.status, "error[runtime-too-old]" in done.out, "/\\xff\\x07.so" in done.out) == (0, True, True)
+
+
+@pytest.mark.parametrize("text", ["", "KeyError: 'libx.so'", "ModuleNotFoundError: No module named 'requests'"])
+def test_text_with_no_load_error_is_refused(text):
+    assert "holds no error" in complaint("explain", stdin=text)
+
+
+def test_text_that_cannot_be_read_is_refused_with_the_reason():
+    assert "UTF-16" in complaint("explain", stdin="x.so: undefined symbol: f".encode("utf-16"))
+    assert "longer than 4 MB" in complaint("explain", stdin="x" * (5 << 20))
