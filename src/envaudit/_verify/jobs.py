@@ -8,6 +8,7 @@ from os import pathsep
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from envaudit._diagnosis.scene import Scene
 from envaudit._model.environment import NativeFile
@@ -62,6 +63,12 @@ class Planner:
             before = (Step("import", package, is_essential=True),) if package != file.module else ()
             return Job(file, self._python, before, Step("import", file.module, path))
         return Job(file, self._python or OWN_PYTHON, self._context(file), Step("open", path=path))
+
+    def with_preloads(self, job: Job) -> Job | None:
+        """For a module that its package imports only after loading a library for it, which a bare import skips."""
+        if job.step.action != "import" or not self._loaded_before(job.file):
+            return None
+        return replace(job, before=(*job.before, *self._context(job.file)))
 
     def _context(self, file: NativeFile) -> tuple[Step, ...]:
         """The packages that the model expects to come first are imported, and left to do their own preloading."""

@@ -2,8 +2,8 @@
 
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -53,13 +53,7 @@ def verify(scene: Scene, findings: Sequence[Finding], rules: Sequence[Rule], sec
 
     witnesses = [_witnesses(scene, finding) for finding in findings]
     alone = dict.fromkeys(file for files in witnesses for file in files)
-    roots = (outcome.file for outcome in scene.judgement.outcomes)
-    files = dict.fromkeys([*(file for file in roots if file.module or file.named or is_jni(file)), *alone])
-    with tempfile.TemporaryDirectory(prefix="envaudit-", ignore_cleanup_errors=True) as scratch:
-        plans = list(map(Planner(scene, Path(scratch)).plan, files))
-        jobs = [plan for plan in plans if isinstance(plan, Job)]
-        results = attempt(children, jobs, alone, lambda result: _is_surprise(result, findings))
-
+    results, reasons = _load_all(scene, children, alone, partial(_is_surprise, findings=findings))
     marked = [
         _judged(one, {file: results.get(file) for file in its}) for one, its in zip(findings, witnesses, strict=True)
     ]
@@ -67,13 +61,29 @@ def verify(scene: Scene, findings: Sequence[Finding], rules: Sequence[Rule], sec
     unforeseen = {
         file: result for file, result in results.items() if file not in foreseen or result.outcome != "failed"
     }
-    reasons = [plan for plan in plans if isinstance(plan, str)]
-    reasons += ["too many others of their package crashed or hung"] * (len(jobs) - len(results))
     reasons += [f"it stopped on {_brief(result)}" for result in results.values() if _is_inconclusive(result)]
     unchecked = [f"{plural(number, 'file')} not verified: {reason}" for reason, number in Counter(reasons).items()]
     records = [Record(LOAD_ATTEMPT, surprise, scene) for surprise in _surprises(scene, unforeseen, findings)]
     marked += [new for rule in rules if rule.subject is LOAD_ATTEMPT for new in apply_rule(rule, records)]
     return Verification(marked, len(results), unchecked)
+
+
+def _load_all(
+    scene: Scene, children: Children, alone: Collection[NativeFile], is_surprise: Callable[[Result], bool]
+) -> tuple[dict[NativeFile, Result], list[str]]:
+    """The results, and a reason for each file that has none."""
+    roots = (outcome.file for outcome in scene.judgement.outcomes)
+    files = dict.fromkeys([*(file for file in roots if file.module or file.named or is_jni(file)), *alone])
+    with tempfile.TemporaryDirectory(prefix="envaudit-", ignore_cleanup_errors=True) as scratch:
+        planner = Planner(scene, Path(scratch))
+        plans = list(map(planner.plan, files))
+        jobs = [plan for plan in plans if isinstance(plan, Job)]
+        results = attempt(children, jobs, alone, is_surprise)
+        failed = {file for file, result in results.items() if result.outcome == "failed" and is_surprise(result)}
+        again = (planner.with_preloads(job) for job in jobs if job.file in failed)
+        results |= attempt(children, list(filter(None, again)), alone, is_surprise)
+    reasons = [plan for plan in plans if isinstance(plan, str)]
+    return results, reasons + ["too many others of their package crashed or hung"] * (len(jobs) - len(results))
 
 
 def _witnesses(scene: Scene, finding: Finding) -> list[NativeFile]:

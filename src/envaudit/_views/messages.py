@@ -70,7 +70,7 @@ KINDS = (
         (*LACKING, "load-order-conflict", "python-abi-mismatch", "wrong-platform", "clobbered-file"),
         (
             rf"(?<!error:\s)undefined symbol: ((?:\w{{1,200}}::)[^\n]{{1,4096}}|{SYMBOL[1:-1]})",
-            rf"Error relocating [^:\n]{{1,1024}}: {SYMBOL}: symbol not found",
+            rf"Error relocating [^:\n]{{1,1024}}+: {SYMBOL}: symbol not found",
             rf"Symbol not found: \(?{SYMBOL}",
             rf"symbol not found in flat namespace ['(]{SYMBOL}",
             rf"The procedure entry point {SYMBOL}",
@@ -99,7 +99,7 @@ KINDS = (
             rf"{NAME}: cannot open shared object file",
             rf"Error loading shared library {NAME}: No such file",
             rf"Library not loaded: '?{NAME}",
-            rf"{NAME}, needed by [^\n]{{1,1024}}?, not found",
+            rf"{NAME}, needed by [^\n,]{{1,1024}}+, not found",
             r"cannot proceed because ([\w.+-]{1,200}) was not found",
             r"start because ([\w.+-]{1,200}) is missing",
             r"no ([\w.+-]{1,200}) in java\.library\.path",
@@ -183,7 +183,7 @@ KINDS = (
         (
             r"DLL load failed(?: while importing (\w{1,200}))?|WinError (?:12[67]|1114)|0x[Cc]0{5}(?:135|139|07[Bb])",
             r"Can't find dependent libraries|\(or one of its dependencies\)|specified procedure could not be found",
-            r"Could not load this library|dlopen\([^\n]{1,1024}?\): (?:tried:|image not found|no suitable image)",
+            r"Could not load this library|dlopen\([^\n()]{1,1024}+\): (?:tried:|image not found|no suitable image)",
             r"allocate memory in static TLS|initial-exec TLS resolves|code signature (?:invalid|in\s)",
             r"cannot dynamically load|Inconsistency detected by ld\.so|no version information available",
             rf"(?:Error|shared libraries): ({LIBRARY}): \S",  # glibc in any language
