@@ -6,12 +6,17 @@ rules:
     match: {cause: clobbered-file}
     severity: warning
     message:
+      - {text: "{provider_jar} and {jar} have different libraries at one resource path", when: {java: true}}
       - {text: "{providing} from PyPI was installed over conda's {failing}", when: {installer: conda, provider_installer: {not: conda}}}
       - "{providing} was installed over {failing}"
     details:
       - {label: files, text: "{files}"}
-      - {label: why, text: "both records claim them, so updating or removing either will break the other"}
+      - {label: and, text: "{related}"}
+      - {label: why, text: "the order of the class path decides which is loaded, and the other jar's classes may not fit it", when: {java: true}}
+      - {label: why, text: "both records claim them, so updating or removing either will break the other", when: {java: false}}
     fix:
+      - summary: "keep one of them: find what brings the other with mvn dependency:tree or gradle dependencies, and give it an <exclusion> or exclude(module: '{package}')"
+        when: {java: true}
       - summary: "remove both, then install only the one that you want"
         when: {uninstall_both: "*"}
         command: "{uninstall_both}"
@@ -21,7 +26,7 @@ rules:
       - summary: "remove conda's {package} from the environment's specification, and install it only with pip"
         when: {installer: conda, provider_installer: {not: conda}}
       - summary: "keep one of the two, and reinstall it after removing the other"
-        when: {not: {installer: conda, provider_installer: {not: conda}}, uninstall_both: {exists: false}}
+        when: {java: false, not: {installer: conda, provider_installer: {not: conda}}, uninstall_both: {exists: false}}
     tests:
       warning: [{cause: clobbered-file}]
       passes: [{cause: missing-symbol}]

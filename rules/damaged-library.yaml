@@ -11,17 +11,26 @@ rules:
     message: "{file_name} {reason}"
     details:
       - {label: file, text: "{files}"}
-      - {label: of, text: "{failing}", when: {package: "*"}}
+      - {label: of, text: "{failing}", when: {package: "*", in_archive: false}}
       - {label: breaks, text: "{roots}"}
     fix:
       - summary: "fetch the real files in the repository that holds the environment"
         when: {damage: lfs-pointer}
         command: "git lfs pull"
       - summary: "let the user who runs the application and the scan read it"
-        when: {damage: unreadable}
+        when: {damage: unreadable, in_archive: false}
         command: "chmod a+r {files}"
+      - summary: "keep binary files out of the build's resource filtering: <nonFilteredFileExtensions> in Maven's resources and assembly plugins, or filesNotMatching around filter() and expand() in Gradle"
+        when: {damage: filtered}
+      - summary: "clear that folder of the cache, and JavaCPP will extract it again; if it is then as bad, the jar is damaged"
+        when: {clear_cache: "*"}
+        command: "{clear_cache}"
+      - summary: "build or download {jar} again; delete it from the local Maven or Gradle repository first"
+        when: {damage: {not: [filtered, unreadable]}, in_archive: true}
+      - summary: "build the wheel again"
+        when: {kind: wheel}
       - summary: "reinstall {package}"
-        when: {damage: {not: unreadable}}
+        when: {damage: {not: unreadable}, java: false, kind: {not: wheel}}
         command: "{reinstall}"
       - summary: "rebuild or copy {file} again, as a binary file"
         when: {damage: {not: unreadable}, package: {exists: false}}

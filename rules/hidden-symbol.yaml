@@ -22,7 +22,7 @@ rules:
       - summary: "use only the public interface of {provider}, or compile that function's source into {file}"
         when: {published: false}
       - summary: "reinstall {package}, in case its files are of different builds"
-        when: {published: true}
+        when: {published: true, java: false}
         command: "{reinstall}"
     tests:
       error: [{cause: hidden-symbol, required: true, reached: true, proven: true}]

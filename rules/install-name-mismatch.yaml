@@ -18,21 +18,25 @@ rules:
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
       - summary: "link the file under the name that is asked for"
-        when: {link: "*", os: {not: windows}}
+        when: {link: "*", os: {not: windows}, in_archive: false}
         command: "ln -sf {link_target} {link}"
       - summary: "copy the file to the name that is asked for"
-        when: {link: "*", os: windows}
+        when: {link: "*", os: windows, in_archive: false}
         command: "{copy}"
+      - summary: "in {jar}, rename the file to the name that is asked for, or use a release that has it so"
+        when: {java: true}
+      - summary: "in the wheel, give the file the name that is asked for; a wheel cannot hold links"
+        when: {kind: wheel}
       - summary: "rename {found} to the name that is asked for, and put its folder on the run path of {file}"
         when: {link: {exists: false}, better_name: {exists: false}}
       - summary: "ask for it where it is now; to mend the build, give the library a soname with -Wl,-soname"
-        when: {better_name: "*", os: linux}
+        when: {better_name: "*", os: linux, in_archive: false}
         command: "patchelf --replace-needed {asked} {better_name} {file}"
       - summary: "ask for it where it is now, and sign the file again; to mend a wheel, run delocate-wheel on it"
-        when: {better_name: "*", os: macos}
+        when: {better_name: "*", os: macos, in_archive: false}
         command: "install_name_tool -change {asked} {better_name} {file} && codesign --force --sign - {file}"
       - summary: "reinstall {package}, if a copy or an archive lost the link"
-        when: {link: "*", published: true}
+        when: {link: "*", published: true, java: false}
         command: "{reinstall}"
     tests:
       error: [{cause: install-name-mismatch, required: true, reached: true, proven: true}]

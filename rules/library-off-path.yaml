@@ -17,25 +17,27 @@ rules:
       - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
+      - summary: "link with -Wl,-rpath,{run_path}, or bundle the library with auditwheel, delocate-wheel or delvewheel"
+        when: {kind: wheel}
       - summary: "refresh the loader's cache; the folder is in ld.so.conf already"
         when: {cache_is_stale: true}
         command: "ldconfig"
       - summary: "link with -Wl,-rpath, or add the folder to the run path afterwards"
-        when: {os: linux, published: false, cache_is_stale: false}
+        when: {os: linux, published: false, cache_is_stale: false, in_archive: false}
         command: "patchelf --add-rpath {run_path} {file}"
       - summary: "put the folder on the search path before the process starts"
-        when: {os: linux, cache_is_stale: false}
+        when: {os: linux, cache_is_stale: false, kind: {not: wheel}}
         command: "export LD_LIBRARY_PATH={search_path}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
       - summary: "add the folder to the run path, and sign the file again; to mend a wheel, run delocate-wheel on it"
-        when: {os: macos}
+        when: {os: macos, in_archive: false}
         command: "install_name_tool -add_rpath {run_path} {file} && codesign --force --sign - {file}"
       - summary: "put the folder on the search path before the process starts"
-        when: {os: macos}
+        when: {os: macos, kind: {not: wheel}}
         command: "export DYLD_FALLBACK_LIBRARY_PATH={search_path}"
       - summary: "before the import, pass {folders} to os.add_dll_directory (Python does not search PATH); to mend a wheel, run delvewheel repair on it"
         when: {os: windows, python: {version: ">=3.8"}}
       - summary: "copy the DLL beside what needs it"
-        when: {os: windows}
+        when: {os: windows, in_archive: false}
         command: "{copy}"
     tests:
       error: [{cause: library-off-path, required: true, reached: true, proven: true}]

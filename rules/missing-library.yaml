@@ -10,6 +10,7 @@ rules:
       note: {}
     message:
       - {text: "{failing} needs {essential}, which comes with a GPU or device driver", when: {driver: true}}
+      - {text: "{failing} starts a JVM, and none can be found", when: {jvm: true}}
       - {text: "the Visual C++ runtime ({essential}) must come from a machine that we cannot see", when: {redistributable: true}}
       - {text: "{failing} needs {essential}, which must come from a machine that we cannot see", when: {proven: false}}
       - "{failing} needs {essential}, which cannot be found"
@@ -24,11 +25,18 @@ rules:
     fix:
       - summary: "nothing, if it will run on a machine with the driver, or in a container that is given the device"
         when: {driver: true}
+      - summary: "use {headless}, the same package without windows"
+        when: {headless: "*", uninstall: "*"}
+        command: "{uninstall} && {install} {headless}=={package_version}"
+      - summary: "use {headless}, the same package without windows"
+        when: {uninstall: {exists: false}}
+      - summary: "bundle it with auditwheel repair, or require a package that has it"
+        when: {kind: wheel, os: linux, driver: false}
       - summary: "install what {package} requires"
         when: {uninstalled: "*"}
         command: "{install} {uninstalled}"
       - summary: "reinstall {package}, whose own wheel should hold the library"
-        when: {bundled: true, uninstalled: {exists: false}}
+        when: {bundled: true, uninstalled: {exists: false}, java: false, kind: {not: wheel}}
         command: "{reinstall}"
       - summary: "install it from conda-forge"
         when: {install_from_conda: "*", installer: conda}
@@ -40,8 +48,12 @@ rules:
         when: {redistributable: true}
       - summary: "install {system_packages}"
       - summary: "{advice}"
+      - summary: "set JAVA_HOME, if there is a JVM somewhere else"
+        when: {jvm: true}
+      - summary: "add the artifact that has {unknown}, with this platform's classifier (for a JavaCPP preset, depend on {package}-platform), or install it on the system"
+        when: {java: true, driver: false}
       - summary: "install what provides {unknown}; if nothing does, try another release of {package}, or build it from source"
-        when: {driver: false, bundled: false, uninstalled: {exists: false}}
+        when: {driver: false, bundled: false, uninstalled: {exists: false}, java: false}
       - summary: "install what provides {unknown}, or put it in a folder on the search path of {file}"
         when: {driver: false, package: {exists: false}}
       - summary: "if you build the wheel yourself, bundle the library with delocate-wheel"

@@ -20,7 +20,7 @@ rules:
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
       - summary: "reinstall {package}, in case its files are of different builds"
-        when: {published: true}
+        when: {published: true, java: false}
         command: "{reinstall}"
       - summary: "try another release of {package}"
         when: {published: true}

@@ -17,7 +17,10 @@ rules:
       - {label: needs, text: "{missing}"}
     fix:
       - summary: "reinstall {package} with this environment's own Python"
+        when: {kind: {not: wheel}}
         command: "{reinstall}"
+      - summary: "build the wheel for Python {python}, and tag it so"
+        when: {kind: wheel}
       - summary: "rebuild {file} with this environment's own Python"
         when: {package: {exists: false}}
     tests:

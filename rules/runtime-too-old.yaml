@@ -9,6 +9,7 @@ rules:
       warning: {reached: true}
       note: {}
     message:
+      - {text: "{failing} is tagged {has}, but needs a newer system than that", when: {runtime: tag}}
       - {text: "{failing} is built for {missing}, though its wheel is tagged for {has}", when: {runtime: macOS}}
       - "{failing} needs a newer {runtime} than the one that it gets"
     details:
@@ -17,12 +18,18 @@ rules:
       - {label: why, text: "{reason}"}
       - {label: gets, text: "{found} ({providing}), through {found_by}"}
       - {label: gets, text: "{found}, through {found_by}", when: {provider: {exists: false}}}
-      - {label: has, text: "up to {has}", when: {runtime: {not: macOS}}}
+      - {label: has, text: "up to {has}", when: {runtime: {not: [macOS, tag]}}}
       - {label: hides, text: "{newer_copy}, which is new enough"}
       - {label: tags, text: "it needs {needed_tag}; wheels up to {fitting_tag} fit here"}
       - {label: breaks, text: "{roots}"}
       - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
     fix:
+      - summary: "tag the wheel {needed_tag}, as auditwheel repair would"
+        when: {runtime: tag}
+      - summary: "build it in the {has} image"
+        when: {runtime: tag}
+      - summary: "use an older release of {package}, built for older systems"
+        when: {java: true}
       - summary: "nothing on {missing} or later; on an older Mac, use another release of {package}"
         when: {runtime: macOS}
       - summary: "{advice}, and delete the old copy if a package brought it"
@@ -38,12 +45,12 @@ rules:
       - summary: "delete {found}, so that the newer copy is used"
         when: {newer_copy: "*", provider: {exists: false}, found_by: {not: LD_LIBRARY_PATH}}
       - summary: "reinstall {package} on this system, so that the installer picks a wheel that fits or builds one"
-        when: {os: linux, newer_copy: {exists: false}, provider: {exists: false}, installer: {not: conda}}
+        when: {os: linux, newer_copy: {exists: false}, provider: {exists: false}, installer: {not: conda}, java: false, kind: {not: wheel}}
         command: "{reinstall}"
       - summary: "rebuild {file} on this system or an older one"
         when: {os: linux, package: {exists: false}}
       - summary: "move to a newer release of the operating system or base image"
-        when: {os: linux, newer_copy: {exists: false}, provider: {exists: false}}
+        when: {os: linux, newer_copy: {exists: false}, provider: {exists: false}, kind: {not: wheel}}
     tests:
       error: [{cause: runtime-too-old, required: true, reached: true, proven: true}]
       warning: [{cause: runtime-too-old, required: false, reached: true, proven: true}]

@@ -8,15 +8,32 @@ rules:
       error: {required: true, proven: true}
       warning: {reached: true}
       note: {}
-    message: "{failing} is built for {built_for}, but this is {platform}"
+    message:
+      - {text: "the JVM is built for {built_for}, but this Python is for {platform}", when: {jvm: true}}
+      - {text: "{failing} has {file_name} only for {built_for}, but this is {platform}", when: {java: true}}
+      - {text: "{failing} is built for glibc, but this is {platform}", when: {any: [{platform: linux-x86_64-musl, built_for: linux-x86_64}, {platform: linux-aarch64-musl, built_for: linux-aarch64}]}}
+      - "{failing} is built for {built_for}, but this is {platform}"
     details:
+      - {label: loads, text: "but musl is not glibc, and such code may fail in use", when: {proven: false, platform: "*-musl"}}
       - {label: in, text: "{files}"}
       - {label: breaks, text: "{roots}"}
     fix:
       - summary: "reinstall {package} for {platform}; if the environment is built elsewhere, build it on the platform that runs it"
+        when: {java: false, kind: {not: wheel}}
         command: "{reinstall}"
+      - summary: "use a wheel that is built and tagged for {platform}"
+        when: {kind: wheel}
+      - summary: "use a base image with the C library that the packages were installed for"
+        when: {java: false, any: [{platform: "*-musl"}, {built_for: "*-musl"}], system_visible: true}
+      - summary: "nothing, unless the program needs that library on {platform}"
+        when: {java: true, reached: false}
+      - summary: "add {group}:{package}:{package_version} with the classifier {classifier} (Maven: <classifier>{classifier}</classifier>; Gradle: '{group}:{package}:{package_version}:{classifier}')"
+      - summary: "use a release or classifier of {package} that has a build for {platform}, or run on a platform that it has"
+        when: {java: true, classifier: {exists: false}}
+      - summary: "set JAVA_HOME to a JVM for {platform}"
+        when: {jvm: true}
       - summary: "replace {file} with a build for {platform}"
-        when: {package: {exists: false}}
+        when: {package: {exists: false}, jvm: false}
     tests:
       error: [{cause: wrong-platform, required: true, reached: true, proven: true}]
       warning: [{cause: wrong-platform, required: false, reached: true, proven: true}]

@@ -6,9 +6,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-from sample_envs import cxx_abi_mismatch, healthy, stale_dll, underlinked, version_skew
+from sample_envs import (
+    cxx_abi_mismatch,
+    healthy,
+    javacpp_install_name,
+    javacpp_shadowed,
+    stale_dll,
+    underlinked,
+    version_skew,
+)
 
-SAMPLES = (healthy, version_skew, underlinked, cxx_abi_mismatch, stale_dll)
+SAMPLES = (healthy, version_skew, underlinked, cxx_abi_mismatch, stale_dll, javacpp_shadowed, javacpp_install_name)
 
 
 def main() -> int:

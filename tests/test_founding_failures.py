@@ -5,8 +5,16 @@ import shutil
 import subprocess
 
 import envaudit
-from sample_envs import cxx_abi_mismatch, healthy, stale_dll, underlinked, version_skew
-from tests.support.reports import commands, detail, only, verdicts
+from sample_envs import (
+    cxx_abi_mismatch,
+    healthy,
+    javacpp_install_name,
+    javacpp_shadowed,
+    stale_dll,
+    underlinked,
+    version_skew,
+)
+from tests.support.reports import commands, detail, follow, only, verdicts
 from tests.support.tools import needs_glibc
 
 
@@ -81,3 +89,19 @@ def test_an_old_dll_beside_the_program_shadows_the_rebuilt_one(tmp_path):
 
     shutil.copy(*command.replace("\\", "/").split()[1:])
     assert verdicts(envaudit.scan("project")) == []
+
+
+def test_an_old_library_from_a_shaded_jar_shadows_the_right_one(tmp_path):
+    cache = javacpp_shadowed.build(tmp_path).target
+    found = only(envaudit.scan(cache), "error", "shadowed-library")
+    assert found.remediations[0].summary.startswith("take the old libtensorflow.so out of app-1.0-shaded.jar")
+    assert found.related[1].endswith("/libtensorflow_cc.so")
+    assert commands(found) == [f"rm -r {cache}/app-1.0-shaded.jar"]
+
+
+def test_a_library_shipped_under_another_name_than_its_install_name(tmp_path):
+    cache = javacpp_install_name.build(tmp_path).target
+    found = only(envaudit.scan(cache), "error", "install-name-mismatch")
+    assert found.missing == ["@rpath/libtensorflow.so"]
+    follow(commands(found)[0])
+    assert verdicts(envaudit.scan(cache)) == []

@@ -118,6 +118,13 @@ system-libraries:
   - {library: libudev.so.1, apt: libudev1, dnf: systemd-libs, apk: eudev-libs, conda: libudev1}
   - {library: libusb-1.0.so.0, apt: libusb-1.0-0, dnf: libusb1, apk: libusb, conda: libusb}
   - {library: libpcsclite.so.1, apt: libpcsclite1, dnf: pcsc-lite-libs, apk: pcsc-lite-libs}
+  - {library: libjvm.so, apt: default-jre-headless, dnf: java-latest-openjdk-headless, apk: openjdk17-jre-headless, conda: openjdk}
+  - {library: libjvm.dylib, brew: openjdk, conda: openjdk}
+  - {library: libapr-1.so.0, apt: libapr1, dnf: apr, apk: apr}
+  - {library: libgtk-x11-2.0.so.0, apt: libgtk2.0-0, dnf: gtk2, apk: gtk+2.0}
+  - {library: libgdk-x11-2.0.so.0, apt: libgtk2.0-0, dnf: gtk2, apk: gtk+2.0}
+  - {library: libgdk_pixbuf-2.0.so.0, apt: libgdk-pixbuf-2.0-0, dnf: gdk-pixbuf2, apk: gdk-pixbuf}
+  - {library: "ld-linux-*.so.*", apk: gcompat}
   # NVIDIA's toolkits
   - &cuda
     library: "libcudart.so*"

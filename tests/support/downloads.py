@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.support.tools import lacking
+from tests.support.tools import lacking, tool
 
 DOWNLOADS = Path(__file__).parents[2] / "build/downloads"
 
@@ -44,3 +44,19 @@ def macos_wheels():
 
 def windows_wheels():
     return installed_wheels("win_amd64", "numpy==2.1.3", "pywin32==308")
+
+
+def maven_jar(coordinates):
+    """group:artifact:version, and perhaps :classifier."""
+    group, artifact, version, *classifier = coordinates.split(":")
+    wanted = ":".join([group, artifact, version, "jar", *classifier])
+    copy = [
+        "--quiet",
+        "--batch-mode",
+        "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy",
+        f"-Dartifact={wanted}",
+    ]
+    (jar,) = fetched(
+        coordinates.replace(":", "+"), lambda folder: [tool("mvn"), *copy, f"-DoutputDirectory={folder}"]
+    ).iterdir()
+    return jar

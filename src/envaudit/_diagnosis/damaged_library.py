@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from envaudit._diagnosis.cause import Blame, Cause, paths
 from envaudit._diagnosis.missing_file import role_when_broken
 from envaudit._diagnosis.scene import Case, Scene
+from envaudit._diagnosis.stale_cache import stale_files
 from envaudit._model.binary import Unusable
 from envaudit._model.load import MissingLibrary, UnusableLibrary
 
@@ -34,7 +35,7 @@ def explain_skipped(case: Case[MissingLibrary]) -> DamagedLibrary | None:
 def check(scene: Scene) -> Iterator[DamagedLibrary]:
     for file, role in scene.judgement.unloadable.items():
         content = file.content
-        if not isinstance(content, Unusable) or content.damage == "gone":
+        if not isinstance(content, Unusable) or content.damage == "gone" or file.path in stale_files(scene):
             continue
         if content.damage == "for-building" and not (file.module or scene.environment.kind == "binary"):
             continue

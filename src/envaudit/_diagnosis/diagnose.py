@@ -9,14 +9,18 @@ from msgspec.structs import replace
 from envaudit._diagnosis import (
     absolute_install_name,
     broken_interpreter,
+    class_path_builds,
     clobbered_file,
     cxx_abi_mismatch,
     damaged_library,
     duplicate_rpath,
     duplicate_runtime,
+    embedded_jvm,
     executable_stack,
     hidden_symbol,
     install_name_mismatch,
+    javacpp_version_mix,
+    jni_method_missing,
     library_off_path,
     load_order_conflict,
     missing_file,
@@ -27,8 +31,10 @@ from envaudit._diagnosis import (
     runtime_too_old,
     search_paths,
     shadowed_library,
+    stale_cache,
     underlinked,
     version_skew,
+    wheel_tags,
     wrong_platform,
 )
 from envaudit._diagnosis.cause import Cause, paths
@@ -83,6 +89,12 @@ CHECKS: Sequence[Callable[[Scene], Iterable[Cause]]] = (
     absolute_install_name.check,
     runtime_too_old.check,
     missing_library.check,
+    wheel_tags.check,
+    class_path_builds.check,
+    embedded_jvm.check,
+    jni_method_missing.check,
+    javacpp_version_mix.check,
+    stale_cache.check,
 )
 
 
@@ -121,7 +133,11 @@ def _explain(scene: Scene, outcome: Outcome, failure: load.Failure) -> Cause | N
     case: Case[load.Failure] = Case(scene, outcome, failure)
     if isinstance(failure, load.MissingSymbols | load.MissingVersions):
         case = Shortfall(scene, outcome, failure)
-    explainers = [load_order_conflict.explain] if outcome.rescue else EXPLAINERS[type(failure)]
+    explainers: list[Explainer] = (
+        [load_order_conflict.explain]
+        if outcome.rescue
+        else [stale_cache.explain, wrong_platform.explain_borrowed, *EXPLAINERS[type(failure)]]
+    )
     return next(filter(None, (explain(case) for explain in explainers)), None)
 
 

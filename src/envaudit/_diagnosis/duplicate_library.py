@@ -17,7 +17,7 @@ class LibraryGroup(Struct, frozen=True):
 def library_groups(scene: Scene) -> list[LibraryGroup]:
     copies = defaultdict(list)
     for file, _ in scene.libraries:
-        if not file.module:
+        if not file.module and not file.for_jvm:
             copies[scene.knowledge.family_of(file.name)].append(file)
     return [
         LibraryGroup(family, tuple(files)) for family, files in sorted(copies.items(), key=lambda item: item[0].name)

@@ -24,7 +24,7 @@ def explain(case: Shortfall) -> HiddenSymbol | None:
         hidden = hidden_symbols(scene.system.tree, image.binary, case.symbols)
         if hidden and 2 * len(hidden) >= len(case.symbols):
             return HiddenSymbol(
-                blame=case.blame(),
+                blame=case.blame(not case.lazy),
                 provider=owner,
                 missing=case.missing,
                 related=paths([image.binary.path]),

@@ -38,7 +38,9 @@ def explain(case: Case[MissingLibrary]) -> InstallNameMismatch | None:
     near = [binary for binary in renamed if _is_near(case, binary)]
     if found := next(iter(in_reach or ([] if same_file_name else near)), None):
         own_folders = [folder for folder in searched if folder.startswith(scene.environment.path)]
-        folder = posixpath.dirname(found.path) if in_reach else next(iter(own_folders), None)
+        folder = (
+            posixpath.dirname(found.path) if in_reach or case.outcome.file.for_jvm else next(iter(own_folders), None)
+        )
         link = FilePath(f"{folder}/{leaf(name)}") if folder else None
         return _cause(case, found, link=link, link_target=folder and posixpath.relpath(found.path, folder))
     # A library without a soname is recorded by the path that the linker was given.

@@ -10,6 +10,7 @@ from envaudit._diagnosis.missing_library import is_proven_misplaced
 from envaudit._diagnosis.scene import Case, Scene
 from envaudit._model.binary import Binary
 from envaudit._model.environment import is_within
+from envaudit._model.java import is_in_archive
 from envaudit._model.load import MissingLibrary
 from envaudit._model.names import leaf
 from envaudit._model.tree import Tree
@@ -77,6 +78,13 @@ def _in_environment(case: Case[MissingLibrary], name: str) -> list[str]:
         case.scene.environment.files_named(name),
         key=lambda file: (file.owner is not case.package, not case.is_dependency(file.owner)),
     )
+    # What an unrelated wheel has bundled is its own affair, and nothing in an archive can be put on a path.
+    files = [file for file in files if not (file.for_jvm and is_in_archive(file.path))]
+    files = [
+        file
+        for file in files
+        if file.owner is case.package or case.is_dependency(file.owner) or not re.search(r"\.(dy)?libs/", file.path)
+    ]
     found = [path for file in files for path in (file.path, *file.aliases) if key(leaf(path)) == key(name)]
     return [path for path in found if not re.search("/(stubs|sysroot)/", path)]
 

@@ -77,7 +77,7 @@ def working_roots(scene: Scene) -> list[Outcome]:
     roots = []
     for outcome in scene.judgement.outcomes:
         file = outcome.file
-        if outcome.failures or file.owner is None or outcome.load.root is outcome.load.process.program:
+        if outcome.failures or file.owner is None or file.for_jvm or outcome.load.root is outcome.load.process.program:
             continue
         # Nearly every conda package of libraries has a main binary, which no Python code opens.
         if file.module or (file.owner.installer != "conda" and file is scene.packages.main_binary(file.owner)):

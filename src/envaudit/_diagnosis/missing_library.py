@@ -7,12 +7,13 @@ from typing import Self
 from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths
-from envaudit._diagnosis.requirements import uninstalled_providers
+from envaudit._diagnosis.requirements import applies, is_named_like, uninstalled_providers
 from envaudit._diagnosis.scene import Case, Scene
 from envaudit._knowledge.system_files import is_redistributable
 from envaudit._model import load
 from envaudit._model.binary import Binary, Need
 from envaudit._model.names import BUNDLING_HASH, leaf
+from envaudit._model.package import Package
 
 
 class MissingLibrary(Cause, frozen=True, kw_only=True):
@@ -20,6 +21,7 @@ class MissingLibrary(Cause, frozen=True, kw_only=True):
 
     driver: bool = False  # it comes with the machine's hardware, or the container runtime mounts it
     redistributable: bool = False
+    jvm: bool = False
     bundled: bool = False  # its name is one that only its own wheel gives it
     unknown: tuple[str, ...] = ()  # those for which we know no package
     searched: tuple[FilePath, ...] = ()
@@ -29,7 +31,7 @@ class MissingLibrary(Cause, frozen=True, kw_only=True):
     inessential: tuple[str, ...] = ()  # those that only optional parts lack, where a required one fails too
 
     def key(self) -> Hashable:
-        return self.redistributable or (super().key(), self.driver)
+        return self.redistributable or (super().key(), self.driver, self.jvm)
 
     @classmethod
     def merge(cls, causes: Sequence[Self]) -> Self:
@@ -42,8 +44,10 @@ class MissingLibrary(Cause, frozen=True, kw_only=True):
         )
 
 
-def explain(case: Case[load.MissingLibrary]) -> MissingLibrary:
+def explain(case: Case[load.MissingLibrary]) -> MissingLibrary | None:
     scene, name = case.scene, case.failure.name
+    if case.package and may_come_with_a_requirement(scene, case.package, name):
+        return None  # the report counts it as unchecked
     tree = scene.system.tree
     own = [tried.path for tried in case.failure.tried if tried.rule not in ("ld.so.cache", "default folder")]
     wanted = uninstalled_providers(scene, case.package, name) if case.package else ()
@@ -81,7 +85,28 @@ def check(scene: Scene) -> Iterator[MissingLibrary]:
 
 def is_proven_absent(case: Case[load.MissingLibrary]) -> bool:
     """A machine that we cannot see might have it."""
-    return case.scene.system.visible or _is_bundled(case.failure.name)
+    scene, name = case.scene, case.failure.name
+    # A manylinux or musllinux tag promises that the wheel needs nothing beyond the policy's libraries.
+    tags = case.package.wheel_tags if case.package and scene.environment.kind == "wheel" else ()
+    is_promised = any("manylinux" in tag or "musllinux" in tag for tag in tags) and not scene.knowledge.system_library(
+        name
+    )
+    return scene.system.visible or _is_bundled(name) or is_promised
+
+
+def may_come_with_a_requirement(scene: Scene, package: Package, name: str) -> bool:
+    """A wheel is often audited without the wheels that it requires."""
+    if scene.environment.kind != "wheel" or BUNDLING_HASH.search(leaf(name)) or scene.knowledge.is_driver(name):
+        return False
+    absent = [
+        wanted for wanted in package.requirements if applies(scene, wanted) and not scene.packages.satisfying(wanted)
+    ]
+    if scene.knowledge.system_library(name) is None:
+        return any(not wanted.is_extra or is_named_like(wanted, name) for wanted in absent)
+    return any(
+        is_named_like(wanted, name) or (scene.knowledge.framework_of(wanted.name) and not wanted.is_extra)
+        for wanted in absent
+    )
 
 
 def is_proven_misplaced(case: Case[load.MissingLibrary], found: Binary) -> bool:

@@ -55,12 +55,16 @@ def series(version: str | None) -> str | None:
 
 def uninstalled_providers(scene: Scene, package: Package, library: str) -> Iterator[Requirement]:
     """The package's requirements that are not installed and are named like the library."""
-    name = normalise(stem(library)).removeprefix("lib")
     for wanted in package.requirements:
-        words = [word.removeprefix("lib") for word in wanted.name.split("-")]
-        is_alike = any(len(word) > 2 and (word in name or name.startswith(word[:-1]) or name in word) for word in words)
-        if is_alike and not wanted.is_extra and applies(scene, wanted) and not scene.packages.satisfying(wanted):
-            yield wanted
+        if is_named_like(wanted, library) and not wanted.is_extra and applies(scene, wanted):
+            if not scene.packages.satisfying(wanted):
+                yield wanted
+
+
+def is_named_like(requirement: Requirement, library: str) -> bool:
+    name = normalise(stem(library)).removeprefix("lib")
+    words = [word.removeprefix("lib") for word in requirement.name.split("-")]
+    return len(name) > 2 and any(len(word) > 2 and (word in name or name in word or name[:4] == word) for word in words)
 
 
 def applies(scene: Scene, requirement: Requirement) -> bool:

@@ -1,6 +1,6 @@
 """What every cause looks at: the judged environment, and one failure in it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Generic, TypeVar, cast
 
@@ -47,6 +47,8 @@ class Scene:
 
     def is_published(self, package: Package | None) -> bool:
         """Whether someone else built it, so that the user cannot simply rebuild."""
+        if self.environment.kind == "wheel":
+            return False  # whoever audits a wheel is usually its maker
         return package is not None and not (package.origin and not package.origin[-1].endswith(".whl"))
 
     def copy_command(self, source: str, target: str) -> Words:
@@ -55,11 +57,14 @@ class Scene:
     def remove_command(self, path: str) -> Words:
         return self._file_command("rm", "del", path)
 
+    def remove_folders_command(self, folders: Sequence[str]) -> Words:
+        return self._file_command("rm -r", "rmdir /s", *folders)
+
     def _file_command(self, posix: str, windows: str, *paths: str) -> Words:
         typed = [self.environment.typed_path(path) for path in paths]
         if self.system.platform.os == "windows":
-            return Words((windows, *(path.replace("/", "\\") for path in typed)))
-        return Words((posix, *typed))
+            return Words((*windows.split(), *(path.replace("/", "\\") for path in typed)))
+        return Words((*posix.split(), *typed))
 
     def blame(self, file: NativeFile, role: Role, proven: bool = True) -> Blame:
         return Blame(role, file.owner, paths([file.path]), proven=proven)

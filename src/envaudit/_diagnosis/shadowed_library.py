@@ -37,7 +37,7 @@ def explain(case: Shortfall) -> ShadowedLibrary | None:
     if owner and not by_variable and _is_meant(case):
         return None
     later = case.later_copy()
-    better = later or _copy_elsewhere(case, found.binary)
+    better = later or _copy_elsewhere(case)
     if better is None:
         return None
     return ShadowedLibrary(
@@ -68,12 +68,14 @@ def _is_meant(case: Shortfall) -> bool:
     return owner is not case.package and case.is_dependency(owner)
 
 
-def _copy_elsewhere(case: Shortfall, found: Binary) -> Binary | None:
+def _copy_elsewhere(case: Shortfall) -> Binary | None:
     """Among the user's files, or those of the binary's own package and its dependencies."""
     name = leaf(case.provider_name).lower()
     for file, binary in case.scene.libraries:
-        if binary is not found and name in (file.name.lower(), leaf(binary.soname or "").lower()):
+        # A jar may ship a library under any name, since its loader extracts and opens it by path.
+        is_beside = file.for_jvm and posixpath.dirname(file.path) == posixpath.dirname(case.outcome.file.path)
+        if is_beside or name in (file.name.lower(), leaf(binary.soname or "").lower()):
             is_near = file.owner is case.package or case.is_dependency(file.owner)
-            if is_near and case.is_met_by(binary):
+            if is_near and binary is not case.image.binary and case.is_met_by(binary):
                 return binary
     return None

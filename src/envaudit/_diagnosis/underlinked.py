@@ -29,7 +29,7 @@ def explain(case: Shortfall) -> Underlinked | None:
     if scene.is_published(case.package) and any(owner and owner is not case.package for owner in owners):
         return None  # nobody relinks a published wheel
     return Underlinked(
-        blame=case.blame(),
+        blame=case.blame(not case.lazy),
         provider=owners[0],
         missing=case.missing,
         related=paths(binary.path for binary in found),

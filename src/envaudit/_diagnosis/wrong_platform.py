@@ -6,11 +6,11 @@ from envaudit._diagnosis.cause import Blame, Cause, paths
 from envaudit._diagnosis.scene import Case, Scene
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile, Role
-from envaudit._model.load import MissingLibrary, UnusableLibrary
+from envaudit._model.load import Failure, MissingLibrary, MissingSymbols, UnusableLibrary
 from envaudit._model.names import module_tag
 from envaudit._model.package import Package
 from envaudit._model.platform import Platform
-from envaudit._process.python_host import fits_platform, fits_python
+from envaudit._process.python_host import fits_platform, fits_python, is_borrowed_from_glibc
 
 TAG_SYSTEMS = {
     "glibc": ("manylinux", "-linux_"),
@@ -25,9 +25,10 @@ class WrongPlatform(Cause, frozen=True, kw_only=True):
     id = "wrong-platform"
 
     built_for: str
+    jvm: bool = False  # it is the JVM that does not fit
 
     def key(self) -> Hashable:
-        return self.blame.package or self.built_for
+        return self.blame.package or self.built_for, self.blame.role == "unreached"
 
 
 def explain(case: Case[MissingLibrary | UnusableLibrary]) -> WrongPlatform | None:
@@ -40,8 +41,19 @@ def explain(case: Case[MissingLibrary | UnusableLibrary]) -> WrongPlatform | Non
         if isinstance(binary, Binary) and not binary.fits(scene.system.platform) and not is_usual:
             needing = case.blame()
             blame = Blame(needing.role, scene.environment.owner_of(binary), paths([binary.path]), needing.chain)
-            return WrongPlatform(blame=blame, built_for=_built_for(binary))
+            return WrongPlatform(blame=blame, built_for=built_for(binary))
     return None
+
+
+def explain_borrowed(case: Case[Failure]) -> WrongPlatform | None:
+    """Whatever a glibc build lacks under musl, this is why."""
+    binary = case.image.binary
+    is_borrowed = is_borrowed_from_glibc(binary, case.scene.system.platform)
+    if not is_borrowed or (
+        isinstance(case.failure, MissingSymbols) and (case.failure.lazy or not case.failure.certain)
+    ):
+        return None
+    return WrongPlatform(blame=case.blame(), built_for=built_for(binary))
 
 
 def check(scene: Scene) -> Iterator[WrongPlatform]:
@@ -49,17 +61,25 @@ def check(scene: Scene) -> Iterator[WrongPlatform]:
     for file, role in scene.judgement.unloadable.items():
         if file.binary is None or fits_platform(file, environment):
             continue
-        if environment.kind == "folder" and file.binary.os != platform.os:
+        if environment.kind in ("folder", "jars") and file.binary.os != platform.os:
             continue  # a folder of builds for several systems; the report counts these as unchecked
         yield WrongPlatform(
-            blame=scene.blame(file, role_when_unfit(scene, file, role)), built_for=_built_for(file.binary)
+            blame=scene.blame(file, role_when_unfit(scene, file, role)), built_for=built_for(file.binary)
         )
+    for outcome in scene.judgement.outcomes:
+        file = outcome.file
+        if file.module and file.binary and not outcome.failures and is_borrowed_from_glibc(file.binary, platform):
+            yield WrongPlatform(blame=scene.blame(file, "optional", proven=False), built_for=built_for(file.binary))
     for package in environment.packages:
         files = [file for file in environment.files_of(package) if file.binary]
-        if files and not any(file.module or fits_platform(file, environment) for file in files):
+        if (
+            files
+            and package.installer != "maven"
+            and not any(file.module or (file.binary and file.binary.fits(platform)) for file in files)
+        ):
             if package.wheel_tags and not _suit(package.wheel_tags, platform) and (binary := files[0].binary):
                 blame = Blame("required", package, paths(file.path for file in files))
-                yield WrongPlatform(blame=blame, built_for=_built_for(binary))
+                yield WrongPlatform(blame=blame, built_for=built_for(binary))
 
 
 def role_when_unfit(scene: Scene, file: NativeFile, role: Role) -> Role:
@@ -86,7 +106,7 @@ def _suit(tags: Sequence[str], platform: Platform) -> bool:
     )
 
 
-def _built_for(binary: Binary) -> str:
+def built_for(binary: Binary) -> str:
     if binary.os is None:
         return f"another operating system ({binary.arch})"
     tag = module_tag(binary.name)

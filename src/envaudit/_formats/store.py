@@ -1,10 +1,12 @@
 """Opens each native file of a tree once, with the reader for its format."""
 
+import errno
 import re
 from collections.abc import Callable
 
 from envaudit._formats.elf import ElfBinary
 from envaudit._formats.file_bytes import DamagedError, Span
+from envaudit._formats.glance import is_filtered
 from envaudit._formats.macho import THIN_MAGICS, UNIVERSAL_MAGICS, read_macho
 from envaudit._formats.pe import PeBinary
 from envaudit._model.binary import Binary, Unusable
@@ -52,13 +54,17 @@ class BinaryStore:
             return Unusable(path, "empty", "is empty")
         file = Span(self._tree, path, 0, entry.size)
         try:
-            start = file[:512]
+            start = file[:1024]
+            if is_filtered(start):
+                return Unusable(path, "filtered", "has been corrupted by being filtered as text")
             for magic, reader in READERS.items():
                 if start.startswith(magic):
                     return reader(file, self._arch)
         except DamagedError as error:
             return Unusable(path, error.damage, str(error))
         except OSError as error:
+            if error.errno == errno.EBADMSG:
+                return Unusable(path, "garbled", "is damaged inside its archive")
             return Unusable(path, "unreadable", f"cannot be read: {error.strerror or error}")
         if start.startswith(LFS_POINTER):
             return Unusable(path, "lfs-pointer", "is a Git LFS pointer, not the library itself")

@@ -19,6 +19,7 @@ Damage = Literal[
     "lfs-pointer",
     "not-binary",
     "for-building",  # a linker script, an object file or debug symbols
+    "filtered",
     "truncated",
     "garbled",
 ]

@@ -9,10 +9,11 @@ from typing import Literal
 from msgspec import Struct
 
 from envaudit._model.binary import Binary, Damage, Unusable
+from envaudit._model.java import ClassPath
 from envaudit._model.package import Package
 from envaudit._model.system import System
 
-KINDS = ("venv", "conda", "prefix", "site-packages", "folder", "binary")
+KINDS = ("venv", "conda", "prefix", "site-packages", "folder", "binary", "jars", "javacpp-cache", "wheel")
 
 # Required: the package or program cannot start without it. Optional: something loads it on request.
 # Unreached: we found nothing that loads it.
@@ -45,6 +46,7 @@ class NativeFile(Struct, frozen=True, eq=False):
     aliases: tuple[str, ...] = ()  # the other paths to the same file
     module: str | None = None  # its dotted name, if it is a Python extension module
     named: bool = False  # the user asked for it
+    for_jvm: bool = False  # a JVM would load it, and not Python or a program
 
     @property
     def name(self) -> str:
@@ -53,6 +55,13 @@ class NativeFile(Struct, frozen=True, eq=False):
     @property
     def binary(self) -> Binary | None:
         return self.content if isinstance(self.content, Binary) else None
+
+    @property
+    def is_jni(self) -> bool:
+        binary = self.binary
+        if binary is None or binary.is_executable:
+            return False
+        return any(any(binary.exports(binary.c_prefix + start)) for start in ("JNI_OnLoad", "Java_"))
 
     def is_damaged(self, *kinds: Damage) -> bool:
         return isinstance(self.content, Unusable) and self.content.damage in kinds
@@ -68,6 +77,8 @@ class Environment(Struct, eq=False, dict=True):
     files: Sequence[NativeFile]
     unchecked: Sequence[str] = ()
     typed_paths: Mapping[str, str] = {}  # how the user spelled the paths that they named
+    class_paths: Sequence[ClassPath] = ()
+    spellings: Mapping[str, str] = {}  # where the files of wheels really are
 
     def file_of(self, content: Binary | Unusable) -> NativeFile | None:
         """None for a file of the system."""
@@ -116,7 +127,7 @@ class Environment(Struct, eq=False, dict=True):
     def _inside(self, path: str) -> str:
         """Installers may link each file to a cache elsewhere; people know it by its place in the target."""
         file = self._by_real_path.get(path)
-        return file.path if file else path
+        return self.spellings.get(path) or (file.path if file else path)
 
     @cached_property
     def _by_real_path(self) -> dict[str, NativeFile]:

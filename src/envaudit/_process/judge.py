@@ -23,7 +23,16 @@ MOST_NESTED_ROOTS = 24
 
 def judge(environment: Environment, knowledge: Knowledge, advance: Callable[[int, int], None]) -> Judgement:
     """`advance` is told how many binaries are done, of how many."""
-    return Judge(environment, knowledge).run(advance)
+    judgement = Judge(environment, knowledge).run(advance)
+    if not any(file.for_jvm for file in environment.files):
+        return judgement
+    from envaudit._process.java_judge import judge_java
+
+    outcomes, unloadable = judge_java(environment, judgement.loader)
+    # What a JNI library needs is judged in its closure, not once more alone.
+    in_jvm = {image.binary for outcome in outcomes for image in outcome.load.closure}
+    others = [outcome for outcome in judgement.outcomes if not (outcome.file.named and outcome.file.binary in in_jvm)]
+    return replace(judgement, outcomes=others + outcomes, unloadable={**judgement.unloadable, **unloadable})
 
 
 class Judge:
@@ -35,7 +44,9 @@ class Judge:
         self._providers = Providers(environment, self._loader, self._host.process, self.packages, self._judge_library)
         self._finder = PreloadFinder(self._providers, knowledge)
         self._loadable = {
-            file: file.binary for file in environment.files if file.binary and is_loadable(file, environment)
+            file: file.binary
+            for file in environment.files
+            if file.binary and not file.for_jvm and is_loadable(file, environment)
         }
         self._judged: dict[NativeFile, Outcome | None] = {}
         self._depth = 0
@@ -217,7 +228,7 @@ class Judge:
         """The roots that no loader is even asked about, unless they are spare builds."""
         roles = {}
         for file in self._environment.files:
-            if file in self._loadable or not (file.module or file.named or self._may_be_opened(file)):
+            if file in self._loadable or file.for_jvm or not (file.module or file.named or self._may_be_opened(file)):
                 continue
             siblings = (other for other in self._environment.files_of(file.owner) if other in self._loadable)
             if file.binary is None or not any(_is_spare_build(file, other) for other in siblings):

@@ -8,15 +8,12 @@ from msgspec.structs import replace
 from envaudit._loaders.loader import Loader
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile
-from envaudit._model.load import Failure, Load, MissingSymbols, Process
+from envaudit._model.load import Failure, Load, Process
 from envaudit._model.names import module_tag
+from envaudit._model.platform import Platform
+from envaudit._process.host_program import assumed_process, without_symbols
 
 API_PREFIXES = ("Py", "_Py", "__Py")
-# What any interpreter has in its global scope, for when we cannot see the one that will run.
-ASSUMED_LIBRARIES = {
-    "musl": ("libc.so",),
-    "glibc": ("libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "libutil.so.1"),
-}
 INTERPRETER_LIBRARIES = re.compile(
     r"python\d+t?\.dll|vcruntime140(_1)?\.dll|libpython\d[\d.]*[a-z]*\.(so[\d.]*|dylib)|Python3?", re.IGNORECASE
 )
@@ -36,16 +33,7 @@ class PythonHost:
 
     def real_failures(self, failures: Iterable[Failure]) -> list[Failure]:
         """Without the names that an interpreter which we cannot see would supply."""
-        if self.is_known:
-            return list(failures)
-        kept: list[Failure] = []
-        for failure in failures:
-            if isinstance(failure, MissingSymbols) and failure.provider is None:
-                symbols = frozenset(name for name in failure.symbols if not name.startswith(API_PREFIXES))
-                kept += [replace(failure, symbols=symbols)] if symbols else []
-            else:
-                kept.append(failure)
-        return kept
+        return list(failures) if self.is_known else without_symbols(failures, API_PREFIXES)
 
     def _start(self) -> Load | None:
         python, system = self._environment.python, self._environment.system
@@ -59,11 +47,7 @@ class PythonHost:
 
     def _assumed_process(self) -> Process:
         is_python = self._environment.python is not None or any(file.module for file in self._environment.files)
-        process = Process(assumed=INTERPRETER_LIBRARIES if is_python else None)
-        for name in ASSUMED_LIBRARIES.get(self._environment.system.platform.libc or "", ()):
-            if image := self._loader.find(process, name):
-                process = self._loader.open(process, image.binary, image.found.path, is_global=True).process
-        return process
+        return assumed_process(self._loader, INTERPRETER_LIBRARIES if is_python else None)
 
     def _dll_folders(self) -> tuple[str, ...]:
         """conda's Python adds these, whether or not the prefix is activated."""
@@ -90,12 +74,20 @@ def linked_python(binary: Binary) -> tuple[int, int] | None:
 
 
 def fits_platform(file: NativeFile, environment: Environment) -> bool:
-    platform = environment.system.platform
-    if file.binary is None or not file.binary.fits(platform):
+    """Whether the loader would be given it. musl takes files that were built for glibc, and some of them work."""
+    platform, python = environment.system.platform, environment.python
+    if file.binary is None or not (file.binary.fits(platform) or is_borrowed_from_glibc(file.binary, platform)):
         return False
-    # A module that links no C library says which one it is for only in its name.
+    # From 3.11 on a module's name says which C library it is for, and Python looks for no other.
     tag = module_tag(file.name) if file.module else None
-    return not (tag and tag.platform and tag.platform.endswith("-musl") and platform.libc != "musl")
+    suffix = tag.platform.rpartition("-")[2] if tag and tag.platform else None
+    if platform.libc == "musl":
+        return suffix != "gnu" or bool(python and python.version and python.version < (3, 11))
+    return suffix != "musl"
+
+
+def is_borrowed_from_glibc(binary: Binary, platform: Platform) -> bool:
+    return platform.libc == "musl" and binary.fits(replace(platform, libc="glibc")) and binary.libc == "glibc"
 
 
 def fits_python(file: NativeFile, environment: Environment) -> bool:

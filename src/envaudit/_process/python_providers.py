@@ -36,7 +36,7 @@ class Providers:
 
     @cached_property
     def libraries(self) -> dict[NativeFile, Binary]:
-        files = (file for file in self.environment.files if is_loadable(file, self.environment))
+        files = (file for file in self.environment.files if not file.for_jvm and is_loadable(file, self.environment))
         return {file: file.binary for file in files if file.binary and not file.binary.is_executable}
 
     def answering(self, name: str) -> Sequence[NativeFile]:

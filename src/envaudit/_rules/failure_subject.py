@@ -1,6 +1,7 @@
 """The `load-failure` subject: one diagnosed root cause, with what its fixes need."""
 
 import posixpath
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, get_args, get_origin
 
@@ -9,7 +10,9 @@ from envaudit._diagnosis.cause import Cause, FilePath, Symbol
 from envaudit._diagnosis.diagnose import cause_types
 from envaudit._diagnosis.scene import Scene
 from envaudit._knowledge.facts import Framework, SystemLibrary
-from envaudit._model.environment import KINDS
+from envaudit._knowledge.packaging_facts import classifier_for, headless_twin
+from envaudit._model.environment import KINDS, is_within
+from envaudit._model.java import Artifact, is_in_archive
 from envaudit._model.package import Package, Requirement, normalise
 from envaudit._rules.installers import SYSTEM_INSTALL, Installer, Words, packages_with, system_package_manager
 from envaudit._rules.subject import Field, FieldKind, Location, Subject
@@ -117,6 +120,35 @@ def _command(get: Callable[[Cause, Scene], Words | None]) -> Field:
     return Field("text", get, many=True)
 
 
+def _jar(package: Package | None) -> str | None:
+    return package.file_name if isinstance(package, Artifact) else None
+
+
+def _classifier(cause: Cause, scene: Scene) -> str | None:
+    """Under which the artifact's natives for this platform are published, if it has a jar for each platform."""
+    artifact = cause.blame.package
+    return (
+        classifier_for(artifact.group, scene.system.platform.name)
+        if isinstance(artifact, Artifact) and artifact.classifier
+        else None
+    )
+
+
+def _clear_cache(cause: Cause, scene: Scene) -> Words | None:
+    cached = {artifact for found in scene.environment.class_paths if found.is_cache for artifact in found.artifacts}
+    folders = [
+        artifact.path
+        for artifact in cached
+        if any(is_within(path, artifact.path) for path in (*cause.blame.files, *cause.related[:1]))
+    ]
+    return scene.remove_folders_command(sorted(folders)) if folders else None
+
+
+def _headless(cause: Cause, scene: Scene) -> str | None:
+    is_graphical = any(re.match(r"lib(GL|EGL|X|xcb|SM|ICE|glib|gthread)", name) for name in cause.missing)
+    return headless_twin(cause.blame.package.key) if cause.blame.package and is_graphical else None
+
+
 def _is_conda(package: Package | None) -> bool:
     return package is not None and package.installer == "conda"
 
@@ -162,6 +194,14 @@ COMMON_FIELDS = {
             (";" if scene.system.platform.os == "windows" else ":").join(getattr(it, "folders", ())) or None
         ),
     ),
+    "java": Field("flag", lambda it, _: any(isinstance(party, Artifact) for party in (it.blame.package, it.provider))),
+    "in_archive": Field("flag", lambda it, scene: is_in_archive(scene.environment.relative_path(it.blame.files[0]))),
+    "jar": Field("text", lambda it, _: _jar(it.blame.package)),
+    "provider_jar": Field("text", lambda it, _: _jar(it.provider)),
+    "group": Field("text", lambda it, _: it.blame.package.group if isinstance(it.blame.package, Artifact) else None),
+    "classifier": Field("text", _classifier),
+    "clear_cache": _command(_clear_cache),
+    "headless": Field("name", _headless),
     "advice": Field("text", lambda it, scene: "; ".join(packages_with(_known_libraries(it, scene), "advice")) or None),
     "system_packages": Field("text", _system_packages, many=True),
     "install": _command(lambda it, scene: Installer(scene, it.blame.package).install()),

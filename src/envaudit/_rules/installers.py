@@ -29,6 +29,7 @@ class Installer:
         self._environment = environment = scene.environment
         self._package = package
         self._python = python = environment.python
+        self._is_installed = environment.kind != "wheel" and not (package and package.installer == "maven")
         made_by = python.installer if python else "pip"
         self.is_conda = environment.kind == "conda" and (package is None or package.installer == "conda")
         # A folder that no interpreter here owns is filled with `--target`.
@@ -66,7 +67,7 @@ class Installer:
 
     def reinstall(self) -> Words | None:
         package = self._package
-        if package is None or package.version is None or package.installer == "maven":
+        if package is None or package.version is None or not self._is_installed:
             return None
         if self.is_conda:
             return (*self._conda("install"), "--force-reinstall", f"{package.name}={package.version}")
@@ -79,13 +80,13 @@ class Installer:
     def uninstall(self) -> Words | None:
         if self.is_conda:
             return self._conda("remove")
-        if self.name == "pip" and self._is_folder:
+        if (self.name == "pip" and self._is_folder) or not self._is_installed:
             return None
         return (*self._pip("uninstall"), *(["--yes"] if self.name == "pip" else []))
 
     def _is_by_name(self) -> bool:
         package = self._package
-        return bool(package and package.version and not package.origin and package.installer != "maven")
+        return bool(package and package.version and not package.origin and self._is_installed)
 
     def _conda(self, action: str) -> Words:
         return self.name, action, "--prefix", self._environment.typed_path(self._environment.path)

@@ -7,7 +7,7 @@ from envaudit._scanners.survey import Survey
 from envaudit._scanners.walk import walk
 
 # Build leftovers and data that would each cost a read to rule out.
-NEVER_LOADED = (".o", ".a", ".obj", ".lib", ".debug", ".ko", ".py", ".pyc", ".c", ".h", ".cc", ".cpp", ".class", ".js")
+NEVER_LOADED = (".o", ".a", ".obj", ".lib", ".debug", ".ko", ".py", ".pyc", ".c", ".h", ".cc", ".cpp", ".js")
 
 
 def scan_folder(tree: Tree, path: str, skip: Callable[[str, Mapping[str, Kind]], bool] | None = None) -> Survey:

@@ -20,7 +20,7 @@ def open_native(store: BinaryStore, paths: Iterable[str]) -> dict[str, Binary | 
     """Binaries, and the damaged files whose names or first bytes say that they should be binaries."""
     found = {}
     for path in sorted(set(paths)):
-        content = store.open(path)
+        content = None if path.endswith((".class", ".jar", ".whl")) else store.open(path)
         if isinstance(content, Binary) or (
             content and (is_library_name(path) or content.damage in ("truncated", "garbled"))
         ):

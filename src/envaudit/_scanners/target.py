@@ -1,144 +1,116 @@
-"""Recognises what a target is, and turns it into environments."""
+"""Opens what the user named, whatever it is, and gives the environments in it."""
 
-import os
 import posixpath
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
-
-from msgspec import Struct
-from msgspec.structs import replace
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING
 
 from envaudit._formats.store import BinaryStore
-from envaudit._model.binary import Binary
-from envaudit._model.environment import Environment, Python
+from envaudit._model.environment import Environment
 from envaudit._model.errors import EnvauditError
-from envaudit._model.names import module_tag
-from envaudit._model.platform import Platform
-from envaudit._model.system import System
-from envaudit._model.tree import Kind, Tree
-from envaudit._scanners import conda, prefix, venv
+from envaudit._model.java import is_jar_name
+from envaudit._model.tree import Tree
+from envaudit._scanners.assembly import TargetOptions, assemble
 from envaudit._scanners.folder import scan_folder
-from envaudit._scanners.inference import commonest_platform, commonest_python
-from envaudit._scanners.native_files import native_files, open_native
+from envaudit._scanners.machine import Machine, image, may_be_image, root_folder, this_host
+from envaudit._scanners.native_files import open_native
+from envaudit._scanners.recognition import survey_root, survey_target
 from envaudit._scanners.survey import Survey
-from envaudit._sources.folder import FolderTree, tree_path
-from envaudit._sources.host import host_platform
 
-Version = tuple[int, int]
-Scanner = Callable[[Tree, str, Version | None], Survey]
+if TYPE_CHECKING:
+    from envaudit._sources.archives import ArchiveTree
 
-SCANNERS: list[tuple[Callable[[Tree, str, list[str]], bool], Scanner]] = [
-    (conda.is_conda, conda.scan_conda),
-    (venv.is_venv, venv.scan_venv),
-    (prefix.is_site, prefix.scan_site),
-    (prefix.is_prefix, prefix.scan_prefix),
-]
-
-
-class TargetOptions(Struct, frozen=True):
-    with_paths: Sequence[str] = ()
-    root: str | None = None
-    platform: Platform | None = None
-    python: Version | None = None
-    free_threaded: bool = False
-    variables: Mapping[str, str] = {}
+__all__ = ["TargetOptions", "open_target"]
 
 
 @contextmanager
 def open_target(target: str | None, options: TargetOptions) -> Iterator[Iterable[Environment]]:
-    """The environments in a target, whose files can be read until the block ends."""
-    with closing(FolderTree()) as tree:
-        yield scan_target(tree, target or ".", options)
+    """The environments in a target, whose files can be read until the block ends. Without one, all in the root."""
+    if options.root is not None:
+        machine = image(options.root, options.platform) if may_be_image(options.root) else root_folder(options.root)
+    elif target is not None and may_be_image(target):
+        machine, target = image(target, options.platform), None
+    else:
+        machine = this_host()
+    with ExitStack() as opened:
+        opened.enter_context(closing(machine.tree))
+        yield _Target(machine, target, options, opened).environments()
 
 
-def scan_target(tree: Tree, target: str, options: TargetOptions) -> list[Environment]:
-    """One environment, or several for a folder that has environments inside it."""
-    typed_paths = {_locate(tree, typed): typed for typed in [*options.with_paths, target]}
-    extra = [_named_paths(tree, _locate(tree, typed), typed) for typed in options.with_paths]
-    path = _locate(tree, target)
-    environments = []
-    for survey in _surveys(tree, path, options.python):
-        label = posixpath.join(target, posixpath.relpath(survey.path, path)) if survey.path != path else target
-        environment = _assemble(tree, survey, label, [path for paths in extra for path in paths], options)
-        environment.typed_paths = typed_paths
-        if environment.files or not survey.named:
-            environments.append(environment)
-    if not environments:
-        raise EnvauditError(f"nothing to audit in {target}: it is not an environment and holds no native library")
-    return environments
+class _Target:
+    def __init__(self, machine: Machine, typed: str | None, options: TargetOptions, opened: ExitStack) -> None:
+        self._machine, self._typed, self._options, self._opened = machine, typed, options, opened
+        self._path = machine.locate(typed) if typed is not None else "/"
+        self._tree: Tree = machine.tree
+        self._extras = {machine.locate(typed): typed for typed in options.with_paths}
 
+    def environments(self) -> Iterator[Environment]:
+        """One at a time, since an image may hold many."""
+        named = [path for located, typed in self._extras.items() for path in self._named_paths(located, typed)]
+        # Inside a root, commands are run where its paths are the real ones.
+        typed_paths = {**self._extras, self._path: self._typed or "/"} if self._machine.root is None else {}
+        is_empty, complaints = True, []
+        for survey in self._surveys():
+            self._read_jars(survey, [path for path in named if is_jar_name(path)])
+            environment = assemble(self._machine, self._tree, survey, self._label(survey), named, self._options)
+            environment.typed_paths = typed_paths
+            # Jars without natives are a clean result if the user named them, and no target otherwise.
+            has_jars = any(one.builds or (self._typed and survey.kind == "jars") for one in survey.class_paths)
+            if environment.files or has_jars or not survey.named:
+                is_empty = False
+                yield environment
+            complaints += survey.unchecked
+        if is_empty:
+            why = complaints[0] if complaints else "it is not an environment and holds no native library"
+            if self._typed is None:
+                why = "it has no Python environment, and no jar with a native library"
+            raise EnvauditError(f"nothing to audit in {self._typed or self._machine.root}: {why}")
 
-def _locate(tree: Tree, typed: str) -> str:
-    path = tree_path(typed)
-    real_path = tree.resolve(path)
-    if real_path is None:
-        raise EnvauditError(
-            f"{typed} is a link that leads nowhere" if tree.link_target(path) else f"{typed} does not exist"
-        )
-    if tree.is_folder(real_path):
-        try:
-            tree.entries(real_path)
-        except OSError as error:
-            raise EnvauditError(f"{typed} cannot be read: {error.strerror}") from None
-        return real_path
-    # A library's $ORIGIN is the folder of the link through which it is opened.
-    return posixpath.join(tree.resolve(posixpath.dirname(path)) or "/", posixpath.basename(path))
+    def _surveys(self) -> Iterator[Survey]:
+        tree, version = self._machine.tree, self._options.python
+        is_whole_root = self._machine.root is not None and self._path == "/"
+        for survey in survey_root(tree, version) if is_whole_root else survey_target(tree, self._path, version):
+            wheels = [path for path in survey.paths if path.lower().endswith(".whl")] if survey.named else []
+            yield survey
+            if wheels:
+                from envaudit._scanners.wheels import scan_wheels
 
+                yield from scan_wheels(self._archives(), survey.path, wheels, self._options.platform, version)
 
-def _named_paths(tree: Tree, path: str, typed: str) -> list[str]:
-    paths = list(open_native(BinaryStore(tree), scan_folder(tree, path).paths))
-    if not paths:
-        raise EnvauditError(f"nothing to audit in {typed}: it holds no native library or program")
-    return paths
+    def _read_jars(self, survey: Survey, named: Sequence[str]) -> None:
+        paths = [path for path in survey.paths if is_jar_name(path) and self._tree.is_file(path)]
+        class_files = [path for path in survey.paths if path.endswith(".class")]
+        if survey.kind == "javacpp-cache":
+            named = [*named, *self._jars_of_other_targets()]
+        if not (paths or named or class_files):
+            return
+        from envaudit._scanners.jars import add_class_paths
 
+        add_class_paths(survey, self._archives(), paths, named, class_files)
 
-def _scanner_for(tree: Tree, path: str, names: list[str]) -> Scanner | None:
-    return next((scan for recognises, scan in SCANNERS if recognises(tree, path, names)), None)
+    def _jars_of_other_targets(self) -> list[str]:
+        others = [self._machine.locate(typed) for typed in self._options.all_targets if typed != self._typed]
+        return [path for other in others for path in scan_folder(self._machine.tree, other).paths if is_jar_name(path)]
 
+    def _archives(self) -> "ArchiveTree":
+        """Most targets have none, and are spared the import and the extra layer."""
+        from envaudit._sources.archives import ArchiveTree
 
-def _surveys(tree: Tree, path: str, version: Version | None) -> list[Survey]:
-    if scan := _scanner_for(tree, path, tree.names(path)):
-        return [scan(tree, path, version)]
-    inner: list[Survey] = []
+        tree = self._tree
+        if not isinstance(tree, ArchiveTree):
+            tree = self._tree = self._opened.enter_context(closing(ArchiveTree(tree)))
+        return tree
 
-    def is_environment(folder: str, entries: Mapping[str, Kind]) -> bool:
-        if scan := _scanner_for(tree, folder, list(entries)):
-            inner.append(scan(tree, folder, version))
-        return scan is not None
+    def _named_paths(self, path: str, typed: str) -> list[str]:
+        paths = scan_folder(self._machine.tree, path).paths
+        found = [*open_native(BinaryStore(self._machine.tree), paths), *filter(is_jar_name, paths)]
+        if not found:
+            raise EnvauditError(f"nothing to audit in {typed}: it holds no native library, program or jar")
+        return found
 
-    return [scan_folder(tree, path, is_environment), *inner]
-
-
-def _assemble(tree: Tree, survey: Survey, label: str, named: list[str], options: TargetOptions) -> Environment:
-    host = host_platform()
-    store = BinaryStore(tree)
-    platform = options.platform or _shown_platform(store, survey, host) or host
-    store.choose(platform.arch)
-    files = native_files(tree, store, survey, named)
-    python = survey.python
-    if options.python:
-        python = replace(python or Python(), version=options.python, free_threaded=options.free_threaded)
-    elif python and python.version is None:
-        version, free_threaded = commonest_python(files, survey.packages)
-        python = replace(python, version=version, free_threaded=free_threaded)
-    runs_here = platform == host
-    runs_here = runs_here or (host.os, platform.os, platform.arch) == ("macos", "macos", "x86_64")  # under Rosetta
-    variables = {**os.environ, **options.variables} if runs_here else options.variables
-    system = System(tree, platform, store.open, runs_here, variables, tree_path(".") if runs_here else None, runs_here)
-    return Environment(label, survey.path, survey.kind, system, python, survey.packages, files, survey.unchecked)
-
-
-def _shown_platform(store: BinaryStore, survey: Survey, host: Platform) -> Platform | None:
-    interpreter = store.open(survey.python.interpreter) if survey.python and survey.python.interpreter else None
-    if isinstance(interpreter, Binary) and len(interpreter.arches) == 1:
-        return commonest_platform([interpreter], host)
-    if survey.platform:
-        return survey.platform
-    binaries = [found for found in open_native(store, survey.paths).values() if isinstance(found, Binary)]
-    # Packages carry launchers and helpers for other platforms, but seldom modules.
-    modules = [binary for binary in binaries if module_tag(binary.name) or binary.name.endswith(".pyd")]
-    libraries = [binary for binary in binaries if not binary.is_executable or survey.named]
-    # A universal interpreter runs as this host's processor, if the host is a Mac.
-    if isinstance(interpreter, Binary) and interpreter.os == host.os and host.arch in interpreter.arches:
-        return host
-    return commonest_platform(modules or libraries, host)
+    def _label(self, survey: Survey) -> str:
+        if self._typed is None:
+            return survey.path if self._options.root else f"{self._machine.root}!{survey.path}"
+        if survey.path == self._path:
+            return self._typed
+        return posixpath.join(self._typed, posixpath.relpath(survey.path, self._path))

@@ -1,0 +1,16 @@
+version: 1
+rules:
+  - id: javacpp-version-mix
+    description: JavaCPP's runtime and presets on one class path are of different releases.
+    for: load-failure
+    match: {cause: javacpp-version-mix}
+    severity: warning
+    message: "the class path mixes JavaCPP releases {releases}"
+    details:
+      - {label: parts, text: "{parts}"}
+      - {label: in, text: "{files}"}
+      - {label: why, text: "a preset's native code is generated for one release of the runtime, which only warns of others"}
+    fix: "use one release for org.bytedeco:javacpp and every preset, whose version ends with it; pin them in Maven's <dependencyManagement> or Gradle's constraints"
+    tests:
+      warning: [{cause: javacpp-version-mix}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,32 @@
+version: 1
+rules:
+  - id: jni-method-missing
+    description: A native method has no export in its JNI library.
+    for: load-failure
+    match: {cause: jni-method-missing}
+    severity:
+      error: {required: true, proven: true}
+      warning: {reached: true}
+      note: {}
+    message:
+      - {text: "the classes of {old_package} were moved to {new_package}, but {file_name} still has the old names", when: {pattern: relocated}}
+      - {text: "{file_name} and the classes in {provider_jar} are of different releases", when: {pattern: releases}}
+      - "some native methods in {provider_jar} have no code in {file_name}"
+    details:
+      - {label: library, text: "{files}"}
+      - {label: classes, text: "{classes}"}
+      - {label: methods, text: "{methods}"}
+      - {label: affects, text: "only code that calls them; they may be dead, or bound in another way", when: {pattern: unexplained}}
+    fix:
+      - summary: "leave {old_package} out of the relocation (Maven Shade: <excludes><exclude>{old_package}.**</exclude></excludes>; Gradle Shadow: exclude '{old_package}.**' inside relocate)"
+      - summary: "use the natives of the same release as the classes, {classes_release}; mvn dependency:tree or gradle dependencies shows what brings {jar}"
+        when: {pattern: releases}
+      - summary: "rebuild {file} from the headers that javac -h writes for these classes, with extern \"C\" and JNIEXPORT"
+        when: {package: {exists: false}, pattern: {not: relocated}}
+      - summary: "take the classes and the library from one release"
+        when: {package: "*", any: [{pattern: unexplained}, {pattern: releases, classes_release: {exists: false}}]}
+    tests:
+      error: [{cause: jni-method-missing, required: true, reached: true, proven: true}]
+      warning: [{cause: jni-method-missing, required: false, reached: true, proven: true}]
+      note: [{cause: jni-method-missing, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,95 @@
+"""The `native` methods of a Java class file."""
+
+import struct
+
+from envaudit._formats.file_bytes import DamagedError
+from envaudit._model.java import NativeMethod
+
+MAGIC = b"\xca\xfe\xba\xbe"
+UTF8, LONG, DOUBLE, CLASS = 1, 5, 6, 7
+CONSTANT_SIZES = {
+    3: 4,
+    4: 4,
+    5: 8,
+    6: 8,
+    7: 2,
+    8: 2,
+    9: 4,
+    10: 4,
+    11: 4,
+    12: 4,
+    15: 3,
+    16: 2,
+    17: 4,
+    18: 4,
+    19: 2,
+    20: 2,
+}
+ACC_NATIVE = 0x100
+NAME_BYTES_PER_FILE_BYTE = 64  # methods share their names and descriptors, but not without bound
+
+
+def native_methods(data: bytes) -> list[NativeMethod]:
+    try:
+        return _ClassFile(data).native_methods()
+    except (LookupError, struct.error, UnicodeError):
+        raise DamagedError("is not a valid class file") from None
+
+
+def class_strings(data: bytes) -> list[str]:
+    """All the text in its constant pool, where annotations keep their values too."""
+    try:
+        file = _ClassFile(data)
+        return [file.text(index) for index in file.texts]
+    except (LookupError, struct.error, UnicodeError):
+        raise DamagedError("is not a valid class file") from None
+
+
+class _ClassFile:
+    def __init__(self, data: bytes) -> None:
+        if not data.startswith(MAGIC):
+            raise DamagedError("is not a class file")
+        self._data = data
+        self.texts: dict[int, slice] = {}
+        self._class_names: dict[int, int] = {}
+        at, index, count = 10, 1, data[8] << 8 | data[9]
+        while index < count:
+            tag, number = data[at], data[at + 1] << 8 | data[at + 2]
+            if tag == UTF8:
+                self.texts[index] = slice(at + 3, at + 3 + number)
+            elif tag == CLASS:
+                self._class_names[index] = number
+            at += 3 + number if tag == UTF8 else 1 + CONSTANT_SIZES[tag]
+            index += 2 if tag in (LONG, DOUBLE) else 1
+        self._at = at
+
+    def text(self, index: int) -> str:
+        """Java's modified UTF-8 holds UTF-16 code units, which is also what JNI's escapes count in."""
+        return self._data[self.texts[index]].replace(b"\xc0\x80", b"\0").decode("utf-8", "surrogatepass")
+
+    def native_methods(self) -> list[NativeMethod]:
+        _, this, _, interfaces = self._numbers(">4H")
+        self._at += 2 * interfaces
+        self._members()
+        owner, budget, methods = self.text(self._class_names[this]), len(self._data) * NAME_BYTES_PER_FILE_BYTE, []
+        for flags, name, descriptor in self._members():
+            if flags & ACC_NATIVE:
+                methods.append(method := NativeMethod(owner, self.text(name), self.text(descriptor)))
+                if (budget := budget - len(owner) - len(method.name) - len(method.descriptor)) < 0:
+                    raise DamagedError("has more method names than it can hold")
+        return methods
+
+    def _members(self) -> list[tuple[int, int, int]]:
+        members = []
+        for _ in range(self._numbers(">H")[0]):
+            flags, name, descriptor, attributes = self._numbers(">4H")
+            members.append((flags, name, descriptor))
+            for _ in range(attributes):
+                (size,) = self._numbers(">2xI")
+                self._at += size
+        return members
+
+    def _numbers(self, layout: str) -> tuple[int, ...]:
+        numbers = struct.unpack_from(layout, self._data, self._at)
+        self._at += struct.calcsize(layout)
+        return numbers

@@ -1,0 +1,67 @@
+"""Jars, their native libraries and their `native` methods."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from msgspec import Struct
+
+from envaudit._model.package import Package
+from envaudit._model.platform import OperatingSystem
+
+JAVACPP_PLATFORM = r"(?:linux|macosx|windows|android|ios)-(?:x86_64|x86|arm64|armhf|arm|ppc64le|riscv64)(?:-[a-z\d]+)*"
+JAVACPP_FOLDER = re.compile(rf"/(?:bytedeco|javacpp)/(?:[^/]+/)?{JAVACPP_PLATFORM}/")
+
+
+class NativeMethod(Struct, frozen=True):
+    owner: str  # its class, with slashes
+    name: str
+    descriptor: str
+
+
+class Artifact(Package):
+    """A jar, or the folder that JavaCPP extracted one to."""
+
+    def __init__(self, path: str, name: str, version: str | None, classifier: str | None = None) -> None:
+        super().__init__(name, version, "maven")
+        self.path = path
+        self.classifier = classifier
+        self.group: str | None = None
+        self.java_packages: frozenset[str] = frozenset()  # with slashes
+        self.javacpp_parts: Mapping[str, str] = {}  # the version of each of JavaCPP's artifacts that is in it
+
+    @property
+    def file_name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    def classes(self, wanted: Callable[[str], bool]) -> Iterator[bytes]:
+        """The class files whose names, with slashes and without suffix, are wanted."""
+        return iter(())
+
+
+class Build(Struct, frozen=True, eq=False):
+    """A native file in a jar, for any platform."""
+
+    path: str
+    artifact: Artifact
+    resource: str  # its path inside the jar
+    library: str  # the same for all its builds
+    os: OperatingSystem | None
+    arch: str | None
+    crc: int
+    size: int
+    modified: float
+
+
+class ClassPath(Struct, frozen=True, eq=False):
+    artifacts: Sequence[Artifact]
+    builds: Sequence[Build] = ()
+    is_cache: bool = False
+    is_incidental: bool = False  # it came with a Python package, which may never start it
+
+
+def is_in_archive(path: str) -> bool:
+    return "!/" in path
+
+
+def is_jar_name(path: str) -> bool:
+    return path.lower().endswith((".jar", ".war", ".ear"))

@@ -1,0 +1,60 @@
+"""What the name of a jar, and the path of a native file inside one, say."""
+
+import re
+
+from envaudit._model.java import JAVACPP_PLATFORM
+from envaudit._model.names import leaf
+from envaudit._model.platform import OperatingSystem
+
+SYSTEM_WORDS: dict[OperatingSystem | None, str] = {
+    None: r"(?:free|open|net)bsd|dragonfly(?:bsd)?|sunos|solaris|aix|android|ios",
+    "macos": r"mac(?:osx?)?|osx|darwin",
+    "windows": r"win(?:dows)?",
+    "linux": r"linux|alpine",
+}
+ARCH_WORDS = {
+    "x86_64": r"x86[-_]64|amd64|x64",
+    "aarch64": r"aarch_?64|arm64",
+    "other": r"x86|i[3-6]86|arm(?:hf|el|v\d\w*)?|p(?:ower)?pc\w*|s390\w*|riscv\w*|mips\w*|loongarch\w*|sparc\w*",
+}
+SUFFIXES: dict[str, OperatingSystem] = {"so": "linux", "dylib": "macos", "jnilib": "macos", "dll": "windows"}
+# DuckDB's are called libduckdb_java.so_linux_amd64.
+NATIVE_NAME = re.compile(r"\.(so|dylib|jnilib|dll)((\.\d+)*|_[a-z]+_\w+)$", re.IGNORECASE)
+CLASSIFIER = rf"{JAVACPP_PLATFORM}|natives?(?:-[\w-]+)?|(?:linux|osx|macos|darwin|windows|win)[\w-]*"
+JAR_NAME = re.compile(
+    rf"(?P<name>.+?)(?:-(?P<version>\d.*?))?(?:-(?P<classifier>{CLASSIFIER}))?\.[jwe]ar", re.IGNORECASE
+)
+
+
+def _word(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![a-z\d])(?:{pattern})(?:32|64)?(?![a-z\d])")
+
+
+SYSTEMS = {system: _word(pattern) for system, pattern in SYSTEM_WORDS.items()}
+ARCHES = {arch: _word(pattern) for arch, pattern in ARCH_WORDS.items()}
+PLATFORM_WORD = _word("|".join([*SYSTEM_WORDS.values(), *ARCH_WORDS.values(), "musl|gnu|glibc|universal|fedora"]))
+
+
+def coordinates(file_name: str) -> tuple[str, str | None, str | None]:
+    """The artifact, version and classifier."""
+    found = JAR_NAME.fullmatch(file_name)
+    return (found["name"], found["version"], found["classifier"]) if found else (file_name, None, None)
+
+
+def library_name(resource: str) -> str:
+    """`librocksdbjni-linux64.so` and `rocksdbjni-win64.dll` both give `rocksdbjni`."""
+    name = PLATFORM_WORD.sub("", NATIVE_NAME.sub("", leaf(resource).lower())).removeprefix("lib")
+    return re.sub(r"(?:[-_.]+(?:\d+\b)?)+$", "", name[:255]) or name
+
+
+def stated_system(resource: str) -> OperatingSystem | None:
+    """By the words of its path, or else by its suffix. None for a system that we do not model."""
+    for system, word in SYSTEMS.items():
+        if word.search(resource.lower()):
+            return system
+    suffix = NATIVE_NAME.search(resource)
+    return SUFFIXES[suffix[1].lower()] if suffix else None
+
+
+def stated_arch(resource: str) -> str | None:
+    return next((arch for arch, word in ARCHES.items() if word.search(resource.lower())), None)

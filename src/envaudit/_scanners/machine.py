@@ -1,0 +1,106 @@
+"""The machine whose files a scan sees: this host, a root file system, or a container image."""
+
+import os
+import posixpath
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from envaudit._formats.store import BinaryStore
+from envaudit._model.binary import Binary
+from envaudit._model.errors import EnvauditError
+from envaudit._model.platform import Platform
+from envaudit._model.tree import Tree
+from envaudit._sources.folder import FolderTree, tree_path
+from envaudit._sources.host import host_platform
+
+
+class Machine(Struct, frozen=True):
+    tree: Tree
+    platform: Platform | None  # None for a root that has no C library
+    variables: Mapping[str, str]
+    working_folder: str
+    root: str | None = None  # as the user typed it; None for this host
+
+    def runs(self, platform: Platform) -> bool:
+        """Whether code for that platform would get this machine's system libraries."""
+        if self.root is not None:
+            return platform.os == "linux"
+        is_under_rosetta = (
+            self.platform is not None and self.platform.os == platform.os == "macos" and platform.arch == "x86_64"
+        )
+        return platform == self.platform or is_under_rosetta
+
+    def locate(self, typed: str) -> str:
+        """The path in the tree of something that the user named."""
+        tree, path = self.tree, self._path_of(typed)
+        real_path = tree.resolve(path)
+        if real_path is None:
+            problem = "is a link that leads nowhere" if tree.link_target(path) else "does not exist"
+            raise EnvauditError(f"{typed} {problem}" + (f" in {self.root}" if self.root else ""))
+        if not tree.is_folder(real_path):
+            # A library's $ORIGIN is the folder of the link through which it is opened.
+            return posixpath.join(tree.resolve(posixpath.dirname(path)) or "/", posixpath.basename(path))
+        try:
+            tree.entries(real_path)
+        except OSError as error:
+            raise EnvauditError(f"{typed} cannot be read: {error.strerror}") from None
+        return real_path
+
+    def _path_of(self, typed: str) -> str:
+        if self.root is None:
+            return tree_path(typed)
+        inside = posixpath.normpath(posixpath.join("/", typed))
+        on_host, root = tree_path(typed), tree_path(self.root).rstrip("/")
+        # Shell completion gives the path on the host.
+        return (
+            on_host[len(root) :] or "/"
+            if not self.tree.stat(inside) and f"{on_host}/".startswith(f"{root}/")
+            else inside
+        )
+
+
+def this_host() -> Machine:
+    return Machine(FolderTree(), host_platform(), os.environ, tree_path("."))
+
+
+def root_folder(path: str) -> Machine:
+    if not os.path.isdir(path):
+        raise EnvauditError(f"the root {path} is not a folder or an image archive")
+    tree = FolderTree(path)
+    return Machine(tree, _platform_of(tree), {}, "/", path)
+
+
+def image(path: str, platform: Platform | None) -> Machine:
+    from envaudit._sources.image import ImageTree
+
+    tree = ImageTree(path, platform, host_platform())
+    return Machine(
+        tree, _platform_of(tree) or Platform("linux", tree.arch, "glibc"), tree.variables, tree.working_folder, path
+    )
+
+
+def may_be_image(path: str) -> bool:
+    """Cheap enough for every target: the image reader is loaded only for what could be one."""
+    marks = (os.path.join(path, name) for name in ("oci-layout", "manifest.json"))
+    if not (os.path.isfile(path) or any(map(os.path.isfile, marks))):
+        return False
+    from envaudit._sources.image import is_image
+
+    return is_image(path)
+
+
+def _platform_of(tree: Tree) -> Platform | None:
+    """By its shell, since a system may have both C libraries installed, or else by its loader."""
+    store = BinaryStore(tree)
+    loaders = [
+        f"{folder}/{name}"
+        for folder in ("/lib64", "/lib")
+        for name in tree.names(folder)
+        if name.startswith(("ld-linux", "ld-musl"))
+    ]
+    for path in ("/bin/sh", *loaders):
+        binary = store.open(path)
+        if isinstance(binary, Binary) and (binary.libc or path in loaders):
+            return Platform("linux", binary.arch, binary.libc or ("musl" if "musl" in path else "glibc"))
+    return None

@@ -1,0 +1,75 @@
+"""Recognises what kind of thing a path is, and finds the environments below a folder."""
+
+import posixpath
+from collections.abc import Callable, Mapping
+
+from envaudit._model.tree import Kind, Tree
+from envaudit._scanners import conda, javacpp_cache, prefix, venv
+from envaudit._scanners.folder import scan_folder
+from envaudit._scanners.survey import Survey
+from envaudit._scanners.walk import walk
+
+Version = tuple[int, int]
+Scanner = Callable[[Tree, str, Version | None], Survey]
+
+SCANNERS: list[tuple[Callable[[Tree, str, list[str]], bool], Scanner]] = [
+    (conda.is_conda, conda.scan_conda),
+    (venv.is_venv, venv.scan_venv),
+    (javacpp_cache.is_javacpp_cache, javacpp_cache.scan_javacpp_cache),
+    (prefix.is_site, prefix.scan_site),
+    (prefix.is_prefix, prefix.scan_prefix),
+]
+# The kernel's own folders, and caches of packages that are not installed.
+NOT_SEARCHED = ("/proc", "/sys", "/dev", "/.cache", "/var/cache", "/.m2", "/.gradle", "/.conda/pkgs", "/usr/lib/jvm")
+
+
+def survey_target(tree: Tree, path: str, version: Version | None) -> list[Survey]:
+    """One survey, or several for a plain folder that has environments inside it."""
+    if scan := _scanner_for(tree, path, tree.names(path)):
+        return [scan(tree, path, version)]
+    inner: list[Survey] = []
+
+    def is_environment(folder: str, entries: Mapping[str, Kind]) -> bool:
+        if scan := _scanner_for(tree, folder, list(entries)):
+            inner.append(scan(tree, folder, version))
+        return scan is not None
+
+    return [scan_folder(tree, path, is_environment), *inner]
+
+
+def survey_root(tree: Tree, version: Version | None) -> list[Survey]:
+    """Every environment and every folder of jars in a root. The system's own binaries are its distribution's care."""
+    surveys: list[Survey] = []
+    unchecked: list[str] = []
+
+    def is_done(folder: str, entries: Mapping[str, Kind]) -> bool:
+        if folder.endswith(NOT_SEARCHED[3:]) or folder in NOT_SEARCHED[:3]:
+            return True
+        if any(
+            survey.kind == "prefix" and survey.python and folder in survey.python.import_folders for survey in surveys
+        ):
+            return True
+        scan = _scanner_for(tree, folder, list(entries))
+        if scan is None:
+            return False
+        survey = scan(tree, folder, version)
+        sites = set(survey.python.import_folders if survey.python else ())
+        if scan is not prefix.scan_prefix or not any(
+            other.python and sites <= set(other.python.import_folders) for other in surveys
+        ):
+            surveys.append(survey)
+        if scan is conda.scan_conda:
+            paths = (f"{folder}/envs/{name}" for name in tree.names(f"{folder}/envs"))
+            surveys.extend(scan(tree, path, version) for path in paths if conda.is_conda(tree, path, tree.names(path)))
+        return scan is not prefix.scan_prefix  # which may be /usr, with much else below it
+
+    for folder, entries in walk(tree, "/", unchecked, is_done):
+        if jars := [posixpath.join(folder or "/", name) for name in sorted(entries) if name.endswith((".jar", ".war"))]:
+            surveys.append(Survey("jars", folder or "/", paths=jars, named=True))
+    if surveys:
+        surveys[0].unchecked += unchecked
+    return sorted(surveys, key=lambda survey: survey.path)
+
+
+def _scanner_for(tree: Tree, path: str, names: list[str]) -> Scanner | None:
+    return next((scan for recognises, scan in SCANNERS if recognises(tree, path, names)), None)

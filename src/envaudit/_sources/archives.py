@@ -1,0 +1,202 @@
+"""Zip archives read in place: `app.jar!/lib/x.so` is a path like any other, at any depth."""
+
+import errno
+import io
+import posixpath
+import struct
+import tempfile
+import time
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from envaudit._model.tree import Entry, Kind, Tree
+
+MOST_NESTING = 4
+LARGEST_DIRECTORY = 256 << 20
+# What may be unpacked: this much, and so many times the size of the archives.
+FREE_BYTES, MOST_EXPANSION = 1 << 30, 50
+IN_MEMORY = 32 << 20  # beyond this, unpacked members go to an anonymous temporary file
+START, CHUNK = 4096, 1 << 20
+
+
+class Member(Struct, frozen=True):
+    archive: str
+    header_offset: int
+    method: int
+    stored_size: int
+    size: int
+    crc: int
+    date_time: tuple[int, int, int, int, int, int]
+
+    @property
+    def modified(self) -> float:
+        """A zip records local time."""
+        return time.mktime((*self.date_time, 0, 0, -1))
+
+
+class ArchiveTree(Tree):
+    """Another tree, with the members that have been mounted on it."""
+
+    def __init__(self, base: Tree) -> None:
+        super().__init__()
+        self._base = base
+        self._members: dict[str, Member] = {}
+        self._folders: dict[str, dict[str, Kind]] = {}
+        self._spool = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
+        self._spooled: dict[Member, int] = {}
+        self._allowance = FREE_BYTES
+
+    def list_archive(self, path: str) -> dict[str, Member]:
+        """Raises OSError. The caller mounts those that it needs: a class path has hundreds of thousands."""
+        real_path, entry = self.resolve(path), self.stat(path)
+        if real_path is None or entry is None or entry.kind != "file":
+            raise OSError(errno.ENOENT, "not a regular file", path)
+        if real_path.count("!/") >= MOST_NESTING:
+            raise OSError(errno.ELOOP, f"archives are nested more than {MOST_NESTING} deep", path)
+        try:
+            with zipfile.ZipFile(_File(self.read, real_path, entry.size)) as archive:
+                infos = archive.infolist()
+        except (zipfile.BadZipFile, ValueError, NotImplementedError, struct.error) as error:
+            raise OSError(errno.EINVAL, f"not a whole zip archive ({error})", path) from None
+        if real_path not in self._members:
+            self._allowance += entry.size * MOST_EXPANSION
+        return {
+            name: Member(
+                real_path,
+                info.header_offset,
+                info.compress_type,
+                info.compress_size,
+                info.file_size,
+                info.CRC,
+                info.date_time,
+            )
+            for info in infos
+            if not info.filename.endswith("/")
+            and (name := posixpath.normpath("/" + info.filename.replace("\\", "/")).lstrip("/"))
+        }
+
+    def mount(self, top: str, name: str, member: Member) -> str:
+        """Make a member appear below `top`, a folder whose own name ends with `!`."""
+        path = child = f"{top}/{name}"
+        self._members[path] = member
+        kind: Kind = "file"
+        while child != top:
+            folder, _, base = child.rpartition("/")
+            is_known = folder in self._folders
+            self._folders.setdefault(folder, {})[base] = kind
+            if is_known:
+                break
+            child, kind = folder, "folder"
+        return path
+
+    def member(self, path: str) -> Member | None:
+        return self._members.get(path)
+
+    def unpack(self, member: Member, most: int) -> bytes:
+        """A small member, without keeping it. Raises OSError."""
+        if member.size > most:
+            raise OSError(errno.EFBIG, f"a member is larger than {most:,} bytes", member.archive)
+        return b"".join(self._chunks(member))
+
+    def entry(self, real_path: str) -> Entry | None:
+        if real_path in self._folders:
+            return Entry("folder")
+        if member := self._members.get(real_path):
+            return Entry("file", member.size)
+        return self._base.entry(real_path)
+
+    def read_link(self, real_path: str) -> str:
+        return self._base.read_link(real_path)
+
+    def entries(self, real_path: str) -> Mapping[str, Kind]:
+        return self._folders.get(real_path) or self._base.entries(real_path)
+
+    def read(self, real_path: str, offset: int, size: int) -> bytes:
+        member = self._members.get(real_path)
+        if member is None:
+            return self._base.read(real_path, offset, size)
+        size = max(min(size, member.size - offset), 0)
+        if member.method == zipfile.ZIP_STORED:
+            return self.read(member.archive, self._data_offset(member) + offset, size)
+        if member not in self._spooled:
+            if offset + size <= START:
+                return next(self._chunks(member, START), b"")[offset : offset + size]
+            if size == member.size <= CHUNK:
+                return self.unpack(member, CHUNK)
+            self._spooled[member] = self._spool_whole(member)
+        self._spool.seek(self._spooled[member] + offset)
+        return self._spool.read(size)
+
+    def close(self) -> None:
+        self._spool.close()
+
+    def spell(self, path: str) -> str:
+        return self._base.spell(path)
+
+    def parse(self, spelled: str) -> str | None:
+        return self._base.parse(spelled)
+
+    def _spool_whole(self, member: Member) -> int:
+        if member.size > self._allowance:
+            raise OSError(
+                errno.EFBIG, f"the archives unpack to more than {MOST_EXPANSION} times their size", member.archive
+            )
+        self._allowance -= member.size
+        self.read(member.archive, member.stored_size + member.header_offset, 1)  # spools a nested archive first
+        start = end = self._spool.seek(0, io.SEEK_END)
+        for chunk in self._chunks(member):
+            self._spool.seek(end)
+            end += self._spool.write(chunk)
+        return start
+
+    def _data_offset(self, member: Member) -> int:
+        header = self.read(member.archive, member.header_offset, 30) if member.header_offset >= 0 else b""
+        if len(header) < 30 or not header.startswith(b"PK\3\4"):
+            raise OSError(errno.EBADMSG, "its entry in the archive is damaged", member.archive)
+        return int(member.header_offset + 30 + sum(struct.unpack("<HH", header[26:])))
+
+    def _chunks(self, member: Member, chunk_size: int = CHUNK) -> Iterator[bytes]:
+        if member.method not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise OSError(errno.EINVAL, "its compression is not one that Java and pip write", member.archive)
+        start, inflater, size, crc = self._data_offset(member), zlib.decompressobj(-15), 0, 0
+        step = 2 * chunk_size
+        try:
+            for at in range(0, member.stored_size, step):
+                data = self.read(member.archive, start + at, min(step, member.stored_size - at))
+                if not data:
+                    break
+                while size <= member.size and (
+                    chunk := inflater.decompress(data, chunk_size) if member.method else data
+                ):
+                    size, crc, data = size + len(chunk), zlib.crc32(chunk, crc), inflater.unconsumed_tail
+                    yield chunk
+        except zlib.error:
+            size = -1
+        if (size, crc) != (member.size, member.crc):
+            raise OSError(errno.EBADMSG, "its data in the archive is damaged", member.archive)
+
+
+class _File(io.RawIOBase):
+    """A file of a tree, as `zipfile` wants it."""
+
+    def __init__(self, read: Callable[[str, int, int], bytes], path: str, size: int) -> None:
+        self._read, self._path, self._size, self._at = read, path, size, 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        at = offset + (0, self._at, self._size)[whence]
+        if at < 0:
+            raise OSError(errno.EINVAL, "not a whole zip archive", self._path)
+        self._at = at
+        return at
+
+    def read(self, size: int = -1) -> Any:
+        size = self._size - self._at if size < 0 else min(size, self._size - self._at)
+        if size > LARGEST_DIRECTORY:
+            raise OSError(errno.EFBIG, f"its directory is larger than {LARGEST_DIRECTORY >> 20} MB", self._path)
+        data = self._read(self._path, self._at, size) if size > 0 else b""
+        self._at += len(data)
+        return data

@@ -1,0 +1,129 @@
+"""Root file systems and images: every lookup stays inside."""
+
+import os
+import subprocess
+
+import pytest
+
+import envaudit
+from sample_envs.toolchain import HOST_ARCH
+from sample_envs.virtualenv import PYTHON
+from tests.support.elf import INTERPRETER, library, module, program
+from tests.support.environments import SUFFIX, Site
+from tests.support.images import docker_save, tar_of, write_image
+from tests.support.java import jar, native
+from tests.support.reports import commands, only, verdicts
+from tests.support.tools import needs_glibc
+
+pytestmark = needs_glibc
+LIB = f"usr/lib/{HOST_ARCH}-linux-gnu"
+
+
+def make_root(top, release="ID=debian\n", libc="libc.so.6", loader=INTERPRETER):
+    """A small system with a venv at /opt/venv, whose links are absolute."""
+    library(top / LIB / "ld.so", soname=os.path.basename(loader))
+    (top / loader[1:]).parent.mkdir(parents=True, exist_ok=True)
+    (top / loader[1:]).symlink_to(f"/{LIB}/ld.so")
+    library(top / LIB / "libc.so.6")
+    program(top / f"usr/bin/python{PYTHON}", interpreter=loader, defines=["PyModuleDef_Init"], links=[libc])
+    site = Site(top / "opt/venv", top / f"opt/venv/lib/python{PYTHON}/site-packages")
+    (site.path / "bin").mkdir()
+    (site.path / "bin/python").symlink_to(f"/usr/bin/python{PYTHON}")
+    (site.path / "pyvenv.cfg").write_text("home = /usr/bin\ninclude-system-site-packages = false\n")
+    Site(top / "etc").write("os-release", release)
+    return site
+
+
+def needing(site, *links, name="pkg"):
+    module(site / "pkg/_ext.abi3.so", links=links)
+    site.write("pkg/__init__.py", "from . import _ext")
+    site.install(name, folders=["pkg"])
+
+
+def test_the_hosts_libraries_and_variables_never_count(tmp_path, monkeypatch):
+    needing(make_root(tmp_path / "root"), "libm.so.6")
+    library(tmp_path / "root/extra/libm.so.6")
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/extra")
+    only(envaudit.scan("/opt/venv", root="root"), "error", "missing-library")
+    assert envaudit.scan("/opt/venv", root="root", env={"LD_LIBRARY_PATH": "/extra"}).findings == []
+    assert envaudit.scan("root/opt/venv", root="root", env={"LD_LIBRARY_PATH": "/extra"}).findings == []
+
+
+@pytest.mark.parametrize(
+    ("release", "command"),
+    [
+        ("ID=ubuntu\nID_LIKE=debian\n", "apt-get install libgomp1"),
+        ('ID="rocky"\r\nID_LIKE="rhel centos fedora"\r\n', "dnf install libgomp"),
+    ],
+)
+def test_the_fix_names_the_roots_own_package(tmp_path, release, command):
+    needing(make_root(tmp_path, release), "libgomp.so.1")
+    assert commands(only(envaudit.scan(root=tmp_path), "error", "missing-library")) == [command]
+
+
+def test_a_headless_wheel_is_the_first_fix(tmp_path):
+    needing(make_root(tmp_path), "libGL.so.1", name="opencv-python")
+    assert commands(only(envaudit.scan(root=tmp_path), "error", "missing-library"))[0].endswith(
+        "install opencv-python-headless==1.0"
+    )
+
+
+def test_a_library_that_ldconfig_has_not_seen(tmp_path):
+    needing(make_root(tmp_path), "libx.so.1")
+    library(tmp_path / "usr/local/lib/libx.so.1")
+    Site(tmp_path / "etc").write("ld.so.conf", "include ld.so.conf.d/*.conf\n")
+    Site(tmp_path / "etc").write("ld.so.conf.d/local.conf", "# local\n/usr/local/lib\n")
+    assert commands(only(envaudit.scan(root=tmp_path), "error", "library-off-path")) == ["ldconfig"]
+    subprocess.run(["/sbin/ldconfig", "-r", tmp_path, "-X"], check=True)
+    assert envaudit.scan(root=tmp_path).findings == []
+
+
+def test_without_a_target_every_environment_is_found(tmp_path):
+    make_root(tmp_path)
+    Site(tmp_path / f"usr/lib/python{PYTHON}/site-packages").install("system", init="")
+    Site(tmp_path / "var/task").install("layer", init="")
+    (tmp_path / "opt/conda/conda-meta").mkdir(parents=True)
+    (tmp_path / "opt/conda/envs/ml/conda-meta").mkdir(parents=True)
+    (tmp_path / "root/.javacpp/cache").mkdir(parents=True)
+    jar(tmp_path / "app/lib/x.jar", {"libx.so": native(defines=["JNI_OnLoad"])})
+    jar(tmp_path / "usr/share/java/plain.jar", {"A.class": b""})
+    assert {target.path: target.kind for target in envaudit.scan(root=tmp_path).targets} == {
+        "/app/lib": "jars", "/opt/conda": "conda", "/opt/conda/envs/ml": "conda", "/opt/venv": "venv",
+        "/root/.javacpp/cache": "javacpp-cache", "/usr": "prefix", "/var/task": "site-packages",
+    }  # fmt: skip
+
+
+def test_a_root_with_nothing_in_it_is_an_error(tmp_path):
+    with pytest.raises(envaudit.EnvauditError, match="no Python environment"):
+        envaudit.scan(root=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "links", "expected"),
+    [
+        ("_ext.abi3.so", [f"libc.musl-{HOST_ARCH}.so.1"], []),
+        (f"_ext{SUFFIX}", [], [("error", "wrong-platform")]),
+        ("_ext.abi3.so", ["libc.so.6", "libresolv.so.2"], [("error", "wrong-platform")]),
+        ("_ext.abi3.so", ["libc.so.6"], [("warning", "wrong-platform")]),
+    ],
+    ids=["musllinux", "a name that Python does not look for", "manylinux that fails", "manylinux that loads"],
+)
+def test_wheels_on_alpine(tmp_path, name, links, expected):
+    site = make_root(tmp_path, "ID=alpine\n", f"libc.musl-{HOST_ARCH}.so.1", f"/lib/ld-musl-{HOST_ARCH}.so.1")
+    module(site / f"pkg/{name}", links=links)
+    site.install("pkg", init="from . import _ext")
+    assert verdicts(envaudit.scan("/opt/venv", root=tmp_path)) == expected
+
+
+def test_an_image_has_its_layers_and_its_env(tmp_path):
+    needing(make_root(tmp_path / "base"), "libx.so.1", "libcuda.so.1")
+    library(tmp_path / "base/opt/x/libx.so.1")
+    Site(tmp_path / "cleanup/opt/x").write(".wh.libx.so.1")
+    for layers, errors in ((["base"], []), (["base", "cleanup"], [["libx.so.1"]])):
+        write_image(
+            tmp_path / "image.tar",
+            docker_save([tar_of(tmp_path / name) for name in layers], env=["LD_LIBRARY_PATH=/opt/x"]),
+        )
+        report = envaudit.scan("image.tar")
+        assert [target.path for target in report.targets] == ["image.tar!/opt/venv"]
+        assert [found.missing for found in report.findings if found.severity == "error"] == errors
