@@ -1,6 +1,7 @@
 """The ELF reader, against LIEF and on files of every shape."""
 
 import random
+import struct
 import subprocess
 from importlib.util import find_spec
 from pathlib import Path
@@ -149,6 +150,36 @@ def test_every_truncation_that_cuts_a_segment_is_noticed(tmp_path):
     for size in range(4, end, 37):
         path.write_bytes(data[:size])
         assert read(path).damage == "truncated"
+
+
+def test_long_names_are_found_by_their_hash(tmp_path):
+    names = {"f" * length for length in (1, 511, 512, 513, 1500)}
+    assert read(library(tmp_path / "libx.so", defines=sorted(names))).defines(names | {"ff"}) == names
+
+
+def test_a_large_request_is_answered_the_same_each_time(tmp_path):
+    binary = read(library(tmp_path / "libx.so", defines=["f", "g"]))
+    names = {"f", *(f"absent{number}" for number in range(1000))}
+    assert [binary.defines(names), binary.defines(names), binary.defines(names | {"g"})] == [{"f"}, {"f"}, {"f", "g"}]
+
+
+def test_needs_that_overlap_in_one_long_string_are_refused(tmp_path):
+    path = library(tmp_path / "libx.so", runpath="x" * 30_000, flags=[f"--auxiliary={n}" for n in range(100)])
+    data = bytearray(path.read_bytes())
+    long_name = data.index(b"x" * 100) - lief.ELF.parse(str(path)).get_section(".dynstr").offset
+    for number in range(100):
+        struct.pack_into("<2Q", data, data.index(struct.pack("<Q", 0x7FFFFFFD)), 1, long_name + number)
+    path.write_bytes(data)
+    assert read(path).reason == "has more names than it can hold"
+
+
+def test_an_empty_segment_may_lie_past_the_end_of_a_file_without_sections(tmp_path):
+    path = library(tmp_path / "libx.so", text=["libtext"])
+    data = bytearray(path.read_bytes())
+    struct.pack_into("<Q", data, 40, 1 << 40)  # where the sections are
+    struct.pack_into("<2I4Q", data, 64, 1, 4, 1 << 40, 0, 0, 0)  # in place of PT_PHDR
+    path.write_bytes(data)
+    assert list(read(path).strings(["libt"])) == ["libtext"]
 
 
 def test_garbled_files_give_a_binary_or_a_reason(tmp_path):

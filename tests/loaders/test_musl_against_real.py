@@ -139,6 +139,13 @@ def test_lazy_binding_puts_off_calls(loads, tmp_path):
     assert not loads(library(tmp_path / "liby.so", calls=["absent"], flags=["-znow"]), lazy=True)
 
 
+def test_lazy_binding_puts_off_the_got_but_not_a_pointer_in_data(loads, tmp_path):
+    reads = "extern int absent; int get(void) { return absent; }"
+    assert loads(library(tmp_path / "libx.so", source=reads), lazy=True)
+    assert not loads(tmp_path / "libx.so")
+    assert not loads(library(tmp_path / "liby.so", source=reads + "int *pointer = &absent;"), lazy=True)
+
+
 def test_glibcs_names_for_large_files_bind(loads, tmp_path):
     plain = read(Path(f"/lib/ld-musl-{HOST_ARCH}.so.1")).exports()
     names = [name for name in ["readdir64_r", *(f"{name}64" for name in plain)] if LARGE_FILE_NAME.fullmatch(name)]

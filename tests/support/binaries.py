@@ -19,11 +19,17 @@ def exercise(binary):
     if isinstance(binary, Binary):
         names = {name for group in binary.imports for name in group.names} | set(binary.exports()) | {"f"}
         binary.defines(names)
+        for name in names:
+            binary.forward(name)
         list(binary.exports("f"))
         list(binary.strings(["lib"]))
         if binary.format == "elf":
             binary.called(names)
             binary.addressed(names)
+            binary.stored(names)
+            binary.defines_default(names)
+        if binary.format == "pe":
+            assert binary.file_version is None or len(binary.file_version) == 2
     return binary
 
 

@@ -1,6 +1,5 @@
 """Run paths that are unsafe, lead nowhere, or tie a binary to one machine. An entry gets the first that fits."""
 
-import posixpath
 import stat
 from collections.abc import Hashable, Iterator
 
@@ -8,7 +7,7 @@ from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.scene import Scene
 from envaudit._model.environment import is_within
 from envaudit._model.load import BY_PATH, Candidate, Image
-from envaudit._model.tree import Tree
+from envaudit._model.tree import LONGEST_PATH, Tree
 
 
 class SearchPathCause(Cause, frozen=True, kw_only=True):
@@ -66,6 +65,9 @@ def _fault(scene: Scene, image: Image, entry: str) -> tuple[type[SearchPathCause
 
 def _anyone_can_write(tree: Tree, folder: str) -> bool:
     """In the folder or, if it is absent, in the nearest one above, where they could make it."""
-    while (entry := tree.stat(folder)) is None:
-        folder = posixpath.dirname(folder)
-    return bool(entry.mode & stat.S_IWOTH)
+    nearest, path = tree.stat("/"), ""
+    for name in folder[:LONGEST_PATH].split("/")[1:]:
+        if (entry := tree.stat(path := f"{path}/{name}")) is None:
+            break
+        nearest = entry
+    return nearest is not None and bool(nearest.mode & stat.S_IWOTH)

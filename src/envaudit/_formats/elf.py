@@ -63,7 +63,7 @@ class ElfBinary(Binary):
         self.libc = self._c_library()
         self.os = "linux" if self._is_for_linux() else None
 
-    @property
+    @cached_property
     def version_needs(self) -> tuple[VersionNeed, ...]:
         return tuple(self._symbols.version_needs.values()) if self._symbols else ()
 
@@ -96,6 +96,10 @@ class ElfBinary(Binary):
         """Those of the imports whose address it needs on loading."""
         return self._symbols.addressed_names.intersection(names) if self._symbols else frozenset()
 
+    def stored(self, names: Set[str]) -> frozenset[str]:
+        """Those of the addressed imports whose address goes elsewhere than into the GOT."""
+        return self._symbols.stored_names.intersection(names) if self._symbols else frozenset()
+
     def _read_interpreter(self) -> str | None:
         segment = self._layout.segment(elf.PT_INTERP)
         if segment is None or not segment.size:
@@ -108,7 +112,7 @@ class ElfBinary(Binary):
             raise DamagedError("has a dynamic section without a symbol table")
         span = layout.at(tags[elf.DT_STRTAB], "string table")
         strings = span.span(0, min(tags.get(elf.DT_STRSZ, span.size), span.size), "string table")
-        needed = (string_at(strings, value) for tag, value in layout.dynamic if tag == elf.DT_NEEDED)
+        needed = strings.names([value for tag, value in layout.dynamic if tag == elf.DT_NEEDED])
         self.needs = tuple(map(Need, dict.fromkeys(needed)))
         if elf.DT_SONAME in tags:
             self.soname = string_at(strings, tags[elf.DT_SONAME])

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
+from itertools import accumulate
+from operator import mul
 from typing import TYPE_CHECKING
 
 from envaudit._formats.elf_layout import ElfLayout
@@ -11,13 +13,16 @@ if TYPE_CHECKING:
     from array import array
 
 LONGEST_CHAIN = 4096  # linkers make chains of a few entries
+POWERS_OF_33 = list(accumulate(range(512), lambda power, _: power * 33 & 0xFFFFFFFF, initial=1))
 
 
 @cache
 def gnu_hash(name: str) -> int:
-    value = 5381
-    for byte in encode(name):
-        value = (value * 33 + byte) & 0xFFFFFFFF
+    """`value = value * 33 + byte` for each byte. Multiplied out, it takes little more than half as long."""
+    data, value, step = encode(name), 5381, len(POWERS_OF_33) - 1
+    for start in range(0, len(data), step):
+        part = data[start : start + step]
+        value = (value * POWERS_OF_33[len(part)] + sum(map(mul, reversed(part), POWERS_OF_33))) & 0xFFFFFFFF
     return value
 
 
@@ -55,21 +60,22 @@ class GnuHash:
 
     def candidates(self, names: Iterable[str]) -> Iterator[tuple[str, int]]:
         """Each name with the index of every symbol that may bear it."""
-        bloom, bits, shift = self._bloom, self._bits, self._shift
+        bloom, bits, shift, first_hashed = self._bloom, self._bits, self._shift, self.first_hashed
         words = len(bloom)
         for name in names:
             value = gnu_hash(name)
             word = bloom[value // bits % words]
-            if not word >> value % bits & word >> (value >> shift) % bits & 1:
+            if not (word >> value % bits & 1 and word >> (value >> shift) % bits & 1):
                 continue
-            start = self._buckets[value % len(self._buckets)] - self.first_hashed
+            buckets, chains = self._buckets, self._chains
+            start = buckets[value % len(buckets)] - first_hashed
             if start < 0:
                 continue
-            chains = self._chains
             for position in range(start, min(start + LONGEST_CHAIN, len(chains))):
-                if (chains[position] ^ value) <= 1:
-                    yield name, position + self.first_hashed
-                if chains[position] & 1:
+                entry = chains[position]
+                if entry ^ value <= 1:
+                    yield name, position + first_hashed
+                if entry & 1:
                     break
 
     @cached_property

@@ -44,7 +44,7 @@ class ElfLayout:
         if version != 1 or (count and entry_size != (56 if self.is_64 else 32)):
             raise DamagedError("has an invalid ELF header")
         self.segments = self._read_segments(segments_at, entry_size * count)
-        self._loaded = [segment for segment in self.segments if segment.kind == PT_LOAD]
+        self._loaded = [segment for segment in self.segments if segment.kind == PT_LOAD and segment.size]
         self.dynamic = self._read_dynamic()
         self.tags = dict(self.dynamic)
 
@@ -73,7 +73,9 @@ class ElfLayout:
         try:
             return [self._section(b".rodata\0")]
         except (DamagedError, LookupError, struct.error):
-            return [self.file.span(s.offset, s.size, "segment") for s in self._loaded if not s.flags & PF_W]
+            spans = [self.file.span(s.offset, s.size, "segment") for s in self._loaded if not s.flags & PF_W]
+            # Segments that overlap would have the same bytes searched many times.
+            return spans if sum(map(len, spans)) <= self.file.size else [self.file]
 
     def _section(self, name: bytes) -> Span:
         data = self.file.read(self._sections_at, self._section_size * self._section_count, "sections")

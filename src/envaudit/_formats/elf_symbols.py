@@ -1,22 +1,27 @@
 """The dynamic symbol table of an ELF file."""
 
 import struct
-import sys
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
+from itertools import islice
 
 from envaudit._formats.elf_hash import GnuHash, SysvHash
 from envaudit._formats.elf_layout import DT_GNU_HASH, DT_HASH, DT_SYMTAB, DT_VERSYM, ElfLayout
 from envaudit._formats.elf_relocations import Relocations
 from envaudit._formats.elf_versions import HIDDEN, INDEX_MASK, read_version_definitions, read_version_needs
-from envaudit._formats.file_bytes import DamagedError, Span, Table, encode, string_at
+from envaudit._formats.file_bytes import DamagedError, Span, encode
 from envaudit._model.binary import Imports
 
 STB_LOCAL, STB_WEAK, STT_TLS, SHN_ABS = 0, 2, 6, 0xFFF1
 STV_INTERNAL, STV_HIDDEN = 1, 2
 COPY_RELOCATIONS = {3: 5, 62: 5, 40: 20, 183: 1024, 21: 19, 22: 9, 243: 4}  # by machine
+GOT_RELOCATIONS = {3: 6, 62: 6, 40: 21, 183: 1025, 20: 20, 21: 20, 22: 10}
 NAME_BYTES_PER_FILE_BYTE = 8  # names may share their ends, but not without bound
+SYMBOLS_PER_BATCH = 4096
+MOST_MISSES_KEPT = 256  # of one request; keeping them all took half the memory of a scan
+ANY_DEFAULT = "\0"  # stands for a version in the requests of a loader that knows no versions
 
 
 class ElfSymbols:
@@ -28,34 +33,37 @@ class ElfSymbols:
         self._record = struct.Struct(layout.order + ("IBBHQ8x" if layout.is_64 else "II4xBBH"))
         self._hash = _hash_table(layout)
         self._relocations = Relocations(layout)
-        self._found: dict[str, list[int]] = {}  # the version entry of each definition
-        self._absent: set[str] = set()
+        # By the version that was asked for: the names that were, and those of them that bind.
+        self._answers: dict[str | None, tuple[set[str], set[str]]] = {}
 
-        names = strings.table()
-        self.version_needs = read_version_needs(layout, names)
-        self.version_definitions = read_version_definitions(layout, names)
-        self.imports = self._read_imports(names, is_executable)
+        self.version_needs = read_version_needs(layout, strings)
+        self.version_definitions = read_version_definitions(layout, strings)
+        self.imports = self._read_imports(is_executable)
 
     @property
     def has_versions(self) -> bool:
         return self._version_span is not None
 
     def defines(self, names: Set[str], version: str | None) -> set[str]:
-        found = self._found
-        if unknown := set(names).difference(found) - self._absent:
-            self._look_up(unknown)
-        return {name for name in names if name in found and self._binds(found[name], version)}
+        if version not in self._answers:
+            self._answers[version] = set(), set()
+        asked, bound = self._answers[version]
+        if not asked.issuperset(names):
+            unknown = set(names) - asked
+            found = self._bound(unknown, version)
+            bound.update(found)
+            asked.update(unknown if len(unknown) - len(found) <= MOST_MISSES_KEPT else found)
+        return bound.intersection(names)
 
     def defines_default(self, names: Set[str]) -> set[str]:
         """Those with a version that is not hidden, which is all that a loader without versions asks."""
-        self.defines(names, None)
-        return {name for name in self._found.keys() & names if any(entry < HIDDEN for entry in self._found[name])}
+        return self.defines(names, ANY_DEFAULT)
 
     def exports(self, prefix: str) -> Iterator[str]:
         if prefix:
             # Searching the string table is far quicker than visiting every symbol.
             for name in self._string_span.strings([prefix]):
-                if name in self._found or any(self._definitions([name])):
+                if any(self._definitions([name])):
                     yield name
             return
         names = self._string_span[:]
@@ -75,56 +83,75 @@ class ElfSymbols:
         """The imports that other relocations use."""
         return self._import_names_of(self._relocations.others())
 
+    @cached_property
+    def stored_names(self) -> frozenset[str]:
+        """The imports that other relocations use, except to fill the GOT."""
+        got = GOT_RELOCATIONS.get(self._layout.machine)
+        return self._import_names_of({(index, kind) for index, kind in self._relocations.others() if kind != got})
+
     def _import_names_of(self, relocations: set[tuple[int, int]]) -> frozenset[str]:
-        return frozenset(self._import_names[index] for index, _ in relocations if index in self._import_names)
+        names = dict(zip(self._import_indexes, self._import_names, strict=True))
+        return frozenset(names[index] for index, _ in relocations if index in names)
 
-    def _binds(self, entries: list[int], version: str | None) -> bool:
+    def _bound(self, names: Set[str], version: str | None) -> list[str]:
         """Mirrors check_match in glibc's dl-lookup.c."""
-        if version is None:
-            return any(entry & INDEX_MASK < 3 for entry in entries) or sum(entry < HIDDEN for entry in entries) == 1
-        defined = self.version_definitions
-        return any(
-            defined.get(entry & INDEX_MASK) == version or (entry < HIDDEN and entry not in defined) for entry in entries
-        )
-
-    def _look_up(self, names: set[str]) -> None:
-        for name, version_entry in self._definitions(names):
-            self._found.setdefault(name, []).append(version_entry)
-        self._absent |= names.difference(self._found)
+        found = self._definitions(names)
+        if version == ANY_DEFAULT:
+            return [name for name, entry in found if entry < HIDDEN]
+        if version is not None:
+            defined = self.version_definitions
+            return [
+                name
+                for name, entry in found
+                if defined.get(entry & INDEX_MASK) == version or (entry < HIDDEN and entry not in defined)
+            ]
+        oldest = []
+        defaults: dict[str, int] = {}
+        for name, entry in found:
+            if entry & INDEX_MASK < 3:
+                oldest.append(name)
+            elif entry < HIDDEN:
+                defaults[name] = defaults.get(name, 0) + 1
+        return oldest + [name for name, count in defaults.items() if count == 1]
 
     def _definitions(self, names: Iterable[str]) -> Iterator[tuple[str, int]]:
-        if self._hash is None:
-            return
-        size = self._record.size
-        for name, index in self._hash.candidates(names):
-            symbols, strings, versions = self._tables
-            row = symbols[index * size : (index + 1) * size]
-            if len(row) < size:
-                continue
-            name_at, info, other, section, value = self._ordered(self._record.unpack(row))
-            wanted = encode(name) + b"\0"
-            if _is_export(info, other, section, value) and strings[name_at : name_at + len(wanted)] == wanted:
-                entry = versions[index * 2 : index * 2 + 2]
-                yield name, int.from_bytes(entry, "little" if self._layout.order == "<" else "big")
+        """Each definition of one of the names, with its version entry."""
+        candidates = self._hash.candidates(names) if self._hash else iter(())
+        size, unpack, is_64 = self._record.size, self._record.unpack, self._layout.is_64
+        while batch := list(islice(candidates, SYMBOLS_PER_BATCH)):
+            symbols, strings = self._symbol_table.table(len(batch)), self._string_span.table(len(batch))
+            count, versions = len(symbols) // size, self._versions
+            for name, index in batch:
+                if index >= count:
+                    continue
+                row = unpack(symbols[index * size : (index + 1) * size])
+                name_at, info, other, section, value = row if is_64 else self._ordered(row)
+                wanted = encode(name) + b"\0"
+                if _is_export(info, other, section, value) and strings[name_at : name_at + len(wanted)] == wanted:
+                    yield name, versions[index] if index < len(versions) else 0
 
     @cached_property
-    def _tables(self) -> tuple[Table, Table, Table]:
-        count = self._symbol_count
-        symbols, versions = self._symbol_span, self._version_span
-        return (
-            symbols.span(0, min(count * self._record.size, symbols.size), "symbol table").table(),
-            self._string_span.table(),
-            versions.span(0, min(count * 2, versions.size), "symbol versions").table() if versions else b"",
-        )
+    def _symbol_table(self) -> Span:
+        span = self._symbol_span
+        return span.span(0, min(self._symbol_count * self._record.size, span.size), "symbol table")
+
+    @cached_property
+    def _versions(self) -> "array[int]":
+        return self._read_versions(self._symbol_count)
+
+    def _read_versions(self, count: int) -> "array[int]":
+        return self._layout.numbers("H", self._version_span[: count * 2] if self._version_span else b"")
 
     @property
     def _symbol_count(self) -> int:
         return self._hash.symbol_count if self._hash else 0
 
     def _ordered(self, row: tuple[int, ...]) -> tuple[int, ...]:
-        return row if self._layout.is_64 else (row[0], *row[2:], row[1])
+        """A 32-bit symbol, with its fields in the order of a 64-bit one."""
+        return row[0], *row[2:], row[1]
 
     def _rows(self, count: int) -> Iterator[tuple[int, ...]]:
+        """Of each symbol: where its name is, its binding and type, its visibility, its section and its value."""
         size = self._record.size
         rows = self._record.iter_unpack(self._symbol_span[: min(count, self._symbol_span.size // size) * size])
         return rows if self._layout.is_64 else map(self._ordered, rows)
@@ -140,23 +167,25 @@ class ElfSymbols:
         # A library's imports come before the hashed symbols; an executable's may be among them.
         return self._hash.symbol_count if is_executable else self._hash.first_hashed
 
-    def _read_imports(self, names: Table, is_executable: bool) -> tuple[Imports, ...]:
+    def _read_imports(self, is_executable: bool) -> tuple[Imports, ...]:
         count = self._import_range(is_executable)
         if count * self._record.size > self._symbol_span.size:
             raise DamagedError("has a symbol table that reaches past its segment")
-        versions = self._layout.numbers("H", self._version_span[: count * 2] if self._version_span else b"")
+        versions = self._read_versions(count)
+        versions.frombytes(bytes(2 * (count - len(versions))))
         # An executable holds its own copy of a library's variable, but still needs the original.
         copy = COPY_RELOCATIONS.get(self._layout.machine)
         copies = {index for index, kind in self._relocations.others() if kind == copy} if is_executable else set()
-        budget = self._layout.file.size * NAME_BYTES_PER_FILE_BYTE
-        self._import_names: dict[int, str] = {}
+        rows = {
+            index: row
+            for index, row in enumerate(self._rows(count))
+            if (not row[3] or index in copies) and row[0] and row[1] >> 4 != STB_LOCAL
+        }
+        self._import_indexes = array("L", rows)
+        self._import_names = self._string_span.names([row[0] for row in rows.values()])
         groups = defaultdict(list)
-        for index, (name_at, info, _, section, _) in enumerate(self._rows(count)):
-            if (not section or index in copies) and name_at and info >> 4 != STB_LOCAL:
-                name = self._import_names[index] = sys.intern(string_at(names, name_at))
-                if (budget := budget - len(name)) < 0:
-                    raise DamagedError("has more symbol names than it can hold")
-                groups[versions[index] & INDEX_MASK if index < len(versions) else 0, info >> 4 == STB_WEAK].append(name)
+        for (index, row), name in zip(rows.items(), self._import_names, strict=True):
+            groups[versions[index] & INDEX_MASK, row[1] >> 4 == STB_WEAK].append(name)
         imports = []
         for (index, weak), members in groups.items():
             need = self.version_needs.get(index)

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from envaudit._formats.elf_layout import DT_VERDEF, DT_VERNEED, ElfLayout
-from envaudit._formats.file_bytes import DamagedError, Table, string_at
+from envaudit._formats.file_bytes import DamagedError, Span, Table
 
 VER_FLG_BASE, VER_FLG_WEAK = 1, 2
 MOST_VERSIONS = 0x8000  # an index has 15 bits
@@ -21,32 +21,38 @@ class VersionNeed(Struct, frozen=True):
     weak: bool
 
 
-def read_version_needs(layout: ElfLayout, strings: Table) -> dict[int, VersionNeed]:
+def read_version_needs(layout: ElfLayout, strings: Span) -> dict[int, VersionNeed]:
     """By version index."""
-    return dict(islice(_version_needs(layout, strings), MOST_VERSIONS))
+    rows = list(islice(_version_needs(layout), MOST_VERSIONS))
+    files = list({file for _, _, file, _ in rows})
+    libraries = dict(zip(files, strings.names(files), strict=True))
+    versions = strings.names([name for _, _, _, name in rows])
+    return {
+        index & INDEX_MASK: VersionNeed(libraries[file], version, bool(flags & VER_FLG_WEAK))
+        for (index, flags, file, _), version in zip(rows, versions, strict=True)
+    }
 
 
-def read_version_definitions(layout: ElfLayout, strings: Table) -> dict[int, str]:
+def read_version_definitions(layout: ElfLayout, strings: Span) -> dict[int, str]:
     """By version index, without the base entry, which only names the file."""
     span = layout.table(DT_VERDEF, "version definitions")
     if span is None:
         return {}
-    definitions = {}
-    for offset, (_, flags, index, _, _, names_at, _) in _records(span, layout.order + "4H3I", 0):
+    names_at = {}
+    for offset, (_, flags, index, _, _, skip, _) in _records(span, layout.order + "4H3I", 0):
         if not flags & VER_FLG_BASE:
-            (name,) = span.unpack(layout.order + "I", offset + names_at, "version definitions")
-            definitions[index & INDEX_MASK] = string_at(strings, name)
-    return definitions
+            (names_at[index & INDEX_MASK],) = span.unpack(layout.order + "I", offset + skip, "version definitions")
+    return dict(zip(names_at, strings.names(list(names_at.values())), strict=True))
 
 
-def _version_needs(layout: ElfLayout, strings: Table) -> Iterator[tuple[int, VersionNeed]]:
+def _version_needs(layout: ElfLayout) -> Iterator[tuple[int, int, int, int]]:
+    """The index and flags of each, and where the names of its library and version are."""
     span = layout.table(DT_VERNEED, "version needs")
     if span is None:
         return
     for offset, (_, _, file, versions_at, _) in _records(span, layout.order + "2H3I", 0):
-        library = string_at(strings, file)
         for _, (_, flags, index, name, _) in _records(span, layout.order + "I2H2I", offset + versions_at):
-            yield index & INDEX_MASK, VersionNeed(library, string_at(strings, name), bool(flags & VER_FLG_WEAK))
+            yield index, flags, file, name
 
 
 def _records(table: Table, layout: str, offset: int) -> Iterator[tuple[int, tuple[Any, ...]]]:

@@ -1,13 +1,17 @@
 """Bounds-checked access to the bytes of one file, for the format readers."""
 
+import errno
 import struct
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from envaudit._model.binary import Damage
 from envaudit._model.tree import Tree
 
-SMALL_TABLE = 96 << 10  # up to this size, one read is cheaper than one for each entry
+BYTES_PER_READ = 8 << 10  # reading this much more costs about as much as one more read
+LARGEST_TABLE = 16 << 20  # to hold in memory for the sake of speed
+NAME_BYTES_PER_TABLE_BYTE = 8  # names may share their ends, but not without bound
 CHUNK = 1 << 20
 LONGEST_NAME = 64 << 10
 
@@ -39,7 +43,15 @@ class Span:
     def __getitem__(self, part: slice) -> bytes:
         start = part.start or 0
         size = (self.size if part.stop is None or part.stop > self.size else part.stop) - start
-        return self._tree.read(self.path, self._start + start, size) if size > 0 and start >= 0 else b""
+        if size <= 0 or start < 0:
+            return b""
+        try:
+            data = self._tree.read(self.path, self._start + start, size)
+        except OSError as error:  # it may not name the file
+            raise OSError(error.errno, error.strerror or str(error), self.path) from None
+        if len(data) < size:
+            raise OSError(errno.EIO, "it is shorter than it was a moment ago", self.path)
+        return data
 
     def span(self, offset: int, size: int, what: str) -> "Span":
         if offset < 0 or size < 0 or offset + size > self.size:
@@ -47,17 +59,33 @@ class Span:
         return Span(self._tree, self.path, self._start + offset, size)
 
     def read(self, offset: int, size: int, what: str) -> bytes:
-        data = self.span(offset, size, what)[:]
-        if len(data) != size:
-            raise DamagedError(f"ends inside its {what}", "truncated")
-        return data
+        return self.span(offset, size, what)[:]
 
     def unpack(self, layout: str, offset: int, what: str) -> tuple[Any, ...]:
         return struct.unpack(layout, self.read(offset, struct.calcsize(layout), what))
 
-    def table(self) -> "Table":
-        """For many small reads: in memory if the range is small, else as it is."""
-        return self[:] if self.size <= SMALL_TABLE else self
+    def table(self, reads: int = 12) -> "Table":
+        """For so many small reads: in memory if that is cheaper, else as it is."""
+        return self[:] if self.size <= min(reads * BYTES_PER_READ, LARGEST_TABLE) else self
+
+    def names(self, offsets: Sequence[int]) -> list[str]:
+        """The C strings at these offsets."""
+        first = min(offsets, default=0)
+        last = min(max(offsets, default=0) + LONGEST_NAME, self.size)
+        table = self.span(first, last - first, "names").table(len(offsets))
+        budget = self.size * NAME_BYTES_PER_TABLE_BYTE + LONGEST_NAME
+        starts = [offset - first for offset in offsets]
+        if isinstance(table, bytes):
+            ends = [table.find(0, start, start + LONGEST_NAME) for start in starts]
+            if -1 not in ends and sum(ends) - sum(starts) <= budget:
+                parts = zip(starts, ends, strict=True)
+                return [sys.intern(table[start:end].decode("utf-8", "surrogateescape")) for start, end in parts]
+        names = []
+        for start in starts:
+            names.append(sys.intern(string_at(table, start)))
+            if (budget := budget - len(names[-1])) < 0:
+                raise DamagedError("has more names than it can hold")
+        return names
 
     def strings(self, prefixes: Sequence[str]) -> Iterator[str]:
         """Each C string from where one of the prefixes occurs, without holding the range in memory."""

@@ -11,6 +11,7 @@ from envaudit._model.binary import Binary, Forward, Imports, Need
 
 THIN_MAGICS = {b"\xcf\xfa\xed\xfe": "<", b"\xce\xfa\xed\xfe": "<", b"\xfe\xed\xfa\xcf": ">", b"\xfe\xed\xfa\xce": ">"}
 UNIVERSAL_MAGICS = {b"\xca\xfe\xba\xbe": ">I4xII4x", b"\xca\xfe\xba\xbf": ">I4xQQ8x"}
+MOST_COMMANDS = 8192
 MOST_SLICES = 30  # a Java class has the same magic, and then a version of 45 or more
 ARCHES = {7: "i686", 0x1000007: "x86_64", 12: "arm", 0x100000C: "aarch64", 18: "ppc", 0x1000012: "ppc64"}
 
@@ -106,6 +107,8 @@ class MachOBinary(Binary):
             yield from span.strings(prefixes)
 
     def _read_commands(self, data: bytes, count: int) -> None:
+        if count > MOST_COMMANDS:
+            raise DamagedError("has more load commands than any linker writes")
         at = 0
         try:
             for _ in range(count):

@@ -16,6 +16,7 @@ MOST_EMPTY_EDGES = 64
 class Node(Struct, frozen=True):
     terminal: int | None  # where its export's details are
     edges: dict[int, tuple[bytes, int]]  # by first byte: the label and the child's offset
+    size: int  # of its edges
 
 
 def read_uleb(data: bytes, at: int) -> tuple[int, int]:
@@ -36,6 +37,7 @@ class ExportTrie:
     def __init__(self, span: Span) -> None:
         self._span = span
         self._nodes: dict[int, Node] = {}
+        self._unread = span.size  # real nodes do not overlap, so together they are no larger than the trie
         self._terminals: dict[str, int | None] = {}
 
     def has(self, name: str) -> bool:
@@ -57,10 +59,12 @@ class ExportTrie:
         wanted = encode(prefix)
         pending, seen = [(b"", 0)], {0}
         budget = self._span.size * NAME_BYTES_PER_TRIE_BYTE
-        while pending and budget > 0:
+        unread = self._span.size
+        while pending and budget > 0 and unread >= 0:
             name, offset = pending.pop()
             node = self._nodes.get(offset) or self._read_node(offset)
-            budget -= len(name)
+            budget -= len(name) * (1 + len(node.edges))
+            unread -= node.size
             if node.terminal is not None and name.startswith(wanted):
                 yield decode(name)
             for label, child in node.edges.values():
@@ -78,7 +82,10 @@ class ExportTrie:
         at = offset = 0
         for _ in range(len(wanted) + MOST_EMPTY_EDGES):
             if (node := self._nodes.get(offset)) is None:
+                if self._unread < 0:
+                    break
                 node = self._nodes[offset] = self._read_node(offset)
+                self._unread -= node.size
             if at == len(wanted) and node.terminal is not None:
                 return node.terminal
             edge = node.edges.get(wanted[at]) if at < len(wanted) else None
@@ -91,17 +98,18 @@ class ExportTrie:
 
     def _read_node(self, offset: int) -> Node:
         data, edges = self._data, {}
+        start = at = 0
         try:
             size, terminal = read_uleb(data, offset)
-            at = terminal + size + 1
+            start = at = terminal + size + 1
             for _ in range(data[at - 1]):
                 end = data.index(0, at, at + LONGEST_NAME)
                 label = data[at:end]
                 child, at = read_uleb(data, end + 1)
                 edges[label[0] if label else EMPTY] = label, child
         except (IndexError, ValueError, OverflowError):
-            return Node(None, {})
-        return Node(terminal if size else None, edges)
+            return Node(None, {}, at - start)
+        return Node(terminal if size else None, edges, at - start)
 
     @cached_property
     def _data(self) -> bytes:

@@ -1,7 +1,7 @@
 """PE: the link facts of a Windows DLL or program."""
 
 import struct
-import sys
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 
@@ -86,20 +86,39 @@ class PeBinary(Binary):
             if not name_at:
                 return
             library = string_at(self._layout.at(name_at, "imports"), 0)
+            self._spend(len(library))
             yield Imports(frozenset(self._read_names(names_at)), library, weak=delayed)
         raise DamagedError("has an import table that does not end")
 
-    def _read_names(self, address: int) -> Iterator[str]:
-        layout = self._layout
-        table, code, size = layout.at(address, "imports"), "<Q" if layout.is_64 else "<I", 8 if layout.is_64 else 4
+    def _read_names(self, address: int) -> list[str]:
+        by_ordinal = 1 << (63 if self._layout.is_64 else 31)
+        entries = list(self._read_entries(address))
+        names = [f"#{entry & 0xFFFF}" for entry in entries if entry & by_ordinal]
+        addresses = sorted(entry for entry in entries if not entry & by_ordinal)
+        while addresses:  # once for each section that holds names, and that is nearly always one
+            first = addresses[0]
+            section = self._layout.at(first, "imports")
+            count = bisect_left(addresses, first + section.size)
+            # Two bytes of a hint come before each name.
+            found = section.names([at - first + 2 for at in addresses[:count]])
+            self._spend(sum(map(len, found)))
+            names += found
+            del addresses[:count]
+        return names
+
+    def _read_entries(self, address: int) -> Iterator[int]:
+        table = self._layout.at(address, "imports")
+        code, size = ("<Q", 8) if self._layout.is_64 else ("<I", 4)
         for start in range(0, table.size, 4096):
             data = table[start : start + 4096]
-            for (entry,) in struct.iter_unpack(code, data[: len(data) - len(data) % size]):
+            for count, (entry,) in enumerate(struct.iter_unpack(code, data[: len(data) - len(data) % size])):
                 if not entry:
+                    self._spend(count * size)
                     return
-                by_ordinal = entry >> (size * 8 - 1)
-                name = f"#{entry & 0xFFFF}" if by_ordinal else string_at(layout.at(entry, "imports"), 2)
-                self._budget -= len(name) + size
-                if self._budget < 0:
-                    raise DamagedError("has more import names than it can hold")
-                yield sys.intern(name)
+                yield entry
+            self._spend(len(data))
+
+    def _spend(self, size: int) -> None:
+        self._budget -= size
+        if self._budget < 0:
+            raise DamagedError("has more import names than it can hold")

@@ -42,7 +42,7 @@ class PeExports:
 
     def names(self, prefix: str) -> Iterator[str]:
         wanted, budget = encode(prefix), self._layout.file.size * NAME_BYTES_PER_FILE_BYTE
-        for index in range(bisect_left(self._names, wanted, key=self._text), len(self._names)):
+        for index in range(self._position(wanted), len(self._names)):
             name = self._text(self._names[index])
             if not name.startswith(wanted) or (budget := budget - len(name)) < 0:
                 return
@@ -58,12 +58,19 @@ class PeExports:
         if name.startswith("#") and name[1:].isdecimal() and len(name) < 8:
             index = int(name[1:]) - self._base
         else:
-            wanted = encode(name)
-            at = bisect_left(self._names, wanted, key=self._text)
-            if at == len(self._names) or self._text(self._names[at]) != wanted:
+            at = self._position(encode(name))
+            if at == len(self._names) or self._text(self._names[at]) != encode(name):
                 return 0
             index = self._ordinals[at]
         return self._functions[index] if 0 <= index < len(self._functions) else 0
+
+    def _position(self, name: bytes) -> int:
+        """Of the first name that is not before this one."""
+        if not self._holds_its_names:
+            return bisect_left(self._names, name, key=self._text)
+        # A zero ends each name and sorts first, so there is no need to look for it.
+        data, start, end = self._data, -self._address, len(name) - self._address
+        return bisect_left(self._names, name, key=lambda at: data[start + at : end + at])
 
     def _text(self, address: int) -> bytes:
         start = address - self._address
@@ -77,6 +84,11 @@ class PeExports:
     @cached_property
     def _data(self) -> bytes:
         return self._span[: self._size]
+
+    @cached_property
+    def _holds_its_names(self) -> bool:
+        names = self._names
+        return bool(names) and self._address <= min(names) and self._data.find(0, max(names) - self._address) >= 0
 
     @cached_property
     def _functions(self) -> tuple[int, ...]:

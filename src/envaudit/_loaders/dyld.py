@@ -8,7 +8,7 @@ from functools import cached_property
 
 from envaudit._formats.macho import MachOBinary
 from envaudit._knowledge.system_files import macos_libraries
-from envaudit._loaders.loader import Loader, Mapping
+from envaudit._loaders.loader import Binding, Loader, Mapping
 from envaudit._loaders.recorded_providers import RecordedProviders
 from envaudit._model.binary import Binary, Imports, Need, Unusable
 from envaudit._model.load import BY_PATH, Candidate, Failure, Image, MissingSymbols, Process, Refusal
@@ -81,7 +81,7 @@ class Dyld(Loader):
         names = filter(None, self.system.variables.get("DYLD_INSERT_LIBRARIES", "").split(":"))
         return [image for name in names if (image := mapping.link(Need(name, optional=True), program).image)]
 
-    def bind(self, image: Image, closure: Sequence[Image], process: Process, lazy: bool) -> Iterable[Failure]:
+    def bind(self, image: Image, binding: Binding) -> Iterator[Failure]:
         macho = _macho(image)
         repeated = [entry for entry, count in Counter(macho.search_paths).items() if count > 1]
         if repeated and self._refuses_repeats(macho):
@@ -94,9 +94,9 @@ class Dyld(Loader):
             missing = (
                 self._providers.unresolved(group, provider, lambda at, name: at.links.get(name))
                 if provider
-                else self._nowhere(group, process)
+                else self._nowhere(group, binding.process)
             )
-            later = missing & macho.lazy_names if lazy else frozenset()
+            later = missing & macho.lazy_names if binding.lazy else frozenset()
             for symbols, is_lazy in ((missing - later, False), (later, True)):
                 if symbols:
                     yield MissingSymbols(

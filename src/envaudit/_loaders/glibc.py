@@ -2,26 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain, takewhile
 
 from envaudit._formats.elf import LINUX_OS_ABIS, ElfBinary
 from envaudit._formats.elf_versions import VersionNeed
 from envaudit._knowledge.manylinux import system_libraries
+from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
 from envaudit._loaders.ld_cache import read_ld_cache
-from envaudit._loaders.loader import Loader, Mapping
+from envaudit._loaders.loader import Binding, Mapping
 from envaudit._model.binary import Binary, Imports, Need, Unusable
-from envaudit._model.load import (
-    BY_PATH,
-    Candidate,
-    Failure,
-    Image,
-    MissingLibrary,
-    MissingSymbols,
-    MissingVersions,
-    Process,
-    Refusal,
-)
+from envaudit._model.load import BY_PATH, Candidate, Failure, Image, MissingVersions, Process, Refusal
 from envaudit._model.system import System
 
 TOKEN = re.compile(r"\$(?:(ORIGIN|LIB|PLATFORM)\b|\{(ORIGIN|LIB|PLATFORM)\})")
@@ -30,24 +22,22 @@ TRIPLETS = {"i686": "i386-linux-gnu", "arm": "arm-linux-gnueabihf", "ppc64le": "
 HWCAPS_FOLDERS = {"x86_64": ("glibc-hwcaps/x86-64-v3", "glibc-hwcaps/x86-64-v2")}
 
 
-class GlibcLoader(Loader):
-    path_variable = "LD_LIBRARY_PATH"
-
+class GlibcLoader(ElfLoader):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         self._subfolders: dict[str, list[str]] = {}
-        self._providers: dict[Binary, set[Binary]] = {}  # libraries that together define all that a binary imports
+        self._expanded: dict[tuple[str, str], str] = {}
 
     def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
         if "/" in name:
             if path := self.expand(name, requester) if requester else self.absolute(name):
                 yield Candidate(path, BY_PATH)
             return
-        elf = _elf(requester) if requester else None
+        elf = elf_of(requester) if requester else None
         if elf is None or elf.runpath is None:
-            chain = requester.chain if requester else []
-            for image in dict.fromkeys([*chain, *filter(None, [process.program])]):
-                yield from self._search(name, _elf(image).rpath or (), image, "RPATH")
+            for image in dict.fromkeys([*(requester.chain if requester else ()), *filter(None, [process.program])]):
+                if rpath := elf_of(image).rpath:
+                    yield from self._search(name, rpath, image, "RPATH")
         if variable := self.system.variables.get(self.path_variable):
             yield from self._search(name, re.split("[:;]", variable), process.program, self.path_variable)
         if elf and elf.runpath:
@@ -85,111 +75,101 @@ class GlibcLoader(Loader):
             if image is None:
                 return None
             # Only the program's own path has its links resolved.
-            origin = posixpath.dirname(image.binary.path if image.binary.is_executable else image.found.path)
-            values = {"ORIGIN": origin, "LIB": self._default_folders[0][1:], "PLATFORM": self.system.platform.arch}
-            search_path = TOKEN.sub(lambda token: values[token[1] or token[2]], search_path)
+            origin = (image.binary.path if image.binary.is_executable else image.found.path).rpartition("/")[0]
+            if (search_path, origin) not in self._expanded:
+                values = {
+                    "ORIGIN": origin.rstrip("/") or "/",
+                    "LIB": self._default_folders[0][1:],
+                    "PLATFORM": self.system.platform.arch,
+                }
+                self._expanded[search_path, origin] = TOKEN.sub(lambda token: values[token[1] or token[2]], search_path)
+            search_path = self._expanded[search_path, origin]
         return self.absolute(search_path)
 
     def map_before_needs(self, mapping: Mapping, program: Image) -> Iterable[Image]:
-        interpreter = _elf(program).interpreter
+        interpreter = elf_of(program).interpreter
         if interpreter is None:
             return []
-        if self.system.visible and not self.system.tree.is_file(interpreter):
-            mapping.failures.append(MissingLibrary(program, interpreter, (Candidate(interpreter, "interpreter"),)))
-        elif self.system.visible:
+        if self._check_interpreter(mapping, program, interpreter):
             mapping.link(Need(interpreter, optional=True), program)
         names = self.system.variables.get("LD_PRELOAD", "").replace(":", " ").split()
         if self.system.visible:
             names += re.sub("#.*", "", self.system.tree.read_text("/etc/ld.so.preload") or "").split()
         return [image for name in names if (image := mapping.link(Need(name, optional=True), program).image)]
 
-    def bind(self, image: Image, closure: Sequence[Image], process: Process, lazy: bool) -> Iterable[Failure]:
-        failures: list[Failure] = []
-        if _elf(image).needs_executable_stack and self._refuses_executable_stack(closure, process):
-            failures.append(Refusal(image, None, "executable-stack"))
-        scope = [member.binary for member in dict.fromkeys((*process.global_scope, *closure))]
-        absent_versions = list(self._absent_versions(image, scope, lazy))
-        failures += absent_versions
-        if image.binary in self._providers and self._providers[image.binary].issubset(scope):
-            return failures
-
+    def bind(self, image: Image, binding: Binding) -> Iterator[Failure]:
+        if elf_of(image).needs_executable_stack and self._refuses_executable_stack(binding):
+            yield Refusal(image, None, "executable-stack")
+        absent_versions = list(self._absent_versions(image, binding))
+        yield from absent_versions
+        if self._is_known_to_bind(image, binding):
+            return
         providers: set[Binary] = set()
         complete = True
         reported = {(failure.name, version) for failure in absent_versions for version in failure.versions}
         for group in image.binary.imports:
-            if group.weak or not (unbound := self._unbound(image, group, scope, providers)):
+            if group.weak or not (unbound := self._unbound(image, group, binding, providers)):
                 continue
             complete = False
             link = image.links.get(group.library or "")
             if (group.library, group.version) not in reported and (link is None or link.image):
-                failures += self._symbol_failures(image, group, unbound, closure, lazy)
+                now = self._bound_on_loading(image, unbound, binding)
+                yield from symbol_failures(image, group.library, group.version, unbound, now, binding.is_complete)
         if complete:
             self._providers[image.binary] = providers
-        return failures
 
     @cached_property
     def version(self) -> tuple[int, ...] | None:
         """The newest release that the system's libc has a symbol version for."""
         libc = self.find(Process(), "libc.so.6")
-        releases = (re.fullmatch(r"GLIBC_(\d+)\.(\d+).*", name) for name in (_elf(libc).versions if libc else ()))
+        releases = (re.fullmatch(r"GLIBC_(\d+)\.(\d+).*", name) for name in (elf_of(libc).versions if libc else ()))
         return max(((int(release[1]), int(release[2])) for release in releases if release), default=None)
 
-    def _refuses_executable_stack(self, closure: Sequence[Image], process: Process) -> bool:
-        if closure[0] is process.program or (self.version or ()) < (2, 41):
+    def _refuses_executable_stack(self, binding: Binding) -> bool:
+        if binding.is_start or (self.version or ()) < (2, 41):
             return False
         if "glibc.rtld.execstack=2" in self.system.variables.get("GLIBC_TUNABLES", ""):
             return False
-        return not any(_elf(member).needs_executable_stack for member in process.global_scope)
+        return not any(elf_of(member).needs_executable_stack for member in binding.process.global_scope)
 
-    def _absent_versions(self, image: Image, scope: list[Binary], lazy: bool) -> Iterator[MissingVersions]:
+    def _absent_versions(self, image: Image, binding: Binding) -> Iterator[MissingVersions]:
         absent: dict[str, list[str]] = {}
-        for need in _elf(image).version_needs:
+        for need in elf_of(image).version_needs:
             link = image.links.get(need.library)
-            if link is None or link.image is None or need.version in _elf(link.image).versions:
+            if link is None or link.image is None or need.version in link.image.binary.versions:
                 continue
-            if not need.weak if _elf(link.image).versions else self._aborts(image, need, scope, lazy):
+            if not need.weak if link.image.binary.versions else self._aborts(image, need, binding):
                 absent.setdefault(need.library, []).append(need.version)
         for name, versions in absent.items():
             if provider := image.links[name].image:
                 yield MissingVersions(image, name, provider, tuple(versions))
 
-    def _aborts(self, image: Image, need: VersionNeed, scope: list[Binary], lazy: bool) -> bool:
+    def _aborts(self, image: Image, need: VersionNeed, binding: Binding) -> bool:
         """Before 2.41, binding a versioned symbol to a provider with no version table fails an assertion."""
         provider = image.links[need.library].image
-        if provider is None or _elf(provider).has_symbol_versions or (self.version or ()) >= (2, 41):
+        if provider is None or elf_of(provider).has_symbol_versions or (self.version or ()) >= (2, 41):
             return False
         names = {name for group in image.binary.imports if group.version == need.version for name in group.names}
-        for earlier in scope[: scope.index(provider.binary)]:
+        for earlier in takewhile(lambda binary: binary is not provider.binary, binding.scope):
             names -= earlier.defines(names, need.version)
-        return bool(provider.binary.defines(self._bound_on_loading(image, names, lazy)))
+        return bool(provider.binary.defines(self._bound_on_loading(image, names, binding)))
 
-    def _bound_on_loading(self, image: Image, names: set[str], lazy: bool) -> frozenset[str]:
-        elf = _elf(image)
-        is_lazy = lazy and not elf.binds_now and not self.system.variables.get("LD_BIND_NOW")
-        return elf.addressed(names) if is_lazy else elf.addressed(names) | elf.called(names)
+    def _bound_on_loading(self, image: Image, names: set[str], binding: Binding) -> frozenset[str]:
+        elf = elf_of(image)
+        is_lazy = binding.lazy and not elf.binds_now and not self.system.variables.get("LD_BIND_NOW")
+        return elf.addressed(names) if is_lazy else relocated(image, names)
 
-    def _unbound(self, image: Image, group: Imports, scope: list[Binary], providers: set[Binary]) -> set[str]:
+    def _unbound(self, image: Image, group: Imports, binding: Binding, providers: set[Binary]) -> set[str]:
         # Any definition in scope will do, so ask the likeliest library first.
         link = image.links.get(group.library or "")
         unbound = set(group.names)
-        for binary in [link.image.binary, *scope] if link and link.image else scope:
+        for binary in chain([link.image.binary] if link and link.image else [], binding.unversioned_first):
             if binary is not image.binary and (found := binary.defines(unbound, group.version)):
                 providers.add(binary)
                 unbound -= found
                 if not unbound:
                     break
         return unbound
-
-    def _symbol_failures(
-        self, image: Image, group: Imports, unbound: set[str], closure: Sequence[Image], lazy: bool
-    ) -> Iterator[MissingSymbols]:
-        now, later = self._bound_on_loading(image, unbound, lazy), _elf(image).called(unbound)
-        link = image.links.get(group.library or "")
-        provider = link.image if link else None
-        certain = provider is not None or all(link.image for member in closure for link in member.links.values())
-        for symbols, is_lazy in ((now, False), (later - now, True)):
-            if symbols:
-                yield MissingSymbols(image, group.library, symbols, provider, group.version, is_lazy, certain)
 
     def _search(self, name: str, entries: Iterable[str], image: Image | None, rule: str) -> Iterator[Candidate]:
         source = image.binary.path if image and rule in ("RPATH", "RUNPATH") else None
@@ -216,7 +196,7 @@ class GlibcLoader(Loader):
 
     def _own_folder(self, process: Process) -> list[str]:
         """A glibc outside the usual places, as on NixOS, searches the folder that it is in."""
-        interpreter = process.program and _elf(process.program).interpreter
+        interpreter = process.program and elf_of(process.program).interpreter
         folder = posixpath.dirname(interpreter or "/")
         return [] if folder in ("/", "/lib", "/lib64") else [folder]
 
@@ -234,8 +214,3 @@ class GlibcLoader(Loader):
             return read_ld_cache(self.system.tree.read_bytes("/etc/ld.so.cache"))
         except OSError:
             return {}
-
-
-def _elf(image: Image) -> ElfBinary:
-    assert isinstance(image.binary, ElfBinary)
-    return image.binary

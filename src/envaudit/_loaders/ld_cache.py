@@ -6,6 +6,7 @@ MAGIC, OLD_MAGIC = b"glibc-ld.so.cache1.1", b"ld.so-1.7.0"
 HEADER_SIZE, ENTRY_SIZE = 48, 24
 BIG_ENDIAN = 3
 LONGEST_PATH = 4096
+TEXT_BYTES_PER_FILE_BYTE = 8  # entries may share their strings, but not without bound
 
 
 def read_ld_cache(data: bytes) -> dict[str, list[str]]:
@@ -24,6 +25,10 @@ def read_ld_cache(data: bytes) -> dict[str, list[str]]:
         return data[offset : max(data.find(b"\0", offset, offset + LONGEST_PATH), 0)].decode("utf-8", "surrogateescape")
 
     paths: dict[str, list[str]] = {}
-    for name, path in struct.iter_unpack(order + "4xII12x", data[HEADER_SIZE : HEADER_SIZE + count * ENTRY_SIZE]):
-        paths.setdefault(text(name), []).append(text(path))
+    budget = len(data) * TEXT_BYTES_PER_FILE_BYTE
+    for offsets in struct.iter_unpack(order + "4xII12x", data[HEADER_SIZE : HEADER_SIZE + count * ENTRY_SIZE]):
+        name, path = map(text, offsets)
+        if (budget := budget - len(name) - len(path)) < 0:
+            return {}
+        paths.setdefault(name, []).append(path)
     return paths

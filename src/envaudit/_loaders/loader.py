@@ -4,10 +4,12 @@ import posixpath
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from envaudit._model.binary import Binary, Need, Unusable
+from envaudit._model.errors import EnvauditError
 from envaudit._model.load import (
     BY_PATH,
     Candidate,
@@ -21,6 +23,35 @@ from envaudit._model.load import (
 )
 from envaudit._model.names import leaf
 from envaudit._model.system import System
+
+# Needs times search paths can be vast in a small file. A path counts as its length, and what its record takes.
+MOST_SEARCH_BYTES, CANDIDATE_BYTES = 64 << 20, 256
+
+
+class Binding:
+    """What the images that one request has mapped are bound against."""
+
+    def __init__(self, closure: Sequence[Image], process: Process, lazy: bool) -> None:
+        self.closure, self.process, self.lazy = closure, process, lazy
+
+    @cached_property
+    def scope(self) -> dict[Binary, Image]:
+        """In the order of lookup: the global scope, then the closure."""
+        return {image.binary: image for image in (*self.process.global_scope, *self.closure)}
+
+    @cached_property
+    def unversioned_first(self) -> list[Binary]:
+        """The scope, in the order that soonest finds a name which no version ties to a library."""
+        return sorted(self.scope, key=lambda binary: bool(binary.versions))
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether we see every library of the closure."""
+        return all(link.image for image in self.closure for link in image.links.values())
+
+    @property
+    def is_start(self) -> bool:
+        return self.closure[0] is self.process.program
 
 
 class Loader(ABC):
@@ -72,7 +103,7 @@ class Loader(ABC):
         """Whether every machine of this platform has it."""
 
     @abstractmethod
-    def bind(self, image: Image, closure: Sequence[Image], process: Process, lazy: bool) -> Iterable[Failure]:
+    def bind(self, image: Image, binding: Binding) -> Iterable[Failure]:
         """Check a newly mapped image's versions and symbols."""
 
     def trusts(self, name: str, tried: Sequence[Candidate]) -> bool:
@@ -105,6 +136,7 @@ class Mapping:
         self._names = dict(process.names)
         self._process = replace(process, images=self._images, names=self._names)
         self._new: list[Image] = []
+        self._search_budget = MOST_SEARCH_BYTES
         self.failures: list[Failure] = []
 
     def loaded(self, binary: Binary) -> Image | None:
@@ -124,6 +156,10 @@ class Mapping:
             return Link(name, None, "the host program", unseen=True)
         tried = []
         for candidate in loader.candidates(name, requester, self._process):
+            self._search_budget -= len(candidate.path) + CANDIDATE_BYTES
+            if self._search_budget < 0:
+                asker = requester.binary.path if requester else name
+                raise EnvauditError(f"gave up on {asker}: it needs too many libraries from too many folders")
             file = loader.system.open_binary(candidate.path)
             if file is None or loader.passes_over(file):
                 tried.append(candidate)
@@ -150,15 +186,19 @@ class Mapping:
             image = queue.popleft()
             if not image.links:
                 image.links = {need.name: self.link(need, image) for need in image.binary.needs}
-            new = [linked for linked in dict.fromkeys(image.linked) if linked not in closure]
-            closure.update(dict.fromkeys(new))
+            new = []
+            for link in image.links.values():
+                if link.image and link.image not in closure:
+                    closure[link.image] = None
+                    new.append(link.image)
             if self._loader.is_depth_first:
                 queue.extendleft(reversed(new))
             else:
                 queue.extend(new)
         order = tuple(closure)
+        binding = Binding(order, self._process, lazy)
         for image in list(self._new):
-            self.failures += self._loader.bind(image, order, self._process, lazy)
+            self.failures += self._loader.bind(image, binding)
         process = self._process
         if is_global:
             process = replace(process, global_scope=tuple(dict.fromkeys(process.global_scope + order)))

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator
 
 from envaudit._formats.elf import ElfBinary
 from envaudit._knowledge.manylinux import system_libraries
-from envaudit._loaders.loader import Loader, Mapping
+from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
+from envaudit._loaders.loader import Binding, Mapping
 from envaudit._model.binary import Binary, Need, Unusable
-from envaudit._model.load import BY_PATH, Candidate, Failure, Image, MissingLibrary, MissingSymbols, Process
+from envaudit._model.load import BY_PATH, Candidate, Failure, Image, Process
 from envaudit._model.system import System
 
 # The loader is the C library too, and answers to the names of the parts into which other systems split that.
@@ -28,15 +29,12 @@ LARGE_FILE_NAME = re.compile(
 )
 
 
-class MuslLoader(Loader):
-    path_variable = "LD_LIBRARY_PATH"
-
+class MuslLoader(ElfLoader):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         self._arch = ARCH_NAMES.get(system.platform.arch, system.platform.arch)
         self._system_paths: dict[str, str] = {}
         self._preloaded: set[Image] = set()
-        self._providers: dict[Binary, set[Binary]] = {}  # libraries that together define all that a binary imports
 
     def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
         itself = Candidate(self._own_path(process), "musl itself")
@@ -77,24 +75,23 @@ class MuslLoader(Loader):
         return self.absolute(_with_origin(search_path, image))
 
     def map_before_needs(self, mapping: Mapping, program: Image) -> Iterable[Image]:
-        interpreter = _elf(program).interpreter
+        interpreter = elf_of(program).interpreter
         if interpreter is None:
             return []
-        if self.system.visible and not self.system.tree.is_file(interpreter):
-            mapping.failures.append(MissingLibrary(program, interpreter, (Candidate(interpreter, "interpreter"),)))
+        self._check_interpreter(mapping, program, interpreter)
         names = re.findall(r"[^:\s]+", self.system.variables.get("LD_PRELOAD", ""))
         preloaded = [image for name in names if (image := mapping.link(Need(name, optional=True), None).image)]
         self._preloaded.update(preloaded)
         return preloaded
 
-    def bind(self, image: Image, closure: Sequence[Image], process: Process, lazy: bool) -> Iterator[Failure]:
-        scope = [_elf(member) for member in dict.fromkeys((*process.global_scope, *closure))]
-        if image.binary in self._providers and self._providers[image.binary].issubset(scope):
+    def bind(self, image: Image, binding: Binding) -> Iterator[Failure]:
+        if self._is_known_to_bind(image, binding):
             return
+        process, scope = binding.process, list(map(elf_of, binding.scope.values()))
         libc = self.system.open_binary(self._own_path(process)) if self.system.visible else None
         if process.program is None and isinstance(libc, ElfBinary):
             scope.append(libc)  # whichever program opens the library has it
-        elf = _elf(image)
+        elf = elf_of(image)
         unbound = {name for group in elf.imports if not group.weak for name in group.names}
         providers: set[Binary] = set()
         for binary in scope:
@@ -108,12 +105,18 @@ class MuslLoader(Loader):
             self._providers[elf] = providers
             return
         # Only dlopen can put binding off. A program and what it links are bound at the start.
-        is_lazy = lazy and not elf.binds_now and closure[0] is not process.program
-        sees_all = libc is not None and all(link.image for member in closure for link in member.links.values())
-        yield from _symbol_failures(image, unbound, is_lazy, sees_all)
+        is_lazy = binding.lazy and not elf.binds_now and not binding.is_start
+        # Versions play no part in binding, but they still say which library was to provide a symbol.
+        by_library: dict[str | None, set[str]] = {}
+        for group in elf.imports:
+            by_library.setdefault(group.library, set()).update(group.names & unbound)
+        for library, names in by_library.items():
+            # Unlike glibc, musl puts off filling the GOT as well as the PLT.
+            now = elf.stored(names) if is_lazy else relocated(image, names)
+            yield from symbol_failures(image, library, None, names, now, libc is not None and binding.is_complete)
 
     def _own_path(self, process: Process) -> str:
-        interpreter = process.program and _elf(process.program).interpreter
+        interpreter = process.program and elf_of(process.program).interpreter
         return interpreter if interpreter and "musl" in interpreter else f"/lib/ld-musl-{self._arch}.so.1"
 
     def _search(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
@@ -129,7 +132,7 @@ class MuslLoader(Loader):
         for image in chain:
             search_path = ":".join(image.binary.search_paths)
             if "$" not in ORIGIN.sub("", search_path):
-                rule = "RUNPATH" if _elf(image).runpath else "RPATH"
+                rule = "RUNPATH" if elf_of(image).runpath else "RPATH"
                 yield from self._within(_with_origin(search_path, image), name, rule, image.binary.path)
         if self.system.visible:
             yield from self._within(self._system_path(self._own_path(process)), name, "default folder")
@@ -148,23 +151,6 @@ class MuslLoader(Loader):
         return self._system_paths[own_path]
 
 
-def _symbol_failures(image: Image, unbound: Set[str], lazy: bool, sees_all: bool) -> Iterator[MissingSymbols]:
-    """Versions play no part in binding, but they still say which library was to provide a symbol."""
-    elf = _elf(image)
-    by_library: dict[str | None, set[str]] = {}
-    for group in elf.imports:
-        by_library.setdefault(group.library, set()).update(group.names & unbound)
-    for library, names in by_library.items():
-        link = image.links.get(library or "")
-        if link and not link.image:
-            continue
-        provider = link.image if link else None
-        now = elf.addressed(names) if lazy else elf.addressed(names) | elf.called(names)
-        for symbols, is_lazy in ((now, False), (elf.called(names) - now, True)):
-            if symbols:
-                yield MissingSymbols(image, library, symbols, provider, None, is_lazy, sees_all or provider is not None)
-
-
 def _with_origin(search_path: str, image: Image) -> str:
     # Only the program's own path has its links resolved.
     is_program = image.binary.is_executable and image.parent is None
@@ -174,8 +160,3 @@ def _with_origin(search_path: str, image: Image) -> str:
 
 def _is_libc(file: Binary | Unusable | None) -> bool:
     return isinstance(file, ElfBinary) and file.defines_default(MARKS_OF_A_LIBC) == MARKS_OF_A_LIBC
-
-
-def _elf(image: Image) -> ElfBinary:
-    assert isinstance(image.binary, ElfBinary)
-    return image.binary

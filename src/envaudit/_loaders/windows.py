@@ -2,11 +2,11 @@
 
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from envaudit._formats.pe import PeBinary
 from envaudit._knowledge.system_files import is_redistributable, windows_libraries
-from envaudit._loaders.loader import Loader, Mapping
+from envaudit._loaders.loader import Binding, Loader, Mapping
 from envaudit._loaders.recorded_providers import RecordedProviders
 from envaudit._model.binary import Binary, Imports, Need, Unusable
 from envaudit._model.load import Candidate, Failure, Image, Link, MissingSymbols, Process, Refusal
@@ -81,15 +81,16 @@ class WindowsLoader(Loader):
         is_present = self.system.tree.find_ignoring_case(f"{self._windows_folder}/System32/{key}") is not None
         return key.startswith(API_SETS) or (self.is_system_library(name) and is_present)
 
-    def bind(self, image: Image, closure: Sequence[Image], process: Process, lazy: bool) -> Iterable[Failure]:
+    def bind(self, image: Image, binding: Binding) -> Iterator[Failure]:
         links = {self.key(name): link for name, link in image.links.items()}
         forwarded: list[Failure] = []
 
+        @cache
         def link_of(forwarder: Image, name: str) -> Link:
             """A forwarder makes the loader load a further DLL, but only once the name is asked for."""
-            mapping = Mapping(self, process)
+            mapping = Mapping(self, binding.process)
             link = mapping.link(Need(name), forwarder)
-            forwarded.extend(failure for failure in mapping.failures if failure not in forwarded)
+            forwarded.extend(mapping.failures)
             return link
 
         for group in image.binary.imports:
@@ -106,7 +107,7 @@ class WindowsLoader(Loader):
                     "runtime-too-old",
                     f"its mutexes crash in version {version}; it needs 14.40 or later",
                 )
-        yield from forwarded
+        yield from dict.fromkeys(forwarded)
 
     @cached_property
     def _windows_folder(self) -> str | None:

@@ -14,6 +14,7 @@ from msgspec import Struct
 Kind = Literal["file", "folder", "link", "other"]
 
 MOST_LINKS = 40  # as in Linux
+LONGEST_PATH = 4096  # as in Linux
 LARGEST_TEXT = 64 << 20
 
 
@@ -63,7 +64,7 @@ class Tree(ABC):
         """The path of the file that Windows would open."""
         folder, name = posixpath.split(path)
         if folder not in self._folded:
-            found = folder if self.is_folder(folder) else self.find_ignoring_case(folder)
+            found = self._folder_ignoring_case(folder)
             self._folded[folder] = (
                 {child.lower(): posixpath.join(found, child) for child in self.names(found)} if found else {}
             )
@@ -97,7 +98,10 @@ class Tree(ABC):
             return None
         real_path = posixpath.join(real_folder, name)
         entry = self.entry(real_path)
-        return posixpath.join(real_folder, self.read_link(real_path)) if entry and entry.kind == "link" else None
+        try:
+            return posixpath.join(real_folder, self.read_link(real_path)) if entry and entry.kind == "link" else None
+        except OSError:
+            return None
 
     def names(self, folder: str) -> list[str]:
         """The sorted names in a folder; none if it is absent or unreadable."""
@@ -122,8 +126,21 @@ class Tree(ABC):
         except OSError:
             return None
 
+    def _folder_ignoring_case(self, folder: str) -> str | None:
+        if self.is_folder(folder):
+            return folder
+        found: str | None = "/"
+        for name in filter(None, folder.split("/")):
+            path = posixpath.join(found or "", name)
+            found = path if self.is_folder(path) else self.find_ignoring_case(path)
+            if found is None or not self.is_folder(found):
+                return None
+        return found
+
     def _follow(self, path: str) -> tuple[str, Entry] | None:
         if path not in self._resolved:
+            if len(path) > LONGEST_PATH:
+                return None
             # A folder that was met before saves walking down from the root.
             folder, _, name = path.rpartition("/")
             known = self._resolved.get(folder)
@@ -157,7 +174,10 @@ class Tree(ABC):
                 if links > MOST_LINKS:
                     self._loops.add(path)
                     return None
-                target = self.read_link(child)
+                try:
+                    target = self.read_link(child)
+                except OSError:  # it has gone since
+                    return None
                 real_path = "/" if target.startswith("/") else real_path
                 pending += target.split("/")[::-1]
         return real_path, entry

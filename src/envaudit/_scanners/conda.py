@@ -15,7 +15,7 @@ from envaudit._scanners.distribution import METADATA_FOLDER, Distribution
 from envaudit._scanners.python_layout import read_python, site_folders, standard_library_folders
 from envaudit._scanners.site_packages import add_site
 from envaudit._scanners.survey import Survey
-from envaudit._scanners.walk import HINT, may_be_native, native_paths
+from envaudit._scanners.walk import hinted_lines, may_be_native, native_paths
 
 SUBDIRS = {
     "linux-64": Platform("linux", "x86_64", "glibc"),
@@ -65,7 +65,7 @@ class CondaPackage(Package):
         self._site_entries = set(IN_SITE.findall(files))
         self.metadata_folders = {name for name in self._site_entries if METADATA_FOLDER.fullmatch(name)}
         self.aliases.update(normalise(name.partition("-")[0]) for name in self.metadata_folders)
-        self.listed = [f"{prefix}/{file}" for file in filter(HINT.search, files.split("\n")) if may_be_native(file)]
+        self.listed = [f"{prefix}/{file}" for file in hinted_lines(files) if may_be_native(file)]
 
     @cached_property
     def requirements(self) -> Sequence[Requirement]:
@@ -84,14 +84,17 @@ class CondaPackage(Package):
     def sources(self) -> Sequence[str]:
         if not self._site_entries:
             return ()
-        files = msgspec.json.decode(self._tree.read_bytes(self._record_path), type=Record).files
+        try:
+            files = msgspec.json.decode(self._tree.read_bytes(self._record_path), type=Record).files
+        except (OSError, ValueError):
+            return ()
         return [f"{self._prefix}/{file}".replace("\\", "/") for file in files if file.endswith(".py")]
 
     @cached_property
     def checksums(self) -> Mapping[str, ListedFile]:
         try:
             paths = msgspec.json.decode(self._tree.read_bytes(self._record_path), type=DetailedRecord).paths_data
-        except (OSError, ValueError):
+        except (OSError, ValueError, RecursionError):
             return {}
         return {
             f"{self._prefix}/{data.path}": ListedFile(data.sha256_in_prefix or data.sha256, data.size_in_bytes)
@@ -107,7 +110,11 @@ class CondaPackage(Package):
         # Some recipes leave pip's name in the file.
         marker = f"{distribution.folder}/INSTALLER"
         listed = self.checksums.get(marker)
-        return listed is not None and listed.sha256 in (None, hashlib.sha256(self._tree.read_bytes(marker)).hexdigest())
+        try:
+            digest = hashlib.sha256(self._tree.read_bytes(marker)).hexdigest()
+        except OSError:
+            return False
+        return listed is not None and listed.sha256 in (None, digest)
 
 
 def is_conda(tree: Tree, path: str, names: list[str]) -> bool:

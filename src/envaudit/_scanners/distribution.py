@@ -14,12 +14,13 @@ import msgspec
 
 from envaudit._model.package import ListedFile, Package, Requirement, normalise
 from envaudit._model.tree import Tree
-from envaudit._scanners.walk import HINT, may_be_native, walk
+from envaudit._scanners.walk import hinted_lines, may_be_native, walk
 
 if TYPE_CHECKING:
     from importlib_metadata import Distribution as Metadata
 
 METADATA_FOLDER = re.compile(r"(?P<name>[^-]+)(?:-(?P<version>[^-]+))?(?:-.*)?\.(?:dist|egg)-info", re.IGNORECASE)
+REQUIRES = re.compile(r"^Requires-Dist:(.*(?:\n[ \t].*)*)", re.IGNORECASE | re.MULTILINE)
 
 
 class DirectUrl(msgspec.Struct):
@@ -36,8 +37,7 @@ class Distribution(Package):
         self.source_folders: list[str] = []  # where its code is, if the record does not list it
         installer = (self._text("INSTALLER") or "").strip().lower().partition(" ")[0]
         super().__init__(name.replace("_", "-"), version or self._stated_version(), installer or None)
-        rows = self._rows(filter(HINT.search, self._record()))
-        self.listed = [path for path, _ in rows if may_be_native(path)]
+        self.listed = [path for path, _ in self._rows(hinted_lines(self._record())) if may_be_native(path)]
 
     @cached_property
     def requirements(self) -> Sequence[Requirement]:
@@ -48,14 +48,15 @@ class Distribution(Package):
         for text in self._stated_requirements():
             try:
                 parsed = requirements.Requirement(text)
-            except requirements.InvalidRequirement:
+            except (requirements.InvalidRequirement, RecursionError):
                 continue
             found.append(Requirement(normalise(parsed.name), str(parsed.specifier), str(parsed.marker or "")))
         return found
 
     @cached_property
     def import_names(self) -> frozenset[str]:
-        tops = {line.partition(",")[0].partition("/")[0] for line in self._record() if ".py" in line or ".so" in line}
+        lines = self._record().split("\n")
+        tops = {line.partition(",")[0].partition("/")[0] for line in lines if ".py" in line or ".so" in line}
         names = {top.partition(".")[0] for top in tops if not top.endswith((".libs", "-info"))}
         names.update((self._text("top_level.txt") or "").split())
         names.update(posixpath.basename(folder) for folder in self.source_folders)
@@ -63,13 +64,13 @@ class Distribution(Package):
 
     @cached_property
     def sources(self) -> Sequence[str]:
-        listed = [path for path, _ in self._rows(self._record()) if path.endswith(".py")]
+        lines = [line for line in self._record().split("\n") if ".py" in line and ".pyc," not in line]
+        listed = [path for path, _ in self._rows(lines) if path.endswith(".py")]
         return listed + python_files(self._tree, self.source_folders)
 
     @cached_property
     def checksums(self) -> Mapping[str, ListedFile]:
-        rows = self._rows(filter(HINT.search, self._record()))
-        return {path: _listed_file(*row[1:3]) for path, row in rows}
+        return {path: _listed_file(*row[1:3]) for path, row in self._rows(hinted_lines(self._record()))}
 
     @cached_property
     def wheel_tags(self) -> Sequence[str]:
@@ -99,14 +100,15 @@ class Distribution(Package):
     def _text(self, name: str) -> str | None:
         return self._tree.read_text(f"{self.folder}/{name}")
 
-    def _record(self) -> list[str]:
-        return (self._text("RECORD") or "").replace("\\", "/").splitlines()
+    def _record(self) -> str:
+        return (self._text("RECORD") or "").replace("\\", "/").replace("\r", "\n")
 
     def _rows(self, lines: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
         try:
             for row in csv.reader(lines):
                 if row:
-                    yield posixpath.normpath(posixpath.join(self.site, row[0])), row
+                    path = row[0] if row[0].startswith("/") else f"{self.site.rstrip('/')}/{row[0]}"
+                    yield posixpath.normpath(path), row
         except csv.Error:
             return
 
@@ -115,6 +117,10 @@ class Distribution(Package):
         return found[1] if found else None
 
     def _stated_requirements(self) -> list[str]:
+        # A wheel's headers are simple, and a full parser takes longer to import than to run.
+        headers = (self._text("METADATA") or "").replace("\r\n", "\n").partition("\n\n")[0]
+        if headers:
+            return [" ".join(text.split()) for text in REQUIRES.findall(headers)]
         try:
             return self._metadata().requires or []
         except (OSError, ValueError, TypeError):

@@ -34,6 +34,18 @@ def may_be_native(path: str) -> bool:
     return PROGRAM_FOLDER.search(folder) is not None and not NOT_A_PROGRAM.search(name)
 
 
+def hinted_lines(text: str) -> list[str]:
+    """The lines with one of the hints. Searching the whole text for each is many times quicker than a pattern."""
+    ends = {}
+    for hint in NATIVE_HINTS:
+        at = text.find(hint)
+        while at >= 0:
+            end = text.find("\n", at)
+            end = ends[text.rfind("\n", 0, at) + 1] = len(text) if end < 0 else end
+            at = text.find(hint, end)
+    return [text[start : ends[start]] for start in sorted(ends)]
+
+
 def walk(
     tree: Tree, top: str, unchecked: list[str], skip: Callable[[str, Mapping[str, Kind]], bool] | None = None
 ) -> Iterator[tuple[str, Mapping[str, Kind]]]:
@@ -51,7 +63,7 @@ def walk(
         if skip and real_folder != real_top and skip(folder, entries):
             continue
         yield folder, entries
-        for name in sorted((name for name, kind in entries.items() if kind != "file"), reverse=True):
+        for name in sorted([name for name, kind in entries.items() if kind != "file"], reverse=True):
             path, real_path = f"{folder}/{name}", f"{real_folder.rstrip('/')}/{name}"
             if name in SKIPPED_FOLDERS:
                 continue

@@ -45,12 +45,16 @@ class FolderTree(Tree):
 
     def entries(self, real_path: str) -> Mapping[str, Kind]:
         with os.scandir(self._host_path(real_path)) as children:
-            return {child.name: _kind(child) for child in children}
+            return {
+                child.name: "file" if child.is_file(follow_symlinks=False) else _other_kind(child) for child in children
+            }
 
     def read(self, real_path: str, offset: int, size: int) -> bytes:
         file = self._open.get(real_path) or self._open_file(real_path)
-        file.seek(offset)
-        return file.read(size)
+        if sys.platform == "win32":
+            file.seek(offset)
+            return file.read(size)
+        return os.pread(file.fileno(), size, offset)
 
     def close(self) -> None:
         while self._open:
@@ -85,9 +89,7 @@ def _open_without_waiting(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 
-def _kind(child: os.DirEntry[str]) -> Kind:
-    if child.is_file(follow_symlinks=False):
-        return "file"
+def _other_kind(child: os.DirEntry[str]) -> Kind:
     if child.is_symlink():
         return "link"
     return "folder" if child.is_dir() else "other"

@@ -1,0 +1,54 @@
+"""What the loaders of glibc and musl do alike."""
+
+from collections.abc import Iterator, Set
+
+from envaudit._formats.elf import ElfBinary
+from envaudit._loaders.loader import Binding, Loader, Mapping
+from envaudit._model.binary import Binary
+from envaudit._model.load import Candidate, Image, MissingLibrary, MissingSymbols
+from envaudit._model.system import System
+
+
+class ElfLoader(Loader):
+    path_variable = "LD_LIBRARY_PATH"
+
+    def __init__(self, system: System) -> None:
+        super().__init__(system)
+        self._providers: dict[Binary, set[Binary]] = {}  # libraries that together define all that a binary imports
+
+    def _is_known_to_bind(self, image: Image, binding: Binding) -> bool:
+        """Many roots share a library, and nearly always bind it to the same providers."""
+        providers = self._providers.get(image.binary)
+        return providers is not None and binding.scope.keys() >= providers
+
+    def _check_interpreter(self, mapping: Mapping, program: Image, interpreter: str) -> bool:
+        """Whether we see it. The kernel refuses a program whose interpreter is absent."""
+        if not self.system.visible:
+            return False
+        if self.system.tree.is_file(interpreter):
+            return True
+        mapping.failures.append(MissingLibrary(program, interpreter, (Candidate(interpreter, "interpreter"),)))
+        return False
+
+
+def symbol_failures(
+    image: Image, library: str | None, version: str | None, names: Set[str], now: frozenset[str], sees_all: bool
+) -> Iterator[MissingSymbols]:
+    """Of the unbound names that a relocation uses, those in `now` fail the load, and the others their first use."""
+    link = image.links.get(library or "")
+    if link and not link.image:
+        return  # that library is a failure of its own, or is trusted
+    provider = link.image if link else None
+    for symbols, is_lazy in ((now, False), (relocated(image, names) - now, True)):
+        if symbols:
+            yield MissingSymbols(image, library, symbols, provider, version, is_lazy, sees_all or provider is not None)
+
+
+def relocated(image: Image, names: Set[str]) -> frozenset[str]:
+    """Those of its imports that the loader ever looks up."""
+    return elf_of(image).addressed(names) | elf_of(image).called(names)
+
+
+def elf_of(image: Image) -> ElfBinary:
+    assert isinstance(image.binary, ElfBinary)
+    return image.binary
