@@ -1,0 +1,79 @@
+"""Fuzzes one parser with atheris: python -m fuzz.run PARSER SEEDS [-max_total_time=300]
+
+Any exception is a find, and so is an input that takes seconds or a gigabyte.
+"""
+
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+
+import atheris
+
+with atheris.instrument_imports(include=["envaudit._formats", "envaudit._loaders", "envaudit._views"]):
+    from envaudit._formats import elf_hash
+    from envaudit._formats.file_bytes import DamagedError
+    from envaudit._formats.java_class import class_strings, native_methods
+    from envaudit._formats.store import BinaryStore
+    from envaudit._loaders.ld_cache import read_ld_cache
+    from envaudit._model.tree import Entry, Kind, Tree
+    from envaudit._views.symptoms import read_clues
+    from tests.support.binaries import exercise
+
+LIMITS = ["-timeout=3", "-rss_limit_mb=1024", "-max_len=65536", "-print_final_stats=1"]
+
+
+class OneFile(Tree):
+    def __init__(self, data: bytes) -> None:
+        super().__init__()
+        self._data = data
+
+    def entry(self, real_path: str) -> Entry:
+        return Entry("file", len(self._data))
+
+    def read_link(self, real_path: str) -> str:
+        raise OSError("not a link")
+
+    def entries(self, real_path: str) -> Mapping[str, Kind]:
+        return {}
+
+    def read(self, real_path: str, offset: int, size: int) -> bytes:
+        # A real file would allocate all that is asked for.
+        assert offset >= 0 and offset + size <= len(self._data)
+        return self._data[offset : offset + size]
+
+    def close(self) -> None:
+        pass
+
+
+def binary(magics: tuple[bytes, ...], data: bytes) -> None:
+    if data.startswith(magics):
+        exercise(BinaryStore(OneFile(data)).open("/libx.so"))
+        elf_hash.gnu_hash.cache_clear()
+        elf_hash.sysv_hash.cache_clear()
+
+
+def java_class(data: bytes) -> None:
+    for parse in (native_methods, class_strings):
+        with suppress(DamagedError):
+            parse(data)
+
+
+def error_text(data: bytes) -> None:
+    read_clues(data.decode("utf-8", "replace"))
+
+
+PARSERS = {
+    "elf": partial(binary, (b"\x7fELF",)),
+    "macho": partial(binary, (b"\xcf\xfa", b"\xce\xfa", b"\xfe\xed", b"\xca\xfe")),
+    "pe": partial(binary, (b"MZ",)),
+    "ld-cache": read_ld_cache,
+    "java-class": java_class,
+    "error-text": error_text,
+}
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3 or sys.argv[1] not in PARSERS:
+        sys.exit(f"{__doc__}\nPARSER is one of: {', '.join(PARSERS)}")
+    atheris.Setup([sys.argv[0], *LIMITS, *sys.argv[2:]], PARSERS[sys.argv[1]])
+    atheris.Fuzz()
