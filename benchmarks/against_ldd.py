@@ -1,6 +1,7 @@
 """A scan beside a loop of `ldd -r` over the same files: python -m benchmarks.against_ldd ENVIRONMENT..."""
 
 import argparse
+import sys
 import tempfile
 from pathlib import Path
 
@@ -9,12 +10,13 @@ from benchmarks.measure import ENVAUDIT, Cost, binaries, compare, print_table
 LDD_LOOP = 'while IFS= read -r file; do ldd -r "$file"; done < "$1" 2>&1; true'
 
 
-def row(name: str, files: int, scan: Cost, ldd: Cost) -> list[object]:
+def row(name: str, files: int, scan: Cost, floor: Cost, ldd: Cost) -> list[object]:
     return [
         name,
         files,
         f"{scan.cpu:.2f} s",
         f"{scan.megabytes:.0f} MB",
+        f"{floor.cpu:.2f} s",
         f"{ldd.cpu:.1f} s",
         f"{ldd.cpu / scan.cpu:.1f}",
     ]
@@ -30,12 +32,17 @@ def main() -> None:
         files = binaries(target)
         with tempfile.TemporaryDirectory() as scratch:
             Path(scratch, "files").write_text("\n".join(files) + "\n")
-            commands = [[*ENVAUDIT, "scan", target], ["bash", "-c", LDD_LOOP, "-", Path(scratch, "files")]]
+            commands = [
+                [*ENVAUDIT, "scan", target],
+                [sys.executable, Path(__file__).with_name("floor.py"), target],
+                ["bash", "-c", LDD_LOOP, "-", Path(scratch, "files")],
+            ]
             results.append((target, len(files), *compare(commands, options.rounds)))
     _, counts, *costs = zip(*results, strict=True)
     total = ("together", sum(counts), *(sum(column, Cost(0, 0)) for column in costs))
     print_table(
-        ["Environment", "Binaries", "Scan", "Memory", "`ldd -r`", "Ratio"], [row(*r) for r in [*results, total]]
+        ["Environment", "Binaries", "Scan", "Memory", "Floor", "`ldd -r`", "Ratio"],
+        [row(*r) for r in [*results, total]],
     )
 
 
