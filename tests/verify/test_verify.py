@@ -47,10 +47,11 @@ def test_a_module_that_its_package_loads_after_a_library_is_no_surprise(venv):
     helper = library(venv / "pkg/libhelper.so")
     preload = "import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), 'libhelper.so'))"
     venv.write("pkg/decoder.py", f"{preload}\nfrom . import _ext")
-    package(venv, "pkg", init="", links=[helper])
+    module(venv / f"pkg/_main{SUFFIX}")
+    package(venv, "pkg", init="from . import _main", links=[helper])
     assert "libhelper.so" in venv.run("import pkg._ext")
     report = venv.scan(verify=True)
-    assert (verdicts(report), report.targets[0].loaded, report.targets[0].unchecked) == ([], 1, [])
+    assert (verdicts(report), report.targets[0].loaded, report.targets[0].unchecked) == ([], 2, [])
 
 
 def test_a_crash_and_a_failure_that_the_model_missed_are_reported(venv, tmp_path):
