@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+import zipfile
 
 import pytest
 
@@ -48,7 +49,7 @@ def test_a_module_that_its_package_loads_after_a_library_is_no_surprise(venv):
     preload = "import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), 'libhelper.so'))"
     venv.write("pkg/decoder.py", f"{preload}\nfrom . import _ext")
     module(venv / f"pkg/_main{SUFFIX}")
-    package(venv, "pkg", init="from . import _main", links=[helper])
+    package(venv, "pkg", init="from . import _main\ndef decode():\n    from . import decoder", links=[helper])
     assert "libhelper.so" in venv.run("import pkg._ext")
     report = venv.scan(verify=True)
     assert (verdicts(report), report.targets[0].loaded, report.targets[0].unchecked) == ([], 2, [])
@@ -97,6 +98,20 @@ def test_a_jni_library_is_loaded_in_a_jvm(tmp_path, glibc_host):
     report = envaudit.scan("app", verify=True)
     assert "UnsatisfiedLinkError" in detail(only(report, "error", "missing-library"), "verify")
     assert (report.targets[0].loaded, report.targets[0].unchecked) == (2, [])
+
+
+def test_a_library_in_a_jar_is_loaded_from_a_copy(tmp_path, glibc_host):
+    tool("java")
+    with zipfile.ZipFile("app.jar", "w") as jar:
+        jar.write(library(tmp_path / "libx.so", defines=["Java_a_B_c"], source=CRASH), "native/libx.so")
+    (found,) = [finding for finding in envaudit.scan("app.jar", verify=True).findings if finding.severity != "note"]
+    assert (found.rule, found.files) == ("verify-failure", ["app.jar!/native/libx.so"])
+    assert "crashed" in found.message
+
+
+def test_another_root_is_refused(tmp_path, glibc_host):
+    library(tmp_path / "root/app/libx.so")
+    assert "--verify cannot load" in complaint("scan", "/app", "--root", "root", "--verify")
 
 
 def test_a_foreign_platform_is_refused(tmp_path, glibc_host):

@@ -1,10 +1,11 @@
 """From the error that a real tool prints to its cause."""
 
+import re
 import subprocess
 
 import pytest
 
-from sample_envs import cxx_abi_mismatch, stale_dll, version_skew
+from sample_envs import cxx_abi_mismatch, javacpp_install_name, javacpp_shadowed, stale_dll, version_skew
 from tests.support.commands import complaint, run
 from tests.support.elf import module
 from tests.support.environments import SUFFIX
@@ -39,6 +40,26 @@ def test_the_windows_dialog_gives_the_stale_dll(tmp_path):
         "located in the dynamic link library C:\\project\\app\\app.exe."
     )
     assert causes(text, stale_dll.build(tmp_path).target) == ["shadowed-library"]
+
+
+@pytest.mark.parametrize(
+    ("sample", "reason", "cause"),
+    [
+        (javacpp_shadowed, "Symbol not found: _TF_LoadSessionFromSavedModel\n  Referenced from: {jni}\n  Expected in: {old}", "shadowed-library"),
+        (javacpp_install_name, "Library not loaded: @rpath/libtensorflow.so\n  Referenced from: {jni}\n  Reason: image not found", "install-name-mismatch"),
+    ],
+)  # fmt: skip
+def test_a_java_stack_trace_from_a_mac_gives_its_cause(tmp_path, sample, reason, cause):
+    cache = sample.build(tmp_path).target
+    (jni,) = cache.rglob("libjnitensorflow.dylib")
+    there = "/Users/me/.javacpp/cache/" + jni.relative_to(cache).as_posix()
+    text = (
+        'Exception in thread "main" java.lang.UnsatisfiedLinkError: no jnitensorflow in java.library.path\n'
+        "\tat java.lang.ClassLoader.loadLibrary(ClassLoader.java:1867)\n"
+        f"Caused by: java.lang.UnsatisfiedLinkError: {there}: dlopen({there}, 1): "
+    ) + reason.format(jni=there, old=there.replace(jni.name, "libtensorflow.so"))
+    done = run("explain", cache, stdin=text)
+    assert (done.status, re.findall("^error.*?:", done.out, re.MULTILINE)) == (0, [f"error[{cause}]:"]), done.out
 
 
 def test_only_the_package_in_the_traceback_is_shown_and_its_environment_is_found(venv, tmp_path):

@@ -44,6 +44,13 @@ def _run_batch(children: Children, jobs: list[Job], is_surprise: Callable[[Resul
         for number, (job, result) in enumerate(zip(jobs, own, strict=False)):
             # An earlier module may be to blame, so a surprise counts only when it comes first in a new process.
             if not (number and is_surprise(result)):
-                results[job.file] = result
+                results[job.file] = _with_context(result, answers[: len(before) + 1])
         jobs = [job for job in jobs if job.file not in results]
     return results
+
+
+def _with_context(result: Result, earlier: Sequence[Result]) -> Result:
+    """A library that should have come first, and failed, is the real reason why a file then cannot find it."""
+    if result.outcome != "failed":
+        return result
+    return Result("failed", "\n".join(one.message for one in [*earlier, result] if one.message))

@@ -37,7 +37,8 @@ def describe(error: BaseException) -> str:
         if earlier is None:
             break
         chain.append(earlier)
-    return "\n".join(f"{type(one).__name__}: {str(one)[:8000]}" for one in reversed(chain))
+    texts = [(f"{type(one).__name__}: ", str(one)[:8000]) for one in reversed(chain)]
+    return "\n".join(text if text.startswith(name) else name + text for name, text in texts)  # Java's name themselves
 
 
 def main() -> None:

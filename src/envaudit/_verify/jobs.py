@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.scene import Scene
 from envaudit._model.environment import NativeFile
+from envaudit._model.java import is_in_archive
 from envaudit._model.names import stem
 from envaudit._process.judgement import Preload
 from envaudit._verify.children import Step
@@ -37,7 +38,7 @@ def target_python(scene: Scene) -> tuple[str, ...] | None:
 def is_jni(file: NativeFile) -> bool:
     binary = file.binary
     if binary is None or file.module or binary.is_executable:
-        return binary is None and "!/" in file.path
+        return binary is None and is_in_archive(file.path)
     return binary.exports_symbol("JNI_OnLoad") or any(binary.exports(f"{binary.c_prefix}Java_"))
 
 
@@ -85,7 +86,8 @@ class Planner:
             return "JNI libraries need JPype, which comes with the java extra of native-envaudit"
         if file.binary and any(stem(need.name).removeprefix("lib") in ("jvm", "java") for need in file.binary.needs):
             return "they are part of a JVM"
-        jars = (one.path.partition("!/")[0] for one in self._scene.environment.files if "!/" in one.path)
+        artifacts = (artifact.path for one in self._scene.environment.class_paths for artifact in one.artifacts)
+        jars = (path for path in artifacts if not is_in_archive(path))
         class_path = pathsep.join(map(self._scene.system.tree.spell, dict.fromkeys(jars)))
         before = [Step("jni", path=self._on_disk(preload.path)) for preload in self._loaded_before(file)]
         start = Step("jvm", class_path, is_essential=True)
@@ -103,7 +105,7 @@ class Planner:
     def _on_disk(self, path: str) -> str:
         """A member of a jar is copied out with its neighbours, which it may find through its own folder."""
         tree = self._scene.system.tree
-        if "!/" not in path:
+        if not is_in_archive(path):
             return tree.spell(path)
         folder, name = posixpath.split(path)
         if folder not in self._copied:

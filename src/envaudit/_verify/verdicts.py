@@ -82,6 +82,8 @@ def _load_all(
         failed = {file for file, result in results.items() if result.outcome == "failed" and is_surprise(result)}
         again = (planner.with_preloads(job) for job in jobs if job.file in failed)
         results |= attempt(children, list(filter(None, again)), alone, is_surprise)
+    # The folder's name differs from run to run, and a report must not.
+    results = {file: replace(one, message=one.message.replace(scratch, "(copy)")) for file, one in results.items()}
     reasons = [plan for plan in plans if isinstance(plan, str)]
     return results, reasons + ["too many others of their package crashed or hung"] * (len(jobs) - len(results))
 

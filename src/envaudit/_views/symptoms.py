@@ -8,6 +8,7 @@ from itertools import islice
 from msgspec import Struct
 
 from envaudit._diagnosis.mangling import demangle
+from envaudit._model.names import stem
 from envaudit._views.messages import KINDS, Kind, compiled
 from envaudit._views.pasted_text import readings
 
@@ -75,7 +76,14 @@ def _symptoms(text: str) -> list[Symptom]:
             asked = [path.strip() for path in [*REQUESTER.findall(around), *PROGRAM.findall(around)]]
             key = (kind.id, (name, files) if kind.id == "dependency" or not name else name)
             found.setdefault(key, Symptom(kind, name, (*files, *asked), tuple(asked) or files))
-    return list(found.values())[:MOST_CLUES]
+    symptoms = list(found.values())[:MOST_CLUES]
+    return [symptom for symptom in symptoms if not _is_fallback(symptom, symptoms)]
+
+
+def _is_fallback(symptom: Symptom, symptoms: list[Symptom]) -> bool:
+    """When a JNI library fails, JavaCPP tries its bare name, and reports first that this was not found."""
+    others = (path for other in symptoms if other is not symptom for path in other.files)
+    return symptom.kind.id == "library" and any(stem(path).removeprefix("lib") == symptom.name for path in others)
 
 
 def _message_around(text: str, line_start: int, match: re.Match[str]) -> str:
