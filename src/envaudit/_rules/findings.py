@@ -67,8 +67,14 @@ def _finding(rule: Rule, severity: Severity, record: Record) -> Finding:
         remediations=[_remediation(line, record) for line in _shown(rule.fixes, record)],
         fingerprint=fingerprint(rule.id, location, environment),
         chain=spelled(location.chain),
-        location=encodable(environment.typed_path(location.files[0]) if location.files else environment.label),
+        location=encodable(_place(location, environment)),
     )
+
+
+def _place(location: Location, environment: Environment) -> str:
+    """A path in an image means nothing on this machine, so there the image is the place."""
+    is_in_image = "!/" in environment.label
+    return environment.typed_path(location.files[0]) if location.files and not is_in_image else environment.label
 
 
 def _remediation(line: Line, record: Record) -> Remediation:
