@@ -122,8 +122,20 @@ def test_an_image_has_its_layers_and_its_env(tmp_path):
     for layers, errors in ((["base"], []), (["base", "cleanup"], [["libx.so.1"]])):
         write_image(
             tmp_path / "image.tar",
-            docker_save([tar_of(tmp_path / name) for name in layers], env=["LD_LIBRARY_PATH=/opt/x"]),
+            docker_save(*[tar_of(tmp_path / name) for name in layers], Env=["LD_LIBRARY_PATH=/opt/x"]),
         )
         report = envaudit.scan("image.tar")
         assert [target.path for target in report.targets] == ["image.tar!/opt/venv"]
         assert [found.missing for found in report.findings if found.severity == "error"] == errors
+
+
+@pytest.mark.parametrize(
+    ("init", "expected"), [("import ctypes", ["error"]), ("def later():\n    import ctypes", ["note"])]
+)
+def test_a_module_of_the_base_python_matters_if_a_package_is_sure_to_import_it(tmp_path, init, expected):
+    make_root(tmp_path).install("pkg", init=init)
+    module(tmp_path / f"usr/lib/python{PYTHON}/lib-dynload/_ctypes{SUFFIX}", links=["libffi.so.8"])
+    findings = envaudit.scan("/opt/venv", root=tmp_path).findings
+    assert [(found.severity, commands(found)) for found in findings] == [
+        (level, ["apt-get install libffi8"]) for level in expected
+    ]

@@ -53,7 +53,7 @@ def test_truncated_and_garbled_files_give_a_binary_or_a_reason(tmp_path):
         tmp_path / "libx.dylib", defines=["f", "fg"], imports={"@rpath/liby.dylib": ["y"]}, rpaths=["@loader_path"]
     )
     thin = path.read_bytes()
-    chained = min(macos_wheels().glob("numpy/_core/*.so"), key=lambda file: file.stat().st_size).read_bytes()
+    chained = min(macos_wheels().glob("pyproj/.dylibs/*"), key=lambda file: file.stat().st_size).read_bytes()
     for size in range(4, len(thin), 97):
         path.write_bytes(thin[:size])
         assert read(path).damage == "truncated"

@@ -176,7 +176,7 @@ def test_garbled_jars_never_crash_the_scan(tmp_path):
 
 def test_a_member_that_unpacks_beyond_reason_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("envaudit._sources.archives.FREE_BYTES", 1000)
-    report = envaudit.scan(jar(tmp_path / "x.jar", {HERE: jni() + bytes(8 << 20)}))
+    report = envaudit.scan(jar(tmp_path / "x.jar", {HERE: jni(text=["x" * 9000]) + bytes(8 << 20)}))
     assert "times their size" in report.targets[0].unchecked[0]
 
 

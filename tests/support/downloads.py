@@ -38,8 +38,8 @@ def installed_wheels(platform, *requirements):
 
 
 def macos_wheels():
-    """NumPy's has chained fixups, and the others bind opcodes. One is universal."""
-    return installed_wheels("macosx_14_0_arm64", "numpy==2.1.3", "pillow==11.0.0", "markupsafe==2.1.5")
+    """pyproj's dylibs have chained fixups, and the others bind opcodes. One is universal."""
+    return installed_wheels("macosx_14_0_arm64", "numpy==2.1.3", "pillow==11.0.0", "markupsafe==2.1.5", "pyproj==3.7.1")
 
 
 def windows_wheels():

@@ -31,7 +31,7 @@ class RuntimeTooOld(Cause, frozen=True, kw_only=True):
 def explain(case: Shortfall) -> RuntimeTooOld | None:
     wanted = case.versions or filter(None, [case.version])
     needed = _in_order(version for version in wanted if RUNTIME_VERSION.fullmatch(version))
-    if not needed or case.provider is None:
+    if not needed or case.provider is None or not case.certain:
         return None
     scene, found = case.scene, case.provider.binary
     prefix = needed[-1].partition("_")[0]

@@ -38,6 +38,9 @@ class Shortfall(Case[MissingSymbols | MissingVersions]):
         self.symbols = frozenset() if isinstance(failure, MissingVersions) else failure.symbols
         self.version = None if isinstance(failure, MissingVersions) else failure.version
         self.certain = is_versions or (isinstance(failure, MissingSymbols) and failure.certain)
+        # A versioned symbol binds in any library, so one that the provider needs and lacks may hold it.
+        if self.symbols and failure.provider and failure.image.binary.format == "elf":
+            self.certain &= all(link.image or link.unseen for link in failure.provider.links.values())
         self.lazy = isinstance(failure, MissingSymbols) and failure.lazy
 
     @property

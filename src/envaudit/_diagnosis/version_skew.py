@@ -32,7 +32,7 @@ class VersionSkew(Cause, frozen=True, kw_only=True):
 
 def explain(case: Shortfall) -> VersionSkew | None:
     case = _without_own_symbols(case)
-    if not case.missing:
+    if not case.missing or (case.failure.provider and not case.certain):
         return None
     neighbour = _neighbour(case)
     linked = case.provider.binary if case.provider else neighbour

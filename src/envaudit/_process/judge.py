@@ -15,6 +15,7 @@ from envaudit._process.python_host import PythonHost, is_loadable
 from envaudit._process.python_packages import PythonPackages
 from envaudit._process.python_preloads import PreloadFinder
 from envaudit._process.python_providers import Providers
+from envaudit._process.python_standard_library import base_modules
 from envaudit._process.variants import are_variants
 
 MOST_PRELOAD_ROUNDS = 64
@@ -54,7 +55,7 @@ class Judge:
         self._failures: dict[tuple[Preload, ...], list[Failure]] = {}  # of the last of the preloads
 
     def run(self, advance: Callable[[int, int], None]) -> Judgement:
-        outcomes = self._host_outcome()
+        outcomes = self._host_outcomes()
         covered = {image.binary for image in self._host.start.closure} if self._host.start else set()
         programs: list[Outcome] = []
         reached = set(covered)
@@ -79,11 +80,7 @@ class Judge:
                 reached.update(image.binary for image in outcome.load.closure)
         outcomes = [outcome for outcome in outcomes if not self._has_working_variant(outcome, outcomes)]
         for outcome in outcomes:
-            if (
-                outcome.failures
-                and outcome.role != "unreached"
-                and outcome.load.process.program is not outcome.load.root
-            ):
+            if outcome.failures and outcome.role != "unreached" and outcome.file in self._judged:
                 self._weigh_doubts(outcome, outcomes)
         return Judgement(
             self._environment,
@@ -110,12 +107,17 @@ class Judge:
             self._processes[done] = process
         return self._processes[done]
 
-    def _host_outcome(self) -> list[Outcome]:
+    def _host_outcomes(self) -> list[Outcome]:
         start = self._host.start
         if start is None:
             return []
         file = self._environment.file_of(start.root.binary) or NativeFile(start.root.binary.path, start.root.binary)
-        return [Outcome(file, start, start.failures, "required")]
+        outcomes = [Outcome(file, start, start.failures, "required")]
+        for module in base_modules(self._environment) if self._host.is_known else ():
+            assert module.binary is not None
+            if (load := self._loader.open(self._host.process, module.binary, module.path)).failures:
+                outcomes.append(Outcome(module, load, load.failures, self.packages.role(module)))
+        return outcomes
 
     def _in_judging_order(self) -> list[NativeFile]:
         """Modules and programs, then libraries, each before those that it needs: they are judged in its closure."""

@@ -10,9 +10,10 @@ from envaudit._model.environment import Environment, NativeFile, Role
 from envaudit._model.names import is_library_name, leaf
 from envaudit._model.package import Package, Requirement
 from envaudit._process.python_code import PackageCode
-from envaudit._process.python_imports import ImportPath, entry_points, has_fallback
+from envaudit._process.python_imports import ImportPath, entry_points, has_fallback, is_unconditional
 from envaudit._process.python_loader_calls import LoaderCall, LoaderCalls, passes_name_to_a_call
 from envaudit._process.python_source import Runs
+from envaudit._process.python_standard_library import wrapper_of
 from envaudit._process.python_timing import may_run_before
 
 MOST_PACKAGES_IN_MEMORY = 2
@@ -76,6 +77,9 @@ class PythonPackages:
             return "required"
         if file.binary and file.binary.is_executable:
             return self._program_role(file)
+        if wrapper := wrapper_of(file):
+            is_needed = any(self._always_imports(package, wrapper) for package in self._environment.packages)
+            return "required" if is_needed else "optional" if self._environment.file_of(file.content) else "unreached"
         if file.owner is None:
             # Someone put a module at the top of site-packages in order to import it.
             is_loose = file.module and "." not in file.module and "lib-dynload" not in file.path
@@ -120,6 +124,12 @@ class PythonPackages:
         if (package, starts) not in self._import_paths:
             self._import_paths[package, starts] = ImportPath(code, starts)
         return self._import_paths[package, starts].reaches(module)
+
+    def _always_imports(self, package: Package, outside_module: str) -> bool:
+        importers = (
+            module for module, found in self.code(package).importers_of(outside_module) if is_unconditional(found)
+        )
+        return any(self._is_always_imported(package, module) for module in importers)
 
     def _always_opens(self, package: Package, call: LoaderCall, file: NativeFile) -> bool:
         source, statement = self.code(package).source(call.module), call.statement

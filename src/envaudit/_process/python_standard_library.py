@@ -1,0 +1,30 @@
+"""The interpreter's own extension modules that need a library of the system, which slim images often lack."""
+
+import posixpath
+
+from envaudit._model.binary import Binary
+from envaudit._model.environment import Environment, NativeFile
+
+# Each with the public module that cannot be imported without it.
+WRAPPERS = {"_bz2": "bz2", "_ctypes": "ctypes", "_lzma": "lzma", "_sqlite3": "sqlite3", "_ssl": "ssl", "zlib": "zlib"}
+
+
+def base_modules(environment: Environment) -> list[NativeFile]:
+    """Those of a venv's base Python, which lie outside the target."""
+    python, system = environment.python, environment.system
+    if environment.kind != "venv" or python is None or python.home is None or not system.visible:
+        return []
+    prefix = posixpath.dirname(python.home.rstrip("/"))
+    folders = [f"{prefix}/{lib}/python{python.version_text}/lib-dynload" for lib in ("lib", "lib64")]
+    folder = next(filter(system.tree.is_folder, folders), "")
+    paths = {name.partition(".")[0]: f"{folder}/{name}" for name in system.tree.names(folder)} if folder else {}
+    binaries = {module: system.open_binary(paths[module]) for module in WRAPPERS if module in paths}
+    return [
+        NativeFile(paths[module], binary, module=module)
+        for module, binary in binaries.items()
+        if isinstance(binary, Binary) and binary.fits(system.platform)
+    ]
+
+
+def wrapper_of(file: NativeFile) -> str | None:
+    return WRAPPERS.get(file.module or "") if "/lib-dynload/" in file.path else None
