@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 
 METADATA_FOLDER = re.compile(r"(?P<name>[^-]+)(?:-(?P<version>[^-]+))?(?:-.*)?\.(?:dist|egg)-info", re.IGNORECASE)
 REQUIRES = re.compile(r"^Requires-Dist:(.*(?:\n[ \t].*)*)", re.IGNORECASE | re.MULTILINE)
+CLAUSE = r"(?:[<>]=?|[=!~]=) ?\d[\w.*+]*"
+PLAIN_REQUIREMENT = re.compile(
+    rf"(?P<name>[a-zA-Z0-9]+(?:[._-][a-zA-Z0-9]+)*)(?:\[[a-z]+\])? ?(?P<open>\()?"
+    rf"(?P<clauses>{CLAUSE}(?:, ?{CLAUSE})*)?(?(open)\))(?: ?; ?(?P<marker>[\w .\"'<>=!()-]{{1,300}}))?",
+    re.ASCII,
+)
 
 
 class DirectUrl(msgspec.Struct):
@@ -41,17 +47,7 @@ class Distribution(Package):
 
     @cached_property
     def requirements(self) -> Sequence[Requirement]:
-        # Imported here because a healthy environment seldom needs it, and it is slow to load.
-        from packaging import requirements
-
-        found = []
-        for text in self._stated_requirements():
-            try:
-                parsed = requirements.Requirement(text)
-            except (requirements.InvalidRequirement, RecursionError):
-                continue
-            found.append(Requirement(normalise(parsed.name), str(parsed.specifier), str(parsed.marker or "")))
-        return found
+        return list(filter(None, map(read_requirement, self._stated_requirements())))
 
     @cached_property
     def import_names(self) -> frozenset[str]:
@@ -161,6 +157,20 @@ class UnlistedPackage(Package):
 def read_distributions(tree: Tree, site: str) -> list[Distribution]:
     found = filter(None, map(METADATA_FOLDER.fullmatch, tree.names(site)))
     return [Distribution(tree, f"{site}/{match[0]}", match["name"], match["version"]) for match in found]
+
+
+def read_requirement(text: str) -> Requirement | None:
+    if plain := PLAIN_REQUIREMENT.fullmatch(text):
+        clauses = sorted(set((plain["clauses"] or "").replace(" ", "").split(",")))
+        return Requirement(normalise(plain["name"]), ",".join(clauses), (plain["marker"] or "").replace("'", '"'))
+    # Imported here because it is slow to load, and nearly all requirements are plain.
+    from packaging import requirements
+
+    try:
+        parsed = requirements.Requirement(text)
+    except (requirements.InvalidRequirement, RecursionError):
+        return None
+    return Requirement(normalise(parsed.name), str(parsed.specifier), str(parsed.marker or ""))
 
 
 def python_files(tree: Tree, folders: Iterable[str]) -> list[str]:
