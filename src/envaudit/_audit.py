@@ -100,7 +100,7 @@ def judged(
         for target in dict.fromkeys(chosen):
             advance = partial(report_progress, target or options.root or "")
             advance(0, 0)
-            with open_target(target, options) as environments:
+            with open_target(target, replace(options, all_targets=targets)) as environments:
                 for environment in environments:
                     yield Scene(judge(environment, knowledge, advance), knowledge)
 

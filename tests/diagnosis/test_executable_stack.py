@@ -11,6 +11,7 @@ def scan(venv, tmp_path, glibc, stack, **variables):
     module(venv / f"pkg/_ext{SUFFIX}", flags=["-z", stack])
     venv.install("pkg", init="from . import _ext")
     venv.python.unlink()
+    (venv.path / "pyvenv.cfg").write_text(f"home = {tmp_path}\n")
     program(venv.python, defines=["PyModuleDef_Init"])
     return venv.scan(env={"LD_LIBRARY_PATH": str(tmp_path / "glibc"), **variables})
 

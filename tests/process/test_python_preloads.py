@@ -118,6 +118,13 @@ def test_only_a_global_preload_adds_symbols(venv, mode, expected):
     assert verdicts(agree(venv)) == expected
 
 
+def test_a_public_module_that_nothing_imports_may_preload_for_its_own_import(venv):
+    module(venv / f"pkg/_ext{SUFFIX}", links=[library(venv / "pkg/lib/libcore.so.1")])
+    venv.write("pkg/backend.py", f"{HEADER}ctypes.CDLL({PATH})\n{IMPORT}")
+    venv.install("pkg", init="")
+    assert agree(venv, "import pkg.backend").findings == []
+
+
 def test_a_dependencys_global_preload_adds_symbols(venv):
     library(venv / "base/lib/libcore.so.1", defines=["core_run"])
     venv.install("base", init=f"{HEADER}ctypes.CDLL({PATH}, ctypes.RTLD_GLOBAL)\n")

@@ -31,7 +31,7 @@ def explain(case: Case[MissingLibrary]) -> InstallNameMismatch | None:
     tree, key = scene.system.tree, scene.loader.key
     searched = {folder: None for tried in case.failure.tried if (folder := tree.resolve(posixpath.dirname(tried.path)))}
     same_file_name = [file for file in scene.environment.files_named(leaf(name)) if file.binary]
-    renamed = [binary for _, binary in scene.libraries if key(leaf(binary.soname or "")) == key(leaf(name))]
+    renamed = [binary for _, binary in scene.libraries_like(name) if key(leaf(binary.soname or "")) == key(leaf(name))]
     renamed = [binary for binary in renamed if not BUNDLING_HASH.search(binary.name)]
     renamed = [binary for binary in renamed if scene.environment.file_of(binary) not in same_file_name]
     in_reach = [binary for binary in renamed if posixpath.dirname(binary.path) in searched]

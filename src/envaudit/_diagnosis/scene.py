@@ -1,6 +1,7 @@
 """What every cause looks at: the judged environment, and one failure in it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Generic, TypeVar, cast
 
@@ -9,6 +10,7 @@ from envaudit._knowledge.facts import Knowledge
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile, Role
 from envaudit._model.load import Candidate, Failure
+from envaudit._model.names import stem
 from envaudit._model.package import Package
 from envaudit._process.judgement import Judgement, Outcome
 
@@ -44,6 +46,28 @@ class Scene:
             for file, binary in binaries
             if binary.fits(self.system.platform) and not binary.is_executable
         ]
+
+    def libraries_like(self, name: str) -> Sequence[tuple[NativeFile, Binary]]:
+        """Those whose file name or soname is this one, apart from the version."""
+        return self._by_stem.get(stem(name).lower(), ())
+
+    def libraries_of(self, packages: Iterable[Package | None]) -> list[tuple[NativeFile, Binary]]:
+        return [pair for package in dict.fromkeys(packages) for pair in self._by_owner.get(package, ())]
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[tuple[NativeFile, Binary]]]:
+        found = defaultdict(list)
+        for file, binary in self.libraries:
+            for key in {stem(file.name).lower(), stem(binary.soname or file.name).lower()}:
+                found[key].append((file, binary))
+        return found
+
+    @cached_property
+    def _by_owner(self) -> dict[Package | None, list[tuple[NativeFile, Binary]]]:
+        found = defaultdict(list)
+        for file, binary in self.libraries:
+            found[file.owner].append((file, binary))
+        return found
 
     def is_published(self, package: Package | None) -> bool:
         """Whether someone else built it, so that the user cannot simply rebuild."""
@@ -86,6 +110,11 @@ class Case(Generic[F]):
 
     def candidates(self, name: str) -> Iterator[Candidate]:
         return self.scene.loader.candidates(name, self.image, self.outcome.load.process)
+
+    @property
+    def near_packages(self) -> list[Package | None]:
+        """Its own and its dependencies. None stands for the user's files."""
+        return [self.package, *(self.scene.packages.dependencies(self.package) if self.package else ())]
 
     def is_dependency(self, other: Package | None) -> bool:
         return self.package is not None and other in self.scene.packages.dependencies(self.package)

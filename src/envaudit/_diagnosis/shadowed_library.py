@@ -71,11 +71,10 @@ def _is_meant(case: Shortfall) -> bool:
 def _copy_elsewhere(case: Shortfall) -> Binary | None:
     """Among the user's files, or those of the binary's own package and its dependencies."""
     name = leaf(case.provider_name).lower()
-    for file, binary in case.scene.libraries:
+    for file, binary in case.scene.libraries_of(case.near_packages):
         # A jar may ship a library under any name, since its loader extracts and opens it by path.
         is_beside = file.for_jvm and posixpath.dirname(file.path) == posixpath.dirname(case.outcome.file.path)
         if is_beside or name in (file.name.lower(), leaf(binary.soname or "").lower()):
-            is_near = file.owner is case.package or case.is_dependency(file.owner)
-            if is_near and binary is not case.image.binary and case.is_met_by(binary):
+            if binary is not case.image.binary and case.is_met_by(binary):
                 return binary
     return None

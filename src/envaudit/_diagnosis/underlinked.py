@@ -2,11 +2,13 @@
 
 import posixpath
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
+from envaudit._diagnosis.scene import Scene
 from envaudit._diagnosis.shortfall import Shortfall
 from envaudit._model.binary import Binary
+from envaudit._model.environment import NativeFile
 
 
 class Underlinked(Cause, frozen=True, kw_only=True):
@@ -25,12 +27,9 @@ def explain(case: Shortfall) -> Underlinked | None:
     found = _covering(case)
     if not found:
         return None
-    owners = [scene.environment.owner_of(binary) for binary in found]
-    if scene.is_published(case.package) and any(owner and owner is not case.package for owner in owners):
-        return None  # nobody relinks a published wheel
     return Underlinked(
         blame=case.blame(not case.lazy),
-        provider=owners[0],
+        provider=scene.environment.owner_of(found[0]),
         missing=case.missing,
         related=paths(binary.path for binary in found),
         linked=FilePath(case.provider.binary.path) if case.provider else None,
@@ -56,18 +55,25 @@ def _neighbours(case: Shortfall) -> Iterator[list[Binary]]:
     """In groups, the likeliest first: its own and those of the packages that it links, the system's, then any."""
     scene = case.scene
     linked_names = {image.binary.soname or image.binary.name for image in case.image.linked}
-    # Another copy of a library that it links already is a matter of shadowing, and a module is no library to link.
-    libraries = [
-        (file, binary)
-        for file, binary in scene.libraries
-        if not file.module and binary is not case.image.binary and (binary.soname or binary.name) not in linked_names
-    ]
-    near = {case.package, *(scene.environment.owner_of(image.binary) for image in case.suppliers)}
-    yield [binary for file, binary in libraries if file.owner in near]
-    names = [known.library for known in scene.knowledge.system_libraries if "*" not in known.library]
-    images = (scene.loader.find(case.outcome.load.process, name) for name in names if name not in linked_names)
-    yield [image.binary for image in images if image]
-    yield [binary for file, binary in libraries if file.owner not in near]
+
+    def linkable(libraries: Iterable[tuple[NativeFile, Binary]]) -> list[Binary]:
+        # Another copy of a library that it links already is a matter of shadowing, and a module is no library to link.
+        binaries = (binary for file, binary in libraries if not file.module and binary is not case.image.binary)
+        return [binary for binary in binaries if (binary.soname or binary.name) not in linked_names]
+
+    # Nobody relinks a published wheel against another package.
+    is_published = scene.is_published(case.package)
+    linked_packages = [] if is_published else [scene.environment.owner_of(image.binary) for image in case.suppliers]
+    yield linkable(scene.libraries_of([case.package, *linked_packages]))
+    yield [binary for name, binary in scene.shared(_system_libraries).items() if name not in linked_names]
+    if not is_published:
+        yield linkable(scene.libraries)
+
+
+def _system_libraries(scene: Scene) -> dict[str, Binary]:
+    names = (known.library for known in scene.knowledge.system_libraries if "*" not in known.library)
+    images = {name: scene.loader.find(scene.judgement.after(()), name) for name in names}
+    return {name: image.binary for name, image in images.items() if image}
 
 
 def _link_flags(case: Shortfall, binary: Binary) -> Iterator[str]:

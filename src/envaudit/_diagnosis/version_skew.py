@@ -63,7 +63,7 @@ def explain_soname(case: Case[MissingLibrary]) -> VersionSkew | None:
     scene, name = case.scene, leaf(case.failure.name)
     if case.outcome.role == "unreached" or BUNDLING_HASH.search(name):
         return None
-    for file, _ in scene.libraries:
+    for file, _ in scene.libraries_like(name):
         if (
             file.owner is None
             or file.owner is case.package
@@ -120,10 +120,10 @@ def _without_own_symbols(case: Shortfall) -> Shortfall:
 def _neighbour(case: Shortfall) -> Binary | None:
     """A library of the providing package, or of a dependency, that has all the symbols but is not linked."""
     provider = case.scene.environment.owner_of(case.provider.binary) if case.provider else None
-    for file, binary in case.scene.libraries if case.symbols and case.certain else ():
-        if file.owner and file.owner is not case.package and (case.provider is None or file.owner is provider):
-            if len(binary.defines(case.symbols)) == len(case.symbols) and (provider or case.is_dependency(file.owner)):
-                return binary
+    others = [provider] if case.provider else case.near_packages
+    for file, binary in case.scene.libraries_of(others) if case.symbols and case.certain else ():
+        if file.owner and file.owner is not case.package and len(binary.defines(case.symbols)) == len(case.symbols):
+            return binary
     return None
 
 

@@ -2,13 +2,15 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, cached_property
+from itertools import combinations
 
 from envaudit._knowledge.facts import Knowledge
 from envaudit._model.environment import Environment, NativeFile, Role
 from envaudit._model.names import is_library_name, leaf
-from envaudit._model.package import Package, Requirement
+from envaudit._model.package import Package, Requirement, normalise
 from envaudit._process.python_code import PackageCode
 from envaudit._process.python_imports import ImportPath, entry_points, has_fallback, is_unconditional
 from envaudit._process.python_loader_calls import LoaderCall, LoaderCalls, passes_name_to_a_call
@@ -24,6 +26,7 @@ class PythonPackages:
         self._environment = environment
         self._knowledge = knowledge
         self._code: dict[Package, PackageCode] = {}
+        self._in_memory: list[PackageCode] = []  # those whose source text is kept
         self._import_paths: dict[tuple[Package, tuple[str, ...]], ImportPath] = {}
         self._timings: dict[tuple[LoaderCall, NativeFile], bool] = {}
         self.run_at_start = [package for package in environment.packages if package.startup_files]
@@ -32,27 +35,41 @@ class PythonPackages:
         self.main_binary = cache(self._main_binary)
 
     def code(self, package: Package) -> PackageCode:
-        code = self._code.pop(package) if package in self._code else PackageCode(self._environment, package)
-        self._code[package] = code
-        for earlier in list(self._code.values())[-MOST_PACKAGES_IN_MEMORY - 1 : -MOST_PACKAGES_IN_MEMORY]:
-            earlier.release()
+        if package not in self._code:
+            self._code[package] = PackageCode(self._environment, package)
+        code = self._code[package]
+        if code not in self._in_memory:
+            self._in_memory.append(code)
+            if len(self._in_memory) > MOST_PACKAGES_IN_MEMORY:
+                self._in_memory.pop(0).release()
         return code
 
     def satisfying(self, requirement: Requirement) -> Package | None:
         """The installed package of that name, or its twin: `tensorflow-cpu` serves a plugin of `tensorflow`."""
-        environment = self._environment
-        if package := environment.package_named(requirement.name):
+        if package := self._environment.package_named(requirement.name):
             return package
         framework = self._knowledge.framework_of(requirement.name)
+        twins = (
+            self._environment.package_named(normalise(name))
+            for name in ((framework.name, *framework.twins) if framework else ())
+        )
         import_name = requirement.name.replace("-", "_")
-        for package in environment.packages:
-            if not environment.files_of(package):
-                continue
-            if framework and self._knowledge.framework_of(package.key) is framework:
-                return package
-            if requirement.name in package.key and import_name in map(str.lower, package.import_names):
-                return package
-        return None
+        namesakes = (
+            other
+            for other in self._by_name_part.get(requirement.name, ())
+            if import_name in map(str.lower, other.import_names)
+        )
+        return next(filter(None, twins), None) or next(namesakes, None)
+
+    @cached_property
+    def _by_name_part(self) -> dict[str, list[Package]]:
+        """`intel-tensorflow-avx` is found under `intel`, `intel-tensorflow`, `tensorflow` and so on."""
+        found = defaultdict(list)
+        for package in filter(self._environment.files_of, self._environment.packages):
+            words = package.key.split("-")[:8]
+            for start, end in combinations(range(len(words) + 1), 2):
+                found["-".join(words[start:end])].append(package)
+        return found
 
     def imports_package(self, package: Package, other: Package) -> bool:
         code = self.code(package)

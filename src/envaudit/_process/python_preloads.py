@@ -106,14 +106,17 @@ class PreloadFinder:
         providers = self._providers
         if file.owner is None and not file.named:
             return []
+        related = [file.owner, *self._packages.dependencies(file.owner)] if file.owner else self._environment.packages
+        files = (other for package in related for other in self._environment.files_of(package) if other is not file)
         definers = [
-            other for other, binary in providers.libraries.items() if other is not file and binary.defines(missing)
+            other for other in files if other in providers.libraries and providers.libraries[other].defines(missing)
         ]
-        related = list(dict.fromkeys(other.owner for other in definers if other.owner))
-        if file.owner:
-            related = [file.owner, *(self._packages.dependencies(file.owner) if definers else ())]
         for package in related:
-            near = [other for other in definers if providers.is_within_reach(package, other)]
+            near = [
+                other
+                for other in definers
+                if other.owner is package or (file.owner and providers.is_within_reach(package, other))
+            ]
             if near or package is file.owner:
                 if preloads := self._global_preloads(package, near, missing, file):
                     return preloads

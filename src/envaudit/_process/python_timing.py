@@ -49,7 +49,10 @@ class _Timing:
     def _may_be_imported(self, module: str) -> bool:
         if self._code.is_top_level(module) or self._target is None:
             return True
-        if module in with_parents(self._target):
+        # A user who imports either this module or the target runs this one first.
+        if module in with_parents(self._target) or any(
+            self._target in found.modules for found in self._code.imports(module)
+        ):
             return True
         word = module.rpartition(".")[2]
         if any(self._code.mentioning(f'{word}"', f"{word}'")):

@@ -24,11 +24,7 @@ class RuleSet(Struct, frozen=True):
 
 def built_in_files() -> list[Path]:
     folder = rules_folder()
-    return [
-        *sorted(folder.glob("*.yaml")),
-        Path(__file__).with_name("verify.yaml"),
-        *sorted(folder.glob("knowledge/*.yaml")),
-    ]
+    return [*sorted(folder.glob("*.yaml")), *sorted(folder.glob("knowledge/*.yaml"))]
 
 
 def load_rules(paths: Iterable[str | os.PathLike[str]] = ()) -> RuleSet:

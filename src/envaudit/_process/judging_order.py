@@ -1,0 +1,30 @@
+"""The order in which files are tried as roots."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from envaudit._model.binary import Binary
+from envaudit._model.environment import NativeFile
+from envaudit._model.names import leaf
+
+
+def in_judging_order(files: Mapping[NativeFile, Binary]) -> list[NativeFile]:
+    """Modules and programs, then libraries, each before those that it needs: they are judged in its closure."""
+    first = [file for file, binary in files.items() if file.module or binary.is_executable]
+    libraries = [file for file, binary in files.items() if not (file.module or binary.is_executable)]
+    by_name = {leaf(path).lower(): file for file in libraries for path in (file.path, *file.aliases)}
+
+    def needs_of(file: NativeFile) -> list[NativeFile]:
+        found = (by_name.get(leaf(need.name).lower()) for need in files[file].needs)
+        return [library for library in dict.fromkeys(found) if library and library is not file]
+
+    needs = {file: needs_of(file) for file in libraries}
+    needed_by = Counter(library for found in needs.values() for library in found)
+    order = [file for file in libraries if not needed_by[file]]
+    for file in order:
+        for library in needs[file]:
+            needed_by[library] -= 1
+            if not needed_by[library]:
+                order.append(library)
+    in_cycles = [file for file in libraries if needed_by[file]]
+    return first + order + in_cycles
