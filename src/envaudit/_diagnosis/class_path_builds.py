@@ -12,7 +12,6 @@ from envaudit._model.binary import Binary
 from envaudit._model.environment import Role
 from envaudit._model.java import Build, ClassPath
 from envaudit._model.platform import Platform
-from envaudit._scanners.java_names import stated_arch
 
 
 def check(scene: Scene) -> Iterator[WrongPlatform | ClobberedFile]:
@@ -36,7 +35,7 @@ def _unserved(scene: Scene, class_path: ClassPath, chosen: set[str]) -> Iterator
         if build.library not in served:
             unserved[build.library].append(build)
     for builds in unserved.values():
-        if any(_folder(build) in supported and stated_arch(_folder(build)[1]) for build in builds):
+        if any(_folder(build) in supported and build.is_in_platform_folder for build in builds):
             continue
         near = [build for build in builds if _is_for_this_system(scene, build)]
         role: Role = "unreached" if not near else "optional" if class_path.is_incidental else "required"

@@ -47,6 +47,7 @@ class Build(Struct, frozen=True, eq=False):
     library: str  # the same for all its builds
     os: OperatingSystem | None
     arch: str | None
+    is_in_platform_folder: bool  # one that is named for a processor
     crc: int
     size: int
     modified: float

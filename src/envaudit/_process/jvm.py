@@ -23,7 +23,10 @@ LIBRARY_FOLDERS = (
     "lib/amd64/server",
     "lib/client",
 )
-USUAL_PARENTS = ("/usr/lib/jvm", "/usr/java", "/opt/sun", "/opt/java", "/Library/Java/JavaVirtualMachines")
+USUAL_PARENTS = (
+    *("/usr/lib/jvm", "/usr/java", "/opt/sun", "/opt/java", "/Library/Java/JavaVirtualMachines"),
+    *(f"/C:/Program Files/{vendor}" for vendor in ("Java", "Eclipse Adoptium", "Microsoft", "Zulu")),
+)
 JDK_LIBRARIES = re.compile(
     r"(lib)?(jvm|java|jawt|jli|net|nio|verify|awt\w*)\.(so|dylib|dll)|vcruntime140(_1)?\.dll|JavaVM", re.IGNORECASE
 )
@@ -38,8 +41,9 @@ def find_jvms(environment: Environment) -> Iterator[tuple[str, Binary]]:
     # A conda prefix or a wheel may bring one, and set JAVA_HOME itself.
     homes += [file.path.rsplit("/", 3)[0] for file in environment.files_named(name)]
     if system.visible:
-        folders = ["/usr/bin", *system.variables.get("PATH", "").split(":")]
-        programs = (tree.resolve(f"{folder}/java") for folder in folders if folder.startswith("/"))
+        is_windows = system.platform.os == "windows"
+        folders = map(tree.parse, system.variables.get("PATH", "").split(";" if is_windows else ":"))
+        programs = (tree.resolve(f"{folder}/java{'.exe' * is_windows}") for folder in ("/usr/bin", *folders) if folder)
         homes += [posixpath.dirname(posixpath.dirname(program)) for program in programs if program]
         homes += [
             f"{parent}/{child}{inner}"

@@ -148,4 +148,7 @@ def _build(tree: ArchiveTree, jar: Jar, name: str, member: Member) -> Build | No
     # The BSDs and Android share Linux's header, so there the path decides.
     system = stated if shown is None or (shown[0] == "linux" and stated is None) else shown[0]
     arch = shown[1] if shown else stated_arch(resource)
-    return Build(path, jar, resource, library_name(resource), system, arch, member.crc, member.size, member.modified)
+    in_folder = stated_arch(posixpath.dirname(resource)) is not None
+    return Build(
+        path, jar, resource, library_name(resource), system, arch, in_folder, member.crc, member.size, member.modified
+    )
