@@ -1,3 +1,5 @@
+import os
+
 from sample_envs.virtualenv import PYTHON
 from tests.support.elf import module, program
 from tests.support.environments import SUFFIX
@@ -35,3 +37,20 @@ def test_a_library_that_the_interpreter_lacks_is_named_as_such(venv, tmp_path):
     module(venv / f"pkg/_ext{SUFFIX}")
     venv.install("pkg", init="from . import _ext")
     assert only(venv.scan(), "error", "missing-library").missing == ["libpython3.99.so.1.0"]
+
+
+def test_a_base_python_in_a_folder_that_we_may_not_read_is_unchecked(venv, tmp_path, monkeypatch):
+    (tmp_path / "home").mkdir()
+    relink(venv, tmp_path / "home/python/bin/python3")
+    module(venv / f"pkg/_ext{SUFFIX}")
+    scandir = os.scandir
+
+    def refusing(path):  # the tests may run as root, who can read everything
+        if path == str(tmp_path / "home"):
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    report = venv.scan()
+    assert report.findings == []
+    assert "no interpreter" in report.targets[0].unchecked[0]

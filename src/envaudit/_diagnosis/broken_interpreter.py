@@ -53,12 +53,14 @@ def _problem(scene: Scene, python: Python, path: str) -> tuple[str, str | None, 
     content = scene.system.open_binary(path)
     if content is None:
         end = _end_of_links(tree, path)
+        if _is_hidden_from_us(tree, end):
+            return None  # the report counts the interpreter as unchecked
         return ("absent", None, None) if end == path else ("dangling", end, None)
     if isinstance(content, Unusable):
         # Version managers put a script there.
         return None if content.damage in ("not-binary", "unreadable") else ("damaged", None, content.reason)
     if python.home and content.path.startswith(f"{python.prefix}/") and not tree.is_folder(python.home):
-        return "no-base", python.home, None
+        return None if _is_hidden_from_us(tree, python.home) else ("no-base", python.home, None)
     running, _ = version_in(content.name)
     made_for = {version_in(folder)[0] for folder in python.import_folders if folder.startswith(f"{python.prefix}/")}
     if running and made_for - {None} and running not in made_for:
@@ -73,6 +75,17 @@ def _end_of_links(tree: Tree, path: str) -> str:
             break
         path = posixpath.normpath(target)
     return path
+
+
+def _is_hidden_from_us(tree: Tree, path: str) -> bool:
+    """Whether it lies in a folder that this user may not read, such as another's home."""
+    while (folder := tree.resolve(path)) is None:
+        path = posixpath.dirname(path)
+    try:
+        tree.entries(folder)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False
 
 
 def _replacement(scene: Scene, python: Python) -> str | None:

@@ -33,15 +33,22 @@ RUNTIMES = {
 class Shortfall(Case[MissingSymbols | MissingVersions]):
     def __init__(self, scene: Scene, outcome: Outcome, failure: MissingSymbols | MissingVersions) -> None:
         super().__init__(scene, outcome, failure)
-        is_versions = isinstance(failure, MissingVersions)
-        self.versions = failure.versions if isinstance(failure, MissingVersions) else ()
-        self.symbols = frozenset() if isinstance(failure, MissingVersions) else failure.symbols
-        self.version = None if isinstance(failure, MissingVersions) else failure.version
-        self.certain = is_versions or (isinstance(failure, MissingSymbols) and failure.certain)
-        # A versioned symbol binds in any library, so one that the provider needs and lacks may hold it.
-        if self.symbols and failure.provider and failure.image.binary.format == "elf":
+        self.versions: tuple[str, ...] = ()
+        self.symbols: frozenset[str] = frozenset()
+        self.version: str | None = None
+        self.lazy, self.certain = False, True
+        if isinstance(failure, MissingVersions):
+            self.versions = failure.versions
+            return
+        self.symbols, self.version, self.lazy, self.certain = (
+            failure.symbols,
+            failure.version,
+            failure.lazy,
+            failure.certain,
+        )
+        if failure.provider and failure.image.binary.format == "elf":
+            # A versioned symbol binds in any library, so one that the provider needs and lacks may hold it.
             self.certain &= all(link.image or link.unseen for link in failure.provider.links.values())
-        self.lazy = isinstance(failure, MissingSymbols) and failure.lazy
 
     @property
     def missing(self) -> tuple[str, ...]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from envaudit._diagnosis.cause import paths
 from envaudit._diagnosis.runtime_too_old import RUNTIME_VERSION, RuntimeTooOld
 from envaudit._diagnosis.scene import Scene
 from envaudit._knowledge.manylinux import oldest_tag_with, policies, version_numbers
@@ -37,7 +36,6 @@ def check(scene: Scene) -> Iterator[RuntimeTooOld]:
             yield RuntimeTooOld(
                 blame=scene.blame(file, "required"),
                 missing=tuple(needed),
-                related=paths(()),
                 runtime="tag",
                 has="manylinux_{}_{}".format(*release),
                 needed_tag=oldest_tag_with(filter(RUNTIME_VERSION.fullmatch, from_system), arch),

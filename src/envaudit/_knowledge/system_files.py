@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from envaudit._knowledge.location import rules_folder
+from envaudit._knowledge.location import read_table
 
 REDISTRIBUTABLE = re.compile(
     r"(vcruntime140(_1|_threads)?|msvcp140(_\w+)?|vcomp140|concrt140|vccorlib140|vcamp140|mfcm?140u?)\.dll"
@@ -27,5 +27,4 @@ def is_redistributable(name: str) -> bool:
 
 @cache
 def _names(file: str) -> frozenset[str]:
-    lines = (rules_folder() / "knowledge" / file).read_text(encoding="utf-8").splitlines()
-    return frozenset(name for line in lines if not line.startswith("#") for name in line.split())
+    return frozenset(name for row in read_table(file) for name in row)

@@ -42,7 +42,7 @@ def _install_declared(cause: Cause, scene: Scene) -> Words | None:
     found = _declared(cause, scene)
     if found is None or requirements.is_met(found[0], found[1].version):
         return None
-    return *Installer(scene, found[1]).install(), found[1].name + found[0].specifier
+    return _install(found[1], scene, found[1].name + found[0].specifier)
 
 
 def _oldest_series(cause: Cause, scene: Scene) -> str | None:
@@ -54,7 +54,7 @@ def _oldest_series(cause: Cause, scene: Scene) -> str | None:
 
 def _install_oldest(cause: Cause, scene: Scene) -> Words | None:
     found, series = _declared(cause, scene), _oldest_series(cause, scene)
-    return (*Installer(scene, found[1]).install(), f"{found[1].name}=={series}.*") if found and series else None
+    return _install(found[1], scene, f"{found[1].name}=={series}.*") if found and series else None
 
 
 def _install_same_version(cause: Cause, scene: Scene) -> Words | None:
@@ -67,7 +67,7 @@ def _install_same_version(cause: Cause, scene: Scene) -> Words | None:
     installer = Installer(scene, package)
     # The plugin may require the framework under another name, and must not bring a second copy.
     is_twin = cause.provider is not None and cause.provider.key != normalise(framework.name) and not installer.is_conda
-    return *installer.install(), *(["--no-deps"] if is_twin else []), f"{package.name}=={series}.*"
+    return _install(package, scene, *(["--no-deps"] if is_twin else []), f"{package.name}=={series}.*")
 
 
 def _known_libraries(cause: Cause, scene: Scene) -> list[SystemLibrary]:
@@ -92,7 +92,7 @@ def _system_packages(cause: Cause, scene: Scene) -> list[str]:
 
 def _install_from_conda(cause: Cause, scene: Scene) -> Words | None:
     names = packages_with(_known_libraries(cause, scene), "conda") if scene.environment.kind == "conda" else []
-    return (*Installer(scene, None).install(), "--channel", "conda-forge", *names) if names else None
+    return _install(None, scene, "--channel", "conda-forge", *names) if names else None
 
 
 def _uninstall_both(cause: Cause, scene: Scene) -> Words | None:
@@ -101,6 +101,11 @@ def _uninstall_both(cause: Cause, scene: Scene) -> Words | None:
     if not (package and provider and uninstall) or "conda" in (package.installer, provider.installer):
         return None
     return *uninstall, *dict.fromkeys((package.name, provider.name))
+
+
+def _install(package: Package | None, scene: Scene, *words: str) -> Words | None:
+    start = Installer(scene, package).install()
+    return (*start, *words) if start else None
 
 
 def _remove(package: Package | None, scene: Scene) -> Words | None:
@@ -204,11 +209,11 @@ COMMON_FIELDS = {
     "headless": Field("name", _headless),
     "advice": Field("text", lambda it, scene: "; ".join(packages_with(_known_libraries(it, scene), "advice")) or None),
     "system_packages": Field("text", _system_packages, many=True),
-    "install": _command(lambda it, scene: Installer(scene, it.blame.package).install()),
+    "install": _command(lambda it, scene: _install(it.blame.package, scene)),
     "reinstall": _command(lambda it, scene: Installer(scene, it.blame.package).reinstall()),
     "upgrade": _command(lambda it, scene: Installer(scene, it.blame.package).upgrade()),
     "uninstall": _command(lambda it, scene: _remove(it.blame.package, scene)),
-    "install_provider": _command(lambda it, scene: Installer(scene, it.provider).install()),
+    "install_provider": _command(lambda it, scene: _install(it.provider, scene)),
     "upgrade_provider": _command(lambda it, scene: Installer(scene, it.provider).upgrade()),
     "uninstall_provider": _command(lambda it, scene: _remove(it.provider, scene)),
     "uninstall_both": _command(_uninstall_both),

@@ -41,7 +41,10 @@ class Installer:
         else:
             self.name = "pip"
 
-    def install(self) -> Words:
+    def install(self) -> Words | None:
+        return self._install() if self._is_installed else None
+
+    def _install(self) -> Words:
         if self.is_conda:
             return self._conda("install")
         return (
@@ -75,7 +78,7 @@ class Installer:
             return None  # the system's package manager put it there
         # Without the cache: an installer that links to it may have had the damage written there too.
         again = ("--reinstall", "--no-cache") if self.name == "uv" else ("--force-reinstall", "--no-cache-dir")
-        return (*self.install(), *again, "--no-deps", *(package.origin or [f"{package.name}=={package.version}"]))
+        return (*self._install(), *again, "--no-deps", *(package.origin or [f"{package.name}=={package.version}"]))
 
     def uninstall(self) -> Words | None:
         if self.is_conda:
