@@ -14,7 +14,7 @@ rules:
       - {label: needs, text: "{hidden}"}
       - {label: links, text: "{linked}, where it is hidden"}
       - {label: breaks, text: "{roots}"}
-      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
       - summary: "export it from {linked}: mark it __attribute__((visibility(\"default\"))), and list it in the version script if there is one"

@@ -14,7 +14,7 @@ rules:
       - {label: found, text: "{found}, whose install name is {install_name}", when: {better_name: {exists: false}}}
       - {label: found, text: "{found}", when: {better_name: "*"}}
       - {label: breaks, text: "{roots}"}
-      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
       - summary: "link the file under the name that is asked for"

@@ -10,6 +10,7 @@ rules:
       note: {}
     message:
       - {text: "the classes of {old_package} were moved to {new_package}, but {file_name} still has the old names", when: {pattern: relocated}}
+      - {text: "{file_name} exports its JNI functions under C++ names, which the JVM does not look for", when: {pattern: mangled}}
       - {text: "{file_name} and the classes in {provider_jar} are of different releases", when: {pattern: releases}}
       - "some native methods in {provider_jar} have no code in {file_name}"
     details:
@@ -19,10 +20,12 @@ rules:
       - {label: affects, text: "only code that calls them; they may be dead, or bound in another way", when: {pattern: unexplained}}
     fix:
       - summary: "leave {old_package} out of the relocation (Maven Shade: <excludes><exclude>{old_package}.**</exclude></excludes>; Gradle Shadow: exclude '{old_package}.**' inside relocate)"
+      - summary: "declare the functions extern \"C\", or include the header that javac -h writes, and rebuild {file_name}"
+        when: {pattern: mangled}
       - summary: "use the natives of the same release as the classes, {classes_release}; mvn dependency:tree or gradle dependencies shows what brings {jar}"
         when: {pattern: releases}
       - summary: "rebuild {file} from the headers that javac -h writes for these classes, with extern \"C\" and JNIEXPORT"
-        when: {package: {exists: false}, pattern: {not: relocated}}
+        when: {package: {exists: false}, pattern: [releases, unexplained]}
       - summary: "take the classes and the library from one release"
         when: {package: "*", any: [{pattern: unexplained}, {pattern: releases, classes_release: {exists: false}}]}
     tests:

@@ -14,7 +14,7 @@ rules:
       - {label: found, text: "{found}"}
       - {label: unless, text: "the package finds and loads it first; it has such code, which we cannot follow", when: {proven: false, system_visible: true}}
       - {label: breaks, text: "{roots}"}
-      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
       - summary: "link with -Wl,-rpath,{run_path}, or bundle the library with auditwheel, delocate-wheel or delvewheel"
@@ -24,7 +24,7 @@ rules:
         command: "ldconfig"
       - summary: "link with -Wl,-rpath, or add the folder to the run path afterwards"
         when: {os: linux, published: false, cache_is_stale: false, in_archive: false}
-        command: "patchelf --add-rpath {run_path} {file}"
+        command: "patchelf {patchelf_flags} {run_path} {file}"
       - summary: "put the folder on the search path before the process starts"
         when: {os: linux, cache_is_stale: false, kind: {not: wheel}}
         command: "export LD_LIBRARY_PATH={search_path}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"

@@ -20,7 +20,7 @@ rules:
       - {label: tried, text: "{searched}", when: {published: false}}
       - {label: broken, text: "{dangling_links} is a link that leads nowhere"}
       - {label: breaks, text: "{roots}"}
-      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
       - summary: "nothing, if it will run on a machine with the driver, or in a container that is given the device"
@@ -50,12 +50,18 @@ rules:
       - summary: "{advice}"
       - summary: "set JAVA_HOME, if there is a JVM somewhere else"
         when: {jvm: true}
-      - summary: "add the artifact that has {unknown}, with this platform's classifier (for a JavaCPP preset, depend on {package}-platform), or install it on the system"
+      - summary: "add the preset that has {unknown}, with this platform's classifier; a preset's -platform artifact brings all that it inherits"
+        when: {javacpp: true, driver: false}
+      - summary: "install what provides {unknown} on the system, or add the artifact that has it"
         when: {java: true, driver: false}
+      - summary: "put the library at {expected_at}"
+        when: {published: false, in_archive: false}
+      - summary: "install the system package that provides {essential}"
+        when: {system_visible: true, driver: false, unknown: {exists: false}, advice: {exists: false}, install_from_system: {exists: false}, system_packages: {exists: false}}
       - summary: "install what provides {unknown}; if nothing does, try another release of {package}, or build it from source"
         when: {driver: false, bundled: false, uninstalled: {exists: false}, java: false}
       - summary: "install what provides {unknown}, or put it in a folder on the search path of {file}"
-        when: {driver: false, package: {exists: false}}
+        when: {driver: false, package: {exists: false}, expected_at: {exists: false}}
       - summary: "if you build the wheel yourself, bundle the library with delocate-wheel"
         when: {os: macos, published: false, package: "*"}
       - summary: "if you build the wheel yourself, bundle the DLL with delvewheel repair"

@@ -16,7 +16,7 @@ rules:
       - {label: needs, text: "{missing}"}
       - {label: links, text: "{linked}, which does not have it"}
       - {label: breaks, text: "{roots}"}
-      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
       - summary: "reinstall {package}, in case its files are of different builds"

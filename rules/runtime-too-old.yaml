@@ -22,7 +22,7 @@ rules:
       - {label: hides, text: "{newer_copy}, which is new enough"}
       - {label: tags, text: "it needs {needed_tag}; wheels up to {fitting_tag} fit here"}
       - {label: breaks, text: "{roots}"}
-      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
     fix:
       - summary: "tag the wheel {needed_tag}, as auditwheel repair would"
         when: {runtime: tag}

@@ -15,7 +15,7 @@ rules:
       - {label: gets, text: "{found} (through {found_by}), which does not have it"}
       - {label: found, text: "{better_copy}, which does"}
       - {label: breaks, text: "{roots}"}
-      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
       - summary: "take the old {library} out of {provider_jar}, and clear its folder in the cache"

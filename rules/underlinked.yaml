@@ -16,7 +16,7 @@ rules:
       - {label: found, text: "{found} ({providing})"}
       - {label: found, text: "{found}", when: {provider: {exists: false}}}
       - {label: breaks, text: "{roots}"}
-      - {label: affects, text: "only what uses that part; the rest of the package loads", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
       - summary: "link with {link_flags}"

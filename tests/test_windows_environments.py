@@ -143,3 +143,11 @@ def test_msvc_names_are_demangled():
     assert (
         readable(name) == "tensorflow::ops::Placeholder::Placeholder(tensorflow::Scope const &, tensorflow::DataType)"
     )
+
+
+def test_a_truncated_dll_in_an_added_folder_is_the_cause(site):
+    core = dll(site / "pkg.libs/core.dll", defines=["core_run"])
+    pyd(site / f"pkg/{EXT}", {"core.dll": ["core_run"]})
+    site.install("pkg", init=ADD + IMPORT)
+    core.write_bytes(core.read_bytes()[:700])
+    only(site.scan(), "error", "damaged-library")

@@ -139,3 +139,8 @@ def test_a_module_of_the_base_python_matters_if_a_package_is_sure_to_import_it(t
     assert [(found.severity, commands(found)) for found in findings] == [
         (level, ["apt-get install libffi8"]) for level in expected
     ]
+
+
+def test_a_root_that_is_scanned_as_a_folder_gets_a_hint(tmp_path):
+    make_root(tmp_path)
+    assert any("--root" in line for line in envaudit.scan(tmp_path).targets[0].unchecked)

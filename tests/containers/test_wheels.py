@@ -42,7 +42,7 @@ def test_a_repaired_wheel_is_clean(tmp_path):
 
 
 def test_a_library_beyond_the_tags_policy_is_missing_even_if_this_host_has_it(tmp_path):
-    path = wheel(tmp_path / "dist", "pkg", extension(links=["libnss_files.so.2"]))
+    path = wheel(tmp_path / "dist", "pkg", extension(links=["libnss_files.so.2"]), requires=["numpy"])
     found = only(envaudit.scan(path), "error", "missing-library")
     assert found.files == [f"{path.name}!/pkg/{EXT}"]
     assert "auditwheel repair" in found.remediations[0].summary

@@ -36,3 +36,8 @@ def test_pip_over_conda_is_one_warning_and_no_missing_files(conda):
         only(conda.scan(), "warning", "clobbered-file").message
         == "pkg 1.0 from PyPI was installed over conda's pkg 2.0"
     )
+
+
+def test_between_copies_of_one_size_the_checksum_tells_which_is_there(venv):
+    install_twice(venv, ["sans_windows"])
+    assert only(venv.scan(), "warning", "clobbered-file").message.startswith("cv-headless 4.8 was installed over")

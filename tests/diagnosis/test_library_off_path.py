@@ -36,3 +36,12 @@ def test_a_link_time_stub_is_not_offered(venv):
     module(venv / f"pkg/_ext{SUFFIX}", links=[library(venv.path / "lib/stubs/libdevice.so.1")])
     venv.install("pkg", init="from . import _ext")
     only(venv.scan(), "error", "missing-library")
+
+
+@needs_glibc
+def test_the_fix_keeps_an_rpath_that_other_libraries_inherit(tmp_path):
+    tool("patchelf")
+    middle = library(tmp_path / "app/lib/libmiddle.so", links=[library(tmp_path / "app/lib/libleaf.so")])
+    program(tmp_path / "app/tool", links=[middle, library(tmp_path / "app/extra/libextra.so")], rpath="$ORIGIN/lib")
+    follow(commands(only(envaudit.scan("app"), "error", "library-off-path"))[0])
+    subprocess.run([tmp_path / "app/tool"], check=True)

@@ -44,3 +44,10 @@ def test_a_well_known_library_that_only_a_stranger_loads_depends_on_the_order(ve
     assert (
         only(venv.scan(), "warning", "load-order-conflict").remediations[0].summary == "import stranger.Core before pkg"
     )
+
+
+def test_it_offers_no_order_that_the_package_itself_overrules(venv):
+    binding(venv, "older", ["tk_a"])
+    binding(venv, "newer", ["tk_a", "tk_b"])
+    venv.write("newer/__init__.py", "import older.Core")
+    assert only(venv.scan(), "warning", "load-order-conflict").remediations[0].summary.startswith("keep only one")

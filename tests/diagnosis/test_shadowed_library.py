@@ -36,3 +36,11 @@ def test_a_copy_that_lacks_something_else_is_no_cure(tmp_path):
     library(tmp_path / "bin/libcore.so", defines=["core_old"])
     program(tmp_path / "bin/tool", links=["libcore.so"], calls=["core_old", "core_new"], runpath="$ORIGIN")
     only(envaudit.scan(tmp_path), "error", "version-skew")
+
+
+@needs_glibc
+def test_the_other_copy_is_evidence_enough_without_a_shared_prefix(tmp_path):
+    new = library(tmp_path / "app/lib/libcore.so", defines=["compute"])
+    library(tmp_path / "old/libcore.so")
+    program(tmp_path / "app/tool", links=[new], calls=["compute"], runpath="$ORIGIN/lib")
+    only(envaudit.scan("app", env={"LD_LIBRARY_PATH": str(tmp_path / "old")}), "error", "shadowed-library")

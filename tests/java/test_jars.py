@@ -156,7 +156,9 @@ def test_a_python_package_that_starts_a_jvm_needs_one_that_fits(venv, tmp_path):
 def test_a_broken_jar_is_unchecked_or_an_error_of_its_own(tmp_path):
     whole = jar(tmp_path / "lib/good.jar", {HERE: jni()}).read_bytes()
     (tmp_path / "lib/cut.jar").write_bytes(whole[:200])
-    assert "cut.jar cannot be read" in envaudit.scan("lib").targets[0].unchecked[0]
+    report = envaudit.scan("lib")
+    assert "cut.jar cannot be read" in report.targets[0].unchecked[0]
+    assert only(report, "warning", "damaged-library").files == ["cut.jar"]
     with pytest.raises(envaudit.EnvauditError, match="not a whole zip"):
         envaudit.scan("lib/cut.jar")
 

@@ -124,3 +124,12 @@ def test_garbled_class_files_give_methods_or_a_reason(compiled):
         except DamagedError:
             outcomes.add(DamagedError)
     assert outcomes == {list, DamagedError}
+
+
+def test_functions_without_extern_c(tmp_path, compiled, names):
+    mangled = [f"_Z{len(name)}{name}P7JNIEnv_P8_jobject" for name in names]
+    path = jar(tmp_path / "codec.jar", compiled)
+    found = only(
+        envaudit.scan(path, with_=library(tmp_path / "libcodec.so", defines=mangled)), "error", "jni-method-missing"
+    )
+    assert 'extern "C"' in found.remediations[0].summary

@@ -133,9 +133,10 @@ def test_a_dependencys_global_preload_adds_symbols(venv):
     assert agree(venv).findings == []
 
 
-def test_a_system_library_may_be_preloaded_globally(venv):
+@pytest.mark.parametrize("name", ["'libresolv.so.2'", "ctypes.util.find_library('resolv')"])
+def test_a_system_library_may_be_preloaded_globally(venv, name):
     module(venv / f"pkg/_ext{SUFFIX}", calls=["ns_initparse"])
-    venv.install("pkg", init=f"{HEADER}ctypes.CDLL('libresolv.so.2', ctypes.RTLD_GLOBAL)\n{IMPORT}")
+    venv.install("pkg", init=f"{HEADER}import ctypes.util\nctypes.CDLL({name}, ctypes.RTLD_GLOBAL)\n{IMPORT}")
     assert agree(venv).findings == []
 
 

@@ -13,6 +13,7 @@ REQUIRED = {
     "star": "from ._bad import *",
     "through modules": "from .sub import thing",
     "handler raises": "try:\n    from . import _bad\nexcept ImportError as error:\n    raise RuntimeError('no') from error",
+    "handler for an absent module": "try:\n    from . import _bad\nexcept ModuleNotFoundError:\n    pass",
     "unrelated handler": "try:\n    from . import _bad\nexcept KeyError:\n    pass",
     "this platform": "import sys\nif sys.platform != 'win32':\n    from . import _bad",
     "flag": "try:\n    SETUP\nexcept NameError:\n    SETUP = False\nif SETUP:\n    pass\nelse:\n    from . import _bad",
@@ -125,3 +126,34 @@ def test_a_program_that_is_the_whole_package_is_required(venv):
     program(venv.path / "bin/linter", links=ABSENT)
     venv.install("linter", folders=["../../../bin/linter"])
     only(venv.scan(), "error", "missing-library")
+
+
+def test_a_leftover_module_that_python_never_picks_is_quiet(venv):
+    module(venv / f"pkg/_ext{SUFFIX}")
+    module(venv / "pkg/_ext.abi3.so", links=ABSENT)
+    venv.install("pkg", init="from . import _ext")
+    venv.write(f"pkg/.__ext{SUFFIX}", "what tar on a Mac leaves behind")
+    assert venv.run("import pkg") is None
+    assert venv.scan().findings == []
+
+
+def test_an_only_module_that_is_for_another_platform_is_optional(venv):
+    module(venv / f"pkg/_bad{SUFFIX}", links=ABSENT)
+    venv.install("pkg", init=OPTIONAL["another platform"])
+    only(venv.scan(), "warning", "missing-library")
+
+
+@pytest.mark.parametrize(
+    ("init", "severity"),
+    [
+        ("print 'old'\nimport _bad\n", "error"),
+        ("try:\n    import _bad\nexcept ImportError, e:\n    print e\n", "warning"),
+    ],
+)
+@pytest.mark.parametrize("others", [0, 1])
+def test_imports_are_read_from_python_2_source(venv, init, severity, others):
+    library(venv / "pkg/_bad.so", defines=["init_bad"], links=ABSENT)
+    for number in range(others):
+        library(venv / f"pkg/_good{number}.so", defines=[f"init_good{number}"])
+    venv.install("pkg", init=init)
+    only(venv.scan(python="2.7"), severity, "missing-library")

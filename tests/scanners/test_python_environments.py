@@ -152,3 +152,12 @@ def test_the_interpreter_that_runs_these_tests_is_a_prefix_without_errors(glibc_
     report = envaudit.scan(Path(os.path.realpath(sys.executable)).parent.parent)
     assert report.targets[0].kind in ("prefix", "conda")
     assert [finding.message for finding in report.findings if finding.severity == "error"] == []
+
+
+def test_a_package_in_site_packages_hides_one_in_a_pth_folder(venv, tmp_path):
+    venv.install("pkg", init="")
+    broken_package(later := Site(tmp_path / "later"))
+    shutil.rmtree(later / "pkg-1.2.dist-info")
+    venv.write("later.pth", f"{later.path}\n")
+    assert venv.run("import pkg") is None
+    assert venv.scan().findings == []

@@ -28,11 +28,20 @@ def explain(case: Case[UnusableLibrary]) -> DamagedLibrary:
 def explain_skipped(case: Case[MissingLibrary]) -> DamagedLibrary | None:
     """Some loaders pass over a file that they cannot use, and then report that there is none."""
     tried = (case.scene.system.open_binary(candidate.path) for candidate in case.failure.tried)
-    file = next((file for file in tried if isinstance(file, Unusable)), None)
+    # Had the package's own copy been whole, we might have seen how the package comes to load it.
+    own = [file.content for file in case.own_copies(case.failure.name)]
+    only_damaged = (
+        own if all(isinstance(file, Unusable) and file.damage not in ("gone", "for-building") for file in own) else []
+    )
+    file = next((file for file in (*tried, *only_damaged) if isinstance(file, Unusable)), None)
     return _needed(case, file) if file else None
 
 
 def check(scene: Scene) -> Iterator[DamagedLibrary]:
+    for archive in scene.environment.damaged_archives:
+        # A wheel that cannot be installed is an error. A jar may be one that the program never opens.
+        blame = Blame("required", None, paths([archive.path]), proven=scene.environment.kind == "wheel")
+        yield DamagedLibrary(blame=blame, damage=archive.damage, reason=archive.reason)
     for file, role in scene.judgement.unloadable.items():
         content = file.content
         if not isinstance(content, Unusable) or content.damage == "gone" or file.path in stale_files(scene):

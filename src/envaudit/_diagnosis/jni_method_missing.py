@@ -11,7 +11,7 @@ from envaudit._formats.file_bytes import DamagedError
 from envaudit._formats.java_class import native_methods
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile, Role
-from envaudit._model.java import Artifact, ClassPath, NativeMethod
+from envaudit._model.java import Artifact, ClassPath, NativeMethod, mangled_jni_names
 
 MATCHING_SHARE = 0.5  # of a relocated class's methods that the library must export under the old package
 
@@ -19,7 +19,7 @@ MATCHING_SHARE = 0.5  # of a relocated class's methods that the library must exp
 class JniMethodMissing(Cause, frozen=True, kw_only=True):
     id = "jni-method-missing"
 
-    pattern: str  # relocated, releases or unexplained
+    pattern: str  # relocated, mangled, releases or unexplained
     methods: tuple[str, ...]
     classes: FilePath  # the jar that has them
     classes_release: str | None = None
@@ -47,6 +47,7 @@ class _Matching:
 
     def causes(self) -> Iterator[JniMethodMissing]:
         for file, exports in self._exports.items():
+            yield from self._mangled(file)
             served = set(filter(None, map(parse_export, exports)))
             packages = {posixpath.dirname(owner) for owner, _ in served}
             holders = [
@@ -57,6 +58,18 @@ class _Matching:
             # Its own jar's classes, if it has them, are the ones that it was built for.
             for holder in [holder for holder in holders if holder is file.owner] or holders[:1]:
                 yield from self._unmatched(file, holder, served, packages)
+
+    def _mangled(self, file: NativeFile) -> Iterator[JniMethodMissing]:
+        """Functions that a C++ compiler has renamed, for want of `extern "C"`."""
+        names = set(mangled_jni_names(file.binary)) if file.binary else set()
+        owners = {served[0] for served in map(parse_export, names) if served}
+        for artifact in self._class_path.artifacts if owners else ():
+            if not artifact.java_packages.isdisjoint(map(posixpath.dirname, owners)):
+                unbound = self._unbound(_methods(artifact, owners.__contains__))
+                if methods := [
+                    method for method in unbound if not names.isdisjoint((short_name(method), long_name(method)))
+                ]:
+                    yield self._cause(file, artifact, methods, "mangled", self._gravest)
 
     def _relocated(self, file: NativeFile, served: Set[tuple[str, str]], anywhere: bool) -> Iterator[JniMethodMissing]:
         old_owners = {posixpath.basename(owner): owner for owner, _ in sorted(served)}

@@ -5,9 +5,10 @@ import re
 from collections.abc import Hashable, Iterator
 from fnmatch import fnmatchcase
 
-from envaudit._diagnosis.cause import Cause, FilePath, paths
+from envaudit._diagnosis.cause import Cause, FilePath, Words, paths
 from envaudit._diagnosis.missing_library import is_proven_misplaced
 from envaudit._diagnosis.scene import Case, Scene
+from envaudit._formats.elf import ElfBinary
 from envaudit._model.binary import Binary
 from envaudit._model.environment import is_within
 from envaudit._model.java import is_in_archive
@@ -24,7 +25,7 @@ class LibraryOffPath(Cause, frozen=True, kw_only=True):
     found: tuple[FilePath, ...]
     folders: tuple[str, ...]  # absolute
     run_path: str  # the entry that leads there from the first failing file
-    variable: str
+    patchelf_flags: tuple[str, ...]  # without --force-rpath it would turn an RPATH, which is inherited, into a RUNPATH
     copy: tuple[str, ...]  # the command that puts it beside the root
     cache_is_stale: bool  # the folder is in ld.so.conf, but ldconfig has not run since
 
@@ -55,11 +56,15 @@ def explain(case: Case[MissingLibrary]) -> LibraryOffPath | None:
                 found=paths([path]),
                 folders=(scene.system.tree.spell(folder),),
                 run_path=_run_path(case, folder),
-                variable=scene.loader.path_variable,
+                patchelf_flags=Words(["--force-rpath"] * _has_rpath(case.image.binary) + ["--add-rpath"]),
                 copy=scene.copy_command(path, posixpath.dirname(case.outcome.file.path)),
                 cache_is_stale=folder in configured,
             )
     return None
+
+
+def _has_rpath(binary: Binary) -> bool:
+    return isinstance(binary, ElfBinary) and binary.rpath is not None
 
 
 def _run_path(case: Case[MissingLibrary], folder: str) -> str:

@@ -114,7 +114,10 @@ def _conflict(
     victim: tuple[Outcome, Binary | None],
     failures: list[Failure],
 ) -> LoadOrderConflict:
-    works = not _failures_after(scene, victim[0], first[0])
+    owners = victim[0].file.owner, first[0].file.owner
+    # The order is not the user's to choose if the one package imports the other.
+    is_fixed = owners[0] is not None and owners[1] is not None and scene.packages.imports_package(owners[0], owners[1])
+    works = not is_fixed and not _failures_after(scene, victim[0], first[0])
     chain = paths(image.binary.path for image in reversed(failures[0].image.chain))
     return LoadOrderConflict(
         blame=Blame(

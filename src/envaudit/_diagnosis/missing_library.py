@@ -9,9 +9,11 @@ from msgspec.structs import replace
 from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths
 from envaudit._diagnosis.requirements import applies, is_named_like, uninstalled_providers
 from envaudit._diagnosis.scene import Case, Scene
+from envaudit._knowledge.packaging_facts import brings_no_library
 from envaudit._knowledge.system_files import is_redistributable
 from envaudit._model import load
 from envaudit._model.binary import Binary, Need
+from envaudit._model.load import BY_PATH
 from envaudit._model.names import BUNDLING_HASH, leaf
 from envaudit._model.package import Package
 
@@ -24,6 +26,7 @@ class MissingLibrary(Cause, frozen=True, kw_only=True):
     jvm: bool = False
     bundled: bool = False  # its name is one that only its own wheel gives it
     unknown: tuple[str, ...] = ()  # those for which we know no package
+    expected_at: FilePath | None = None  # where it is asked for by a path
     searched: tuple[FilePath, ...] = ()
     dangling_links: tuple[FilePath, ...] = ()
     uninstalled: tuple[str, ...] = ()  # requirements of the package that would bring it
@@ -56,7 +59,8 @@ def explain(case: Case[load.MissingLibrary]) -> MissingLibrary | None:
         missing=(name,),
         driver=scene.knowledge.is_driver(name),
         bundled=_is_bundled(name),
-        unknown=() if scene.knowledge.system_library(name) else (name,),
+        unknown=() if scene.knowledge.system_library(name) else (leaf(name),),
+        expected_at=next((FilePath(posixpath.normpath(t.path)) for t in case.failure.tried if t.rule == BY_PATH), None),
         searched=paths(filter(None, (tree.resolve(posixpath.dirname(path)) for path in own))),
         dangling_links=paths(
             posixpath.normpath(t.path) for t in case.failure.tried if tree.link_target(t.path) and not tree.stat(t.path)
@@ -101,6 +105,7 @@ def may_come_with_a_requirement(scene: Scene, package: Package, name: str) -> bo
     absent = [
         wanted for wanted in package.requirements if applies(scene, wanted) and not scene.packages.satisfying(wanted)
     ]
+    absent = [wanted for wanted in absent if not brings_no_library(wanted.name)]
     if scene.knowledge.system_library(name) is None:
         return any(not wanted.is_extra or is_named_like(wanted, name) for wanted in absent)
     return any(

@@ -10,7 +10,7 @@ from envaudit._knowledge.facts import Knowledge
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile, Role
 from envaudit._model.load import Candidate, Failure
-from envaudit._model.names import stem
+from envaudit._model.names import leaf, stem
 from envaudit._model.package import Package
 from envaudit._process.judgement import Judgement, Outcome
 
@@ -115,6 +115,12 @@ class Case(Generic[F]):
     def near_packages(self) -> list[Package | None]:
         """Its own and its dependencies. None stands for the user's files."""
         return [self.package, *(self.scene.packages.dependencies(self.package) if self.package else ())]
+
+    def own_copies(self, name: str) -> list[NativeFile]:
+        """The files of that name in its own package."""
+        return [
+            file for file in self.scene.environment.files_named(leaf(name)) if file.owner and file.owner is self.package
+        ]
 
     def is_dependency(self, other: Package | None) -> bool:
         return self.package is not None and other in self.scene.packages.dependencies(self.package)

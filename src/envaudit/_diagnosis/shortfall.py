@@ -56,9 +56,11 @@ class Shortfall(Case[MissingSymbols | MissingVersions]):
 
     @cached_property
     def provider(self) -> Image | None:
-        """The recorded provider, or else the linked library that has the namespace of most of the symbols."""
+        """The recorded one; or a linked library of which another copy has the symbols; or that has their namespace."""
         if self.failure.provider:
             return self.failure.provider
+        if shadowing := next((image for image in self.suppliers if self._has_better_copy(image)), None):
+            return shadowing
         votes = Counter(filter(None, map(self._namespace_holders.get, map(namespace_prefixes, sorted(self.symbols)))))
         near = (image for image in self.suppliers if any(self.overloads(image.binary)))
         return next(near, None) or next((image for image, _ in votes.most_common(1)), None)
@@ -114,6 +116,13 @@ class Shortfall(Case[MissingSymbols | MissingVersions]):
         links = (link for image in (self.image, *self.suppliers) for link in image.links.values())
         asked = (link.name for link in links if link.image is self.provider)
         return self.failure.name or next(asked, None) or posixpath.basename(self.provider.found.path)
+
+    def _has_better_copy(self, image: Image) -> bool:
+        name = posixpath.basename(image.found.path)
+        copies = [self.scene.system.open_binary(candidate.path) for candidate in self.candidates(name)]
+        copies += [file.content for file in self.scene.environment.files_named(name)]
+        sample = set(sorted(self.symbols)[:MOST_SAMPLES])
+        return any(isinstance(copy, Binary) and copy.defines(sample) == sample for copy in copies)
 
     @cached_property
     def _namespace_holders(self) -> dict[tuple[str, ...], Image | None]:

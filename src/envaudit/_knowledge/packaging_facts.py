@@ -1,10 +1,14 @@
-"""Names that only a publisher can know: headless wheels and Maven classifiers."""
+"""What only a publisher can know: headless wheels, Maven classifiers, and who ships libraries."""
 
 from envaudit._knowledge.location import read_table
 
 
 def headless_twin(key: str) -> str | None:
     return next((row[1] for row in read_table("headless-wheels.txt") if row[0] == key), None)
+
+
+def brings_no_library(key: str) -> bool:
+    return any(key in row for row in read_table("self-contained-packages.txt"))
 
 
 def classifier_for(group: str | None, platform: str) -> str | None:

@@ -78,6 +78,7 @@ class Environment(Struct, eq=False, dict=True):
     unchecked: Sequence[str] = ()
     typed_paths: Mapping[str, str] = {}  # how the user spelled the paths that they named
     class_paths: Sequence[ClassPath] = ()
+    damaged_archives: Sequence[Unusable] = ()
     spellings: Mapping[str, str] = {}  # where the files of wheels really are
 
     def file_of(self, content: Binary | Unusable) -> NativeFile | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
+from envaudit._model.binary import Binary
 from envaudit._model.package import Package
 from envaudit._model.platform import OperatingSystem
 
@@ -66,3 +67,10 @@ def is_in_archive(path: str) -> bool:
 
 def is_jar_name(path: str) -> bool:
     return path.lower().endswith((".jar", ".war", ".ear"))
+
+
+def mangled_jni_names(binary: Binary) -> Iterator[str]:
+    """The names that its JNI functions would have had with C linkage."""
+    for name in binary.exports():
+        if "Java_" in name[:12] and (found := re.match(r"_?_Z(\d{1,4})(Java_\w*)|\?(Java_\w*)@@", name)):
+            yield found[3] or found[2][: int(found[1])]

@@ -19,6 +19,9 @@ class PackageCode:
         self.os = environment.system.platform.os
         self.searches_path = not restricts_dll_search(environment)
         self._import_folders = environment.python.import_folders if environment.python else ()
+        self._is_python_2 = bool(
+            environment.python and environment.python.version and environment.python.version[0] == 2
+        )
         self.package = package
         self._texts: dict[str, bytes] = {}
         self._imports: dict[str, Sequence[Import]] = {}
@@ -58,7 +61,8 @@ class PackageCode:
         if module not in self._imports:
             # Syntax trees are large, so only those that are asked for by name are kept.
             source = self._sources[module] if module in self._sources else self._parse(module)
-            self._imports[module] = source.imports() if source else ()
+            source = source or self._parse(module, _only_imports(self.text(module)) if module in self.paths else b"")
+            self._imports[module] = source.imports(self._is_python_2) if source else ()
         return self._imports[module]
 
     def source(self, module: str) -> Source | None:
@@ -88,10 +92,21 @@ class PackageCode:
             self._import_words[module] = frozenset(re.findall(rb"\w+", statements))
         return self._import_words[module]
 
-    def _parse(self, module: str) -> Source | None:
+    def _parse(self, module: str, text: bytes | None = None) -> Source | None:
         if module not in self.paths:
             return None
         try:
-            return Source(self.text(module), module, self.paths[module].endswith("/__init__.py"), self.os)
+            return Source(
+                self.text(module) if text is None else text,
+                module,
+                self.paths[module].endswith("/__init__.py"),
+                self.os,
+            )
         except SyntaxError:
             return None
+
+
+def _only_imports(text: bytes) -> bytes:
+    """Of source that this Python cannot parse, the imports on lines of their own. An indented one may be guarded."""
+    lines = re.findall(rb"(?m)^([ \t]*)((?:from [\w.]+ )?import (?:\*|[\w.]+(?: as \w+)?(?:, *[\w.]+)*))", text)
+    return b"".join(b"try: %s\nexcept: pass\n" % line if indent else line + b"\n" for indent, line in lines)

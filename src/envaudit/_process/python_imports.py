@@ -69,6 +69,12 @@ def has_fallback(code: PackageCode, module: str) -> bool:
     return any(found.runs == Runs.GUARDED for found in _walk_back(code, module, {module}))
 
 
+def is_never_imported(code: PackageCode, module: str) -> bool:
+    """Whether every import of it is dead here, in a package that does not import by computed names."""
+    runs = {found.runs for _, found in code.importers_of(module)}
+    return runs == {Runs.NEVER} and not any(code.mentioning("import_module", "__import__", "__getattr__", "lazy"))
+
+
 def entry_points(code: PackageCode, module: str) -> list[str]:
     """What a user of the package imports: the top-level package of the module, and the one named like the package."""
     tops = [name for name in code.paths if code.is_top_level(name) and not name.endswith("-pth")]

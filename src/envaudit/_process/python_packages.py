@@ -9,10 +9,11 @@ from itertools import combinations
 
 from envaudit._knowledge.facts import Knowledge
 from envaudit._model.environment import Environment, NativeFile, Role
-from envaudit._model.names import is_library_name, leaf
+from envaudit._model.names import is_library_name, leaf, module_tag
 from envaudit._model.package import Package, Requirement, normalise
 from envaudit._process.python_code import PackageCode
-from envaudit._process.python_imports import ImportPath, entry_points, has_fallback, is_unconditional
+from envaudit._process.python_host import is_loadable
+from envaudit._process.python_imports import ImportPath, entry_points, has_fallback, is_never_imported, is_unconditional
 from envaudit._process.python_loader_calls import LoaderCall, LoaderCalls, passes_name_to_a_call
 from envaudit._process.python_source import Runs
 from envaudit._process.python_standard_library import wrapper_of
@@ -113,9 +114,22 @@ class PythonPackages:
         return "required" if is_whole_package else "optional"
 
     def _module_role(self, package: Package, file: NativeFile, module: str) -> Role:
-        if file is self.main_binary(package) and not has_fallback(self.code(package), module):
+        if self._is_superseded(package, file):
+            return "unreached"
+        code = self.code(package)
+        if file is self.main_binary(package) and not has_fallback(code, module) and not is_never_imported(code, module):
             return "required"
         return "required" if self._is_always_imported(package, module) else "optional"
+
+    def _is_superseded(self, package: Package, file: NativeFile) -> bool:
+        """Python tries the suffix of its own version, then that of the stable ABI, then the plain one."""
+
+        def rank(module: NativeFile) -> int:
+            tag = module_tag(module.name)
+            return 2 if tag is None else 0 if tag.version else 1
+
+        rivals = (other for other in self._environment.files_of(package) if other.module == file.module)
+        return any(rank(other) < rank(file) and is_loadable(other, self._environment) for other in rivals)
 
     def _library_role(self, package: Package, file: NativeFile) -> Role:
         naming = self._calls_naming(package, file)

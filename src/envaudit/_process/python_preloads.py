@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from envaudit._knowledge.facts import Knowledge
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import MissingLibrary, MissingSymbols
+from envaudit._model.names import is_library_name
 from envaudit._model.package import Package
 from envaudit._process.judgement import Outcome, Preload
 from envaudit._process.python_loader_calls import LoaderCall
@@ -138,7 +139,9 @@ class PreloadFinder:
     def _from_the_system(self, calls: Sequence[LoaderCall], missing: set[str]) -> Preloads:
         loader, base = self._providers.loader, self._providers.base
         for text in sorted({text for call in calls for text in call.literals if call.is_bare or text.startswith("/")}):
-            image = loader.find(base, text)
+            # `find_library("z")` gives the soname of libz.
+            names = [text] if is_library_name(text) else [f"lib{text}.so.{major}" for major in range(10)]
+            image = next(filter(None, (loader.find(base, name) for name in names)), None)
             closure = loader.open(base, image.binary, image.found.path).closure if image else ()
             if image and any(member.binary.defines(missing) for member in closure):
                 return [Preload(image.found.path, is_global=True)]

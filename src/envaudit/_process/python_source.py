@@ -15,7 +15,16 @@ from envaudit._model.platform import OperatingSystem
 from envaudit._process.python_conditions import decide
 
 LARGEST_SOURCE = 2 << 20
-UNRELATED_ERRORS = {"AttributeError", "KeyError", "IndexError", "NameError", "TypeError", "ValueError"}
+# A module that is there but fails to load raises a plain ImportError.
+UNRELATED_ERRORS = {
+    "ModuleNotFoundError",
+    "AttributeError",
+    "KeyError",
+    "IndexError",
+    "NameError",
+    "TypeError",
+    "ValueError",
+}
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -73,12 +82,14 @@ class Source:
             one for line in firsts for one in self.statements[bisect_left(starts, line) : bisect_right(starts, line)]
         ]
 
-    def imports(self) -> list[Import]:
+    def imports(self, is_python_2: bool = False) -> list[Import]:
         """An import in a function that the module calls unconditionally counts as the module's own."""
         on_import = self.functions_run_on_import()
         found = []
         for statement in self.statements:
             if modules := frozenset(self._imported(statement.node)):
+                if is_python_2:  # which looks in the importer's own package first
+                    modules |= {f"{self._package}.{module}" for module in modules}
                 function = statement.function.name if statement.function else None
                 if function in on_import:
                     found.append(Import(modules, on_import[function], statement.runs, None))

@@ -12,7 +12,7 @@ from envaudit._diagnosis.scene import Scene
 from envaudit._knowledge.facts import Framework, SystemLibrary
 from envaudit._knowledge.packaging_facts import classifier_for, headless_twin
 from envaudit._model.environment import KINDS, is_within
-from envaudit._model.java import Artifact, is_in_archive
+from envaudit._model.java import JAVACPP_FOLDER, Artifact, is_in_archive
 from envaudit._model.package import Package, Requirement, normalise
 from envaudit._rules.installers import SYSTEM_INSTALL, Installer, Words, packages_with, system_package_manager
 from envaudit._rules.subject import Field, FieldKind, Location, Subject
@@ -200,6 +200,7 @@ COMMON_FIELDS = {
         ),
     ),
     "java": Field("flag", lambda it, _: any(isinstance(party, Artifact) for party in (it.blame.package, it.provider))),
+    "javacpp": Field("flag", lambda it, _: JAVACPP_FOLDER.search(it.blame.files[0]) is not None),
     "in_archive": Field("flag", lambda it, scene: is_in_archive(scene.environment.relative_path(it.blame.files[0]))),
     "jar": Field("text", lambda it, _: _jar(it.blame.package)),
     "provider_jar": Field("text", lambda it, _: _jar(it.provider)),

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile, Python
+from envaudit._model.java import mangled_jni_names
 from envaudit._model.names import module_tag
 from envaudit._model.platform import Platform
 from envaudit._model.system import System
@@ -54,7 +55,7 @@ def assemble(
     python = _python(survey, files, options)
     return Environment(
         label, survey.path, survey.kind, system, python, survey.packages, files, survey.unchecked,
-        class_paths=survey.class_paths, spellings=survey.spellings,
+        class_paths=survey.class_paths, spellings=survey.spellings, damaged_archives=survey.damaged_archives,
     )  # fmt: skip
 
 
@@ -68,10 +69,17 @@ def _with_java(store: BinaryStore, survey: Survey, files: list[NativeFile], plat
             for file in files
             if file.binary is None or file.binary.fits(platform) or file.named
         ]
-    files = [replace(file, for_jvm=True) if file.named and file.is_jni and not file.module else file for file in files]
+    files = [
+        replace(file, for_jvm=True) if file.named and not file.module and _serves_java(file, survey) else file
+        for file in files
+    ]
     in_jars = list(jar_files(store, survey.class_paths, platform))
     survey.packages += dict.fromkeys(file.owner for file in in_jars if file.owner)
     return files + in_jars
+
+
+def _serves_java(file: NativeFile, survey: Survey) -> bool:
+    return file.is_jni or bool(survey.class_paths and file.binary and any(mangled_jni_names(file.binary)))
 
 
 def _python(survey: Survey, files: Sequence[NativeFile], options: TargetOptions) -> Python | None:

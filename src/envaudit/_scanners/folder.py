@@ -14,7 +14,13 @@ def scan_folder(tree: Tree, path: str, skip: Callable[[str, Mapping[str, Kind]],
     if not tree.is_folder(path):
         return Survey("binary", path, paths=[path], named=True)
     survey = Survey("folder", path, named=True)
+    if tree.is_file(f"{path}/etc/os-release") or tree.link_target(f"{path}/etc/os-release"):
+        survey.unchecked.append("its own system libraries: it looks like a root file system, so scan it with --root")
     for folder, entries in walk(tree, path, survey.unchecked, skip):
-        names = (name for name, kind in entries.items() if kind != "folder" and not name.endswith(NEVER_LOADED))
+        names = (
+            name
+            for name, kind in entries.items()
+            if kind in ("file", "link") and not name.endswith(NEVER_LOADED) and not name.startswith("._")
+        )
         survey.paths += [f"{folder}/{name}" for name in names]
     return survey

@@ -90,20 +90,20 @@ def add_class_paths(
     """`own` are the jars in the target, and `named` those that the user gave beside it."""
     if survey.named:
         own, named = [*own, *named], []
-    found = _class_paths(tree, own, not survey.named, survey.unchecked)
+    found = _class_paths(tree, own, not survey.named, survey)
     survey.class_paths += [replace(class_path, is_incidental=not survey.named) for class_path in found]
-    survey.class_paths += _class_paths(tree, named, False, survey.unchecked)
+    survey.class_paths += _class_paths(tree, named, False, survey)
     if class_files:
         survey.class_paths.append(ClassPath([ClassFolder(tree, survey.path, class_files)]))
     if survey.kind in ("binary", "folder") and found and not any(map(is_library_name, survey.paths)):
         survey.kind = "jars"
 
 
-def _class_paths(tree: ArchiveTree, paths: Sequence[str], by_folder: bool, unchecked: list[str]) -> list[ClassPath]:
+def _class_paths(tree: ArchiveTree, paths: Sequence[str], by_folder: bool, survey: Survey) -> list[ClassPath]:
     """The jars are one class path, or one for each folder. An application that holds its own jars is another."""
     groups: dict[str, tuple[list[Artifact], list[Build]]] = defaultdict(lambda: ([], []))
     for path in {tree.resolve(path): path for path in sorted(paths, reverse=True)}.values():
-        artifacts, builds = _read_with_nested(tree, path, unchecked)
+        artifacts, builds = _read_with_nested(tree, path, survey)
         folder = posixpath.dirname(path)
         # In a Maven repository, the versions of an artifact are never used together.
         is_apart = by_folder or any(posixpath.basename(folder) == artifact.version for artifact in artifacts[:1])
@@ -112,7 +112,7 @@ def _class_paths(tree: ArchiveTree, paths: Sequence[str], by_folder: bool, unche
     return [ClassPath(artifacts, builds) for _, (artifacts, builds) in sorted(groups.items()) if artifacts]
 
 
-def _read_with_nested(tree: ArchiveTree, top: str, unchecked: list[str]) -> tuple[list[Artifact], list[Build]]:
+def _read_with_nested(tree: ArchiveTree, top: str, survey: Survey) -> tuple[list[Artifact], list[Build]]:
     artifacts: list[Artifact] = []
     builds = []
     pending = [top]
@@ -121,11 +121,11 @@ def _read_with_nested(tree: ArchiveTree, top: str, unchecked: list[str]) -> tupl
             members = tree.list_archive(path)
             jar = Jar(tree, path, members)
         except OSError as error:
-            unchecked.append(f"{tree.spell(path)} cannot be read: {error.strerror}")
+            survey.note_unreadable(tree, path, error)
             continue
         artifacts.append(jar)
         for name, member in members.items():
-            if name.endswith(".class"):
+            if name.endswith(".class") or posixpath.basename(name).startswith("._"):
                 continue
             if is_jar_name(name) and len(pending) < MOST_JARS:
                 pending.append(tree.mount(f"{tree.resolve(path)}!", name, member))

@@ -1,14 +1,16 @@
 """Opens the paths of a survey, and gives each native file its owner and module name."""
 
+import hashlib
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from envaudit._formats.file_bytes import CHUNK
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary, Unusable
 from envaudit._model.environment import NativeFile
 from envaudit._model.names import is_library_name, module_tag
-from envaudit._model.package import Package
+from envaudit._model.package import ListedFile, Package
 from envaudit._model.tree import Tree
 from envaudit._scanners.distribution import UnlistedPackage
 from envaudit._scanners.survey import Survey
@@ -20,7 +22,9 @@ def open_native(store: BinaryStore, paths: Iterable[str]) -> dict[str, Binary | 
     """Binaries, and the damaged files whose names or first bytes say that they should be binaries."""
     found = {}
     for path in sorted(set(paths)):
-        content = None if path.endswith((".class", ".jar", ".whl")) else store.open(path)
+        # Archives made on a Mac leave a `._NAME` of metadata beside each file.
+        is_other = path.endswith((".class", ".jar", ".whl")) or posixpath.basename(path).startswith("._")
+        content = None if is_other else store.open(path)
         if isinstance(content, Binary) or (
             content and (is_library_name(path) or content.damage in ("truncated", "garbled"))
         ):
@@ -83,14 +87,25 @@ def module_name(path: str, content: Binary | Unusable | None, import_folders: Se
 def _listed_owner(tree: Tree, path: str, claimants: list[Package]) -> Package | None:
     if len(claimants) < 2:
         return next(iter(claimants), None)
-    # The one whose size agrees was installed last. pip goes over conda far more often than the reverse.
+    # The one whose record agrees was installed last. pip goes over conda far more often than the reverse.
     entry = tree.stat(path)
 
-    def rank(package: Package) -> tuple[bool, bool]:
-        listed = package.checksums.get(path)
-        return not (listed and entry and listed.size == entry.size), package.installer == "conda"
+    records = {package: package.checksums.get(path, ListedFile()) for package in claimants}
+    fitting = [package for package in claimants if entry and records[package].size == entry.size] or claimants
+    if entry and len({records[package].sha256 for package in fitting}) > 1:
+        digest = _sha256(tree, path, entry.size)
+        fitting = [package for package in fitting if records[package].sha256 == digest] or fitting
+    return min(fitting, key=lambda package: package.installer == "conda")
 
-    return min(claimants, key=rank)
+
+def _sha256(tree: Tree, path: str, size: int) -> str | None:
+    digest = hashlib.sha256()
+    try:
+        for offset in range(0, size, CHUNK):
+            digest.update(tree.read(tree.resolve(path) or path, offset, CHUNK))
+    except OSError:
+        return None
+    return digest.hexdigest()
 
 
 def _folder_owner(tree: Tree, survey: Survey, path: str, import_folders: Sequence[str]) -> Package | None:

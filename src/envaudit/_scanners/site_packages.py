@@ -4,6 +4,7 @@ import ast
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -59,7 +60,7 @@ def _add_outside_code(survey: Survey, tree: Tree, path: str, distributions: list
                 survey.packages += read_distributions(tree, folder)
                 survey.paths += native_paths(tree, folder, survey.unchecked)
             else:
-                parts += _importable_parts(tree, folder)
+                parts += [part for part in _importable_parts(tree, folder) if not _is_hidden(survey, tree, part)]
     runs_code = name.endswith(".pth") and re.search(r"^import[ \t]", text, re.MULTILINE) is not None
     owner = next((found for found in distributions if found.lists(name)), None) if parts or runs_code else None
     if owner and runs_code:
@@ -87,6 +88,13 @@ def _importable_parts(tree: Tree, folder: str) -> list[str]:
     """A project's folder also holds build trees and other environments, which Python never imports."""
     paths = [f"{folder}/{name}" for name in tree.names(folder)]
     return [path for path in paths if is_library_name(path) or tree.is_file(f"{path}/__init__.py")]
+
+
+def _is_hidden(survey: Survey, tree: Tree, part: str) -> bool:
+    """By a package of the same name in an earlier folder."""
+    folder, name = posixpath.split(part)
+    earlier = takewhile(lambda other: other != folder, survey.python.import_folders if survey.python else ())
+    return any(tree.is_file(f"{other}/{name}/__init__.py") for other in earlier)
 
 
 def _editable_packages(tree: Tree, finder: str) -> list[str]:

@@ -1,11 +1,15 @@
 """What one scanner reports, before any binary is opened."""
 
+import errno
+
 from msgspec import Struct
 
+from envaudit._model.binary import Unusable
 from envaudit._model.environment import Python
 from envaudit._model.java import ClassPath
 from envaudit._model.package import Package
 from envaudit._model.platform import Platform
+from envaudit._model.tree import Tree
 
 
 class Survey(Struct):
@@ -17,6 +21,13 @@ class Survey(Struct):
     paths: list[str] = []  # the files that may be native
     owners: dict[str, Package] = {}  # folders whose unlisted files belong to a package
     class_paths: list[ClassPath] = []
+    damaged_archives: list[Unusable] = []
     spellings: dict[str, str] = {}
     named: bool = False
     unchecked: list[str] = []
+
+    def note_unreadable(self, tree: Tree, path: str, error: OSError) -> None:
+        """An archive whose contents cannot be checked. If the fault is its own, that is a finding too."""
+        self.unchecked.append(f"{tree.spell(path)} cannot be read: {error.strerror}")
+        if error.errno == errno.EINVAL:
+            self.damaged_archives.append(Unusable(path, "garbled", "is not a whole zip archive"))

@@ -122,7 +122,7 @@ def _survey(
         except OSError as error:
             if wheel.path == target:
                 raise EnvauditError(f"{posixpath.basename(target)} cannot be read: {error.strerror}") from None
-            survey.unchecked.append(f"{posixpath.basename(wheel.path)} cannot be read: {error.strerror}")
+            survey.note_unreadable(tree, wheel.path, error)
             continue
         for name, member in members.items():
             data = DATA_FOLDER.match(name)
