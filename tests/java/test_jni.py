@@ -133,3 +133,9 @@ def test_functions_without_extern_c(tmp_path, compiled, names):
         envaudit.scan(path, with_=library(tmp_path / "libcodec.so", defines=mangled)), "error", "jni-method-missing"
     )
     assert 'extern "C"' in found.remediations[0].summary
+
+
+def test_one_such_function_in_a_released_jar_is_a_note(tmp_path, compiled, names):
+    members = {**compiled, LIBRARY: native(defines=[f"_Z{len(names[0])}{names[0]}v", *names[1:]])}
+    report = envaudit.scan(jar(tmp_path / "codec-1.0.jar", members))
+    assert (set(rules(report)), verdicts(report)) == ({"jni-method-missing"}, [])

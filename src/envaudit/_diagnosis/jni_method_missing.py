@@ -63,13 +63,16 @@ class _Matching:
         """Functions that a C++ compiler has renamed, for want of `extern "C"`."""
         names = set(mangled_jni_names(file.binary)) if file.binary else set()
         owners = {served[0] for served in map(parse_export, names) if served}
+        # In a released jar, one among hundreds is a method that nobody calls.
+        is_stray = file.owner is not None and len(names) < len(self._exports[file])
+        role: Role = "unreached" if is_stray else self._gravest
         for artifact in self._class_path.artifacts if owners else ():
             if not artifact.java_packages.isdisjoint(map(posixpath.dirname, owners)):
                 unbound = self._unbound(_methods(artifact, owners.__contains__))
                 if methods := [
                     method for method in unbound if not names.isdisjoint((short_name(method), long_name(method)))
                 ]:
-                    yield self._cause(file, artifact, methods, "mangled", self._gravest)
+                    yield self._cause(file, artifact, methods, "mangled", role)
 
     def _relocated(self, file: NativeFile, served: Set[tuple[str, str]], anywhere: bool) -> Iterator[JniMethodMissing]:
         old_owners = {posixpath.basename(owner): owner for owner, _ in sorted(served)}
