@@ -28,8 +28,9 @@ rules:
       - summary: "nothing, unless the program needs that library on {platform}"
         when: {java: true, reached: false}
       - summary: "add {group}:{package}:{package_version} with the classifier {classifier} (Maven: <classifier>{classifier}</classifier>; Gradle: '{group}:{package}:{package_version}:{classifier}')"
-      - summary: "use a release or classifier of {package} that has a build for {platform}, or run on a platform that it has"
-        when: {java: true, classifier: {exists: false}}
+        when: {reached: true}
+      - summary: "use another release or variant of {package} that has a build for {platform}, or run on a platform that it has"
+        when: {java: true, reached: true}
       - summary: "set JAVA_HOME to a JVM for {platform}"
         when: {jvm: true}
       - summary: "replace {file} with a build for {platform}"

@@ -138,4 +138,4 @@ def test_functions_without_extern_c(tmp_path, compiled, names):
 def test_one_such_function_in_a_released_jar_is_a_note(tmp_path, compiled, names):
     members = {**compiled, LIBRARY: native(defines=[f"_Z{len(names[0])}{names[0]}v", *names[1:]])}
     report = envaudit.scan(jar(tmp_path / "codec-1.0.jar", members))
-    assert (set(rules(report)), verdicts(report)) == ({"jni-method-missing"}, [])
+    assert (rules(report), verdicts(report)) == (["jni-method-missing"], [])

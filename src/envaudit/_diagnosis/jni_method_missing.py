@@ -42,6 +42,7 @@ class _Matching:
         owners = {None, *class_path.artifacts}
         files = [file for file in scene.environment.files if file.for_jvm and file.owner in owners]
         self._exports = {file: _java_exports(file.binary) for file in files if file.binary}
+        self._mangled_names = {file: set(mangled_jni_names(file.binary)) for file in files if file.binary}
         self._all_exports = {name for names in self._exports.values() for name in names}
         self._gravest: Role = "optional" if class_path.is_incidental else "required"
 
@@ -61,7 +62,7 @@ class _Matching:
 
     def _mangled(self, file: NativeFile) -> Iterator[JniMethodMissing]:
         """Functions that a C++ compiler has renamed, for want of `extern "C"`."""
-        names = set(mangled_jni_names(file.binary)) if file.binary else set()
+        names = self._mangled_names[file]
         owners = {served[0] for served in map(parse_export, names) if served}
         # In a released jar, one among hundreds is a method that nobody calls.
         is_stray = file.owner is not None and len(names) < len(self._exports[file])
@@ -107,6 +108,7 @@ class _Matching:
         methods = _methods(holder, lambda name: posixpath.dirname(name) in packages)
         served_classes = {owner for owner, _ in served}
         missing = [method for method in self._unbound(methods) if method.owner in served_classes]
+        missing = self._unbound(missing, self._mangled_names[file])
         if not missing or not (missing := self._not_for_other_platforms(file, missing)):
             return
         declared = {name for method in methods for name in (short_name(method), long_name(method))}
