@@ -35,7 +35,7 @@ rules:
         when: {os: macos, kind: {not: wheel}}
         command: "export DYLD_FALLBACK_LIBRARY_PATH={search_path}"
       - summary: "before the import, pass {folders} to os.add_dll_directory (Python does not search PATH); to mend a wheel, run delvewheel repair on it"
-        when: {os: windows, python: {version: ">=3.8"}}
+        when: {os: windows, python: {not: ["2.*", "3.[0-7]"], exists: true}}
       - summary: "copy the DLL beside what needs it"
         when: {os: windows, in_archive: false}
         command: "{copy}"

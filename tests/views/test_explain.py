@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from sample_envs import cxx_abi_mismatch, javacpp_install_name, stale_dll, version_skew
+from sample_envs import cxx_abi_mismatch, javacpp_install_name, javacpp_shadowed, stale_dll, version_skew
 from tests.support.commands import complaint, run
 from tests.support.elf import module
 from tests.support.environments import SUFFIX
@@ -45,6 +45,7 @@ def test_the_windows_dialog_gives_the_stale_dll(tmp_path):
 @pytest.mark.parametrize(
     ("sample", "reason", "cause"),
     [
+        (javacpp_shadowed, "Symbol not found: _TF_LoadSessionFromSavedModel\n  Referenced from: {jni}\n  Expected in: {old}", "shadowed-library"),
         (javacpp_install_name, "Library not loaded: @rpath/libtensorflow.so\n  Referenced from: {jni}\n  Reason: image not found", "install-name-mismatch"),
     ],
 )  # fmt: skip

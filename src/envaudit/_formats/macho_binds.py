@@ -16,6 +16,7 @@ NEXT_OPCODE = re.compile(
     rb"(?:[\x00\x50-\x5f\x90\xb0-\xbf\xd1]|[\x60-\x8f\xa0\xd0]%s|\xc0%s%s)*+" % (ULEB, ULEB, ULEB)
     + rb"(?:(?P<ordinal>[\x10-\x1f\x30-\x3f]|\x20%s)|(?P<flags>[\x40-\x4f])(?P<name>[^\0]*+)\0|\Z)" % ULEB
 )
+HAS_BIND = re.compile(rb"(?:[\x00\x50-\x5f\xd1]|[\x60-\x8f\xd0]%s)*+[\x90-\xcf]" % ULEB)
 BIND_SYMBOL_FLAGS_WEAK_IMPORT = 1
 # For each format of a chained import: its layout, the bits of its ordinal, and where its name's offset starts.
 CHAINED_IMPORTS = {1: ("<I", 8, 9), 2: ("<I4x", 8, 9), 3: ("<Q8x", 16, 32)}
@@ -29,18 +30,22 @@ class Bind(Struct, frozen=True):
 
 
 def read_opcodes(span: Span) -> Iterator[Bind]:
-    data, at, ordinal = span[:], 0, 0
+    data, at, ordinal, symbol = span[:], 0, 0, None
     while at < len(data):
         found = NEXT_OPCODE.match(data, at)
         if found is None:
             raise DamagedError("has invalid bind opcodes")
+        # Linkers set a symbol's library before or after its name, so it counts only once it is bound.
+        skipped_to = found.end() if not found.lastgroup else max(found.start("ordinal"), found.start("flags"))
+        if symbol and skipped_to > at and HAS_BIND.match(data, at, skipped_to):
+            yield Bind(
+                sys.intern(decode(symbol["name"])), ordinal, bool(symbol["flags"][0] & BIND_SYMBOL_FLAGS_WEAK_IMPORT)
+            )
         at = found.end()
         if opcode := found["ordinal"]:
             ordinal = _ordinal(opcode)
         elif found["flags"]:
-            yield Bind(
-                sys.intern(decode(found["name"])), ordinal, bool(found["flags"][0] & BIND_SYMBOL_FLAGS_WEAK_IMPORT)
-            )
+            symbol = found
 
 
 def _ordinal(opcode: bytes) -> int:

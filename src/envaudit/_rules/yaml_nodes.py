@@ -6,6 +6,7 @@ from typing import NoReturn
 
 import yaml
 
+from envaudit._knowledge.location import rules_folder
 from envaudit._model.errors import EnvauditError
 
 LARGEST_FILE = 4 << 20
@@ -106,7 +107,8 @@ def read_documents(path: Path) -> list[Node]:
         if path.stat().st_size > LARGEST_FILE:
             raise EnvauditError(f"{path}: a rule file may have at most {LARGEST_FILE >> 20} MB")
         data = path.read_bytes()
-        _check_size(path, data)
+        if not path.is_relative_to(rules_folder()):
+            _check_size(path, data)
         documents = [Node(str(path), node) for node in yaml.compose_all(data, LOADER)]
     except OSError as error:
         raise EnvauditError(f"{path}: {error.strerror}") from None

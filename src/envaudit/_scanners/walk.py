@@ -1,4 +1,4 @@
-"""Finds the files below a folder that may be native, by their names alone."""
+"""Finds the files below a folder that may be native or hold natives, by their names alone."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -10,7 +10,7 @@ from envaudit._model.tree import Kind, Tree
 SKIPPED_FOLDERS = frozenset({"__pycache__", ".git", ".hg", "conda-meta", "include"})
 # Programs and the binaries of macOS frameworks have no suffix. Elsewhere such files are data, by the thousand.
 PROGRAM_FOLDER = re.compile(r"(^|/)(s?bin|libexec|Scripts|MacOS)$|\.framework(/Versions/[^/]+)?$")
-NOT_A_PROGRAM = re.compile(r"\.(py[ci]?|sh|c?sh|fish|ps1|bat|nu|txt|json|jar|conf)$")
+NOT_A_PROGRAM = re.compile(r"\.(py[ci]?|sh|c?sh|fish|ps1|bat|nu|txt|json|conf)$")
 NATIVE_HINTS = (
     ".so",
     ".dylib",
@@ -19,6 +19,7 @@ NATIVE_HINTS = (
     ".DLL",
     ".pyd",
     ".exe",
+    ".jar",
     "bin/",
     "libexec/",
     "Scripts/",
@@ -29,7 +30,7 @@ HINT = re.compile("|".join(map(re.escape, NATIVE_HINTS)))
 
 def may_be_native(path: str) -> bool:
     folder, _, name = path.rpartition("/")
-    if LIBRARY_SUFFIX.search(name) or name.endswith(".exe"):
+    if LIBRARY_SUFFIX.search(name) or name.endswith((".exe", ".jar")):
         return True
     return PROGRAM_FOLDER.search(folder) is not None and not NOT_A_PROGRAM.search(name)
 
