@@ -1,6 +1,6 @@
 import envaudit
 from tests.support.elf import library
-from tests.support.reports import only
+from tests.support.reports import cli, only
 from tests.support.tools import needs_glibc
 
 pytestmark = needs_glibc
@@ -20,3 +20,9 @@ def test_a_symbol_that_is_there_but_not_exported(tmp_path):
 def test_a_stripped_library_cannot_show_it(tmp_path):
     build(tmp_path, ["--strip-all"])
     only(envaudit.scan(tmp_path), "error", "missing-symbol")
+
+
+def test_lief_says_nothing_on_stderr(tmp_path):
+    build(tmp_path)
+    done = cli("scan", tmp_path)
+    assert ("hidden-symbol" in done.stdout, done.stderr) == (True, "")

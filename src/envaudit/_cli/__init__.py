@@ -1,6 +1,5 @@
 """The command line. Each command has a file."""
 
-import atexit
 import gc
 import os
 import signal
@@ -60,8 +59,6 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if os.environ.get("ENVAUDIT_DEBUG"):
             raise
         status = _complain(f"internal error: {error!r} (set ENVAUDIT_DEBUG=1 for the traceback)", CANNOT_SCAN)
-    # Otherwise Python would search all that the scan allocated for cycles, just before it exits.
-    atexit.register(gc.freeze)
     sys.exit(status or 0)
 
 
