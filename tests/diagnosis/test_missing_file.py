@@ -1,4 +1,7 @@
+import os
 import shutil
+
+import pytest
 
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
@@ -35,3 +38,13 @@ def test_deleted_tests_and_unused_libraries_are_no_error(venv):
     assert (rules(venv.scan()), verdicts(venv.scan())) == (["missing-file"], [])
     shutil.rmtree(venv / "pkg/tests")
     only(venv.scan(), "warning", "missing-file")
+
+
+@pytest.mark.parametrize(
+    ("damage", "rule"), [(os.remove, "missing-file"), (lambda path: os.truncate(path, 0), "damaged-library")]
+)
+def test_a_modules_library_must_be_whole_even_if_the_package_imports_it_only_on_request(venv, damage, rule):
+    install(venv)
+    venv.write("pkg/__init__.py", "")
+    damage(venv / "pkg.libs/libblas-0a1b2c3d.so")
+    only(venv.scan(), "error", rule)

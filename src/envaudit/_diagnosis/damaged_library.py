@@ -55,7 +55,8 @@ def check(scene: Scene) -> Iterator[DamagedLibrary]:
 def _needed(case: Case[MissingLibrary | UnusableLibrary], file: Unusable) -> DamagedLibrary:
     needing, listed = case.blame(), case.scene.environment.file_of(file)
     owner, path = (listed.owner, listed.path) if listed else (None, file.path)
-    blame = Blame(needing.role, owner, paths([path]), needing.chain, _is_proven(file))
+    role = role_when_broken(case.outcome.file, needing.role) if owner else needing.role
+    blame = Blame(role, owner, paths([path]), needing.chain, _is_proven(file))
     return DamagedLibrary(blame=blame, damage=file.damage, reason=file.reason)
 
 

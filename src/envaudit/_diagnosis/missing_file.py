@@ -26,8 +26,8 @@ def explain(case: Case[MissingLibrary]) -> MissingFile | None:
         if file.is_damaged("gone") and (
             file.owner is case.package or case.is_dependency(file.owner) or not case.package
         ):
-            blame = case.blame()
-            blame = Blame(blame.role, file.owner, paths([file.path]), blame.chain)
+            role = role_when_broken(case.outcome.file, case.outcome.role)
+            blame = Blame(role, file.owner, paths([file.path]), case.blame().chain)
             return MissingFile(blame=blame, missing=(name,))
     return None
 
@@ -41,5 +41,5 @@ def check(scene: Scene) -> Iterator[MissingFile]:
 
 
 def role_when_broken(file: NativeFile, role: Role) -> Role:
-    """A module that is gone or damaged means a broken installation. But slimming removes tests on purpose."""
+    """A module that is gone or damaged, or whose library is, means a broken installation. Tests may go on purpose."""
     return "required" if file.module and not TEST_MODULE.search(file.module) else role
