@@ -48,3 +48,14 @@ def test_a_modules_library_must_be_whole_even_if_the_package_imports_it_only_on_
     venv.write("pkg/__init__.py", "")
     damage(venv / "pkg.libs/libblas-0a1b2c3d.so")
     only(venv.scan(), "error", rule)
+
+
+@pytest.mark.parametrize("lost", ["libfortran-0a1b2c3d.so", "libquad-0a1b2c3d.so"])
+def test_another_wheels_copy_does_not_make_up_for_a_lost_library(venv, lost):
+    for name in ("pkg", "other"):
+        quad = library(venv / f"{name}.libs/libquad-0a1b2c3d.so")
+        fortran = library(venv / f"{name}.libs/libfortran-0a1b2c3d.so", links=[quad], rpath="$ORIGIN")
+        module(venv / f"{name}/_ext{SUFFIX}", links=[fortran], rpath=f"$ORIGIN/../{name}.libs")
+        venv.install(name, "1.0", "from . import _ext")
+    (venv / "pkg.libs" / lost).unlink()
+    assert only(venv.scan(), "error", "missing-file").missing == [lost]

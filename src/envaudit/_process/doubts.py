@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from envaudit._model.binary import Binary
+from envaudit._model.load import MissingLibrary
 from envaudit._model.package import Package
 from envaudit._process.judgement import Outcome, Preload, Rescue
 from envaudit._process.python_context import PythonContext
@@ -45,6 +46,9 @@ def _rescue(
 ) -> Rescue | None:
     """Another package's module that loads a different copy of something that the root needs, and so mends it."""
     file, closure = outcome.file, outcome.load.closure
+    missing = (failure.name for failure in outcome.failures if isinstance(failure, MissingLibrary))
+    if any(context.providers.has_lost(file.owner, name) for name in missing):
+        return None
     own = {image.binary for image in closure}
     tried = {file.owner}
     for name in sorted({name for image in closure for name in image.links}):

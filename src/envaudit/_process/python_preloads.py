@@ -63,12 +63,13 @@ class PreloadFinder:
             return providers.loaded_by(owners, copies) or self._by_code_of(owners, copies, file)
         is_own = all(copy.owner is package for copy in copies)
         dependencies = () if is_own else self._packages.dependencies(package)
+        may_borrow = not is_own and not providers.has_lost(package, name)
         return (
             providers.loaded_by(dependencies, copies)
             or self._by_own_code(package, copies, file)
             or self._by_code_of([*dependencies, *self._packages.run_at_start], copies, file)
             or providers.loaded_by([package], copies, only_modules=True)
-            or ([] if is_own else self._by_undeclared_framework(package, name, copies))
+            or (self._by_undeclared_framework(package, name, copies) if may_borrow else [])
         )
 
     def _by_own_code(self, package: Package, copies: Sequence[NativeFile], root: NativeFile) -> Preloads:

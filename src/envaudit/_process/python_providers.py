@@ -39,6 +39,12 @@ class Providers:
         files = (file for file in self.environment.files if not file.for_jvm and is_loadable(file, self.environment))
         return {file: file.binary for file in files if file.binary and not file.binary.is_executable}
 
+    def has_lost(self, package: Package | None, name: str) -> bool:
+        """Whether it shipped this library, and so never counted on another package's copy."""
+        return any(
+            file.owner is package and file.is_damaged("gone") for file in self.environment.files_named(leaf(name))
+        )
+
     def answering(self, name: str) -> Sequence[NativeFile]:
         """The files that would satisfy a need for this name, if they were loaded."""
         return self._by_name.get(self.loader.key(name), ())
