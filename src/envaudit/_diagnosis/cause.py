@@ -40,6 +40,11 @@ class Blame(Struct, frozen=True):
     proven: bool = True
     roots: tuple[FilePath, ...] = ()  # the modules and programs that it breaks
 
+    @property
+    def party(self) -> Hashable:
+        """The package, or the files themselves if they have none."""
+        return self.package or self.files
+
 
 class Cause(Struct, frozen=True, kw_only=True):
     id: ClassVar[str]

@@ -17,7 +17,7 @@ class DamagedLibrary(Cause, frozen=True, kw_only=True):
     reason: str
 
     def key(self) -> Hashable:
-        return self.blame.package or self.blame.files
+        return self.blame.party
 
 
 def explain(case: Case[UnusableLibrary]) -> DamagedLibrary:

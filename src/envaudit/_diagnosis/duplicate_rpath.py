@@ -15,7 +15,7 @@ class DuplicateRpath(Cause, frozen=True, kw_only=True):
     refused: bool
 
     def key(self) -> Hashable:
-        return self.blame.package or self.blame.files
+        return self.blame.party
 
 
 def explain(case: Case[Refusal]) -> DuplicateRpath | None:

@@ -14,7 +14,7 @@ class ExecutableStack(Cause, frozen=True, kw_only=True):
     refused: bool
 
     def key(self) -> Hashable:
-        return self.blame.package or self.blame.files
+        return self.blame.party
 
 
 def explain(case: Case[Refusal]) -> ExecutableStack | None:

@@ -27,7 +27,7 @@ class JniMethodMissing(Cause, frozen=True, kw_only=True):
     new_package: str | None = None
 
     def key(self) -> Hashable:
-        return self.blame.package or self.blame.files, self.pattern, self.old_package
+        return self.blame.party, self.pattern, self.old_package
 
 
 def check(scene: Scene) -> Iterator[JniMethodMissing]:

@@ -44,7 +44,6 @@ def explain(case: Case[Failure]) -> StaleCache | None:
     if scene.environment.kind != "javacpp-cache":
         return None
     stale = stale_files(scene)
-    involved = {image.binary.path for image in (case.image, *case.image.linked)}
     if isinstance(failure, MissingLibrary | UnusableLibrary):
         name = leaf(failure.name)
         involved = {
@@ -58,6 +57,8 @@ def explain(case: Case[Failure]) -> StaleCache | None:
             and any(leaf(build.path) == name for build in _jar_builds(scene))
         ):
             return _cause(f"{folder}/{name}", Stale(case.package, "has not been extracted"))
+    else:
+        involved = {image.binary.path for image in (case.image, *case.image.linked)}
     return next((_cause(path, stale[path]) for path in sorted(involved) if path in stale), None)
 
 

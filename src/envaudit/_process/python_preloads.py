@@ -74,9 +74,7 @@ class PreloadFinder:
 
     def _by_own_code(self, package: Package, copies: Sequence[NativeFile], root: NativeFile) -> Preloads:
         providers, calls = self._providers, self._packages.calls(package)
-        if preloads := providers.in_folder_added_by(package, copies, root) or providers.opened_by(
-            package, calls, copies, root
-        ):
+        if preloads := self._by_calls_of(package, copies, root):
             return preloads
         for copy in copies:
             is_ruled_out = any(call.names(copy.name) for call in calls)
@@ -85,15 +83,15 @@ class PreloadFinder:
         return []
 
     def _by_code_of(self, packages: Sequence[Package], copies: Sequence[NativeFile], root: NativeFile) -> Preloads:
-        providers = self._providers
         for package in packages:
-            if near := [copy for copy in copies if providers.is_within_reach(package, copy)]:
-                calls = self._packages.calls(package)
-                if preloads := providers.in_folder_added_by(package, near, root) or providers.opened_by(
-                    package, calls, near, root
-                ):
-                    return preloads
+            near = [copy for copy in copies if self._providers.is_within_reach(package, copy)]
+            if near and (preloads := self._by_calls_of(package, near, root)):
+                return preloads
         return []
+
+    def _by_calls_of(self, package: Package, copies: Sequence[NativeFile], root: NativeFile) -> Preloads:
+        providers, calls = self._providers, self._packages.calls(package)
+        return providers.in_folder_added_by(package, copies, root) or providers.opened_by(package, calls, copies, root)
 
     def _by_undeclared_framework(self, package: Package, name: str, copies: Sequence[NativeFile]) -> Preloads:
         others = dict.fromkeys(copy.owner for copy in copies if copy.owner and copy.owner is not package)
