@@ -10,6 +10,7 @@ import lief
 import pytest
 
 from envaudit._formats.elf import ElfBinary
+from envaudit._formats.elf_hash import gnu_hash
 from envaudit._model.binary import Unusable
 from tests.support.binaries import exercise, mutations, read
 from tests.support.elf import c_source, library, program
@@ -192,3 +193,12 @@ def test_garbled_files_give_a_binary_or_a_reason(tmp_path):
         path.write_bytes(data)
         kinds.add(type(exercise(read(path))))
     assert kinds == {ElfBinary, Unusable}
+
+
+@pytest.mark.parametrize("length", [0, 1, 32, 511, 512, 513, 5000])
+def test_the_gnu_hash_is_glibcs_for_every_byte_and_length(length):
+    data = random.Random(length).randbytes(length)
+    expected = 5381
+    for byte in data:
+        expected = (expected * 33 + byte) % 2**32
+    assert gnu_hash(data.decode("utf-8", "surrogateescape")) == expected

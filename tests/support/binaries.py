@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack, closing
 
+from envaudit._formats.elf_exports import ANY_DEFAULT
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary
 from envaudit._sources.folder import FolderTree, tree_path
@@ -27,7 +28,7 @@ def exercise(binary):
             binary.called(names)
             binary.addressed(names)
             binary.stored(names)
-            binary.defines_default(names)
+            binary.defines(names, ANY_DEFAULT)
         if binary.format == "pe":
             assert binary.file_version is None or len(binary.file_version) == 2
     return binary

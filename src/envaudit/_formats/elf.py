@@ -1,10 +1,11 @@
 """ELF: the link facts of a Linux library or executable. Section headers are never needed."""
 
 from collections.abc import Iterator, Sequence, Set
-from functools import cached_property
 
 from envaudit._formats import elf_layout as elf
-from envaudit._formats.elf_symbols import ElfSymbols
+from envaudit._formats.elf_exports import ElfExports
+from envaudit._formats.elf_imports import ElfImports
+from envaudit._formats.elf_symbols import SymbolTable
 from envaudit._formats.elf_versions import VersionNeed
 from envaudit._formats.file_bytes import DamagedError, Span, decode, string_at
 from envaudit._model.binary import Binary, Need
@@ -50,7 +51,10 @@ class ElfBinary(Binary):
         self.soname, self.needs, self.imports = None, (), ()
         self.rpath: tuple[str, ...] | None = None
         self.runpath: tuple[str, ...] | None = None
-        self._symbols: ElfSymbols | None = None
+        self.versions, self.has_symbol_versions = frozenset(), False
+        self.version_needs: tuple[VersionNeed, ...] = ()
+        self._imports: ElfImports | None = None
+        self._exports: ElfExports | None = None
         # Older linkers do not flag a PIE, and libc itself has an interpreter.
         self.is_executable = self.refuses_dlopen or bool(
             self.interpreter and elf.DT_SONAME not in tags and ".so" not in self.name
@@ -63,26 +67,11 @@ class ElfBinary(Binary):
         self.libc = self._c_library()
         self.os = "linux" if self._is_for_linux() else None
 
-    @cached_property
-    def version_needs(self) -> tuple[VersionNeed, ...]:
-        return tuple(self._symbols.version_needs.values()) if self._symbols else ()
-
-    @cached_property
-    def versions(self) -> frozenset[str]:
-        return frozenset(self._symbols.version_definitions.values() if self._symbols else ())
-
-    @property
-    def has_symbol_versions(self) -> bool:
-        return self._symbols is not None and self._symbols.has_versions
-
     def defines(self, names: Set[str], version: str | None = None) -> set[str]:
-        return self._symbols.defines(names, version) if self._symbols else set()
-
-    def defines_default(self, names: Set[str]) -> set[str]:
-        return self._symbols.defines_default(names) if self._symbols else set()
+        return self._exports.defines(names, version) if self._exports else set()
 
     def exports(self, prefix: str = "") -> Iterator[str]:
-        return self._symbols.exports(prefix) if self._symbols else iter(())
+        return self._exports.names(prefix) if self._exports else iter(())
 
     def strings(self, prefixes: Sequence[str]) -> Iterator[str]:
         for span in self._layout.constants():
@@ -90,15 +79,15 @@ class ElfBinary(Binary):
 
     def called(self, names: Set[str]) -> frozenset[str]:
         """Those of the imports that it calls through the PLT, which lazy binding puts off."""
-        return self._symbols.called_names.intersection(names) if self._symbols else frozenset()
+        return self._imports.called.intersection(names) if self._imports else frozenset()
 
     def addressed(self, names: Set[str]) -> frozenset[str]:
         """Those of the imports whose address it needs on loading."""
-        return self._symbols.addressed_names.intersection(names) if self._symbols else frozenset()
+        return self._imports.addressed.intersection(names) if self._imports else frozenset()
 
     def stored(self, names: Set[str]) -> frozenset[str]:
         """Those of the addressed imports whose address goes elsewhere than into the GOT."""
-        return self._symbols.stored_names.intersection(names) if self._symbols else frozenset()
+        return self._imports.stored.intersection(names) if self._imports else frozenset()
 
     def _read_interpreter(self) -> str | None:
         segment = self._layout.segment(elf.PT_INTERP)
@@ -120,8 +109,10 @@ class ElfBinary(Binary):
             self.runpath = _split_paths(string_at(strings, tags[elf.DT_RUNPATH]))
         elif elf.DT_RPATH in tags:
             self.rpath = _split_paths(string_at(strings, tags[elf.DT_RPATH]))
-        self._symbols = ElfSymbols(layout, strings, self.is_executable)
-        self.imports = self._symbols.imports
+        symbols = SymbolTable(layout, strings)
+        self._imports, self._exports = ElfImports(symbols, self.is_executable), ElfExports(symbols)
+        self.imports, self.version_needs = self._imports.groups, tuple(self._imports.version_needs.values())
+        self.versions, self.has_symbol_versions = frozenset(self._exports.versions.values()), symbols.has_versions
 
     def _c_library(self) -> Libc | None:
         names = [need.name for need in self.needs] + [(self.interpreter or "").rpartition("/")[2]]

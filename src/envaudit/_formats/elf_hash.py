@@ -1,29 +1,33 @@
 """The two hash tables through which a loader finds an ELF symbol by name."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import accumulate
-from operator import mul
-from typing import TYPE_CHECKING
 
 from envaudit._formats.elf_layout import ElfLayout
 from envaudit._formats.file_bytes import DamagedError, Span, encode
 
-if TYPE_CHECKING:
-    from array import array
-
 LONGEST_CHAIN = 4096  # linkers make chains of a few entries
-POWERS_OF_33 = list(accumulate(range(512), lambda power, _: power * 33 & 0xFFFFFFFF, initial=1))
+DIGITS = b"0123456789abcdefghijklmnopqrstuvw"
+REMAINDERS = bytes(DIGITS[byte % 33] for byte in range(256))
+QUOTIENTS = bytes(DIGITS[byte // 33] for byte in range(256))
+MOST_DIGITS = 512  # `int` may refuse more than 640
 
 
 @cache
 def gnu_hash(name: str) -> int:
-    """`value = value * 33 + byte` for each byte. Multiplied out, it takes little more than half as long."""
-    data, value, step = encode(name), 5381, len(POWERS_OF_33) - 1
-    for start in range(0, len(data), step):
-        part = data[start : start + step]
-        value = (value * POWERS_OF_33[len(part)] + sum(map(mul, reversed(part), POWERS_OF_33))) & 0xFFFFFFFF
+    """`value = value * 33 + byte` for each byte. That is reading a number in base 33, which `int` does far faster."""
+    data, value = encode(name), 5381
+    while data:
+        part, data = data[:MOST_DIGITS], data[MOST_DIGITS:]
+        # A byte is too large for one digit, so it is split in two.
+        number = int(part.translate(REMAINDERS), 33) + 33 * int(part.translate(QUOTIENTS), 33)
+        value = (value * _power_of_33(len(part)) + number) & 0xFFFFFFFF
     return value
+
+
+@cache
+def _power_of_33(exponent: int) -> int:
+    return pow(33, exponent, 1 << 32)
 
 
 @cache
@@ -48,47 +52,46 @@ class GnuHash:
         start = 16 + self._bloom_span.size + self._bucket_span.size
         self._chain_span = table.span(start, table.size - start, "hash table")
 
-    @cached_property
+    @property
     def symbol_count(self) -> int:
-        """The table does not state it: the last symbol ends the chain of the highest bucket."""
-        last = max(self._buckets)
-        if last < self.first_hashed:
-            return self.first_hashed
-        start = (last - self.first_hashed) * 4
-        chain = self._layout.numbers("I", self._chain_span[start : start + LONGEST_CHAIN * 4])
-        return next((last + step + 1 for step, value in enumerate(chain) if value & 1), self.first_hashed)
+        return self.first_hashed + len(self._buckets_and_chains[1])
 
-    def candidates(self, names: Iterable[str]) -> Iterator[tuple[str, int]]:
+    def candidates(self, names: Collection[str]) -> Iterator[tuple[str, int]]:
         """Each name with the index of every symbol that may bear it."""
-        bloom, bits, shift, first_hashed = self._bloom, self._bits, self._shift, self.first_hashed
-        words = len(bloom)
-        for name in names:
-            value = gnu_hash(name)
-            word = bloom[value // bits % words]
-            if not (word >> value % bits & 1 and word >> (value >> shift) % bits & 1):
-                continue
-            buckets, chains = self._buckets, self._chains
-            start = buckets[value % len(buckets)] - first_hashed
-            if start < 0:
-                continue
-            for position in range(start, min(start + LONGEST_CHAIN, len(chains))):
+        bloom, shift, first_hashed = self._bloom, self._shift, self.first_hashed
+        word_shift, word_mask, bit_mask = self._bits.bit_length() - 1, len(bloom) - 1, self._bits - 1
+        past_the_filter = [
+            (name, value)
+            for name, value in zip(names, map(gnu_hash, names), strict=True)
+            if (word := bloom[value >> word_shift & word_mask]) >> (value & bit_mask) & 1
+            and word >> (value >> shift & bit_mask) & 1
+        ]
+        if not past_the_filter:
+            return
+        buckets, chains = self._buckets_and_chains
+        bucket_count, chain_count = len(buckets), len(chains)
+        for name, value in past_the_filter:
+            start = position = buckets[value % bucket_count] - first_hashed
+            while 0 <= position < chain_count and position - start < LONGEST_CHAIN:
                 entry = chains[position]
                 if entry ^ value <= 1:
                     yield name, position + first_hashed
                 if entry & 1:
                     break
+                position += 1
 
     @cached_property
-    def _bloom(self) -> "array[int]":
+    def _bloom(self) -> Sequence[int]:
         return self._layout.numbers(self._layout.word, self._bloom_span[:])
 
     @cached_property
-    def _buckets(self) -> "array[int]":
-        return self._layout.numbers("I", self._bucket_span[:])
-
-    @cached_property
-    def _chains(self) -> "array[int]":
-        return self._layout.numbers("I", self._chain_span[: (self.symbol_count - self.first_hashed) * 4])
+    def _buckets_and_chains(self) -> tuple[Sequence[int], Sequence[int]]:
+        """The table does not state where it ends: the last symbol ends the chain of the highest bucket."""
+        buckets = self._layout.numbers("I", self._bucket_span[:])
+        last = max(buckets) - self.first_hashed
+        chains = self._layout.numbers("I", self._chain_span[: (last + LONGEST_CHAIN) * 4] if last >= 0 else b"")
+        end = next((position + 1 for position in range(max(last, 0), len(chains)) if chains[position] & 1), 0)
+        return buckets, chains[:end]
 
 
 class SysvHash:
@@ -104,7 +107,7 @@ class SysvHash:
             raise DamagedError("has an invalid hash table")
         self._span = table.span(2 * size, (self._bucket_count + self.symbol_count) * size, "hash table")
 
-    def candidates(self, names: Iterable[str]) -> Iterator[tuple[str, int]]:
+    def candidates(self, names: Collection[str]) -> Iterator[tuple[str, int]]:
         entries = self._entries
         for name in names:
             index = entries[sysv_hash(name) % self._bucket_count]
@@ -115,5 +118,5 @@ class SysvHash:
                 index = entries[self._bucket_count + index]
 
     @cached_property
-    def _entries(self) -> "array[int]":
+    def _entries(self) -> Sequence[int]:
         return self._layout.numbers(self._code, self._span[:])

@@ -8,10 +8,11 @@ from typing import Any
 from msgspec import Struct
 
 from envaudit._formats.elf_layout import DT_VERDEF, DT_VERNEED, ElfLayout
-from envaudit._formats.file_bytes import DamagedError, Span, Table
+from envaudit._formats.file_bytes import DamagedError, Span
 
 VER_FLG_BASE, VER_FLG_WEAK = 1, 2
 MOST_VERSIONS = 0x8000  # an index has 15 bits
+USUAL_SIZE = 4096  # a table does not state its size
 INDEX_MASK, HIDDEN = 0x7FFF, 0x8000
 
 
@@ -24,12 +25,12 @@ class VersionNeed(Struct, frozen=True):
 def read_version_needs(layout: ElfLayout, strings: Span) -> dict[int, VersionNeed]:
     """By version index."""
     rows = list(islice(_version_needs(layout), MOST_VERSIONS))
-    files = list({file for _, _, file, _ in rows})
-    libraries = dict(zip(files, strings.names(files), strict=True))
-    versions = strings.names([name for _, _, _, name in rows])
+    libraries = list({file for _, _, file, _ in rows})
+    offsets = libraries + [name for _, _, _, name in rows]
+    text = dict(zip(offsets, strings.names(offsets), strict=True))
     return {
-        index & INDEX_MASK: VersionNeed(libraries[file], version, bool(flags & VER_FLG_WEAK))
-        for (index, flags, file, _), version in zip(rows, versions, strict=True)
+        index & INDEX_MASK: VersionNeed(text[file], text[name], bool(flags & VER_FLG_WEAK))
+        for index, flags, file, name in rows
     }
 
 
@@ -39,7 +40,7 @@ def read_version_definitions(layout: ElfLayout, strings: Span) -> dict[int, str]
     if span is None:
         return {}
     names_at = {}
-    for offset, (_, flags, index, _, _, skip, _) in _records(span, layout.order + "4H3I", 0):
+    for offset, (_, flags, index, _, _, skip, _) in _records(span, span[:USUAL_SIZE], layout.order + "4H3I", 0):
         if not flags & VER_FLG_BASE:
             (names_at[index & INDEX_MASK],) = span.unpack(layout.order + "I", offset + skip, "version definitions")
     return dict(zip(names_at, strings.names(list(names_at.values())), strict=True))
@@ -50,16 +51,17 @@ def _version_needs(layout: ElfLayout) -> Iterator[tuple[int, int, int, int]]:
     span = layout.table(DT_VERNEED, "version needs")
     if span is None:
         return
-    for offset, (_, _, file, versions_at, _) in _records(span, layout.order + "2H3I", 0):
-        for _, (_, flags, index, name, _) in _records(span, layout.order + "I2H2I", offset + versions_at):
+    start = span[:USUAL_SIZE]
+    for offset, (_, _, file, versions_at, _) in _records(span, start, layout.order + "2H3I", 0):
+        for _, (_, flags, index, name, _) in _records(span, start, layout.order + "I2H2I", offset + versions_at):
             yield index, flags, file, name
 
 
-def _records(table: Table, layout: str, offset: int) -> Iterator[tuple[int, tuple[Any, ...]]]:
-    """A list in which each record ends with the distance to the next."""
+def _records(span: Span, start: bytes, layout: str, offset: int) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    """A list in which each record ends with the distance to the next. `start` is what has been read of the span."""
     size = struct.calcsize(layout)
     for _ in range(MOST_VERSIONS):
-        data = table[offset : offset + size]
+        data = (start if offset + size <= len(start) else span)[offset : offset + size]
         if len(data) < size:
             break
         record = struct.unpack(layout, data)

@@ -12,6 +12,7 @@ from envaudit._model.tree import Tree
 BYTES_PER_READ = 8 << 10  # reading this much more costs about as much as one more read
 LARGEST_TABLE = 16 << 20  # to hold in memory for the sake of speed
 NAME_BYTES_PER_TABLE_BYTE = 8  # names may share their ends, but not without bound
+SMALL_TABLE = 64 << 10
 CHUNK = 1 << 20
 LONGEST_NAME = 64 << 10
 
@@ -70,16 +71,17 @@ class Span:
 
     def names(self, offsets: Sequence[int]) -> list[str]:
         """The C strings at these offsets."""
-        first = min(offsets, default=0)
+        first = min(offsets, default=0) if self.size > SMALL_TABLE else 0
         last = min(max(offsets, default=0) + LONGEST_NAME, self.size)
         table = self.span(first, last - first, "names").table(len(offsets))
         budget = self.size * NAME_BYTES_PER_TABLE_BYTE + LONGEST_NAME
-        starts = [offset - first for offset in offsets]
-        if isinstance(table, bytes):
+        starts = [offset - first for offset in offsets] if first else offsets
+        if isinstance(table, bytes) and starts:
             ends = [table.find(0, start, start + LONGEST_NAME) for start in starts]
             if -1 not in ends and sum(ends) - sum(starts) <= budget:
-                parts = zip(starts, ends, strict=True)
-                return [sys.intern(table[start:end].decode("utf-8", "surrogateescape")) for start, end in parts]
+                # Decoding them together takes half the time.
+                text = decode(b"\0".join([table[start:end] for start, end in zip(starts, ends, strict=True)]))
+                return list(map(sys.intern, text.split("\0")))
         names = []
         for start in starts:
             names.append(sys.intern(string_at(table, start)))

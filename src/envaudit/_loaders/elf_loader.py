@@ -1,10 +1,12 @@
 """What the loaders of glibc and musl do alike."""
 
-from collections.abc import Iterator, Set
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Set
+from itertools import chain
 
 from envaudit._formats.elf import ElfBinary
 from envaudit._loaders.loader import Binding, Loader, Mapping
-from envaudit._model.binary import Binary
+from envaudit._model.binary import Binary, Imports
 from envaudit._model.load import Candidate, Image, MissingLibrary, MissingSymbols
 from envaudit._model.system import System
 
@@ -15,11 +17,35 @@ class ElfLoader(Loader):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         self._providers: dict[Binary, set[Binary]] = {}  # libraries that together define all that a binary imports
+        self._definers: dict[str | None, dict[str, Binary]] = defaultdict(dict)  # by version and name, the last found
 
     def _is_known_to_bind(self, image: Image, binding: Binding) -> bool:
         """Many roots share a library, and nearly always bind it to the same providers."""
         providers = self._providers.get(image.binary)
         return providers is not None and binding.scope.keys() >= providers
+
+    def _look_up(
+        self, image: Image, group: Imports, binding: Binding, providers: set[Binary], more: Iterable[Binary] = ()
+    ) -> set[str]:
+        """The names that nothing in scope, or in `more`, defines. Those that define the others join `providers`."""
+        # Any definition in scope will do, so try the one that served another binary, and then the likeliest.
+        definers = self._definers[group.version]
+        known = set(filter(None, map(definers.get, group.names)))
+        unbound = set(group.names.difference(definers))
+        if unfit := known.difference(binding.scope) | (known & {image.binary}):
+            unbound.update(name for name in group.names if definers.get(name) in unfit)
+        providers |= known - unfit
+        if not unbound:
+            return unbound
+        link = image.links.get(group.library or "")
+        for binary in chain([link.image.binary] if link and link.image else [], binding.unversioned_first, more):
+            if binary is not image.binary and (found := binary.defines(unbound, group.version)):
+                providers.add(binary)
+                definers.update(dict.fromkeys(found, binary))
+                unbound -= found
+                if not unbound:
+                    break
+        return unbound
 
     def _check_interpreter(self, mapping: Mapping, program: Image, interpreter: str) -> bool:
         """Whether we see it. The kernel refuses a program whose interpreter is absent."""

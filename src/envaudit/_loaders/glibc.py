@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, takewhile
+from itertools import takewhile
 
 from envaudit._formats.elf import LINUX_OS_ABIS, ElfBinary
 from envaudit._formats.elf_versions import VersionNeed
@@ -12,7 +12,7 @@ from envaudit._knowledge.manylinux import system_libraries
 from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
 from envaudit._loaders.ld_cache import read_ld_cache
 from envaudit._loaders.loader import Binding, Mapping
-from envaudit._model.binary import Binary, Imports, Need, Unusable
+from envaudit._model.binary import Binary, Need, Unusable
 from envaudit._model.load import BY_PATH, Candidate, Failure, Image, MissingVersions, Process, Refusal
 from envaudit._model.system import System
 
@@ -108,7 +108,7 @@ class GlibcLoader(ElfLoader):
         complete = True
         reported = {(failure.name, version) for failure in absent_versions for version in failure.versions}
         for group in image.binary.imports:
-            if group.weak or not (unbound := self._unbound(image, group, binding, providers)):
+            if group.weak or not (unbound := self._look_up(image, group, binding, providers)):
                 continue
             complete = False
             link = image.links.get(group.library or "")
@@ -158,18 +158,6 @@ class GlibcLoader(ElfLoader):
         elf = elf_of(image)
         is_lazy = binding.lazy and not elf.binds_now and not self.system.variables.get("LD_BIND_NOW")
         return elf.addressed(names) if is_lazy else relocated(image, names)
-
-    def _unbound(self, image: Image, group: Imports, binding: Binding, providers: set[Binary]) -> set[str]:
-        # Any definition in scope will do, so ask the likeliest library first.
-        link = image.links.get(group.library or "")
-        unbound = set(group.names)
-        for binary in chain([link.image.binary] if link and link.image else [], binding.unversioned_first):
-            if binary is not image.binary and (found := binary.defines(unbound, group.version)):
-                providers.add(binary)
-                unbound -= found
-                if not unbound:
-                    break
-        return unbound
 
     def _search(self, name: str, entries: Iterable[str], image: Image | None, rule: str) -> Iterator[Candidate]:
         source = image.binary.path if image and rule in ("RPATH", "RUNPATH") else None

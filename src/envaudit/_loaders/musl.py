@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from envaudit._formats.elf import ElfBinary
+from envaudit._formats.elf_exports import ANY_DEFAULT
 from envaudit._knowledge.manylinux import system_libraries
 from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
 from envaudit._loaders.loader import Binding, Mapping
-from envaudit._model.binary import Binary, Need, Unusable
+from envaudit._model.binary import Binary, Imports, Need, Unusable
 from envaudit._model.load import BY_PATH, Candidate, Failure, Image, Process
 from envaudit._model.system import System
 
@@ -87,20 +88,16 @@ class MuslLoader(ElfLoader):
     def bind(self, image: Image, binding: Binding) -> Iterator[Failure]:
         if self._is_known_to_bind(image, binding):
             return
-        process, scope = binding.process, list(map(elf_of, binding.scope.values()))
+        elf, process = elf_of(image), binding.process
         libc = self.system.open_binary(self._own_path(process)) if self.system.visible else None
-        if process.program is None and isinstance(libc, ElfBinary):
-            scope.append(libc)  # whichever program opens the library has it
-        elf = elf_of(image)
-        unbound = {name for group in elf.imports if not group.weak for name in group.names}
+        # Whichever program opens the library has musl itself.
+        more = [libc] if process.program is None and isinstance(libc, ElfBinary) else []
+        strong = frozenset().union(*(group.names for group in elf.imports if not group.weak))
         providers: set[Binary] = set()
-        for binary in scope:
-            if unbound and binary is not elf and (found := binary.defines_default(unbound)):
-                providers.add(binary)
-                unbound -= found
+        unbound = self._look_up(image, Imports(strong, version=ANY_DEFAULT), binding, providers, more)
         if isinstance(libc, ElfBinary):
             aliases = filter(LARGE_FILE_NAME.fullmatch, unbound)
-            unbound -= {name for name in aliases if libc.defines_default({name.replace("64", "")})}
+            unbound -= {name for name in aliases if libc.defines({name.replace("64", "")}, ANY_DEFAULT)}
         if not unbound:
             self._providers[elf] = providers
             return
@@ -159,4 +156,4 @@ def _with_origin(search_path: str, image: Image) -> str:
 
 
 def _is_libc(file: Binary | Unusable | None) -> bool:
-    return isinstance(file, ElfBinary) and file.defines_default(MARKS_OF_A_LIBC) == MARKS_OF_A_LIBC
+    return isinstance(file, ElfBinary) and file.defines(MARKS_OF_A_LIBC, ANY_DEFAULT) == MARKS_OF_A_LIBC

@@ -72,6 +72,7 @@ class Binary(ABC):
     needs: tuple[Need, ...]
     search_paths: tuple[str, ...] = ()
     imports: tuple[Imports, ...]
+    versions: frozenset[str] = frozenset()  # the symbol versions that it defines
     reexported: Sequence[str] = ()  # the needs whose exports count as its own
 
     @property
@@ -82,11 +83,6 @@ class Binary(ABC):
     def arches(self) -> Sequence[str]:
         """All that the file has code for. `arch` is the one that was read."""
         return (self.arch,)
-
-    @property
-    def versions(self) -> frozenset[str]:
-        """The symbol versions that it defines."""
-        return frozenset()
 
     def fits(self, platform: Platform) -> bool:
         return (self.os, self.arch) == (platform.os, platform.arch) and self.libc in (None, platform.libc)
