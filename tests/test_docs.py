@@ -36,7 +36,7 @@ def test_the_python_example_runs(tmp_path, capsys):
 
 def test_every_built_in_rule_has_its_entry():
     entries = re.findall(r"^### (\S+)$", (PROJECT / "docs/rules.md").read_text(encoding="utf-8"), re.MULTILINE)
-    assert sorted(entries) == sorted(load_rules().rules)
+    assert sorted(entries) == sorted(load_rules().ids)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

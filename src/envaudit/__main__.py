@@ -1,5 +1,27 @@
-"""Lets `python -m envaudit` work."""
+"""The `envaudit` program, also as `python -m envaudit`."""
 
-from envaudit._cli import main
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import NoReturn
 
-main()
+
+def main() -> NoReturn:
+    # Importing and scanning keep nearly all that they allocate, so frequent collections would only cost time.
+    gc.set_threshold(500_000, 20, 100)
+    # A cancelled CI job sends SIGTERM. Unwinding, as Ctrl-C does, removes temporary files and ends children.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    from envaudit._cli import run
+
+    status = run(sys.argv[1:])
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    # Everything is closed by now, and freeing the objects one by one would add a tenth to a scan.
+    os._exit(status)
+
+
+if __name__ == "__main__":
+    main()

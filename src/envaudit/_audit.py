@@ -20,7 +20,6 @@ from envaudit._process.judge import judge
 from envaudit._rules.findings import apply_rules
 from envaudit._rules.inventory_subjects import duplicates
 from envaudit._rules.policy import Policy, hide_accepted, load_policy
-from envaudit._rules.rule import Rule
 from envaudit._scanners.target import TargetOptions, open_target
 
 VERIFY_TIMEOUT = 60.0
@@ -66,7 +65,7 @@ def audit(
     with judged(targets, options, policy.rule_set.knowledge, progress) as scenes:
         for scene in scenes:
             if verify_timeout is None:
-                target, findings = describe(scene), findings_of(scene, policy.active_rules)
+                target, findings = describe(scene), findings_of(scene, policy)
             else:
                 target, findings = _verified(scene, policy, verify_timeout)
             report.targets.append(target)
@@ -74,16 +73,15 @@ def audit(
     report.findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     report = hide_accepted(report, policy)
     used = {finding.rule for finding in report.findings}
-    report.rules.update({rule.id: rule.description or rule.id for rule in policy.active_rules if rule.id in used})
+    report.rules.update({rule.id: rule.description or rule.id for rule in policy.active_rules(used) if rule.id in used})
     return report
 
 
 def _verified(scene: Scene, policy: Policy, seconds: float) -> tuple[Target, list[Finding]]:
     from envaudit._verify.verdicts import verify
 
-    # A rule that is off still explains a failure, which must not come back as a surprise.
-    rules = list(policy.rule_set.rules.values())
-    done, target = verify(scene, findings_of(scene, rules), rules, seconds), describe(scene)
+    every_rule = policy.with_all_rules_on()
+    done, target = verify(scene, findings_of(scene, every_rule), every_rule.active_rules(()), seconds), describe(scene)
     target = replace(target, loaded=done.tried, unchecked=[*target.unchecked, *done.unchecked])
     return target, [finding for finding in done.findings if finding.rule not in policy.off]
 
@@ -113,8 +111,9 @@ def judged(
         ) from None
 
 
-def findings_of(scene: Scene, rules: Sequence[Rule]) -> list[Finding]:
-    findings = apply_rules(rules, scene, diagnose(scene))
+def findings_of(scene: Scene, policy: Policy) -> list[Finding]:
+    causes = diagnose(scene)
+    findings = apply_rules(policy.active_rules({cause.id for cause in causes}), scene, causes)
     return sorted(
         findings,
         key=lambda found: (found.package.name.lower() if found.package else "", found.rule, found.files, found.message),

@@ -5,7 +5,7 @@ import os
 import pytest
 from msgspec.structs import replace
 
-from envaudit._loaders.dyld import Dyld
+from envaudit._loaders.dyld import DyldLoader
 from envaudit._model.load import MissingLibrary, Process
 from envaudit._model.platform import PLATFORMS
 from tests.loaders.graphs import system_for
@@ -16,7 +16,7 @@ from tests.support.tools import tool
 
 def load(*paths, lazy=False, **variables):
     """The last of the loads. An executable is started, and the others are opened in turn."""
-    loader, process = Dyld(replace(system_for(PLATFORMS["macos-arm64"], variables), visible=False)), Process()
+    loader, process = DyldLoader(replace(system_for(PLATFORMS["macos-arm64"], variables), visible=False)), Process()
     for path in paths:
         binary = loader.system.open_binary(str(path))
         done = loader.start(binary) if binary.is_executable else loader.open(process, binary, str(path), lazy=lazy)

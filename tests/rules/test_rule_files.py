@@ -3,7 +3,10 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
+from envaudit._knowledge.location import rules_folder
+from envaudit._rules.failure_subject import CAUSES
 from tests.support.commands import complaint, run
 
 CLEAN = """\
@@ -87,3 +90,11 @@ def test_a_failed_test_is_pointed_at():
 
 def test_an_unknown_id_gets_the_nearest():
     assert complaint("rules", "show", "underlink") == "unknown rule 'underlink'; did you mean 'underlinked'?"
+
+
+@pytest.mark.parametrize("cause", CAUSES)
+def test_a_causes_built_in_file_holds_only_what_can_wait_for_that_cause(cause):
+    document = yaml.safe_load((rules_folder() / f"{cause}.yaml").read_text())
+    (rule,) = document.pop("rules")
+    assert (rule["id"], rule["for"], rule["match"]["cause"]) == (cause, "load-failure", cause)
+    assert set(document) <= {"version", "definitions"}

@@ -2,14 +2,11 @@
 
 import io
 import json
-import signal
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from unittest.mock import patch
 
-import pytest
-
-from envaudit._cli import main
+from envaudit import _cli
 
 
 @dataclass
@@ -27,11 +24,9 @@ class Done:
 def run(*arguments, stdin=""):
     out, err = io.StringIO(), io.StringIO()
     piped = io.TextIOWrapper(io.BytesIO(stdin if isinstance(stdin, bytes) else stdin.encode()))
-    handler = signal.getsignal(signal.SIGTERM)
-    with redirect_stdout(out), redirect_stderr(err), patch("sys.stdin", piped), pytest.raises(SystemExit) as ended:
-        main([str(argument) for argument in arguments])
-    signal.signal(signal.SIGTERM, handler)
-    return Done(ended.value.code, out.getvalue(), err.getvalue())
+    with redirect_stdout(out), redirect_stderr(err), patch("sys.stdin", piped):
+        status = _cli.run([str(argument) for argument in arguments])
+    return Done(status, out.getvalue(), err.getvalue())
 
 
 def complaint(*arguments, **options):

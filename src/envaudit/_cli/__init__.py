@@ -1,31 +1,40 @@
 """The command line. Each command has a file."""
 
-import gc
 import os
-import signal
-import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from importlib import import_module
 
 import click
 
-from envaudit._cli.completion import completion
-from envaudit._cli.explain import explain
-from envaudit._cli.inventory import list_binaries
-from envaudit._cli.rules import rules
-from envaudit._cli.scan import scan
-from envaudit._cli.symbol import symbol
-from envaudit._cli.tree import tree
 from envaudit._model.errors import EnvauditError
 from envaudit._model.text import printable
 
 CANNOT_SCAN, INTERRUPTED = 2, 130
+MODULES = {
+    "completion": "completion",
+    "explain": "explain",
+    "list": "inventory",
+    "rules": "rules",
+    "scan": "scan",
+    "symbol": "symbol",
+    "tree": "tree",
+}
 
 
-@click.group(
-    commands=[scan, explain, tree, symbol, list_binaries, rules, completion],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+class Commands(click.Group):
+    """Imports a command's file only when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # For a misspelt name, click needs them all to suggest one.
+        for name in [cmd_name] if cmd_name in MODULES else MODULES:
+            self.add_command(getattr(import_module(f"{__name__}.{MODULES[name]}"), MODULES[name]), name)
+        return super().get_command(ctx, cmd_name)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="native-envaudit", prog_name="envaudit")
 def envaudit() -> None:
     """Find out why native libraries will not load, without running them.
@@ -41,11 +50,8 @@ def envaudit() -> None:
     """
 
 
-def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    # A scan keeps nearly all that it allocates, so frequent collections would only cost time.
-    gc.set_threshold(200_000, 20, 100)
-    # A cancelled CI job sends SIGTERM. Unwinding, as Ctrl-C does, removes temporary files and ends children.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+def run(arguments: Sequence[str]) -> int:
+    """The exit status."""
     try:
         status = envaudit.main(arguments, "envaudit", standalone_mode=False)
     except click.ClickException as error:
@@ -59,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if os.environ.get("ENVAUDIT_DEBUG"):
             raise
         status = _complain(f"internal error: {error!r} (set ENVAUDIT_DEBUG=1 for the traceback)", CANNOT_SCAN)
-    sys.exit(status or 0)
+    return status or 0
 
 
 def _complain(message: str, status: int) -> int:

@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import click
 from msgspec.structs import replace
@@ -15,11 +14,12 @@ from envaudit._cli.output import emit
 from envaudit._cli.progress import progress_bar
 from envaudit._model.errors import EnvauditError
 from envaudit._reports.json import as_json
+from envaudit._reports.views import explanation_text
 from envaudit._rules.policy import load_policy
 from envaudit._scanners.target import TargetOptions
-
-if TYPE_CHECKING:
-    from envaudit._views.symptoms import Clues
+from envaudit._views.explanation import Explainer
+from envaudit._views.places import environment_of, exists_here, is_native, is_outside
+from envaudit._views.symptoms import Clues, read_clues
 
 LARGEST_TEXT = 4 << 20
 MOST_NAMED = 8
@@ -46,11 +46,8 @@ def explain(
       envaudit explain .venv < error.txt
       python -c 'import torchaudio' 2>&1 | envaudit explain
     """
-    from envaudit._reports.views import explanation_text
-    from envaudit._views.explanation import Explainer
-    from envaudit._views.symptoms import read_clues
 
-    rule_set = load_policy(config, rule_paths).rule_set
+    policy = load_policy(config, rule_paths).with_all_rules_on()
     clues = read_clues(_read_input())
     if not clues.symptoms:
         raise EnvauditError(NO_ERROR)
@@ -58,9 +55,9 @@ def explain(
     chosen, options = (targets, options) if options.root else _with_named(clues, targets, options)
     if chosen or options.root:
         try:
-            with progress_bar() as progress, judged(chosen, options, rule_set.knowledge, progress) as scenes:
+            with progress_bar() as progress, judged(chosen, options, policy.rule_set.knowledge, progress) as scenes:
                 for scene in scenes:
-                    explainer.look_at(scene, findings_of(scene, list(rule_set.rules.values())))
+                    explainer.look_at(scene, findings_of(scene, policy))
         except EnvauditError:
             if targets or options.root:  # a target that we only guessed at is not the user's mistake
                 raise
@@ -82,9 +79,8 @@ def _read_input() -> str:
     return data.decode("utf-8-sig", "surrogateescape")
 
 
-def _with_named(clues: "Clues", targets: Sequence[str], options: TargetOptions) -> tuple[list[str], TargetOptions]:
+def _with_named(clues: Clues, targets: Sequence[str], options: TargetOptions) -> tuple[list[str], TargetOptions]:
     """Adds the environments and the user's own binaries that the text names, if they are on this machine."""
-    from envaudit._views.places import environment_of, exists_here, is_native, is_outside
 
     paths = dict.fromkeys(path for symptom in [*clues.symptoms, *clues.variants] for path in symptom.requesters)
     files = [path for path in paths if exists_here(path) and is_native(path)][:MOST_NAMED]

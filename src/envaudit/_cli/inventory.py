@@ -6,8 +6,10 @@ from envaudit._audit import judged
 from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
 from envaudit._cli.output import emit
 from envaudit._reports.json import as_json
+from envaudit._reports.views import inventory_text
 from envaudit._rules.policy import load_policy
 from envaudit._scanners.target import TargetOptions
+from envaudit._views.inventory import take_inventory
 
 
 @click.command("list")
@@ -15,14 +17,12 @@ from envaudit._scanners.target import TargetOptions
 @with_target_options
 @with_policy_options
 @with_text_or_json
-def list_binaries(
+def inventory(
     targets: tuple[str, ...], options: TargetOptions, config: str | None, rule_paths: tuple[str, ...], format_name: str
 ) -> int:
     """List the native files by package, with size, soname and family."""
-    from envaudit._reports.views import inventory_text
-    from envaudit._views.inventory import inventory
 
     with judged(targets, options, load_policy(config, rule_paths).rule_set.knowledge) as scenes:
-        found = [inventory(scene) for scene in scenes]
+        found = [take_inventory(scene) for scene in scenes]
     emit(as_json({"targets": found}) if format_name == "json" else "\n".join(map(inventory_text, found)))
     return 0

@@ -29,7 +29,7 @@ def rules() -> None:
 def list_rules(config: str | None, rule_paths: tuple[str, ...], format_name: str) -> int:
     """List the built-in and configured rules, with the severities that they can give."""
     policy = load_policy(config, rule_paths)
-    found = sorted(policy.rule_set.rules.values(), key=lambda rule: rule.id)
+    found = list(map(policy.rule, sorted(policy.rule_set.ids)))
     if format_name == "json":
         emit(as_json({"rules": [_facts(rule, policy) for rule in found]}))
         return 0
@@ -46,9 +46,9 @@ def list_rules(config: str | None, rule_paths: tuple[str, ...], format_name: str
 def show_rule(rule_id: str, config: str | None, rule_paths: tuple[str, ...], format_name: str) -> int:
     """Print a rule as it is written, with its file and the severities in force."""
     policy = load_policy(config, rule_paths)
-    rule = policy.rule_set.rules.get(rule_id)
-    if rule is None:
-        raise EnvauditError(unknown("rule", rule_id, policy.rule_set.rules))
+    if rule_id not in policy.rule_set.ids:
+        raise EnvauditError(unknown("rule", rule_id, policy.rule_set.ids))
+    rule = policy.rule(rule_id)
     source = rule.source
     lines = Path(source.file).read_text("utf-8-sig", "replace").split("\n")[source.line - 1 : source.last_line]
     text = dedent("\n".join(map(printable, lines))) + "\n"
@@ -67,8 +67,9 @@ def test_rules(paths: tuple[str, ...]) -> int:
     files = list(find_rule_files(paths))
     own = set(map(os.path.realpath, files))
     # A configuration's severities are left out: a test is about the rule as it is written.
-    files = files or [Path(rule.source.file) for rule in load_policy().rule_set.rules.values()]
-    found = [rule for rule in load_rules(files).rules.values() if not own or os.path.realpath(rule.source.file) in own]
+    rule_set = load_rules(files) if files else load_policy().rule_set
+    written = (rule_set[rule_id] for rule_id in rule_set.ids)
+    found = [rule for rule in written if not own or os.path.realpath(rule.source.file) in own]
     failures = [failure for rule in found for failure in failed_tests(rule)]
     untested = [f"{rule.source.file}:{rule.source.line}: {rule.id} has no tests" for rule in found if not rule.examples]
     tests = plural(sum(len(rule.examples) for rule in found), "test")

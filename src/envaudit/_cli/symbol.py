@@ -7,8 +7,10 @@ from envaudit._cli.options import with_policy_options, with_target_options, with
 from envaudit._cli.output import emit
 from envaudit._model.errors import EnvauditError
 from envaudit._reports.json import as_json
+from envaudit._reports.views import symbol_text
 from envaudit._rules.policy import load_policy
 from envaudit._scanners.target import TargetOptions
+from envaudit._views.symbol import find_symbol
 
 
 @click.command()
@@ -34,8 +36,6 @@ def symbol(
       envaudit symbol _ZN4dali11start_indexEmmm .venv
       envaudit symbol 'dali::start_*' .venv
     """
-    from envaudit._reports.views import symbol_text
-    from envaudit._views.symbol import find_symbol
 
     if not name.strip():
         raise EnvauditError("the symbol's name is empty")

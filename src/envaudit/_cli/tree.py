@@ -11,8 +11,11 @@ from envaudit._cli.options import with_policy_options, with_target_options, with
 from envaudit._cli.output import emit
 from envaudit._model.errors import EnvauditError
 from envaudit._reports.json import as_json
+from envaudit._reports.views import tree_text
 from envaudit._rules.policy import load_policy
 from envaudit._scanners.target import TargetOptions
+from envaudit._views.load_tree import files_meant, load_tree
+from envaudit._views.places import environment_of, is_outside
 
 
 @click.command()
@@ -39,8 +42,6 @@ def tree(
       envaudit tree build/libmy_op.so .venv
       envaudit tree numpy._core._multiarray_umath
     """
-    from envaudit._reports.views import tree_text
-    from envaudit._views.load_tree import files_meant, load_tree
 
     if os.path.isfile(file) and not options.root:
         target, options = _around(file, target, options)
@@ -58,7 +59,6 @@ def tree(
 
 
 def _around(file: str, target: str | None, options: TargetOptions) -> tuple[str, TargetOptions]:
-    from envaudit._views.places import environment_of, is_outside
 
     with suppress(EnvauditError):
         target = target or environment_of(file) or default_target()

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import compress, repeat
+from operator import xor
 
 from envaudit._formats.elf_layout import ElfLayout
 from envaudit._formats.file_bytes import DamagedError, Span, encode
 
 LONGEST_CHAIN = 4096  # linkers make chains of a few entries
+MANY_NAMES = 64
 DIGITS = b"0123456789abcdefghijklmnopqrstuvw"
 REMAINDERS = bytes(DIGITS[byte % 33] for byte in range(256))
 QUOTIENTS = bytes(DIGITS[byte // 33] for byte in range(256))
@@ -43,12 +46,12 @@ class GnuHash:
     def __init__(self, layout: ElfLayout, table: Span) -> None:
         self._layout = layout
         self.first_hashed: int
-        buckets, self.first_hashed, words, self._shift = table.unpack(layout.order + "4I", 0, "hash table")
+        self._bucket_count, self.first_hashed, words, self._shift = table.unpack(layout.order + "4I", 0, "hash table")
         self._bits = 64 if layout.is_64 else 32
-        if not buckets or not words or words & (words - 1) or self._shift > 31:
+        if not self._bucket_count or not words or words & (words - 1) or self._shift > 31:
             raise DamagedError("has an invalid hash table")
         self._bloom_span = table.span(16, words * self._bits // 8, "hash table")
-        self._bucket_span = table.span(16 + self._bloom_span.size, buckets * 4, "hash table")
+        self._bucket_span = table.span(16 + self._bloom_span.size, self._bucket_count * 4, "hash table")
         start = 16 + self._bloom_span.size + self._bucket_span.size
         self._chain_span = table.span(start, table.size - start, "hash table")
 
@@ -58,6 +61,11 @@ class GnuHash:
 
     def candidates(self, names: Collection[str]) -> Iterator[tuple[str, int]]:
         """Each name with the index of every symbol that may bear it."""
+        if len(names) > max(self._bucket_count, MANY_NAMES):
+            # Against the set of all its hashes, a name is ruled out in a quarter of the time that the filter takes.
+            chains = self._buckets_and_chains[1]
+            hashes = {*chains, *map(xor, chains, repeat(1))}
+            names = list(compress(names, map(hashes.__contains__, map(gnu_hash, names))))
         bloom, shift, first_hashed = self._bloom, self._shift, self.first_hashed
         word_shift, word_mask, bit_mask = self._bits.bit_length() - 1, len(bloom) - 1, self._bits - 1
         past_the_filter = [
@@ -69,7 +77,7 @@ class GnuHash:
         if not past_the_filter:
             return
         buckets, chains = self._buckets_and_chains
-        bucket_count, chain_count = len(buckets), len(chains)
+        bucket_count, chain_count = self._bucket_count, len(chains)
         for name, value in past_the_filter:
             start = position = buckets[value % bucket_count] - first_hashed
             while 0 <= position < chain_count and position - start < LONGEST_CHAIN:

@@ -1,6 +1,5 @@
 """The symbols that an ELF file needs, and how its relocations use them."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
@@ -9,7 +8,7 @@ from operator import not_
 
 from envaudit._formats.elf_hash import SysvHash
 from envaudit._formats.elf_relocations import Relocations
-from envaudit._formats.elf_symbols import STB_WEAK, SymbolTable
+from envaudit._formats.elf_symbols import STB_LOCAL, STB_WEAK, SymbolTable
 from envaudit._formats.elf_versions import INDEX_MASK, read_version_needs
 from envaudit._model.binary import Imports
 
@@ -24,14 +23,12 @@ class ElfImports:
         self.version_needs = read_version_needs(symbols.layout, symbols.strings)
 
         columns = symbols.columns(self._count_to_search(symbols, is_executable))
-        is_undefined = bytearray(map(not_, columns.sections))
+        self._is_import = bytearray(map(not_, columns.sections))
         # An executable holds its own copy of a library's variable, but still needs the original.
         for index, kind in self._relocations.others() if is_executable else ():
-            if kind == COPY_RELOCATIONS.get(self._machine) and index < len(is_undefined):
-                is_undefined[index] = True
-        # A local symbol's binding is zero, and so is the offset of an empty name.
-        self._is_import = bytes(map(all, zip(is_undefined, columns.bindings, columns.name_offsets, strict=True)))
-        self._names = symbols.strings.names(array("I", compress(columns.name_offsets, self._is_import)))
+            if kind == COPY_RELOCATIONS.get(self._machine) and index < len(self._is_import):
+                self._is_import[index] = True
+        self._names = symbols.strings.names(list(compress(columns.name_offsets, self._is_import)))
         self.groups = self._group(compress(zip(columns.versions, columns.bindings, strict=True), self._is_import))
 
     @cached_property
@@ -74,5 +71,6 @@ class ElfImports:
         for (entry, binding), names in members.items():
             need = self.version_needs.get(entry & INDEX_MASK)
             library, version = (need.library, need.version) if need else (None, None)
-            groups.append(Imports(frozenset(names), library, version, binding == STB_WEAK))
+            if binding != STB_LOCAL and (named := frozenset(filter(None, names))):
+                groups.append(Imports(named, library, version, binding == STB_WEAK))
         return tuple(groups)

@@ -4,6 +4,7 @@ import errno
 import struct
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import compress, count
 from typing import Any
 
 from envaudit._model.binary import Damage
@@ -12,9 +13,8 @@ from envaudit._model.tree import Tree
 BYTES_PER_READ = 8 << 10  # reading this much more costs about as much as one more read
 LARGEST_TABLE = 16 << 20  # to hold in memory for the sake of speed
 NAME_BYTES_PER_TABLE_BYTE = 8  # names may share their ends, but not without bound
-SMALL_TABLE = 64 << 10
 CHUNK = 1 << 20
-LONGEST_NAME = 64 << 10
+SHORT_NAME, LONGEST_NAME = 256, 64 << 10
 
 
 class DamagedError(Exception):
@@ -31,6 +31,8 @@ def cut_off(size: int, needed: int) -> DamagedError:
 
 class Span:
     """A range of a file. Slicing reads; like `bytes`, it gives less past the end."""
+
+    __slots__ = ("_start", "_tree", "path", "size")
 
     def __init__(self, tree: Tree, path: str, start: int, size: int) -> None:
         self._tree = tree
@@ -71,23 +73,20 @@ class Span:
 
     def names(self, offsets: Sequence[int]) -> list[str]:
         """The C strings at these offsets."""
-        first = min(offsets, default=0) if self.size > SMALL_TABLE else 0
-        last = min(max(offsets, default=0) + LONGEST_NAME, self.size)
-        table = self.span(first, last - first, "names").table(len(offsets))
-        budget = self.size * NAME_BYTES_PER_TABLE_BYTE + LONGEST_NAME
+        if not offsets:
+            return []
+        first, last = min(offsets), max(offsets)
+        table = self.span(first, min(last + LONGEST_NAME, self.size) - first, "names").table(len(offsets))
+        string_at(table, last - first)  # if the last one ends, they all do
         starts = [offset - first for offset in offsets] if first else offsets
-        if isinstance(table, bytes) and starts:
-            ends = [table.find(0, start, start + LONGEST_NAME) for start in starts]
-            if -1 not in ends and sum(ends) - sum(starts) <= budget:
-                # Decoding them together takes half the time.
-                text = decode(b"\0".join([table[start:end] for start, end in zip(starts, ends, strict=True)]))
-                return list(map(sys.intern, text.split("\0")))
-        names = []
-        for start in starts:
-            names.append(sys.intern(string_at(table, start)))
-            if (budget := budget - len(names[-1])) < 0:
+        names = [table[start : start + SHORT_NAME].partition(b"\0")[0] for start in starts]
+        budget = self.size * NAME_BYTES_PER_TABLE_BYTE + LONGEST_NAME
+        for index in compress(count(), map(SHORT_NAME.__eq__, map(len, names))):
+            names[index] = encode(string_at(table, starts[index]))
+            if (budget := budget - len(names[index])) < 0:
                 raise DamagedError("has more names than it can hold")
-        return names
+        # Decoding them together takes half the time.
+        return list(map(sys.intern, decode(b"\0".join(names)).split("\0")))
 
     def strings(self, prefixes: Sequence[str]) -> Iterator[str]:
         """Each C string from where one of the prefixes occurs, without holding the range in memory."""
@@ -108,10 +107,10 @@ Table = bytes | Span
 
 
 def string_at(table: Table, offset: int) -> str:
-    for size in (256, 4096, LONGEST_NAME):
+    for size in (SHORT_NAME, 4096, LONGEST_NAME):
         text, end, _ = table[offset : offset + size].partition(b"\0")
         if end:
-            return text.decode("utf-8", "surrogateescape")
+            return decode(text)
     raise DamagedError("has a name that lies outside its string table or does not end")
 
 

@@ -1,10 +1,10 @@
 """What cannot be derived from the files: the knowledge sections of rule files."""
 
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 from msgspec import Struct
 
+from envaudit._knowledge.glob_table import GlobTable
 from envaudit._model.names import leaf, stem
 from envaudit._model.package import normalise
 
@@ -64,28 +64,26 @@ class Knowledge(Struct, rename="kebab", dict=True):
         )
 
     def is_driver(self, library: str) -> bool:
-        return any(_matches(leaf(library), pattern) for pattern in self.drivers)
+        return self._drivers.first(leaf(library)) is not None
 
     def family_of(self, library: str) -> Family:
         name = stem(library).lower()
-        if name not in self._families:
-            known = (family for family in self.families if any(_matches(name, glob) for glob in family.libraries))
-            self._families[name] = next(known, None) or Family(name.removeprefix("lib") or name, (name,))
-        return self._families[name]
+        return self._families.first(name) or Family(name.removeprefix("lib") or name, (name,))
 
     def system_library(self, library: str) -> SystemLibrary | None:
-        return next((known for known in self.system_libraries if _matches(leaf(library), known.library)), None)
+        return self._system_libraries.first(leaf(library))
 
     def framework_of(self, key: str) -> Framework | None:
         return next((known for known in self.frameworks if key in map(normalise, (known.name, *known.twins))), None)
 
     @cached_property
-    def _families(self) -> dict[str, Family]:
-        return {}
+    def _drivers(self) -> GlobTable[str]:
+        return GlobTable((glob, glob) for glob in self.drivers)
 
+    @cached_property
+    def _families(self) -> GlobTable[Family]:
+        return GlobTable((glob, family) for family in self.families for glob in family.libraries)
 
-def _matches(name: str, glob: str) -> bool:
-    name, glob = name.lower(), glob.lower()
-    # The cheap test first: compiling a glob costs far more than a scan spends on a library.
-    start = glob.partition("*")[0].partition("?")[0].partition("[")[0]
-    return name.startswith(start) and (name == glob or fnmatchcase(name, glob))
+    @cached_property
+    def _system_libraries(self) -> GlobTable[SystemLibrary]:
+        return GlobTable((known.library, known) for known in self.system_libraries)

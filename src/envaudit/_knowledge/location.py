@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 
+@cache
 def rules_folder() -> Path:
     """In a checkout they are at the top level; a wheel carries them inside the package."""
     package = Path(__file__).resolve().parent.parent

@@ -20,7 +20,7 @@ FRAMEWORK = re.compile(r"([^/]+)\.framework/(?:Versions/[^/]+/)?\1$")
 OWN_CXX_NAME = re.compile(r"__Z(T[VIS])?NK?(?!10__cxxabiv1)\d")
 
 
-class Dyld(Loader):
+class DyldLoader(Loader):
     path_variable = "DYLD_LIBRARY_PATH"
     is_depth_first = True
     shares_all_symbols = True

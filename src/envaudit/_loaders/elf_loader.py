@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
-from itertools import chain
+from itertools import chain, filterfalse
 
 from envaudit._formats.elf import ElfBinary
 from envaudit._loaders.loader import Binding, Loader, Mapping
@@ -38,7 +38,8 @@ class ElfLoader(Loader):
         if not unbound:
             return unbound
         link = image.links.get(group.library or "")
-        for binary in chain([link.image.binary] if link and link.image else [], binding.unversioned_first, more):
+        likeliest = [other.binary for other in ([link.image] if link and link.image else image.linked)]
+        for binary in chain(likeliest, filterfalse(likeliest.__contains__, binding.scope), more):
             if binary is not image.binary and (found := binary.defines(unbound, group.version)):
                 providers.add(binary)
                 definers.update(dict.fromkeys(found, binary))

@@ -40,11 +40,6 @@ class Binding:
         return {image.binary: image for image in (*self.process.global_scope, *self.closure)}
 
     @cached_property
-    def unversioned_first(self) -> list[Binary]:
-        """The scope, in the order that soonest finds a name which no version ties to a library."""
-        return sorted(self.scope, key=lambda binary: bool(binary.versions))
-
-    @cached_property
     def is_complete(self) -> bool:
         """Whether we see every library of the closure."""
         return all(link.image for image in self.closure for link in image.links.values())

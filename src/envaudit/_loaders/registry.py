@@ -1,19 +1,20 @@
 """Which loader a platform has."""
 
-from envaudit._loaders.dyld import Dyld
-from envaudit._loaders.glibc import GlibcLoader
+from importlib import import_module
+
 from envaudit._loaders.loader import Loader
-from envaudit._loaders.musl import MuslLoader
-from envaudit._loaders.windows import WindowsLoader
 from envaudit._model.system import System
 
-LOADERS: dict[str, type[Loader]] = {
-    "glibc": GlibcLoader,
-    "musl": MuslLoader,
-    "macos": Dyld,
-    "windows": WindowsLoader,
+# By name, since a scan needs only one.
+LOADERS = {
+    "glibc": "envaudit._loaders.glibc:GlibcLoader",
+    "musl": "envaudit._loaders.musl:MuslLoader",
+    "macos": "envaudit._loaders.dyld:DyldLoader",
+    "windows": "envaudit._loaders.windows:WindowsLoader",
 }
 
 
 def loader_for(system: System) -> Loader:
-    return LOADERS[system.platform.libc or system.platform.os](system)
+    module, _, name = LOADERS[system.platform.libc or system.platform.os].partition(":")
+    kind: type[Loader] = getattr(import_module(module), name)
+    return kind(system)

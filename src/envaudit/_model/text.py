@@ -3,17 +3,17 @@
 import re
 
 # Control codes, line and direction marks, and the surrogates that stand for bytes which are not UTF-8.
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-SURROGATES = re.compile("[\ud800-\udfff]")
+UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+SURROGATES = "[\ud800-\udfff]"
 
 
 def printable(text: str) -> str:
-    return UNPRINTABLE.sub(_escape, text)
+    return str(text) if text.isprintable() else re.sub(UNPRINTABLE, _escape, text)
 
 
 def encodable(text: str) -> str:
     """For the fields that programs read, where a name must stay as it is wherever JSON can hold it."""
-    return SURROGATES.sub(_escape, text)
+    return str(text) if text.isascii() else re.sub(SURROGATES, _escape, text)
 
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:

@@ -1,7 +1,7 @@
 """The rules, the configuration and the baseline together: what is reported, and what fails a scan."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from envaudit._model.errors import EnvauditError
-from envaudit._model.report import SEVERITIES, THRESHOLDS, Hidden, Report
+from envaudit._model.report import SEVERITIES, THRESHOLDS, Hidden, Report, Severity
 from envaudit._rules.ignores import Ignore, apply_ignores
 from envaudit._rules.rule import Rule
 from envaudit._rules.rule_set import RuleSet, load_rules
@@ -17,16 +17,26 @@ from envaudit._rules.yaml_nodes import unknown
 
 
 class Policy(Struct, frozen=True):
-    rule_set: RuleSet  # with the configured severities
+    rule_set: RuleSet
+    severities: Mapping[str, Severity] = {}  # as configured, by rule
     off: frozenset[str] = frozenset()
     ignores: Sequence[Ignore] = ()
     baseline: frozenset[str] = frozenset()
     fail_on: str = "error"
     fail_on_unchecked: bool = False
 
-    @property
-    def active_rules(self) -> list[Rule]:
-        return [rule for rule in self.rule_set.rules.values() if rule.id not in self.off]
+    def rule(self, rule_id: str) -> Rule:
+        """At its configured severity."""
+        rule, chosen = self.rule_set[rule_id], self.severities.get(rule_id)
+        return replace(rule, severities=[(chosen, when) for _, when in rule.severities]) if chosen else rule
+
+    def active_rules(self, causes: Collection[str]) -> list[Rule]:
+        """Those that are on, and can give a finding where there are these causes."""
+        return [self.rule(rule_id) for rule_id in self.rule_set.ids_for(causes) if rule_id not in self.off]
+
+    def with_all_rules_on(self) -> "Policy":
+        """A rule that is off still explains a failure."""
+        return replace(self, off=frozenset())
 
     def overridden(self, fail_on: str | None, fail_on_unchecked: bool) -> "Policy":
         """Flags win over the configuration."""
@@ -79,18 +89,12 @@ def _configured(file: Path, rule_paths: Sequence[str]) -> Policy:
 
     config = Config(file)
     rule_set = load_rules([*config.rule_paths(), *rule_paths])
-    chosen = config.severities(rule_set.rules)
-    rules = {rule.id: _at_severity(rule, chosen.get(rule.id)) for rule in rule_set.rules.values()}
+    chosen = config.severities(rule_set.ids)
     return Policy(
-        replace(rule_set, rules=rules),
+        rule_set,
+        severities={rule_id: severity for rule_id, severity in chosen.items() if severity in SEVERITIES},
         off=frozenset(rule_id for rule_id, severity in chosen.items() if severity == "off"),
-        ignores=config.ignores(rules),
+        ignores=config.ignores(rule_set.ids),
         fail_on=config.fail_on() or "error",
         fail_on_unchecked=config.fail_on_unchecked(),
     )
-
-
-def _at_severity(rule: Rule, chosen: str | None) -> Rule:
-    if chosen not in SEVERITIES:
-        return rule
-    return replace(rule, severities=[(chosen, when) for _, when in rule.severities])

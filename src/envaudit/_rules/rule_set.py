@@ -1,14 +1,13 @@
 """Loads rule files. The built-in ones come through here like any others."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-
-from msgspec import Struct
 
 from envaudit._knowledge.facts import Knowledge
 from envaudit._knowledge.location import rules_folder
 from envaudit._model.errors import EnvauditError
+from envaudit._rules.failure_subject import CAUSES
 from envaudit._rules.knowledge_sections import SECTIONS, read_knowledge
 from envaudit._rules.rule import Rule, compile_rule
 from envaudit._rules.yaml_nodes import Node, read_documents
@@ -17,19 +16,52 @@ FORMAT_VERSION = "1"
 SUFFIXES = (".yaml", ".yml")
 
 
-class RuleSet(Struct, frozen=True):
-    rules: dict[str, Rule]
-    knowledge: Knowledge
+class RuleSet:
+    """Reading all the built-in rules would be a tenth of a scan, so that of a cause waits until it is asked for."""
 
+    def __init__(self, files: Iterable[Path]) -> None:
+        self.knowledge = Knowledge()
+        self._rules: dict[str, Rule | Path] = {}
+        for file in files:
+            if file.parent == rules_folder() and file.stem in CAUSES:
+                self._rules[file.stem] = file
+            else:
+                self._add(file)
 
-def built_in_files() -> list[Path]:
-    folder = rules_folder()
-    return [*sorted(folder.glob("*.yaml")), *sorted(folder.glob("knowledge/*.yaml"))]
+    @property
+    def ids(self) -> Collection[str]:
+        return self._rules.keys()
+
+    def __getitem__(self, rule_id: str) -> Rule:
+        rule = self._rules[rule_id]
+        if isinstance(rule, Path):
+            (document,) = read_documents(rule)
+            (node,) = _sections(document)["rules"].items()
+            rule = self._rules[rule_id] = compile_rule(node)
+        return rule
+
+    def ids_for(self, causes: Collection[str]) -> list[str]:
+        """Of the rules that can give a finding where there are these causes."""
+        return [rule_id for rule_id in self._rules if rule_id in causes or rule_id not in CAUSES]
+
+    def _add(self, file: Path) -> None:
+        for document in read_documents(file):
+            sections = _sections(document)
+            self.knowledge = self.knowledge.extended(read_knowledge(sections))
+            for node in sections["rules"].items() if "rules" in sections else ():
+                rule = compile_rule(node)
+                if rule.id in self._rules:
+                    earlier = self[rule.id].source
+                    node.fail(f"duplicate id {rule.id!r}, first used at {earlier.file}:{earlier.line}")
+                self._rules[rule.id] = rule
 
 
 def load_rules(paths: Iterable[str | os.PathLike[str]] = ()) -> RuleSet:
-    """The built-in rules, then those in these files and folders."""
-    return read_rule_files([*built_in_files(), *find_rule_files(paths)])
+    """The built-in rules, then those in these files and folders. A file that is named twice is read once."""
+    folder = rules_folder()
+    built_in = [*sorted(folder.glob("*.yaml")), *sorted(folder.glob("knowledge/*.yaml"))]
+    own = {file.resolve(): file for file in find_rule_files(paths)}
+    return RuleSet([*built_in, *(file for real_path, file in own.items() if real_path not in built_in)])
 
 
 def find_rule_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path]:
@@ -45,21 +77,6 @@ def find_rule_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path]:
             yield path
         else:
             raise EnvauditError(f"{path}: no such rule file or folder")
-
-
-def read_rule_files(files: Iterable[Path]) -> RuleSet:
-    rules: dict[str, Rule] = {}
-    knowledge = Knowledge()
-    for file in {os.path.realpath(file): file for file in files}.values():
-        for document in read_documents(file):
-            sections = _sections(document)
-            knowledge = knowledge.extended(read_knowledge(sections))
-            for node in sections["rules"].items() if "rules" in sections else ():
-                rule = compile_rule(node)
-                if earlier := rules.get(rule.id):
-                    node.fail(f"duplicate id {rule.id!r}, first used at {earlier.source.file}:{earlier.source.line}")
-                rules[rule.id] = rule
-    return RuleSet(rules, knowledge)
 
 
 def _sections(document: Node) -> dict[str, Node]:

@@ -4,7 +4,6 @@ import posixpath
 
 from envaudit._model.java import Artifact, ClassPath
 from envaudit._model.tree import Tree
-from envaudit._scanners.java_names import coordinates
 from envaudit._scanners.survey import Survey
 from envaudit._scanners.walk import native_paths
 
@@ -18,6 +17,8 @@ def is_javacpp_cache(tree: Tree, path: str, names: list[str]) -> bool:
 
 
 def scan_javacpp_cache(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
+    from envaudit._scanners.java_names import coordinates
+
     survey = Survey("javacpp-cache", path)
     artifacts = []
     for folder in _jar_folders(tree, path, tree.names(path)):

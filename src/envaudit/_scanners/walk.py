@@ -11,21 +11,8 @@ SKIPPED_FOLDERS = frozenset({"__pycache__", ".git", ".hg", "conda-meta", "includ
 # Programs and the binaries of macOS frameworks have no suffix. Elsewhere such files are data, by the thousand.
 PROGRAM_FOLDER = re.compile(r"(^|/)(s?bin|libexec|Scripts|MacOS)$|\.framework(/Versions/[^/]+)?$")
 NOT_A_PROGRAM = re.compile(r"\.(py[ci]?|sh|c?sh|fish|ps1|bat|nu|txt|json|conf)$")
-NATIVE_HINTS = (
-    ".so",
-    ".dylib",
-    ".jnilib",
-    ".dll",
-    ".DLL",
-    ".pyd",
-    ".exe",
-    ".jar",
-    "bin/",
-    "libexec/",
-    "Scripts/",
-    ".framework/",
-)
-HINT = re.compile("|".join(map(re.escape, NATIVE_HINTS)))
+SUFFIX_HINT = re.compile(r"\.(?:so|dylib|jnilib|dll|DLL|pyd|exe|jar|framework/)")
+HINTS = (SUFFIX_HINT, *map(re.compile, ("bin/", "libexec/", "Scripts/")))
 
 
 def may_be_native(path: str) -> bool:
@@ -36,14 +23,13 @@ def may_be_native(path: str) -> bool:
 
 
 def hinted_lines(text: str) -> list[str]:
-    """The lines with one of the hints. Searching the whole text for each is many times quicker than a pattern."""
+    """The lines with one of the hints. A pattern that starts with fixed text is many times quicker than their union."""
     ends = {}
-    for hint in NATIVE_HINTS:
-        at = text.find(hint)
-        while at >= 0:
-            end = text.find("\n", at)
-            end = ends[text.rfind("\n", 0, at) + 1] = len(text) if end < 0 else end
-            at = text.find(hint, end)
+    for hint in HINTS:
+        end = 0
+        while found := hint.search(text, end):
+            end = text.find("\n", found.start())
+            end = ends[text.rfind("\n", 0, found.start()) + 1] = len(text) if end < 0 else end
     return [text[start : ends[start]] for start in sorted(ends)]
 
 
@@ -83,6 +69,6 @@ def native_paths(
 ) -> list[str]:
     paths = []
     for folder, entries in walk(tree, top, unchecked, skip):
-        names = entries if PROGRAM_FOLDER.search(folder) else filter(HINT.search, entries)
+        names = entries if PROGRAM_FOLDER.search(folder) else filter(SUFFIX_HINT.search, entries)
         paths += [path for name in names if entries[name] != "folder" and may_be_native(path := f"{folder}/{name}")]
     return paths

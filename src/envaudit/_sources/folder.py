@@ -1,7 +1,6 @@
 """The host's file system, or one folder of it taken as a root."""
 
 import errno
-import io
 import os
 import stat
 import sys
@@ -10,6 +9,8 @@ from collections.abc import Mapping
 from envaudit._model.tree import Entry, Kind, Tree
 
 MOST_OPEN_FILES = 8
+# Opening a FIFO would otherwise wait for a writer, and Windows would translate line ends.
+OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 
 
@@ -28,7 +29,7 @@ class FolderTree(Tree):
         super().__init__()
         self._root = os.path.realpath(root).rstrip(os.sep) if root else ""
         self._has_drives = sys.platform == "win32" and not root
-        self._open: dict[str, io.FileIO] = {}
+        self._open: dict[str, int] = {}
 
     def entry(self, real_path: str) -> Entry | None:
         try:
@@ -50,15 +51,18 @@ class FolderTree(Tree):
             }
 
     def read(self, real_path: str, offset: int, size: int) -> bytes:
-        file = self._open.get(real_path) or self._open_file(real_path)
+        descriptor = self._open[real_path] if real_path in self._open else self._open_file(real_path)
         if sys.platform == "win32":
-            file.seek(offset)
-            return file.read(size)
-        return os.pread(file.fileno(), size, offset)
+            os.lseek(descriptor, offset, os.SEEK_SET)
+            return os.read(descriptor, size)
+        return os.pread(descriptor, size, offset)
 
     def close(self) -> None:
         while self._open:
-            self._open.popitem()[1].close()
+            os.close(self._open.popitem()[1])
+
+    def __del__(self) -> None:
+        self.close()
 
     def spell(self, path: str) -> str:
         return path[1:].replace("/", os.sep) if self._has_drives else path
@@ -73,20 +77,15 @@ class FolderTree(Tree):
             return real_path[1:] + ("/" if real_path.endswith(":") else "")
         return self._root + real_path
 
-    def _open_file(self, real_path: str) -> io.FileIO:
+    def _open_file(self, real_path: str) -> int:
         if len(self._open) >= MOST_OPEN_FILES:
-            self._open.pop(next(iter(self._open))).close()
-        file = io.FileIO(self._host_path(real_path), opener=_open_without_waiting)
-        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-            file.close()
+            os.close(self._open.pop(next(iter(self._open))))
+        descriptor = os.open(self._host_path(real_path), OPEN_FLAGS)
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            os.close(descriptor)
             raise OSError(errno.EINVAL, "not a regular file", real_path)
-        self._open[real_path] = file
-        return file
-
-
-def _open_without_waiting(path: str, flags: int) -> int:
-    # Opening a FIFO would wait for a writer.
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+        self._open[real_path] = descriptor
+        return descriptor
 
 
 def _other_kind(child: os.DirEntry[str]) -> Kind:

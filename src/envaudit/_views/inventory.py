@@ -29,7 +29,7 @@ class Inventory(Struct, frozen=True):
     packages: list[Holding]
 
 
-def inventory(scene: Scene) -> Inventory:
+def take_inventory(scene: Scene) -> Inventory:
     environment = scene.environment
     owners = sorted(
         {file.owner for file in environment.files}, key=lambda one: (not one, one.label.lower() if one else "")
