@@ -1,13 +1,14 @@
 """What a symbol's name says: its readable form, its namespace and its C++ ABI."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal
 
 CxxAbi = Literal["new", "old", "libc++"]
 
 LONGEST_DEMANGLED = 4096
 ITANIUM_START = re.compile(r"(_?_Z)(?:T[VISTC]|GV|Thn\d+_)?(N[rVK]*[RO]?)?")
+NAME_LENGTH = re.compile(r"\d{1,4}")
 C_PREFIX = re.compile(r"_*(?:[A-Za-z][A-Za-z0-9]*_|[A-Z]{2,}(?=[a-z])|[a-z]{2,}(?=[A-Z])|[A-Z][a-z]+(?=[A-Z]))")
 INLINE_NAMESPACES = re.compile(r"(?<=std::)(__cxx11|__1|__ndk1)::|\[abi:\w+\]")
 MSVC_NOISE = re.compile(r"\b(public:|protected:|private:|class|struct|enum|__cdecl|__thiscall) ")
@@ -73,6 +74,7 @@ def function_prefix(name: str) -> str | None:
     return name[: end + (2 if constructor else 0)]
 
 
+@lru_cache(1 << 15)
 def namespace_prefixes(name: str) -> tuple[str, ...]:
     """How other symbols of its outermost namespace, or of its C prefix, start."""
     start = ITANIUM_START.match(name)
@@ -104,7 +106,7 @@ def _components(name: str) -> tuple[list[str], int]:
         return [], 0
     parts: list[str] = []
     at = start.end()
-    while (length := re.compile(r"\d{1,4}").match(name, at)) and (start[2] or not parts):
+    while (length := NAME_LENGTH.match(name, at)) and (start[2] or not parts):
         at = length.end() + int(length[0])
         parts.append(name[length.end() : at])
     return parts, at

@@ -40,15 +40,18 @@ def explain(case: Shortfall) -> Underlinked | None:
 
 def _covering(case: Shortfall) -> list[Binary]:
     """Few libraries that together have every symbol; none if some symbol is nowhere."""
-    remaining, chosen = set(case.symbols), []
-    for neighbours in _neighbours(case):
-        have = {binary: found for binary in neighbours if (found := binary.defines(remaining))}
-        while have and (best := max(have, key=lambda binary: len(have[binary] & remaining))) and have[best] & remaining:
-            chosen.append(best)
-            remaining -= have.pop(best)
-        if not remaining:
-            return chosen
-    return []
+    remaining, shares = set(case.symbols), {}
+    while remaining:
+        # Asking every library for thousands of symbols is slow, so one symbol picks those that are worth asking.
+        sample = {min(remaining)}
+        definers = ([binary for binary in group if binary.defines(sample)] for group in _neighbours(case))
+        have = {binary: binary.defines(remaining) for binary in next(filter(None, definers), [])}
+        if not have:
+            return []
+        best = max(have, key=lambda binary: len(have[binary]))
+        shares[best] = len(have[best])
+        remaining -= have[best]
+    return sorted(shares, key=lambda binary: -shares[binary])
 
 
 def _neighbours(case: Shortfall) -> Iterator[list[Binary]]:

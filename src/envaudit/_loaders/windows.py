@@ -30,11 +30,14 @@ class WindowsLoader(Loader):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         self._providers = RecordedProviders()
+        self._keys: dict[str, str] = {}
         self._variables = {name.upper(): value for name, value in system.variables.items()}
 
     def key(self, name: str) -> str:
-        name = leaf(name).lower()
-        return name if "." in name else f"{name}.dll"
+        if name not in self._keys:
+            plain = leaf(name).lower()
+            self._keys[name] = plain if "." in plain else f"{plain}.dll"
+        return self._keys[name]
 
     def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
         key = self.key(name)

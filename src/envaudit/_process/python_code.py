@@ -11,6 +11,8 @@ from envaudit._process.python_source import Import, Source
 
 TEST_FOLDERS = re.compile(r"(^|\.)(tests?|testing|examples?|benchmarks?)\.")
 IMPORT_STATEMENT = re.compile(rb"import(?:_module)?\b\s*(?:\([^)]*|(?:[^\n\\]|\\\r?\n)*)|from\s+[\w.]+|__import__\(.*")
+DEFINITION = re.compile(rb"\n(?:def |class |@)")
+IMPORT_WORD = re.compile(rb"\b(?:import|import_module|__import__)\b")
 
 
 class PackageCode:
@@ -60,15 +62,14 @@ class PackageCode:
     def imports(self, module: str) -> Sequence[Import]:
         if module not in self._imports:
             # Syntax trees are large, so only those that are asked for by name are kept.
-            source = self._sources[module] if module in self._sources else self._parse(module)
-            source = source or self._parse(module, _only_imports(self.text(module)) if module in self.paths else b"")
+            source = self._sources.get(module) or (self._parse_imports(module) if module in self.paths else None)
             self._imports[module] = source.imports(self._is_python_2) if source else ()
         return self._imports[module]
 
     def source(self, module: str) -> Source | None:
         """None if it cannot be parsed, as Python 2 code cannot."""
         if module not in self._sources:
-            self._sources[module] = self._parse(module)
+            self._sources[module] = self._parse(module, self.text(module)) if module in self.paths else None
         return self._sources[module]
 
     def text(self, module: str) -> bytes:
@@ -92,18 +93,27 @@ class PackageCode:
             self._import_words[module] = frozenset(re.findall(rb"\w+", statements))
         return self._import_words[module]
 
-    def _parse(self, module: str, text: bytes | None = None) -> Source | None:
-        if module not in self.paths:
-            return None
+    def _parse_imports(self, module: str) -> Source | None:
+        text = self.text(module)
+        end = _end_of_imports(text)
+        start = self._parse(module, text, end) if end is not None else None
+        return start or self._parse(module, text) or self._parse(module, _only_imports(text))
+
+    def _parse(self, module: str, text: bytes, end: int | None = None) -> Source | None:
         try:
-            return Source(
-                self.text(module) if text is None else text,
-                module,
-                self.paths[module].endswith("/__init__.py"),
-                self.os,
-            )
+            return Source(text, module, self.paths[module].endswith("/__init__.py"), self.os, end)
         except SyntaxError:
             return None
+
+
+def _end_of_imports(text: bytes) -> int | None:
+    """Most files import nothing after their first definition, and parsing the rest would be most of the work."""
+    first = DEFINITION.search(text)
+    if first is None or b"def " in text[: first.start()]:
+        return None  # a function that imports may be called further down
+    lines = (line.lstrip() for line in text[first.start() :].split(b"\n") if b"import" in line)
+    is_code = any(IMPORT_WORD.search(line) and not line.startswith((b"#", b">>>")) for line in lines)
+    return None if is_code else first.start()
 
 
 def _only_imports(text: bytes) -> bytes:

@@ -54,13 +54,14 @@ class Import(Struct, frozen=True):
 
 
 class Source:
-    """Raises SyntaxError for a file that this Python cannot parse."""
+    """Raises SyntaxError for a file that this Python cannot parse. With an `end`, only what is before it is read."""
 
-    def __init__(self, data: bytes, module: str, is_package: bool, os: OperatingSystem) -> None:
+    def __init__(self, data: bytes, module: str, is_package: bool, os: OperatingSystem, end: int | None = None) -> None:
         self._package = module if is_package else module.rpartition(".")[0]
         self._os = os
         self._data = data
         self._flags: dict[str, bool] = {}
+        self._lines_by_word: dict[str, list[int]] = {}
         self.statements: list[Statement] = []
         self.functions: dict[str, Function] = {}
         if len(data) > LARGEST_SOURCE:
@@ -68,14 +69,13 @@ class Source:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                self._read_block(ast.parse(data).body, Runs.ALWAYS, None)
+                self._read_block(ast.parse(data[:end]).body, Runs.ALWAYS, None)
         except (ValueError, RecursionError, MemoryError) as error:
             raise SyntaxError(str(error)) from error
 
     def statements_with(self, *words: str) -> list[Statement]:
         """Those whose text has one of the words. Walking every statement's tree would be far slower."""
-        pattern = re.compile(b"|".join(re.escape(word.encode("utf-8", "surrogateescape")) for word in words))
-        hits = [bisect_right(self._line_starts, found.start()) for found in pattern.finditer(self._data)]
+        hits = sorted({line for word in words for line in self._lines_with(word)})
         starts = self._statement_lines
         firsts = dict.fromkeys(starts[at - 1] for line in hits if (at := bisect_right(starts, line)))
         return [
@@ -113,6 +113,16 @@ class Source:
                 lines[name] = line
                 pending += [(callee, line) for callee, _ in calls.get(name, [])]
         return lines
+
+    def _lines_with(self, word: str) -> list[int]:
+        if word not in self._lines_by_word:
+            needle, lines, starts = word.encode("utf-8", "surrogateescape"), [], self._line_starts
+            at = self._data.find(needle)
+            while 0 <= at < len(self._data):
+                lines.append(bisect_right(starts, at))
+                at = self._data.find(needle, starts[lines[-1]])
+            self._lines_by_word[word] = lines
+        return self._lines_by_word[word]
 
     @cached_property
     def _line_starts(self) -> list[int]:
