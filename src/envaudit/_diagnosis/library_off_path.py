@@ -2,19 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Hashable, Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Hashable
 
 from envaudit._diagnosis.cause import Cause, FilePath, Words, paths
 from envaudit._diagnosis.missing_library import is_proven_misplaced
 from envaudit._diagnosis.scene import Case, Scene
 from envaudit._formats.elf import ElfBinary
+from envaudit._loaders.ld_so_conf import read_ld_so_conf
 from envaudit._model.binary import Binary
 from envaudit._model.environment import is_within
 from envaudit._model.java import is_in_archive
 from envaudit._model.load import MissingLibrary
 from envaudit._model.names import leaf
-from envaudit._model.tree import Tree
 
 LOCAL_FOLDERS = ("/usr/local/lib", "/usr/local/lib64")
 
@@ -40,7 +39,7 @@ def explain(case: Case[MissingLibrary]) -> LibraryOffPath | None:
         name != case.failure.name and scene.system.platform.os == "linux"
     ):
         return None  # no search is made for it
-    configured = list(_configured_folders(scene.system.tree, "/etc/ld.so.conf", set())) if scene.system.visible else []
+    configured = scene.shared(_configured_folders)
     for path in [
         *_in_environment(case, name),
         *(f"{folder}/{name}" for folder in _outside_folders(scene, name, configured)),
@@ -102,16 +101,5 @@ def _outside_folders(scene: Scene, name: str, configured: list[str]) -> list[str
     return [*configured, *LOCAL_FOLDERS, *(known.folders if known else ()), *base]
 
 
-def _configured_folders(tree: Tree, path: str, seen: set[str]) -> Iterator[str]:
-    if path in seen or len(seen) > 256:
-        return
-    seen.add(path)
-    for line in (tree.read_text(path) or "").splitlines():
-        words = line.partition("#")[0].split()
-        if words[:1] == ["include"] and len(words) > 1:
-            folder, pattern = posixpath.split(posixpath.join(posixpath.dirname(path), words[1]))
-            for name in tree.names(folder):
-                if fnmatchcase(name, pattern):
-                    yield from _configured_folders(tree, f"{folder}/{name}", seen)
-        elif words and words[0].startswith("/"):
-            yield words[0].rstrip("/")
+def _configured_folders(scene: Scene) -> list[str]:
+    return read_ld_so_conf(scene.system.tree) if scene.system.visible else []

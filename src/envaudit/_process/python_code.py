@@ -7,7 +7,7 @@ from functools import cached_property
 from envaudit._model.environment import Environment
 from envaudit._model.package import Package
 from envaudit._process.python_host import restricts_dll_search
-from envaudit._process.python_source import Import, Source
+from envaudit._process.python_source import Import, Source, with_parents
 
 TEST_FOLDERS = re.compile(r"(^|\.)(tests?|testing|examples?|benchmarks?)\.")
 IMPORT_STATEMENT = re.compile(rb"import(?:_module)?\b\s*(?:\([^)]*|(?:[^\n\\]|\\\r?\n)*)|from\s+[\w.]+|__import__\(.*")
@@ -41,10 +41,10 @@ class PackageCode:
                     paths[module.removesuffix(".__init__")] = path
         return paths | {path.rpartition("/")[2].replace(".", "-"): path for path in self.package.startup_files}
 
-    def is_top_level(self, module: str) -> bool:
+    @cached_property
+    def top_level(self) -> list[str]:
         """A namespace package has no file, so its children are at the top."""
-        parts = module.split(".")
-        return not any(".".join(parts[:count]) in self.paths for count in range(1, len(parts)))
+        return [module for module in self.paths if self.paths.keys().isdisjoint(with_parents(module)[:-1])]
 
     def mentioning(self, *words: str) -> Iterator[str]:
         needles = [word.encode("utf-8", "surrogateescape") for word in words]

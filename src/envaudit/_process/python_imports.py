@@ -77,7 +77,7 @@ def is_never_imported(code: PackageCode, module: str) -> bool:
 
 def entry_points(code: PackageCode, module: str) -> list[str]:
     """What a user of the package imports: the top-level package of the module, and the one named like the package."""
-    tops = [name for name in code.paths if code.is_top_level(name) and not name.endswith("-pth")]
+    tops = [name for name in code.top_level if not name.endswith("-pth")]
     own = [name for name in tops if name in with_parents(module)]
     namesakes = [name for name in tops if any(_is_namesake(name, alias) for alias in code.package.aliases)]
     return own + namesakes or (tops if len(tops) == 1 else [])

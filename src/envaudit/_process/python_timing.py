@@ -47,7 +47,7 @@ class _Timing:
         return False
 
     def _may_be_imported(self, module: str) -> bool:
-        if self._code.is_top_level(module) or self._target is None:
+        if module in self._code.top_level or self._target is None:
             return True
         # A user who imports either this module or the target runs this one first.
         if module in with_parents(self._target) or any(
