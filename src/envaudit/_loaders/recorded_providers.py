@@ -1,5 +1,6 @@
 """Binding where each import names its library, as on macOS and Windows."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from envaudit._model.binary import Binary, Imports
@@ -13,15 +14,14 @@ LinkOf = Callable[[Image, str], Link | None]
 
 class RecordedProviders:
     def __init__(self) -> None:
-        self._indirect: dict[tuple[Imports, Binary], frozenset[str]] = {}
+        self._own: dict[Binary, set[str]] = defaultdict(set)  # the names that each is known to define itself
 
     def unresolved(self, group: Imports, provider: Image, link_of: LinkOf) -> frozenset[str]:
         """The names that a provider neither defines nor passes on to a library that does."""
-        binary = provider.binary
-        if (group, binary) not in self._indirect:
-            own = {name for name in binary.defines(group.names) if binary.forward(name) is None}
-            self._indirect[group, binary] = group.names - own
-        return frozenset(name for name in self._indirect[group, binary] if not _resolves(name, provider, link_of))
+        binary, own = provider.binary, self._own[provider.binary]
+        if rest := group.names - own:
+            own.update(name for name in binary.defines(rest) if binary.forward(name) is None)
+        return frozenset(name for name in rest - own if not _resolves(name, provider, link_of))
 
 
 def _resolves(name: str, image: Image, link_of: LinkOf) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from envaudit._formats.file_bytes import encode
 from envaudit._model.environment import Environment
 from envaudit._model.package import Package
 from envaudit._process.python_host import restricts_dll_search
@@ -11,6 +12,7 @@ from envaudit._process.python_source import Import, Source, with_parents
 
 TEST_FOLDERS = re.compile(r"(^|\.)(tests?|testing|examples?|benchmarks?)\.")
 IMPORT_STATEMENT = re.compile(rb"import(?:_module)?\b\s*(?:\([^)]*|(?:[^\n\\]|\\\r?\n)*)|from\s+[\w.]+|__import__\(.*")
+DOCTEST = re.compile(rb"\n[ \t]*>>>.*")
 DEFINITION = re.compile(rb"\n(?:def |class |@)")
 IMPORT_WORD = re.compile(rb"\b(?:import|import_module|__import__)\b")
 
@@ -47,16 +49,21 @@ class PackageCode:
         return [module for module in self.paths if self.paths.keys().isdisjoint(with_parents(module)[:-1])]
 
     def mentioning(self, *words: str) -> Iterator[str]:
-        needles = [word.encode("utf-8", "surrogateescape") for word in words]
+        needles = list(map(encode, words))
         for module in self.paths:
             if any(map(self.text(module).__contains__, needles)):
                 yield module
+
+    def naming(self, identifier: str) -> Iterator[str]:
+        """Those that have it as a whole word."""
+        whole = re.compile(rb"%s\b(?<!\w%s)" % ((re.escape(encode(identifier)),) * 2))
+        return (module for module in self.mentioning(identifier) if whole.search(self.text(module)))
 
     def importers_of(self, module: str) -> Iterator[tuple[str, Import]]:
         """The statements of this package that name the module."""
         word = module.rpartition(".")[2]
         for importer in self.mentioning(word):
-            if word.encode("utf-8", "surrogateescape") in self._words_in_imports(importer):
+            if encode(word) in self._words_in_imports(importer):
                 yield from ((importer, found) for found in self.imports(importer) if module in found.modules)
 
     def imports(self, module: str) -> Sequence[Import]:
@@ -89,7 +96,7 @@ class PackageCode:
 
     def _words_in_imports(self, module: str) -> frozenset[bytes]:
         if module not in self._import_words:
-            statements = b" ".join(IMPORT_STATEMENT.findall(self.text(module)))
+            statements = b" ".join(IMPORT_STATEMENT.findall(DOCTEST.sub(b"", self.text(module))))
             self._import_words[module] = frozenset(re.findall(rb"\w+", statements))
         return self._import_words[module]
 

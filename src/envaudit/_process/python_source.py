@@ -11,6 +11,7 @@ from itertools import accumulate
 
 from msgspec import Struct
 
+from envaudit._formats.file_bytes import encode
 from envaudit._model.platform import OperatingSystem
 from envaudit._process.python_conditions import decide
 
@@ -116,7 +117,7 @@ class Source:
 
     def _lines_with(self, word: str) -> list[int]:
         if word not in self._lines_by_word:
-            needle, lines, starts = word.encode("utf-8", "surrogateescape"), [], self._line_starts
+            needle, lines, starts = encode(word), [], self._line_starts
             at = self._data.find(needle)
             while 0 <= at < len(self._data):
                 lines.append(bisect_right(starts, at))

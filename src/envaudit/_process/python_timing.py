@@ -36,7 +36,7 @@ class _Timing:
     def _may_be_called(self, function: Function) -> bool:
         if function.decorator_list or function.name.startswith("__"):
             return True
-        for module in self._code.mentioning(function.name):
+        for module in self._code.naming(function.name):
             source = self._code.source(module)
             if source is None:
                 return True
