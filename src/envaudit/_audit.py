@@ -18,7 +18,7 @@ from envaudit._model.report import SEVERITIES, Finding, Report, Target
 from envaudit._model.text import encodable
 from envaudit._process.judge import judge
 from envaudit._rules.findings import apply_rules
-from envaudit._rules.inventory_subjects import duplicates
+from envaudit._rules.library_group_subject import duplicates
 from envaudit._rules.policy import Policy, hide_accepted, load_policy
 from envaudit._scanners.target import TargetOptions, open_target
 

@@ -6,7 +6,7 @@ from packaging.markers import Marker
 from packaging.requirements import Requirement
 
 from envaudit._model.package import normalise
-from envaudit._scanners.distribution import read_requirement
+from envaudit._scanners.requirement_text import read_requirement
 
 SHAPES = ["A_b.c (>=1.0, <2) ; extra == 'x'", "a[b,c]~=1.2", "a @ file:///a.whl", "a==1.*,!=1.2rc1", "a===odd", "a"]
 

@@ -13,8 +13,8 @@ from envaudit._cli.options import with_policy_options, with_target_options, with
 from envaudit._cli.output import emit
 from envaudit._cli.progress import progress_bar
 from envaudit._model.errors import EnvauditError
+from envaudit._reports.explanation_text import explanation_text
 from envaudit._reports.json import as_json
-from envaudit._reports.views import explanation_text
 from envaudit._rules.policy import load_policy
 from envaudit._scanners.target import TargetOptions
 from envaudit._views.explanation import Explainer

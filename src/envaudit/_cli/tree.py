@@ -11,7 +11,7 @@ from envaudit._cli.options import with_policy_options, with_target_options, with
 from envaudit._cli.output import emit
 from envaudit._model.errors import EnvauditError
 from envaudit._reports.json import as_json
-from envaudit._reports.views import tree_text
+from envaudit._reports.tree_text import tree_text
 from envaudit._rules.policy import load_policy
 from envaudit._scanners.target import TargetOptions
 from envaudit._views.load_tree import files_meant, load_tree

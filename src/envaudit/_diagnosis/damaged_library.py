@@ -2,9 +2,10 @@
 
 from collections.abc import Hashable, Iterator
 
+from envaudit._diagnosis.broken_installation import role_when_broken
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Blame, Cause, paths
-from envaudit._diagnosis.missing_file import role_when_broken
-from envaudit._diagnosis.scene import Case, Scene
+from envaudit._diagnosis.scene import Scene
 from envaudit._diagnosis.stale_cache import stale_files
 from envaudit._model.binary import Unusable
 from envaudit._model.load import MissingLibrary, UnusableLibrary

@@ -37,8 +37,9 @@ from envaudit._diagnosis import (
     wheel_tags,
     wrong_platform,
 )
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Cause, paths
-from envaudit._diagnosis.scene import Case, Scene
+from envaudit._diagnosis.scene import Scene
 from envaudit._diagnosis.shortfall import Shortfall
 from envaudit._model import load
 from envaudit._model.environment import ROLES

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Cause
-from envaudit._diagnosis.scene import Case, Scene
+from envaudit._diagnosis.scene import Scene
 from envaudit._model.load import Refusal
 
 

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import combinations
 
 from envaudit._diagnosis.cause import Blame, Cause, paths
-from envaudit._diagnosis.load_order_conflict import load_after, working_roots
+from envaudit._diagnosis.coexistence import load_after, working_roots
 from envaudit._diagnosis.scene import Scene
 from envaudit._knowledge.facts import Embedded, Family
 from envaudit._model.binary import Binary

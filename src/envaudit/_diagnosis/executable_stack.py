@@ -2,8 +2,9 @@
 
 from collections.abc import Hashable, Iterator
 
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Cause
-from envaudit._diagnosis.scene import Case, Scene
+from envaudit._diagnosis.scene import Scene
 from envaudit._formats.elf import ElfBinary
 from envaudit._model.load import Refusal
 

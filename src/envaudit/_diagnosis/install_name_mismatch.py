@@ -3,9 +3,9 @@
 import posixpath
 from collections.abc import Hashable
 
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Cause, FilePath, paths
-from envaudit._diagnosis.missing_library import is_proven_misplaced
-from envaudit._diagnosis.scene import Case
+from envaudit._diagnosis.certainty import is_proven_misplaced
 from envaudit._model.binary import Binary
 from envaudit._model.load import MissingLibrary
 from envaudit._model.names import BUNDLING_HASH, leaf

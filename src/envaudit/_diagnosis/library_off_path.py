@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections.abc import Hashable
 
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Cause, FilePath, Words, paths
-from envaudit._diagnosis.missing_library import is_proven_misplaced
-from envaudit._diagnosis.scene import Case, Scene
+from envaudit._diagnosis.certainty import is_proven_misplaced
+from envaudit._diagnosis.scene import Scene
 from envaudit._formats.elf import ElfBinary
 from envaudit._loaders.ld_so_conf import read_ld_so_conf
 from envaudit._model.binary import Binary

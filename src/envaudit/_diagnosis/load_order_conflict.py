@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths, symbols
-from envaudit._diagnosis.scene import Case, Scene
+from envaudit._diagnosis.coexistence import load_after, working_roots
+from envaudit._diagnosis.scene import Scene
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
-from envaudit._model.load import Failure, Load, MissingSymbols, MissingVersions, Refusal
+from envaudit._model.load import Failure, MissingSymbols, MissingVersions, Refusal
 from envaudit._model.names import leaf
-from envaudit._process.judgement import Outcome, Preload
+from envaudit._process.judgement import Outcome
 
 
 class LoadOrderConflict(Cause, frozen=True, kw_only=True):
@@ -64,25 +66,6 @@ def check(scene: Scene) -> Iterator[LoadOrderConflict]:
                     settled.add(pair)
                     own = next(other for other, others in users.items() if victim in others)
                     yield _conflict(scene, name, (first, copy), (victim, own), failures)
-
-
-def load_after(scene: Scene, first: Outcome, second: Outcome) -> Load:
-    assert second.file.binary is not None
-    process = scene.judgement.after([*first.preloads, Preload(first.file.path), *second.preloads])
-    return scene.loader.open(process, second.file.binary, second.file.path)
-
-
-def working_roots(scene: Scene) -> list[Outcome]:
-    """What the interpreter can load, and some package would."""
-    roots = []
-    for outcome in scene.judgement.outcomes:
-        file = outcome.file
-        if outcome.failures or file.owner is None or file.for_jvm or outcome.load.root is outcome.load.process.program:
-            continue
-        # Nearly every conda package of libraries has a main binary, which no Python code opens.
-        if file.module or (file.owner.installer != "conda" and file is scene.packages.main_binary(file.owner)):
-            roots.append(outcome)
-    return roots
 
 
 def _contested(scene: Scene) -> list[tuple[str, dict[Binary | None, list[Outcome]]]]:

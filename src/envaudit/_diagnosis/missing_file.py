@@ -1,16 +1,14 @@
 """A native file that a package's record lists is not there."""
 
-import re
 from collections.abc import Hashable, Iterator
 
+from envaudit._diagnosis.broken_installation import role_when_broken
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Blame, Cause, paths
 from envaudit._diagnosis.clobbered_file import replaced_packages
-from envaudit._diagnosis.scene import Case, Scene
-from envaudit._model.environment import NativeFile, Role
+from envaudit._diagnosis.scene import Scene
 from envaudit._model.load import MissingLibrary
 from envaudit._model.names import leaf
-
-TEST_MODULE = re.compile(r"(^|[._])tests?([._]|$)")
 
 
 class MissingFile(Cause, frozen=True, kw_only=True):
@@ -38,8 +36,3 @@ def check(scene: Scene) -> Iterator[MissingFile]:
     for file, role in gone.items():
         if file.owner not in replaced:
             yield MissingFile(blame=scene.blame(file, role_when_broken(file, role)), missing=(file.name,))
-
-
-def role_when_broken(file: NativeFile, role: Role) -> Role:
-    """A module that is gone or damaged, or whose library is, means a broken installation. Tests may go on purpose."""
-    return "required" if file.module and not TEST_MODULE.search(file.module) else role

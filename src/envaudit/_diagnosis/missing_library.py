@@ -6,16 +6,16 @@ from typing import Self
 
 from msgspec.structs import replace
 
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths
-from envaudit._diagnosis.requirements import applies, is_named_like, uninstalled_providers
-from envaudit._diagnosis.scene import Case, Scene
-from envaudit._knowledge.packaging_facts import brings_no_library
+from envaudit._diagnosis.certainty import is_bundled, is_proven_absent, may_come_with_a_requirement
+from envaudit._diagnosis.requirements import uninstalled_providers
+from envaudit._diagnosis.scene import Scene
 from envaudit._knowledge.system_files import is_redistributable
 from envaudit._model import load
-from envaudit._model.binary import Binary, Need
+from envaudit._model.binary import Need
 from envaudit._model.load import BY_PATH
-from envaudit._model.names import BUNDLING_HASH, leaf
-from envaudit._model.package import Package
+from envaudit._model.names import leaf
 
 
 class MissingLibrary(Cause, frozen=True, kw_only=True):
@@ -58,7 +58,7 @@ def explain(case: Case[load.MissingLibrary]) -> MissingLibrary | None:
         blame=case.blame(is_proven_absent(case)),
         missing=(name,),
         driver=scene.knowledge.is_driver(name),
-        bundled=_is_bundled(name),
+        bundled=is_bundled(name),
         unknown=() if scene.knowledge.system_library(name) else (leaf(name),),
         expected_at=next((FilePath(posixpath.normpath(t.path)) for t in case.failure.tried if t.rule == BY_PATH), None),
         searched=paths(filter(None, (tree.resolve(posixpath.dirname(path)) for path in own))),
@@ -85,42 +85,3 @@ def check(scene: Scene) -> Iterator[MissingLibrary]:
                 missing=(link.name.lower(),),
                 redistributable=True,
             )
-
-
-def is_proven_absent(case: Case[load.MissingLibrary]) -> bool:
-    """A machine that we cannot see might have it."""
-    scene, name = case.scene, case.failure.name
-    # A manylinux or musllinux tag promises that the wheel needs nothing beyond the policy's libraries.
-    tags = case.package.wheel_tags if case.package and scene.environment.kind == "wheel" else ()
-    is_promised = any("manylinux" in tag or "musllinux" in tag for tag in tags) and not scene.knowledge.system_library(
-        name
-    )
-    return scene.system.visible or _is_bundled(name) or is_promised
-
-
-def may_come_with_a_requirement(scene: Scene, package: Package, name: str) -> bool:
-    """A wheel is often audited without the wheels that it requires."""
-    if scene.environment.kind != "wheel" or BUNDLING_HASH.search(leaf(name)) or scene.knowledge.is_driver(name):
-        return False
-    absent = [
-        wanted for wanted in package.requirements if applies(scene, wanted) and not scene.packages.satisfying(wanted)
-    ]
-    absent = [wanted for wanted in absent if not brings_no_library(wanted.name)]
-    if scene.knowledge.system_library(name) is None:
-        return any(not wanted.is_extra or is_named_like(wanted, name) for wanted in absent)
-    return any(
-        is_named_like(wanted, name) or (scene.knowledge.framework_of(wanted.name) and not wanted.is_extra)
-        for wanted in absent
-    )
-
-
-def is_proven_misplaced(case: Case[load.MissingLibrary], found: Binary) -> bool:
-    """A library that comes with the binary is not one that an unseen machine would have as well."""
-    environment = case.scene.environment
-    is_own = environment.file_of(found) is not None and environment.owner_of(found) is case.package
-    is_particular = is_own and case.scene.knowledge.system_library(case.failure.name) is None
-    return (is_proven_absent(case) or is_particular) and not case.outcome.may_be_preloaded
-
-
-def _is_bundled(name: str) -> bool:
-    return BUNDLING_HASH.search(leaf(name)) is not None or name.startswith(("@loader_path/", "$ORIGIN/"))

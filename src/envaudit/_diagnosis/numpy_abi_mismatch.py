@@ -47,7 +47,7 @@ def _role(scene: Scene, files: list[NativeFile], numpy: Package) -> Role:
     """A package that does not require NumPy may well carry on without it, as PyTorch does."""
     package = files[0].owner
     if package is None:
-        return scene.packages.role(files[0])
+        return scene.judgement.roles.of(files[0])
     if numpy in scene.packages.dependencies(package, False):
         return "required"
     return (

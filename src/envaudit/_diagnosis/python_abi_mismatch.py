@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable, Iterator
 
+from envaudit._diagnosis.broken_installation import role_when_unfit
 from envaudit._diagnosis.cause import Cause, symbols
 from envaudit._diagnosis.scene import Scene
 from envaudit._diagnosis.shortfall import Shortfall
-from envaudit._diagnosis.wrong_platform import role_when_unfit
 from envaudit._model.environment import NativeFile
 from envaudit._model.names import module_tag
-from envaudit._process.python_host import API_PREFIXES, fits_platform, linked_python
+from envaudit._process.fitness import fits_platform, linked_python
+from envaudit._process.python_host import API_PREFIXES
 
 
 class PythonAbiMismatch(Cause, frozen=True, kw_only=True):

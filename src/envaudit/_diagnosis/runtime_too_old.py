@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Cause, FilePath, paths
-from envaudit._diagnosis.scene import Case, Scene
+from envaudit._diagnosis.scene import Scene
 from envaudit._diagnosis.shortfall import Shortfall
 from envaudit._formats.macho import MachOBinary
 from envaudit._knowledge.manylinux import newest_tag_within, oldest_tag_with, version_numbers

@@ -1,21 +1,19 @@
-"""What every cause looks at: the judged environment, and one failure in it."""
+"""What every cause looks at: the judged environment."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
-from typing import Generic, TypeVar, cast
+from typing import TypeVar, cast
 
 from envaudit._diagnosis.cause import Blame, Words, paths
 from envaudit._knowledge.facts import Knowledge
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile, Role
-from envaudit._model.load import Candidate, Failure
-from envaudit._model.names import leaf, stem
+from envaudit._model.names import stem
 from envaudit._model.package import Package
-from envaudit._process.judgement import Judgement, Outcome
+from envaudit._process.judgement import Judgement
 
 T = TypeVar("T")
-F = TypeVar("F", bound=Failure, covariant=True)
 
 
 class Scene:
@@ -92,35 +90,3 @@ class Scene:
 
     def blame(self, file: NativeFile, role: Role, proven: bool = True) -> Blame:
         return Blame(role, file.owner, paths([file.path]), proven=proven)
-
-
-class Case(Generic[F]):
-    def __init__(self, scene: Scene, outcome: Outcome, failure: F) -> None:
-        self.scene = scene
-        self.outcome = outcome
-        self.failure = failure
-        self.image = failure.image
-        # A system library that fails is blamed on the package that brought it in.
-        owners = (scene.environment.file_of(image.binary) for image in self.image.chain)
-        self.package = next((file for file in owners if file), outcome.file).owner
-
-    def blame(self, proven: bool = True) -> Blame:
-        chain = paths(image.binary.path for image in reversed(self.image.chain))
-        return Blame(self.outcome.role, self.package, paths([self.image.binary.path]), chain, proven)
-
-    def candidates(self, name: str) -> Iterator[Candidate]:
-        return self.scene.loader.candidates(name, self.image, self.outcome.load.process)
-
-    @property
-    def near_packages(self) -> list[Package | None]:
-        """Its own and its dependencies. None stands for the user's files."""
-        return [self.package, *(self.scene.packages.dependencies(self.package) if self.package else ())]
-
-    def own_copies(self, name: str) -> list[NativeFile]:
-        """The files of that name in its own package."""
-        return [
-            file for file in self.scene.environment.files_named(leaf(name)) if file.owner and file.owner is self.package
-        ]
-
-    def is_dependency(self, other: Package | None) -> bool:
-        return self.package is not None and other in self.scene.packages.dependencies(self.package)

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Symbol, symbols
 from envaudit._diagnosis.mangling import demangle, function_prefix, namespace_prefixes
-from envaudit._diagnosis.scene import Case, Scene
+from envaudit._diagnosis.scene import Scene
 from envaudit._model.binary import Binary
 from envaudit._model.load import Image, MissingSymbols, MissingVersions
 from envaudit._model.names import stem

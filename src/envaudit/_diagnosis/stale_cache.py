@@ -6,8 +6,9 @@ from collections.abc import Hashable, Iterator
 
 from msgspec import Struct
 
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths
-from envaudit._diagnosis.scene import Case, Scene
+from envaudit._diagnosis.scene import Scene
 from envaudit._model.binary import Unusable
 from envaudit._model.java import Artifact, Build
 from envaudit._model.load import Failure, MissingLibrary, UnusableLibrary

@@ -4,9 +4,9 @@ from collections.abc import Hashable
 
 from msgspec.structs import replace
 
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths, symbols
 from envaudit._diagnosis.mangling import scope_prefixes
-from envaudit._diagnosis.scene import Case
 from envaudit._diagnosis.shortfall import Shortfall
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile

@@ -2,15 +2,15 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 
+from envaudit._diagnosis.broken_installation import role_when_unfit
+from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Blame, Cause, paths
-from envaudit._diagnosis.scene import Case, Scene
+from envaudit._diagnosis.scene import Scene
 from envaudit._model.binary import Binary
-from envaudit._model.environment import NativeFile, Role
 from envaudit._model.load import Failure, MissingLibrary, MissingSymbols, UnusableLibrary
 from envaudit._model.names import module_tag
-from envaudit._model.package import Package
 from envaudit._model.platform import Platform
-from envaudit._process.python_host import fits_platform, fits_python, is_borrowed_from_glibc
+from envaudit._process.fitness import fits_platform, is_borrowed_from_glibc
 
 TAG_SYSTEMS = {
     "glibc": ("manylinux", "-linux_"),
@@ -80,22 +80,6 @@ def check(scene: Scene) -> Iterator[WrongPlatform]:
             if package.wheel_tags and not _suit(package.wheel_tags, platform) and (binary := files[0].binary):
                 blame = Blame("required", package, paths(file.path for file in files))
                 yield WrongPlatform(blame=blame, built_for=built_for(binary))
-
-
-def role_when_unfit(scene: Scene, file: NativeFile, role: Role) -> Role:
-    """A platform wheel with no module that fits is a broken installation. Any other carries spares."""
-    environment, package = scene.environment, file.owner
-    if package is None or not file.module:
-        return role
-    modules = [other for other in environment.files_of(package) if other.module]
-    any_fits = any(fits_platform(other, environment) and fits_python(other, environment) for other in modules)
-    if any_fits or _is_pure(package):
-        return role if role == "required" else "unreached"
-    return "required"
-
-
-def _is_pure(package: Package) -> bool:
-    return any(tag.endswith("-any") for tag in package.wheel_tags)
 
 
 def _suit(tags: Sequence[str], platform: Platform) -> bool:

@@ -10,10 +10,10 @@ from envaudit._model.environment import Environment, NativeFile, Role
 from envaudit._model.load import Load, MissingLibrary, MissingSymbols
 from envaudit._model.package import Package
 from envaudit._process.doubts import weigh_doubts, without_spare_failures
+from envaudit._process.fitness import is_loadable
 from envaudit._process.judgement import Judgement, Outcome
 from envaudit._process.judging_order import in_judging_order
 from envaudit._process.python_context import PythonContext
-from envaudit._process.python_host import is_loadable
 from envaudit._process.python_standard_library import base_modules
 from envaudit._process.variants import are_variants
 
@@ -35,7 +35,14 @@ def judge(environment: Environment, knowledge: Knowledge, advance: Advance) -> J
         outcomes = [one for one in outcomes if not (one.file.named and one.file.binary in needed)] + in_jvm
         unloadable |= unloadable_in_jvm
     return Judgement(
-        environment, loader, context.packages, context.after, context.host.real_failures, outcomes, unloadable
+        environment,
+        loader,
+        context.packages,
+        context.roles,
+        context.after,
+        context.host.real_failures,
+        outcomes,
+        unloadable,
     )
 
 
@@ -60,7 +67,7 @@ class _Roots:
                 continue
             outcome = self._program(file) if binary.is_executable else self._library(file)
             if outcome.failures:
-                outcome.role = self._context.packages.role(file)
+                outcome.role = self._context.roles.of(file)
             elif not (file.module or file.named or binary.is_executable):
                 outcome.role = "unreached"
             closure = {image.binary for image in outcome.load.closure}
@@ -72,7 +79,7 @@ class _Roots:
     def unloadable(self) -> dict[NativeFile, Role]:
         """The roots that no loader is even asked about, unless they are spare builds."""
         files = (file for file in self._files if file not in self._loadable and self._may_be_root(file))
-        return {file: self._context.packages.role(file) for file in files if not self._is_spare_build(file)}
+        return {file: self._context.roles.of(file) for file in files if not self._is_spare_build(file)}
 
     def _interpreter(self) -> Iterator[Outcome]:
         host = self._context.host
@@ -87,7 +94,7 @@ class _Roots:
         )
         for module in base_modules(self._environment) if host.is_known else ():
             if (outcome := self._context.open(module, [])).failures:
-                outcome.role = self._context.packages.role(module)
+                outcome.role = self._context.roles.of(module)
                 yield outcome
 
     def _program(self, file: NativeFile) -> Outcome:
@@ -110,7 +117,7 @@ class _Roots:
     def _fails_as_a_root(self, file: NativeFile) -> bool:
         """For a library that so far only broken, unreached files have led to: the package may open it itself."""
         outcome = self._context.judge(file)
-        return bool(outcome and outcome.failures) and self._context.packages.role(file) != "unreached"
+        return bool(outcome and outcome.failures) and self._context.roles.of(file) != "unreached"
 
     def _may_be_root(self, file: NativeFile) -> bool:
         if file.module or file.named:

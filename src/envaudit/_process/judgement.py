@@ -8,6 +8,7 @@ from envaudit._loaders.loader import Loader
 from envaudit._model.environment import Environment, NativeFile, Role
 from envaudit._model.load import Failure, Load, Process
 from envaudit._process.python_packages import PythonPackages
+from envaudit._process.python_roles import Roles
 
 
 class Rescue(Struct, frozen=True):
@@ -42,6 +43,7 @@ class Judgement(Struct, frozen=True, eq=False):
     environment: Environment
     loader: Loader
     packages: PythonPackages
+    roles: Roles
     after: Callable[[Sequence[Preload]], Process]  # the host program's process once these have happened
     real_failures: Callable[[Iterable[Failure]], list[Failure]]  # without what the host program would supply
     outcomes: Sequence[Outcome]

@@ -8,7 +8,8 @@ from envaudit._formats.file_bytes import encode
 from envaudit._model.environment import Environment
 from envaudit._model.package import Package
 from envaudit._process.python_host import restricts_dll_search
-from envaudit._process.python_source import Import, Source, with_parents
+from envaudit._process.python_source import Import, Source
+from envaudit._process.python_syntax import with_parents
 
 TEST_FOLDERS = re.compile(r"(^|\.)(tests?|testing|examples?|benchmarks?)\.")
 IMPORT_STATEMENT = re.compile(rb"import(?:_module)?\b\s*(?:\([^)]*|(?:[^\n\\]|\\\r?\n)*)|from\s+[\w.]+|__import__\(.*")

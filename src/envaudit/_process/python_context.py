@@ -14,6 +14,7 @@ from envaudit._process.python_host import PythonHost
 from envaudit._process.python_packages import PythonPackages
 from envaudit._process.python_preloads import PreloadFinder
 from envaudit._process.python_providers import Providers
+from envaudit._process.python_roles import Roles
 
 MOST_PRELOAD_ROUNDS = 64
 MOST_NESTED_ROOTS = 24
@@ -24,7 +25,8 @@ class PythonContext:
         self._loader = loader
         self.host = PythonHost(environment, loader)
         self.packages = PythonPackages(environment, knowledge)
-        self.providers = Providers(environment, loader, self.host.process, self.packages, self.judge)
+        self.roles = Roles(environment, self.packages)
+        self.providers = Providers(environment, loader, self.host.process, self.packages, self.roles, self.judge)
         self.finder = PreloadFinder(self.providers, knowledge)
         self._judged: dict[NativeFile, Outcome | None] = {}
         self._depth = 0

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from envaudit._model.package import normalise
 from envaudit._process.python_code import PackageCode
-from envaudit._process.python_source import Import, Runs, with_parents
+from envaudit._process.python_source import Import, Runs
+from envaudit._process.python_syntax import with_parents
 
 
 class ImportPath:

@@ -11,10 +11,11 @@ from envaudit._model.environment import Environment, NativeFile
 from envaudit._model.load import BY_PATH, Candidate, Image, Process
 from envaudit._model.names import leaf
 from envaudit._model.package import Package
+from envaudit._process.fitness import is_loadable
 from envaudit._process.judgement import Outcome, Preload
-from envaudit._process.python_host import is_loadable
 from envaudit._process.python_loader_calls import LoaderCall
 from envaudit._process.python_packages import PythonPackages
+from envaudit._process.python_roles import Roles
 
 Preloads = list[Preload]
 
@@ -26,12 +27,14 @@ class Providers:
         loader: Loader,
         base: Process,
         packages: PythonPackages,
+        roles: Roles,
         judge: Callable[[NativeFile], Outcome | None],
     ) -> None:
         self.environment = environment
         self.loader = loader
         self.base = base
         self.packages = packages
+        self._roles = roles
         self._judge = judge  # gives None for a root that is being judged already
 
     @cached_property
@@ -106,7 +109,7 @@ class Providers:
 
     def _roots_loading(self, copy: NativeFile, package: Package, only_modules: bool) -> Iterator[Outcome]:
         modules = (file for file in self.environment.files_of(package) if file.module)
-        opened = (file for file in self._needing(copy, package) if self.packages.role(file) != "unreached")
+        opened = (file for file in self._needing(copy, package) if self._roles.of(file) != "unreached")
         for file in modules if only_modules else chain(modules, opened):
             if (outcome := self._judge(file)) and _loads(outcome, copy):
                 yield outcome

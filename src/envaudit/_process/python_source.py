@@ -14,19 +14,10 @@ from msgspec import Struct
 from envaudit._formats.file_bytes import encode
 from envaudit._model.platform import OperatingSystem
 from envaudit._process.python_conditions import decide
+from envaudit._process.python_guards import is_transparent, swallows_load_errors
+from envaudit._process.python_syntax import Function, called_name, with_parents
 
 LARGEST_SOURCE = 2 << 20
-# A module that is there but fails to load raises a plain ImportError.
-UNRELATED_ERRORS = {
-    "ModuleNotFoundError",
-    "AttributeError",
-    "KeyError",
-    "IndexError",
-    "NameError",
-    "TypeError",
-    "ValueError",
-}
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Runs(IntEnum):
@@ -156,7 +147,7 @@ class Source:
                 self._read_block(body, {True: runs, False: Runs.NEVER, None: sometimes}[answer], function)
                 self._read_block(otherwise, {True: Runs.NEVER, False: runs, None: sometimes}[answer], function)
             case ast.Try() | ast.TryStar():
-                is_guard = any(_swallows_load_errors(handler) for handler in node.handlers)
+                is_guard = any(swallows_load_errors(handler) for handler in node.handlers)
                 self._read_block(node.body, guarded if is_guard else runs, function)
                 for handler in node.handlers:
                     self._read_block(handler.body, sometimes, function)
@@ -165,7 +156,7 @@ class Source:
             case ast.With(items, body):
                 self.statements += [Statement(item, node.lineno, runs, function) for item in items]
                 # Besides `suppress`, packages write context managers of their own that catch or defer imports.
-                self._read_block(body, runs if all(map(_is_transparent, items)) else guarded, function)
+                self._read_block(body, runs if all(map(is_transparent, items)) else guarded, function)
             case ast.For(target, values) | ast.AsyncFor(target, values):
                 self.statements.append(Statement(ast.Assign([target], values), node.lineno, runs, function))
                 self._read_block(node.body + node.orelse, sometimes, function)
@@ -210,41 +201,3 @@ class Source:
             return name
         parts = self._package.split(".")
         return ".".join(filter(None, [*parts[: len(parts) - level + 1], name[level:]]))
-
-
-def with_parents(module: str) -> list[str]:
-    parts = module.split(".")
-    return [".".join(parts[:count]) for count in range(1, len(parts) + 1)]
-
-
-def called_name(call: ast.Call) -> str:
-    match call.func:
-        case ast.Name(name) | ast.Attribute(attr=name):
-            return name
-    return ""
-
-
-def _is_transparent(item: ast.withitem) -> bool:
-    call = item.context_expr
-    return isinstance(call, ast.Call) and called_name(call) in ("catch_warnings", "open", "add_dll_directory")
-
-
-def _swallows_load_errors(handler: ast.ExceptHandler) -> bool:
-    kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-    if all(isinstance(kind, ast.Name) and kind.id in UNRELATED_ERRORS for kind in kinds):
-        return False
-    return not _always_raises(handler.body)
-
-
-def _always_raises(block: Sequence[ast.stmt]) -> bool:
-    for node in block:
-        match node:
-            case ast.Raise():
-                return True
-            case ast.Expr(ast.Call() as call) if called_name(call) == "exit":
-                return True
-            case ast.If(_, body, otherwise) if _always_raises(body) and _always_raises(otherwise):
-                return True
-        if any(isinstance(inner, ast.Return | ast.Continue | ast.Break) for inner in ast.walk(node)):
-            return False
-    return False

@@ -5,7 +5,8 @@ import ast
 from envaudit._process.python_code import PackageCode
 from envaudit._process.python_imports import ImportPath, is_unconditional
 from envaudit._process.python_loader_calls import LoaderCall
-from envaudit._process.python_source import Function, Runs, with_parents
+from envaudit._process.python_source import Runs
+from envaudit._process.python_syntax import Function, with_parents
 
 MOST_STEPS = 40
 MOST_FILES = 8  # that are read to prove that an earlier import leads to the module

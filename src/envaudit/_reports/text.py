@@ -9,6 +9,7 @@ from envaudit._reports.summary import side_notes, summary_line, unchecked_lines
 COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 LABEL_WIDTH = 8
 MOST_UNCHECKED = 5
+MOST_ITEMS = 10
 
 
 def render(report: Report, verbose: bool = False) -> str:
@@ -53,3 +54,7 @@ def labelled(label: str, text: str, width: int, colour: str) -> list[str]:
     return [f"{click.style(printable(label).rjust(width), fg=colour, bold=True)}  {first}"] + [
         " " * (width + 2) + line for line in rest
     ]
+
+
+def shortened(items: list[str]) -> list[str]:
+    return items if len(items) <= MOST_ITEMS else [*items[:MOST_ITEMS], f"and {len(items) - MOST_ITEMS:,} more"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from envaudit._rules.inventory_subjects import PACKAGE
+from envaudit._rules.package_subject import PACKAGE
 from envaudit._rules.subject import Subject, Values
 from envaudit._rules.value_tests import OPERATORS, ValueTest, compile_operator, compile_plain
 from envaudit._rules.yaml_nodes import Node

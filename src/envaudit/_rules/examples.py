@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from envaudit._diagnosis.cause import Symbol
 from envaudit._model.report import SEVERITIES
-from envaudit._rules.inventory_subjects import PACKAGE
+from envaudit._rules.package_subject import PACKAGE
 from envaudit._rules.subject import Field, Subject, Values
 from envaudit._rules.value_tests import parse_number
 from envaudit._rules.yaml_nodes import Node

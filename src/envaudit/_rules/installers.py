@@ -7,7 +7,7 @@ from envaudit._diagnosis.scene import Scene
 from envaudit._knowledge.facts import SystemLibrary
 from envaudit._model.package import Package
 
-Words = Sequence[str]
+Command = Sequence[str]
 
 SYSTEM_INSTALL = {
     "apt": ("apt-get", "install"),
@@ -41,10 +41,10 @@ class Installer:
         else:
             self.name = "pip"
 
-    def install(self) -> Words | None:
+    def install(self) -> Command | None:
         return self._install() if self._is_installed else None
 
-    def _install(self) -> Words:
+    def _install(self) -> Command:
         if self.is_conda:
             return self._conda("install")
         return (
@@ -53,7 +53,7 @@ class Installer:
             *(["--upgrade"] if self._is_folder and self.name == "pip" else []),
         )
 
-    def upgrade(self) -> Words | None:
+    def upgrade(self) -> Command | None:
         if self._package is None or not self._is_by_name():
             return None
         if self.is_conda:
@@ -68,7 +68,7 @@ class Installer:
             )
         return (*self._pip("install"), "--upgrade", self._package.name)
 
-    def reinstall(self) -> Words | None:
+    def reinstall(self) -> Command | None:
         package = self._package
         if package is None or package.version is None or not self._is_installed:
             return None
@@ -80,7 +80,7 @@ class Installer:
         again = ("--reinstall", "--no-cache") if self.name == "uv" else ("--force-reinstall", "--no-cache-dir")
         return (*self._install(), *again, "--no-deps", *(package.origin or [f"{package.name}=={package.version}"]))
 
-    def uninstall(self) -> Words | None:
+    def uninstall(self) -> Command | None:
         if self.is_conda:
             return self._conda("remove")
         if (self.name == "pip" and self._is_folder) or not self._is_installed:
@@ -91,10 +91,10 @@ class Installer:
         package = self._package
         return bool(package and package.version and not package.origin and self._is_installed)
 
-    def _conda(self, action: str) -> Words:
+    def _conda(self, action: str) -> Command:
         return self.name, action, "--prefix", self._environment.typed_path(self._environment.path)
 
-    def _pip(self, action: str) -> Words:
+    def _pip(self, action: str) -> Command:
         environment, python = self._environment, self._python
         tool = ("uv", "pip") if self.name == "uv" else ("pip",)
         if self._is_folder or python is None or python.interpreter is None:
@@ -107,7 +107,7 @@ class Installer:
             return interpreter, "-m", "pip", action
         return "pip", "--python", interpreter, action
 
-    def _foreign_platform(self) -> Words:
+    def _foreign_platform(self) -> Command:
         system, python = self._environment.system, self._python
         if system.visible:
             return ()

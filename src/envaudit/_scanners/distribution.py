@@ -12,8 +12,9 @@ from urllib.parse import unquote
 
 import msgspec
 
-from envaudit._model.package import ListedFile, Package, Requirement, normalise
+from envaudit._model.package import ListedFile, Package, Requirement
 from envaudit._model.tree import Tree
+from envaudit._scanners.requirement_text import read_requirement
 from envaudit._scanners.walk import hinted_lines, may_be_native, walk
 
 if TYPE_CHECKING:
@@ -21,12 +22,6 @@ if TYPE_CHECKING:
 
 METADATA_FOLDER = re.compile(r"(?P<name>[^-]+)(?:-(?P<version>[^-]+))?(?:-.*)?\.(?:dist|egg)-info", re.IGNORECASE)
 REQUIRES = re.compile(r"^Requires-Dist:(.*(?:\n[ \t].*)*)", re.IGNORECASE | re.MULTILINE)
-CLAUSE = r"(?:[<>]=?|[=!~]=) ?\d[\w.*+]*"
-PLAIN_REQUIREMENT = re.compile(
-    rf"(?P<name>[a-zA-Z0-9]+(?:[._-][a-zA-Z0-9]+)*)(?:\[[a-z]+\])? ?(?P<open>\()?"
-    rf"(?P<clauses>{CLAUSE}(?:, ?{CLAUSE})*)?(?(open)\))(?: ?; ?(?P<marker>[\w .\"'<>=!()-]{{1,300}}))?",
-    re.ASCII,
-)
 
 
 class DirectUrl(msgspec.Struct):
@@ -157,20 +152,6 @@ class UnlistedPackage(Package):
 def read_distributions(tree: Tree, site: str) -> list[Distribution]:
     found = filter(None, map(METADATA_FOLDER.fullmatch, tree.names(site)))
     return [Distribution(tree, f"{site}/{match[0]}", match["name"], match["version"]) for match in found]
-
-
-def read_requirement(text: str) -> Requirement | None:
-    if plain := PLAIN_REQUIREMENT.fullmatch(text):
-        clauses = sorted(set((plain["clauses"] or "").replace(" ", "").split(",")))
-        return Requirement(normalise(plain["name"]), ",".join(clauses), (plain["marker"] or "").replace("'", '"'))
-    # Imported here because it is slow to load, and nearly all requirements are plain.
-    from packaging import requirements
-
-    try:
-        parsed = requirements.Requirement(text)
-    except (requirements.InvalidRequirement, RecursionError):
-        return None
-    return Requirement(normalise(parsed.name), str(parsed.specifier), str(parsed.marker or ""))
 
 
 def python_files(tree: Tree, folders: Iterable[str]) -> list[str]:

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Callable, Mapping
 
 from envaudit._model.tree import Kind, Tree
-from envaudit._scanners import conda, javacpp_cache, prefix, venv
+from envaudit._scanners import conda, javacpp_cache, prefix, site_folder, venv
 from envaudit._scanners.folder import scan_folder
 from envaudit._scanners.survey import Survey
 from envaudit._scanners.walk import walk
@@ -16,7 +16,7 @@ SCANNERS: list[tuple[Callable[[Tree, str, list[str]], bool], Scanner]] = [
     (conda.is_conda, conda.scan_conda),
     (venv.is_venv, venv.scan_venv),
     (javacpp_cache.is_javacpp_cache, javacpp_cache.scan_javacpp_cache),
-    (prefix.is_site, prefix.scan_site),
+    (site_folder.is_site, site_folder.scan_site),
     (prefix.is_prefix, prefix.scan_prefix),
 ]
 # The kernel's own folders, and caches of packages that are not installed.

@@ -19,7 +19,7 @@ SITE_NAMES = ("site-packages", "dist-packages")
 EDITABLE_MAPPING = re.compile(r"^MAPPING\b[^=\n]*=\s*(\{.*\})", re.MULTILINE)
 
 
-def is_site(folder: str, names: list[str]) -> bool:
+def holds_packages(folder: str, names: list[str]) -> bool:
     return posixpath.basename(folder) in SITE_NAMES or any(name.endswith(".dist-info") for name in names)
 
 
@@ -56,7 +56,7 @@ def _add_outside_code(survey: Survey, tree: Tree, path: str, distributions: list
             _add_import_folder(survey, folder, first=is_within(folder, site))
             if is_within(folder, site):
                 continue
-            if is_site(folder, tree.names(folder)):
+            if holds_packages(folder, tree.names(folder)):
                 survey.packages += read_distributions(tree, folder)
                 survey.paths += native_paths(tree, folder, survey.unchecked)
             else:

@@ -148,7 +148,7 @@ def _surprises(scene: Scene, results: dict[NativeFile, Result], findings: Sequen
         if _is_surprise(result, findings):
             groups[file.owner, result.outcome, _brief(result)].append(file)
     for (_, outcome, message), files in groups.items():
-        is_required = any(scene.packages.role(file) == "required" for file in files)
+        is_required = any(scene.judgement.roles.of(file) == "required" for file in files)
         yield Surprise(tuple(files), outcome, message, is_required)
 
 

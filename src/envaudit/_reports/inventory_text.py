@@ -1,0 +1,22 @@
+"""The text of `list`."""
+
+from click import style
+
+from envaudit._model.text import format_size, plural, printable
+from envaudit._views.inventory import Inventory
+
+
+def inventory_text(inventory: Inventory) -> str:
+    lines = []
+    for holding in inventory.packages:
+        title = " ".join(filter(None, (holding.name, holding.version))) or "(no package)"
+        lines.append(f"{style(printable(title), bold=True)}  {format_size(holding.size)}")
+        for entry in holding.files:
+            facts = [f"family {entry.family}" if entry.family else entry.type]
+            facts += [f"soname {entry.soname}"] if entry.soname else []
+            about = style(printable(", ".join(facts)), fg="cyan")
+            lines.append(f"{format_size(entry.size):>12}  {printable(entry.short_path)}  {about}")
+        lines.append("")
+    total = plural(sum(len(holding.files) for holding in inventory.packages), "binary", "binaries")
+    size = format_size(sum(holding.size for holding in inventory.packages))
+    return "\n".join([*lines, f"{printable(inventory.target)}: {total}, {size}"]) + "\n"
