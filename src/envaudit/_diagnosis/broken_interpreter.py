@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths
 from envaudit._diagnosis.scene import Scene
 from envaudit._model.binary import Unusable
-from envaudit._model.environment import Python
+from envaudit._model.environment import Python, python_version_text
 from envaudit._model.tree import MOST_LINKS, Tree
 from envaudit._scanners.python_layout import version_in
 
@@ -64,7 +64,7 @@ def _problem(scene: Scene, python: Python, path: str) -> tuple[str, str | None, 
     running, _ = version_in(content.name)
     made_for = {version_in(folder)[0] for folder in python.import_folders if folder.startswith(f"{python.prefix}/")}
     if running and made_for - {None} and running not in made_for:
-        return "other-version", content.path, "is Python {}.{}".format(*running)
+        return "other-version", content.path, f"is Python {python_version_text(running)}"
     return None
 
 

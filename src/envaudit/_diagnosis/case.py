@@ -44,3 +44,6 @@ class Case(Generic[F]):
 
     def is_dependency(self, other: Package | None) -> bool:
         return self.package is not None and other in self.scene.packages.dependencies(self.package)
+
+    def is_near(self, other: Package | None) -> bool:
+        return other is self.package or self.is_dependency(other)

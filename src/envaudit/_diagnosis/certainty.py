@@ -6,7 +6,7 @@ from envaudit._diagnosis.scene import Scene
 from envaudit._knowledge.packaging_facts import brings_no_library
 from envaudit._model import load
 from envaudit._model.binary import Binary
-from envaudit._model.names import BUNDLING_HASH, leaf
+from envaudit._model.names import BUNDLING_HASH, is_relative_to_requester, leaf
 from envaudit._model.package import Package
 
 
@@ -15,9 +15,8 @@ def is_proven_absent(case: Case[load.MissingLibrary]) -> bool:
     scene, name = case.scene, case.failure.name
     # A manylinux or musllinux tag promises that the wheel needs nothing beyond the policy's libraries.
     tags = case.package.wheel_tags if case.package and scene.environment.kind == "wheel" else ()
-    is_promised = any("manylinux" in tag or "musllinux" in tag for tag in tags) and not scene.knowledge.system_library(
-        name
-    )
+    has_policy = any("manylinux" in tag or "musllinux" in tag for tag in tags)
+    is_promised = has_policy and scene.knowledge.system_library(name) is None
     return scene.system.visible or is_bundled(name) or is_promised
 
 
@@ -46,4 +45,4 @@ def is_proven_misplaced(case: Case[load.MissingLibrary], found: Binary) -> bool:
 
 
 def is_bundled(name: str) -> bool:
-    return BUNDLING_HASH.search(leaf(name)) is not None or name.startswith(("@loader_path/", "$ORIGIN/"))
+    return BUNDLING_HASH.search(leaf(name)) is not None or is_relative_to_requester(name)

@@ -1,11 +1,11 @@
 """A Mach-O file has the same run path twice, which dyld refuses in files built with a recent SDK."""
 
-from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from envaudit._diagnosis.case import Case
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.scene import Scene
+from envaudit._formats.macho import MachOBinary
 from envaudit._model.load import Refusal
 
 
@@ -33,6 +33,6 @@ def check(scene: Scene) -> Iterator[DuplicateRpath]:
     refused = [failure.image.binary for failure in failures if isinstance(failure, Refusal)]
     with_refusals = {scene.environment.owner_of(binary) or binary for binary in refused}
     for file, binary in scene.libraries:
-        repeated = [entry for entry, count in Counter(binary.search_paths).items() if count > 1]
-        if repeated and (file.owner or binary) not in with_refusals:
-            yield DuplicateRpath(blame=scene.blame(file, "unreached", proven=False), entry=repeated[0], refused=False)
+        repeated = binary.repeated_search_path if isinstance(binary, MachOBinary) else None
+        if repeated is not None and (file.owner or binary) not in with_refusals:
+            yield DuplicateRpath(blame=scene.blame(file, "unreached", proven=False), entry=repeated, refused=False)

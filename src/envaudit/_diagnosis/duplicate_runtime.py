@@ -33,14 +33,10 @@ def check(scene: Scene) -> Iterator[DuplicateRuntime]:
     single = [f for f in scene.knowledge.families if f.single and any(fnmatchcase(platform, p) for p in f.platforms)]
     roots = working_roots(scene)
     users: dict[Family, dict[Binary, Outcome]] = defaultdict(dict)
-    families = {
-        binary: scene.knowledge.family_of(binary.name)
-        for binary in {i.binary for root in roots for i in root.load.closure}
-    }
-    for root in roots:
-        for image in root.load.closure:
-            if families[image.binary].single and not families[image.binary].embedded:
-                users[families[image.binary]].setdefault(image.binary, root)
+    first_users = {binary: root for root in reversed(roots) for binary in root.load.binaries}
+    for binary in dict.fromkeys(binary for root in roots for binary in root.load.binaries):
+        if (family := scene.knowledge.family_of(binary.name)).single and not family.embedded:
+            users[family][binary] = first_users[binary]
     for family in single:
         if family.embedded:
             yield from _static_copies(scene, family, family.embedded, roots)

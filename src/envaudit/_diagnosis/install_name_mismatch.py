@@ -47,15 +47,13 @@ def explain(case: Case[MissingLibrary]) -> InstallNameMismatch | None:
     is_path = "/" in name and not name.startswith("@rpath/")
     by_path = [file.binary for file in same_file_name if file.binary and file.binary.fits(scene.system.platform)]
     if is_path and (found := next((binary for binary in by_path if _is_near(case, binary)), None)):
-        origin = "@loader_path" if found.format == "macho" else "$ORIGIN"
         way = posixpath.relpath(found.path, posixpath.dirname(case.image.binary.path))
-        return _cause(case, found, better_name=f"{origin}/{way}")
+        return _cause(case, found, better_name=f"{found.origin}/{way}")
     return None
 
 
 def _is_near(case: Case[MissingLibrary], binary: Binary) -> bool:
-    owner = case.scene.environment.owner_of(binary)
-    return case.package is None or owner is case.package or case.is_dependency(owner)
+    return case.package is None or case.is_near(case.scene.environment.owner_of(binary))
 
 
 def _cause(

@@ -11,10 +11,10 @@ from envaudit._diagnosis.scene import Scene
 from envaudit._formats.elf import ElfBinary
 from envaudit._loaders.ld_so_conf import read_ld_so_conf
 from envaudit._model.binary import Binary
-from envaudit._model.environment import is_within
+from envaudit._model.environment import NativeFile, is_within
 from envaudit._model.java import is_in_archive
 from envaudit._model.load import MissingLibrary
-from envaudit._model.names import leaf
+from envaudit._model.names import is_relative_to_requester, leaf
 
 LOCAL_FOLDERS = ("/usr/local/lib", "/usr/local/lib64")
 
@@ -36,15 +36,12 @@ class LibraryOffPath(Cause, frozen=True, kw_only=True):
 
 def explain(case: Case[MissingLibrary]) -> LibraryOffPath | None:
     scene, name = case.scene, leaf(case.failure.name)
-    if case.failure.name.startswith(("@loader_path/", "$ORIGIN/")) or (
-        name != case.failure.name and scene.system.platform.os == "linux"
-    ):
+    is_path = name != case.failure.name and scene.system.platform.os == "linux"
+    if is_path or is_relative_to_requester(case.failure.name):
         return None  # no search is made for it
     configured = scene.shared(_configured_folders)
-    for path in [
-        *_in_environment(case, name),
-        *(f"{folder}/{name}" for folder in _outside_folders(scene, name, configured)),
-    ]:
+    outside = [f"{folder}/{name}" for folder in _outside_folders(scene, name, configured)]
+    for path in _in_environment(case, name) + outside:
         binary = scene.system.open_binary(path)
         if isinstance(binary, Binary) and binary.fits(scene.system.platform) and not binary.is_executable:
             folder = posixpath.dirname(path)
@@ -72,26 +69,24 @@ def _run_path(case: Case[MissingLibrary], folder: str) -> str:
     start = posixpath.dirname(case.image.binary.path)
     if not any(is_within(start, top) and is_within(folder, top) for top in case.scene.environment.typed_paths):
         return folder
-    origin = "@loader_path" if case.image.binary.format == "macho" else "$ORIGIN"
+    origin = case.image.binary.origin
     return origin if folder == start else f"{origin}/{posixpath.relpath(folder, start)}"
 
 
 def _in_environment(case: Case[MissingLibrary], name: str) -> list[str]:
     """The nearest first. Link-time stubs, such as CUDA's, must never be put on the path."""
     key = case.scene.loader.key
-    files = sorted(
-        case.scene.environment.files_named(name),
-        key=lambda file: (file.owner is not case.package, not case.is_dependency(file.owner)),
-    )
-    # What an unrelated wheel has bundled is its own affair, and nothing in an archive can be put on a path.
-    files = [file for file in files if not (file.for_jvm and is_in_archive(file.path))]
-    files = [
-        file
-        for file in files
-        if file.owner is case.package or case.is_dependency(file.owner) or not re.search(r"\.(dy)?libs/", file.path)
-    ]
-    found = [path for file in files for path in (file.path, *file.aliases) if key(leaf(path)) == key(name)]
+    files = [file for file in case.scene.environment.files_named(name) if _may_be_put_on_path(case, file)]
+    files.sort(key=lambda file: (file.owner is not case.package, not case.is_dependency(file.owner)))
+    found = [path for file in files for path in file.paths if key(leaf(path)) == key(name)]
     return [path for path in found if not re.search("/(stubs|sysroot)/", path)]
+
+
+def _may_be_put_on_path(case: Case[MissingLibrary], file: NativeFile) -> bool:
+    """Not what is in an archive, or what an unrelated wheel has bundled, which is its own affair."""
+    if file.for_jvm and is_in_archive(file.path):
+        return False
+    return case.is_near(file.owner) or not re.search(r"\.(dy)?libs/", file.path)
 
 
 def _outside_folders(scene: Scene, name: str, configured: list[str]) -> list[str]:

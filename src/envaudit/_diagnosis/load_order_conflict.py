@@ -72,7 +72,7 @@ def _contested(scene: Scene) -> list[tuple[str, dict[Binary | None, list[Outcome
     """The names that different roots resolve to different files, the most used first. None is the unseen system's."""
     users: dict[str, dict[Binary | None, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
     for outcome in working_roots(scene):
-        links = {scene.loader.key(link.name): link for image in outcome.load.closure for link in image.links.values()}
+        links = {scene.loader.key(link.name): link for link in outcome.load.links}
         for name, link in links.items():
             # A path that starts at the requester names another file for each.
             if (link.image or link.unseen) and not name.startswith(("@loader_path", "$")):

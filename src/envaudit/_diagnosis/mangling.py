@@ -1,12 +1,13 @@
 """What a symbol's name says: its readable form, its namespace and its C++ ABI."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Literal
 
 CxxAbi = Literal["new", "old", "libc++"]
 
 LONGEST_DEMANGLED = 4096
+MOST_NAMES_KEPT = 1 << 16
 ITANIUM_START = re.compile(r"(_?_Z)(?:T[VISTC]|GV|Thn\d+_)?(N[rVK]*[RO]?)?")
 NAME_LENGTH = re.compile(r"\d{1,4}")
 C_PREFIX = re.compile(r"_*(?:[A-Za-z][A-Za-z0-9]*_|[A-Z]{2,}(?=[a-z])|[a-z]{2,}(?=[A-Z])|[A-Z][a-z]+(?=[A-Z]))")
@@ -20,7 +21,7 @@ STANDARD_ALIASES = {
 }
 
 
-@cache
+@lru_cache(MOST_NAMES_KEPT)
 def demangle(name: str) -> str:
     mangled = name[1:] if name.startswith("__Z") else name  # Mach-O adds an underscore
     if not mangled.startswith(("_Z", "?", "_R")) or len(name) > LONGEST_DEMANGLED:
@@ -74,7 +75,7 @@ def function_prefix(name: str) -> str | None:
     return name[: end + (2 if constructor else 0)]
 
 
-@lru_cache(1 << 15)
+@lru_cache(MOST_NAMES_KEPT)
 def namespace_prefixes(name: str) -> tuple[str, ...]:
     """How other symbols of its outermost namespace, or of its C prefix, start."""
     start = ITANIUM_START.match(name)

@@ -21,9 +21,7 @@ class MissingFile(Cause, frozen=True, kw_only=True):
 def explain(case: Case[MissingLibrary]) -> MissingFile | None:
     scene, name = case.scene, leaf(case.failure.name)
     for file in scene.environment.files_named(name):
-        if file.is_damaged("gone") and (
-            file.owner is case.package or case.is_dependency(file.owner) or not case.package
-        ):
+        if file.is_damaged("gone") and (case.package is None or case.is_near(file.owner)):
             role = role_when_broken(case.outcome.file, case.outcome.role)
             blame = Blame(role, file.owner, paths([file.path]), case.blame().chain)
             return MissingFile(blame=blame, missing=(name,))

@@ -71,12 +71,10 @@ def explain(case: Case[load.MissingLibrary]) -> MissingLibrary | None:
 
 def check(scene: Scene) -> Iterator[MissingLibrary]:
     """Nearly every Windows machine has the Visual C++ runtime, so on an unseen one it is a single, mild finding."""
-    working = (outcome for outcome in scene.judgement.outcomes if outcome.file.module or outcome.file.named)
-    links = (
-        {(image.binary, link) for outcome in working for image in outcome.load.closure for link in image.links.values()}
-        if scene.system.platform.os == "windows"
-        else set()
-    )
+    if scene.system.platform.os != "windows":
+        return
+    roots = (outcome for outcome in scene.judgement.outcomes if outcome.file.module or outcome.file.named)
+    links = {(image.binary, link) for root in roots for image in root.load.closure for link in image.links.values()}
     for binary, link in sorted(links, key=lambda pair: (pair[0].path, pair[1].name)):
         is_needed = Need(link.name) in binary.needs
         if link.unseen and link.rule == "system" and is_needed and is_redistributable(link.name):

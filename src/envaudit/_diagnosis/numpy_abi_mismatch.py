@@ -19,7 +19,7 @@ class NumpyAbiMismatch(Cause, frozen=True, kw_only=True):
 
 def check(scene: Scene) -> Iterator[NumpyAbiMismatch]:
     numpy = scene.environment.package_named("numpy")
-    major = re.match(r"\d+", numpy.version or "") if numpy else None
+    major = re.match(r"\d{1,9}", numpy.version or "") if numpy else None
     if numpy is None or major is None or int(major[0]) < 2:
         return
     users: dict[Package | NativeFile, list[tuple[NativeFile, Binary]]] = {}
@@ -50,6 +50,5 @@ def _role(scene: Scene, files: list[NativeFile], numpy: Package) -> Role:
         return scene.judgement.roles.of(files[0])
     if numpy in scene.packages.dependencies(package, False):
         return "required"
-    return (
-        "required" if any(file.module and file is scene.packages.main_binary(package) for file in files) else "optional"
-    )
+    main = scene.packages.main_binary(package)
+    return "required" if main and main.module and main in files else "optional"

@@ -6,7 +6,7 @@ from envaudit._diagnosis.broken_installation import role_when_unfit
 from envaudit._diagnosis.cause import Cause, symbols
 from envaudit._diagnosis.scene import Scene
 from envaudit._diagnosis.shortfall import Shortfall
-from envaudit._model.environment import NativeFile
+from envaudit._model.environment import NativeFile, python_version_text
 from envaudit._model.names import module_tag
 from envaudit._process.fitness import fits_platform, linked_python
 from envaudit._process.python_host import API_PREFIXES
@@ -44,9 +44,9 @@ def check(scene: Scene) -> Iterator[PythonAbiMismatch]:
 def _built_for(scene: Scene, file: NativeFile) -> str:
     tag, python = module_tag(file.name), scene.environment.python
     if file.binary and (linked := linked_python(file.binary)) and not (tag and tag.version):
-        return "Python {}.{}".format(*linked)
+        return f"Python {python_version_text(linked)}"
     if tag is None:
         return "Python 3" if python and python.version and python.version[0] == 2 else "Python 2"
     if tag.version:
-        return "Python {}.{}{}".format(*tag.version, "t" if tag.free_threaded else "")
+        return f"Python {python_version_text(tag.version, tag.free_threaded)}"
     return "the stable ABI of Python 3" if tag.is_cpython else tag.text

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from envaudit._diagnosis.scene import Scene
+from envaudit._model.environment import python_version_text
 from envaudit._model.names import stem
 from envaudit._model.package import Package, Requirement, normalise
 
@@ -77,7 +78,7 @@ def applies(scene: Scene, requirement: Requirement) -> bool:
     values = dict(zip(("sys_platform", "platform_system", "os_name"), MARKER_SYSTEMS[platform.os], strict=True))
     values["platform_machine"] = MARKER_MACHINES.get((platform.os, platform.arch), platform.arch)
     if python and python.version:
-        values["python_version"] = values["python_full_version"] = "{}.{}".format(*python.version)
+        values["python_version"] = values["python_full_version"] = python_version_text(python.version)
     extra = re.search(r"""extra == ["']([^"']*)""", requirement.marker)
     try:
         return Marker(requirement.marker).evaluate({**values, "extra": extra[1] if extra else ""})

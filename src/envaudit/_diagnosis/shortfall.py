@@ -1,6 +1,7 @@
 """A failure to find symbols or versions, with the library that should have had them."""
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -16,19 +17,7 @@ from envaudit._process.judgement import Outcome
 
 MOST_SAMPLES = 8  # of the missing symbols, for searches through a library's names
 MOST_NAMESPACES = 16
-RUNTIMES = {
-    "libc",
-    "libm",
-    "libdl",
-    "libpthread",
-    "librt",
-    "libstdc++",
-    "libgcc_s",
-    "libc++",
-    "ld-linux-x86",
-    "ld-musl-x86_64",
-    "ld-musl-aarch64",
-}
+RUNTIME = re.compile(r"lib(c|m|dl|pthread|rt|stdc\+\+|gcc_s|c\+\+)|ld-(linux|musl).*")
 
 
 class Shortfall(Case[MissingSymbols | MissingVersions]):
@@ -41,12 +30,8 @@ class Shortfall(Case[MissingSymbols | MissingVersions]):
         if isinstance(failure, MissingVersions):
             self.versions = failure.versions
             return
-        self.symbols, self.version, self.lazy, self.certain = (
-            failure.symbols,
-            failure.version,
-            failure.lazy,
-            failure.certain,
-        )
+        self.symbols, self.version = failure.symbols, failure.version
+        self.lazy, self.certain = failure.lazy, failure.certain
         if failure.provider and failure.image.binary.format == "elf":
             # A versioned symbol binds in any library, so one that the provider needs and lacks may hold it.
             self.certain &= all(link.image or link.unseen for link in failure.provider.links.values())
@@ -75,7 +60,7 @@ class Shortfall(Case[MissingSymbols | MissingVersions]):
         process = self.outcome.load.process
         host = self.scene.judgement.after(()).global_scope
         found.update(dict.fromkeys(image for image in process.global_scope if image not in host))
-        return [image for image in found if stem(image.binary.name) not in RUNTIMES and image is not self.image]
+        return [image for image in found if not RUNTIME.fullmatch(stem(image.binary.name)) and image is not self.image]
 
     def in_known_namespaces(self) -> list[str]:
         return [name for name in self.symbols if self._namespace_holders.get(namespace_prefixes(name))]
@@ -93,9 +78,7 @@ class Shortfall(Case[MissingSymbols | MissingVersions]):
         """Whether another copy of the provider has what is missing, and all else that the provider gives."""
         if self.provider is None or binary is self.provider.binary or not binary.fits(self.scene.system.platform):
             return False
-        if not set(self.versions) <= binary.versions or len(binary.defines(self.symbols, self.version)) < len(
-            self.symbols
-        ):
+        if not set(self.versions) <= binary.versions or binary.defines(self.symbols, self.version) != self.symbols:
             return False
         given = (
             (group, self.provider.binary.defines(group.names, group.version)) for group in self.image.binary.imports

@@ -45,21 +45,15 @@ def explain(case: Case[Failure]) -> StaleCache | None:
     if scene.environment.kind != "javacpp-cache":
         return None
     stale = stale_files(scene)
+    involved = {case.image.binary.path}
     if isinstance(failure, MissingLibrary | UnusableLibrary):
-        name = leaf(failure.name)
-        involved = {
-            case.image.binary.path,
-            *(path for path in stale if name in (leaf(path), leaf(scene.system.tree.link_target(path) or ""))),
-        }
-        folder = posixpath.dirname(case.image.binary.path)
-        if (
-            isinstance(case.package, Artifact)
-            and involved.isdisjoint(stale)
-            and any(leaf(build.path) == name for build in _jar_builds(scene))
-        ):
+        name, tree = leaf(failure.name), scene.system.tree
+        involved.update(path for path in stale if name in (leaf(path), leaf(tree.link_target(path) or "")))
+        if isinstance(case.package, Artifact) and involved.isdisjoint(stale) and name in scene.shared(_names_in_jars):
+            folder = posixpath.dirname(case.image.binary.path)
             return _cause(f"{folder}/{name}", Stale(case.package, "has not been extracted"))
     else:
-        involved = {image.binary.path for image in (case.image, *case.image.linked)}
+        involved.update(image.binary.path for image in case.image.linked)
     return next((_cause(path, stale[path]) for path in sorted(involved) if path in stale), None)
 
 
@@ -73,11 +67,14 @@ def _stale_files(scene: Scene) -> dict[str, Stale]:
     found = {}
     for artifact in (artifact for cache in caches for artifact in cache.artifacts):
         for path in artifact.listed:
-            if stale := _staleness(
-                scene, artifact, path, in_jars.get((artifact.file_name, path[len(artifact.path) + 1 :]))
-            ):
+            original = in_jars.get((artifact.file_name, path[len(artifact.path) + 1 :]))
+            if stale := _staleness(scene, artifact, path, original):
                 found[path] = stale
     return found
+
+
+def _names_in_jars(scene: Scene) -> set[str]:
+    return {leaf(build.path) for build in _jar_builds(scene)}
 
 
 def _jar_builds(scene: Scene) -> list[Build]:
@@ -93,7 +90,7 @@ def _staleness(scene: Scene, artifact: Artifact, path: str, original: Build | No
     if tree.link_target(path):
         return None
     if original:
-        if entry.size == original.size and _checksum(scene, path, entry.size) == original.crc:
+        if entry.size == original.size and _checksum(scene, path) == original.crc:
             return None
         heals = entry.size != original.size or abs(entry.modified - original.modified) > CLOCK_STEP
         return Stale(artifact, "differs from the file in its jar", heals)
@@ -102,22 +99,15 @@ def _staleness(scene: Scene, artifact: Artifact, path: str, original: Build | No
         return None
     if content.damage in ("empty", "truncated"):
         return Stale(artifact, "is only partly extracted")
-    others = [
-        other.modified
-        for sibling in artifact.listed
-        if sibling != path and (other := tree.stat(sibling)) and other != entry
-    ]
-    return (
-        Stale(artifact, "was overwritten after it was extracted")
-        if others and entry.modified > max(others) + DAY
-        else None
-    )
+    siblings = (tree.stat(sibling) for sibling in artifact.listed if sibling != path)
+    extracted = max((other.modified for other in siblings if other and other != entry), default=entry.modified)
+    return Stale(artifact, "was overwritten after it was extracted") if entry.modified > extracted + DAY else None
 
 
-def _checksum(scene: Scene, path: str, size: int) -> int:
+def _checksum(scene: Scene, path: str) -> int:
     crc = 0
-    for offset in range(0, size, 1 << 20):
-        crc = zlib.crc32(scene.system.tree.read(path, offset, 1 << 20), crc)
+    for chunk in scene.system.tree.read_chunks(path):
+        crc = zlib.crc32(chunk, crc)
     return crc
 
 

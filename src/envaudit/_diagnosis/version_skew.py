@@ -64,12 +64,8 @@ def explain_soname(case: Case[MissingLibrary]) -> VersionSkew | None:
     if case.outcome.role == "unreached" or BUNDLING_HASH.search(name):
         return None
     for file, _ in scene.libraries_like(name):
-        if (
-            file.owner is None
-            or file.owner is case.package
-            or BUNDLING_HASH.search(file.name)
-            or "/.dylibs/" in file.path
-        ):
+        is_bundled = BUNDLING_HASH.search(file.name) or "/.dylibs/" in file.path
+        if is_bundled or file.owner in (None, case.package):
             continue
         if stem(file.name).lower() != stem(name).lower() or file.name.lower() == name.lower():
             continue
@@ -139,7 +135,7 @@ def _may_come_from_elsewhere(case: Shortfall, linked: Binary) -> bool:
     if case.certain:
         return False
     # The absent libtorch_cuda has the namespaces of the present libtorch_cpu.
-    absent = [link for image in case.outcome.load.closure for link in image.links.values() if link.image is None]
+    absent = [link for link in case.outcome.load.links if link.image is None]
     present = {stem(image.binary.name)[:6] for image in case.suppliers}
     is_sibling_absent = any(not link.unseen and stem(link.name)[:6] in present for link in absent)
     return is_sibling_absent or case.scene.environment.owner_of(linked) is None

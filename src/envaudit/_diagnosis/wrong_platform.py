@@ -1,6 +1,8 @@
 """A binary is built for another system, processor or C library."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
+
+from msgspec.structs import replace
 
 from envaudit._diagnosis.broken_installation import role_when_unfit
 from envaudit._diagnosis.case import Case
@@ -9,16 +11,9 @@ from envaudit._diagnosis.scene import Scene
 from envaudit._model.binary import Binary
 from envaudit._model.load import Failure, MissingLibrary, MissingSymbols, UnusableLibrary
 from envaudit._model.names import module_tag
-from envaudit._model.platform import Platform
+from envaudit._model.package import Package
+from envaudit._model.platform import Platform, tagged_platforms
 from envaudit._process.fitness import fits_platform, is_borrowed_from_glibc
-
-TAG_SYSTEMS = {
-    "glibc": ("manylinux", "-linux_"),
-    "musl": ("musllinux", "-linux_"),
-    "macos": ("macosx",),
-    "windows": ("win",),
-}
-TAG_ARCHES = {"x86_64": ("x86_64", "amd64", "universal", "intel"), "aarch64": ("aarch64", "arm64", "universal2")}
 
 
 class WrongPlatform(Cause, frozen=True, kw_only=True):
@@ -48,10 +43,8 @@ def explain(case: Case[MissingLibrary | UnusableLibrary]) -> WrongPlatform | Non
 def explain_borrowed(case: Case[Failure]) -> WrongPlatform | None:
     """Whatever a glibc build lacks under musl, this is why."""
     binary = case.image.binary
-    is_borrowed = is_borrowed_from_glibc(binary, case.scene.system.platform)
-    if not is_borrowed or (
-        isinstance(case.failure, MissingSymbols) and (case.failure.lazy or not case.failure.certain)
-    ):
+    is_doubtful = isinstance(case.failure, MissingSymbols) and (case.failure.lazy or not case.failure.certain)
+    if is_doubtful or not is_borrowed_from_glibc(binary, case.scene.system.platform):
         return None
     return WrongPlatform(blame=case.blame(), built_for=built_for(binary))
 
@@ -71,23 +64,22 @@ def check(scene: Scene) -> Iterator[WrongPlatform]:
         if file.module and file.binary and not outcome.failures and is_borrowed_from_glibc(file.binary, platform):
             yield WrongPlatform(blame=scene.blame(file, "optional", proven=False), built_for=built_for(file.binary))
     for package in environment.packages:
+        # A wheel of programs or plain libraries has no module that would show it.
         files = [file for file in environment.files_of(package) if file.binary]
-        if (
-            files
-            and package.installer != "maven"
-            and not any(file.module or (file.binary and file.binary.fits(platform)) for file in files)
-        ):
-            if package.wheel_tags and not _suit(package.wheel_tags, platform) and (binary := files[0].binary):
-                blame = Blame("required", package, paths(file.path for file in files))
-                yield WrongPlatform(blame=blame, built_for=built_for(binary))
+        is_shown = any(file.module or (file.binary and file.binary.fits(platform)) for file in files)
+        if files and not is_shown and _is_tagged_for_others(package, platform) and (binary := files[0].binary):
+            blame = Blame("required", package, paths(file.path for file in files))
+            yield WrongPlatform(blame=blame, built_for=built_for(binary))
 
 
-def _suit(tags: Sequence[str], platform: Platform) -> bool:
-    systems, arches = TAG_SYSTEMS[platform.libc or platform.os], TAG_ARCHES.get(platform.arch, (platform.arch,))
-    return any(
-        tag.endswith("-any") or (any(word in tag for word in systems) and any(word in tag for word in arches))
-        for tag in tags
-    )
+def _is_tagged_for_others(package: Package, platform: Platform) -> bool:
+    def suits(tag: str) -> bool:
+        # A wheel that was built in place does not say which C library it is for.
+        wanted = replace(platform, libc="glibc") if tag.startswith("linux_") else platform
+        return tag == "any" or wanted in tagged_platforms(tag)
+
+    tags = [tag.rpartition("-")[2] for tag in package.wheel_tags]
+    return bool(tags) and not any(map(suits, tags))
 
 
 def built_for(binary: Binary) -> str:

@@ -1,5 +1,6 @@
 """ELF: the link facts of a Linux library or executable. Section headers are never needed."""
 
+import posixpath
 from collections.abc import Iterator, Sequence, Set
 
 from envaudit._formats import elf_layout as elf
@@ -115,7 +116,7 @@ class ElfBinary(Binary):
         self.versions, self.has_symbol_versions = frozenset(self._exports.versions.values()), symbols.has_versions
 
     def _c_library(self) -> Libc | None:
-        names = [need.name for need in self.needs] + [(self.interpreter or "").rpartition("/")[2]]
+        names = [need.name for need in self.needs] + [posixpath.basename(self.interpreter or "")]
         if any(name == "libc.so" or name.startswith(("libc.musl-", "ld-musl-")) for name in names):
             return "musl"
         # musl's libgcc also defines a version called GLIBC_2.0, so the library's name must agree.

@@ -1,7 +1,7 @@
 """The two hash tables through which a loader finds an ELF symbol by name."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import compress, repeat
 from operator import xor
 
@@ -10,13 +10,14 @@ from envaudit._formats.file_bytes import DamagedError, Span, encode
 
 LONGEST_CHAIN = 4096  # linkers make chains of a few entries
 MANY_NAMES = 64
+MOST_HASHES_KEPT = 1 << 18
 DIGITS = b"0123456789abcdefghijklmnopqrstuvw"
 REMAINDERS = bytes(DIGITS[byte % 33] for byte in range(256))
 QUOTIENTS = bytes(DIGITS[byte // 33] for byte in range(256))
 MOST_DIGITS = 512  # `int` may refuse more than 640
 
 
-@cache
+@lru_cache(MOST_HASHES_KEPT)
 def gnu_hash(name: str) -> int:
     """`value = value * 33 + byte` for each byte. That is reading a number in base 33, which `int` does far faster."""
     data, value = encode(name), 5381
@@ -33,7 +34,7 @@ def _power_of_33(exponent: int) -> int:
     return pow(33, exponent, 1 << 32)
 
 
-@cache
+@lru_cache(MOST_HASHES_KEPT)
 def sysv_hash(name: str) -> int:
     value = 0
     for byte in encode(name):

@@ -1,7 +1,7 @@
 """Mach-O: the link facts of a macOS library, bundle or executable, thin or universal."""
 
 import struct
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 
 from envaudit._formats.file_bytes import DamagedError, Span, cut_off, string_at
@@ -46,6 +46,7 @@ def read_macho(file: Span, arch: str | None) -> "MachOBinary":
 class MachOBinary(Binary):
     format = "macho"
     c_prefix = "_"
+    origin = "@loader_path"
 
     def __init__(self, file: Span, size: int, slices: tuple[str, ...]) -> None:
         self.path, self.size, self._file = file.path, size, file
@@ -84,6 +85,10 @@ class MachOBinary(Binary):
     @property
     def arches(self) -> Sequence[str]:
         return self._slices or (self.arch,)
+
+    @property
+    def repeated_search_path(self) -> str | None:
+        return next((entry for entry, count in Counter(self.search_paths).items() if count > 1), None)
 
     def defines(self, names: Set[str], version: str | None = None) -> set[str]:
         # A file from before Mac OS X 10.6 has no trie, and we do not read what it has instead.

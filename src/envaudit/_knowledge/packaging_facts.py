@@ -7,6 +7,10 @@ def headless_twin(key: str) -> str | None:
     return next((row[1] for row in read_table("headless-wheels.txt") if row[0] == key), None)
 
 
+def is_gui_library(name: str) -> bool:
+    return any(name.startswith(tuple(row)) for row in read_table("gui-libraries.txt"))
+
+
 def brings_no_library(key: str) -> bool:
     return any(key in row for row in read_table("self-contained-packages.txt"))
 

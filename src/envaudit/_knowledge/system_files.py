@@ -15,6 +15,11 @@ def windows_libraries() -> frozenset[str]:
     return _names("windows-libraries.txt")
 
 
+def known_dlls() -> frozenset[str]:
+    """A copy of these beside a program is never used."""
+    return _names("windows-known-dlls.txt")
+
+
 def macos_libraries() -> frozenset[str]:
     """The common ones in /usr/lib, which a run path may lead to."""
     return _names("macos-libraries.txt")

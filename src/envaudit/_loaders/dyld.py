@@ -2,19 +2,19 @@
 
 import posixpath
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from envaudit._formats.macho import MachOBinary
 from envaudit._knowledge.system_files import macos_libraries
-from envaudit._loaders.loader import Binding, Loader, Mapping
+from envaudit._loaders.loader import Binding, Loader, Request, requesters
 from envaudit._loaders.recorded_providers import RecordedProviders
-from envaudit._model.binary import Binary, Imports, Need, Unusable
+from envaudit._model.binary import Binary, Imports, Unusable
 from envaudit._model.load import BY_PATH, Candidate, Failure, Image, MissingSymbols, Process, Refusal
 from envaudit._model.system import System
 
 SYSTEM_FOLDERS = ("/usr/lib/", "/System/Library/", "/System/iOSSupport/")
+VERSION_FILE = "/System/Library/CoreServices/SystemVersion.plist"
 FRAMEWORK = re.compile(r"([^/]+)\.framework/(?:Versions/[^/]+/)?\1$")
 # Any system library could have a C name, but none has C++ names outside the standard library.
 OWN_CXX_NAME = re.compile(r"__Z(T[VIS])?NK?(?!10__cxxabiv1)\d")
@@ -37,8 +37,7 @@ class DyldLoader(Loader):
             if path := self._expand(name, requester, process.program):
                 yield Candidate(path, BY_PATH)
         if name.startswith("@rpath/") or not name.startswith(("@", "/")):
-            # The run paths of each image up the chain, and then those of the program.
-            for image in dict.fromkeys([*(requester.chain if requester else ()), *filter(None, [process.program])]):
+            for image in requesters(requester, process):
                 for entry in image.binary.search_paths:
                     if folder := self._expand(entry, image, process.program):
                         yield Candidate(
@@ -46,7 +45,7 @@ class DyldLoader(Loader):
                         )
         if f"DYLD_FALLBACK_{kind}_PATH" in self.system.variables:
             yield from self._in_variable(f"DYLD_FALLBACK_{kind}_PATH", short)
-        elif requester and (_macho(requester).sdk or (0, 0)) < (14, 0):
+        elif requester and (macho_of(requester).sdk or (0, 0)) < (14, 0):
             folders = (
                 ("/Library/Frameworks", "/System/Library/Frameworks") if framework else ("/usr/local/lib", "/usr/lib")
             )
@@ -77,19 +76,18 @@ class DyldLoader(Loader):
     def expand(self, search_path: str, image: Image) -> str | None:
         return self._expand(search_path, image, image if image.binary.is_executable else None)
 
-    def map_before_needs(self, mapping: Mapping, program: Image) -> Iterable[Image]:
+    def map_before_needs(self, request: Request, program: Image) -> Iterable[Image]:
         names = filter(None, self.system.variables.get("DYLD_INSERT_LIBRARIES", "").split(":"))
-        return [image for name in names if (image := mapping.link(Need(name, optional=True), program).image)]
+        return request.preload(names, program)
 
     def bind(self, image: Image, binding: Binding) -> Iterator[Failure]:
-        macho = _macho(image)
-        repeated = [entry for entry, count in Counter(macho.search_paths).items() if count > 1]
-        if repeated and self._refuses_repeats(macho):
-            yield Refusal(image, None, "duplicate-rpath", repeated[0])
+        macho = macho_of(image)
+        if (repeated := macho.repeated_search_path) is not None and self._refuses_repeats(macho):
+            yield Refusal(image, None, "duplicate-rpath", repeated)
         for group in macho.imports:
             link = image.links.get(group.library or "")
             provider = link.image if link else None
-            if group.weak or (link and not (provider and _macho(provider).shows_exports)):
+            if group.weak or (link and not (provider and macho_of(provider).shows_exports)):
                 continue
             missing = (
                 self._providers.unresolved(group, provider, lambda at, name: at.links.get(name))
@@ -106,11 +104,7 @@ class DyldLoader(Loader):
     @cached_property
     def release(self) -> tuple[int, ...] | None:
         """Of macOS, if we can see it."""
-        text = (
-            self.system.tree.read_text("/System/Library/CoreServices/SystemVersion.plist")
-            if self.system.visible
-            else None
-        )
+        text = self.system.tree.read_text(VERSION_FILE) if self.system.visible else None
         found = re.search(r"<key>ProductVersion</key>\s*<string>(\d{1,3})\.(\d{1,3})", text or "")
         return (int(found[1]), int(found[2])) if found else None
 
@@ -139,6 +133,6 @@ class DyldLoader(Loader):
         return f"{posixpath.dirname(base.binary.path)}/{rest}" if base else None
 
 
-def _macho(image: Image) -> MachOBinary:
+def macho_of(image: Image) -> MachOBinary:
     assert isinstance(image.binary, MachOBinary)
     return image.binary

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Set
 from itertools import chain, filterfalse
 
 from envaudit._formats.elf import ElfBinary
-from envaudit._loaders.loader import Binding, Loader, Mapping
+from envaudit._loaders.loader import Binding, Loader, Request
 from envaudit._model.binary import Binary, Imports
 from envaudit._model.load import Candidate, Image, MissingLibrary, MissingSymbols
 from envaudit._model.system import System
@@ -48,13 +48,13 @@ class ElfLoader(Loader):
                     break
         return unbound
 
-    def _check_interpreter(self, mapping: Mapping, program: Image, interpreter: str) -> bool:
+    def _check_interpreter(self, request: Request, program: Image, interpreter: str) -> bool:
         """Whether we see it. The kernel refuses a program whose interpreter is absent."""
         if not self.system.visible:
             return False
         if self.system.tree.is_file(interpreter):
             return True
-        mapping.failures.append(MissingLibrary(program, interpreter, (Candidate(interpreter, "interpreter"),)))
+        request.failures.append(MissingLibrary(program, interpreter, (Candidate(interpreter, "interpreter"),)))
         return False
 
 

@@ -11,8 +11,8 @@ from envaudit._formats.elf_versions import VersionNeed
 from envaudit._knowledge.manylinux import system_libraries
 from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
 from envaudit._loaders.ld_cache import read_ld_cache
-from envaudit._loaders.loader import Binding, Mapping
-from envaudit._model.binary import Binary, Need, Unusable
+from envaudit._loaders.loader import Binding, Request, requesters
+from envaudit._model.binary import Binary, Unusable
 from envaudit._model.load import BY_PATH, Candidate, Failure, Image, MissingVersions, Process, Refusal
 from envaudit._model.system import System
 
@@ -35,7 +35,7 @@ class GlibcLoader(ElfLoader):
             return
         elf = elf_of(requester) if requester else None
         if elf is None or elf.runpath is None:
-            for image in dict.fromkeys([*(requester.chain if requester else ()), *filter(None, [process.program])]):
+            for image in requesters(requester, process):
                 if rpath := elf_of(image).rpath:
                     yield from self._search(name, rpath, image, "RPATH")
         if variable := self.system.variables.get(self.path_variable):
@@ -86,16 +86,16 @@ class GlibcLoader(ElfLoader):
             search_path = self._expanded[search_path, origin]
         return self.absolute(search_path)
 
-    def map_before_needs(self, mapping: Mapping, program: Image) -> Iterable[Image]:
+    def map_before_needs(self, request: Request, program: Image) -> Iterable[Image]:
         interpreter = elf_of(program).interpreter
         if interpreter is None:
             return []
-        if self._check_interpreter(mapping, program, interpreter):
-            mapping.link(Need(interpreter, optional=True), program)
+        if self._check_interpreter(request, program, interpreter):
+            request.preload([interpreter], program)
         names = self.system.variables.get("LD_PRELOAD", "").replace(":", " ").split()
         if self.system.visible:
             names += re.sub("#.*", "", self.system.tree.read_text("/etc/ld.so.preload") or "").split()
-        return [image for name in names if (image := mapping.link(Need(name, optional=True), program).image)]
+        return request.preload(names, program)
 
     def bind(self, image: Image, binding: Binding) -> Iterator[Failure]:
         if elf_of(image).needs_executable_stack and self._refuses_executable_stack(binding):
@@ -138,7 +138,8 @@ class GlibcLoader(ElfLoader):
             link = image.links.get(need.library)
             if link is None or link.image is None or need.version in link.image.binary.versions:
                 continue
-            if not need.weak if link.image.binary.versions else self._aborts(image, need, binding):
+            is_fatal = not need.weak if link.image.binary.versions else self._aborts(image, need, binding)
+            if is_fatal:
                 absent.setdefault(need.library, []).append(need.version)
         for name, versions in absent.items():
             if provider := image.links[name].image:

@@ -60,22 +60,22 @@ class Loader(ABC):
     def start(self, program: Binary, path: str | None = None, library_folders: tuple[str, ...] = ()) -> Load:
         """Run an executable."""
         image = Image(program, Candidate(path or program.path, BY_PATH))
-        mapping = Mapping(self, Process(program=image, library_folders=library_folders))
-        mapping.add(image, None)
-        return mapping.finish([image, *self.map_before_needs(mapping, image)], lazy=True, is_global=True)
+        request = Request(self, Process(program=image, library_folders=library_folders))
+        request.add(image, None)
+        return request.finish([image, *self.map_before_needs(request, image)], lazy=True, is_global=True)
 
     def open(
         self, process: Process, binary: Binary, path: str | None = None, *, lazy: bool = False, is_global: bool = False
     ) -> Load:
         """Open a library by its path, as `dlopen` or `LoadLibraryEx` does."""
-        mapping = Mapping(self, process)
-        image = mapping.loaded(binary) or mapping.add(Image(binary, Candidate(path or binary.path, BY_PATH)), None)
-        return mapping.finish([image], lazy=lazy, is_global=is_global)
+        request = Request(self, process)
+        image = request.loaded(binary) or request.add(Image(binary, Candidate(path or binary.path, BY_PATH)), None)
+        return request.finish([image], lazy=lazy, is_global=is_global)
 
     def find(self, process: Process, name: str) -> Image | None:
         """The file that opening a bare name would give."""
-        mapping = Mapping(self, process)
-        return mapping.link(Need(name), process.program).image
+        request = Request(self, process)
+        return request.link(Need(name), process.program).image
 
     @abstractmethod
     def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
@@ -113,7 +113,7 @@ class Loader(ABC):
         """The folder that an entry of an image's search path stands for, if that can be known."""
         return self.absolute(search_path)
 
-    def map_before_needs(self, mapping: "Mapping", program: Image) -> Iterable[Image]:
+    def map_before_needs(self, request: "Request", program: Image) -> Iterable[Image]:
         """Map what a process has before the program's own needs."""
         return ()
 
@@ -122,7 +122,12 @@ class Loader(ABC):
         return path if path.startswith("/") else folder and posixpath.join(folder, path)
 
 
-class Mapping:
+def requesters(requester: Image | None, process: Process) -> Iterable[Image]:
+    """Whose search paths a request inherits: each image up the chain, and then the program."""
+    return dict.fromkeys([*(requester.chain if requester else ()), *filter(None, [process.program])])
+
+
+class Request:
     """One request in progress."""
 
     def __init__(self, loader: Loader, process: Process) -> None:
@@ -173,6 +178,10 @@ class Mapping:
         if requester and not need.optional:
             self.failures.append(MissingLibrary(requester, name, tuple(tried)))
         return Link(name, None)
+
+    def preload(self, names: Iterable[str], requester: Image | None) -> list[Image]:
+        """A preload that cannot be found is passed over."""
+        return [image for name in names if (image := self.link(Need(name, optional=True), requester).image)]
 
     def finish(self, first: list[Image], *, lazy: bool, is_global: bool) -> Load:
         closure = dict.fromkeys(first)

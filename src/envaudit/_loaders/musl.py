@@ -8,8 +8,8 @@ from envaudit._formats.elf import ElfBinary
 from envaudit._formats.elf_exports import ANY_DEFAULT
 from envaudit._knowledge.manylinux import system_libraries
 from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
-from envaudit._loaders.loader import Binding, Mapping
-from envaudit._model.binary import Binary, Imports, Need, Unusable
+from envaudit._loaders.loader import Binding, Request
+from envaudit._model.binary import Binary, Imports, Unusable
 from envaudit._model.load import BY_PATH, Candidate, Failure, Image, Process
 from envaudit._model.system import System
 
@@ -75,13 +75,13 @@ class MuslLoader(ElfLoader):
             return None
         return self.absolute(_with_origin(search_path, image))
 
-    def map_before_needs(self, mapping: Mapping, program: Image) -> Iterable[Image]:
+    def map_before_needs(self, request: Request, program: Image) -> Iterable[Image]:
         interpreter = elf_of(program).interpreter
         if interpreter is None:
             return []
-        self._check_interpreter(mapping, program, interpreter)
+        self._check_interpreter(request, program, interpreter)
         names = re.findall(r"[^:\s]+", self.system.variables.get("LD_PRELOAD", ""))
-        preloaded = [image for name in names if (image := mapping.link(Need(name, optional=True), None).image)]
+        preloaded = request.preload(names, None)
         self._preloaded.update(preloaded)
         return preloaded
 

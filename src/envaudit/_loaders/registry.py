@@ -15,6 +15,6 @@ LOADERS = {
 
 
 def loader_for(system: System) -> Loader:
-    module, _, name = LOADERS[system.platform.libc or system.platform.os].partition(":")
+    module, _, name = LOADERS[system.platform.loader].partition(":")
     kind: type[Loader] = getattr(import_module(module), name)
     return kind(system)

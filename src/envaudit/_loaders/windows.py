@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
 from envaudit._formats.pe import PeBinary
-from envaudit._knowledge.system_files import is_redistributable, windows_libraries
-from envaudit._loaders.loader import Binding, Loader, Mapping
+from envaudit._knowledge.system_files import is_redistributable, known_dlls, windows_libraries
+from envaudit._loaders.loader import Binding, Loader, Request
 from envaudit._loaders.recorded_providers import RecordedProviders
 from envaudit._model.binary import Binary, Imports, Need, Unusable
 from envaudit._model.load import Candidate, Failure, Image, Link, MissingSymbols, Process, Refusal
@@ -14,12 +14,6 @@ from envaudit._model.names import leaf
 from envaudit._model.system import System
 
 API_SETS = ("api-ms-", "ext-ms-")
-# A copy of these beside a program is never used.
-KNOWN_DLLS = frozenset(
-    f"{name}.dll"
-    for name in "advapi32 combase comdlg32 gdi32 gdiplus imagehlp imm32 kernel32 kernelbase msvcrt ntdll ole32 oleaut32"  # noqa: SIM905
-    " psapi rpcrt4 sechost setupapi shell32 shlwapi ucrtbase user32 wldap32 ws2_32".split()
-)
 CONSTANT_MUTEXES = (14, 40)  # from this toolset on, std::mutex is built without calling the runtime
 
 
@@ -41,15 +35,13 @@ class WindowsLoader(Loader):
 
     def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
         key = self.key(name)
-        if key.startswith(API_SETS) or key in KNOWN_DLLS:
+        if key.startswith(API_SETS) or key in known_dlls():
             return
         # The folder of the DLL that was opened serves all that it needs, however indirectly.
         root = requester.chain[-1] if requester else None
-        folders = (
-            [(posixpath.dirname(root.found.path), "the folder of what is opened")]
-            if root and root is not process.program
-            else []
-        )
+        folders = []
+        if root and root is not process.program:
+            folders.append((posixpath.dirname(root.found.path), "the folder of what is opened"))
         if process.program and (process.is_search_restricted or not folders):
             folders.append((posixpath.dirname(process.program.binary.path), "the program's folder"))
         folders += [(folder, "add_dll_directory") for folder in process.library_folders]
@@ -91,9 +83,9 @@ class WindowsLoader(Loader):
         @cache
         def link_of(forwarder: Image, name: str) -> Link:
             """A forwarder makes the loader load a further DLL, but only once the name is asked for."""
-            mapping = Mapping(self, binding.process)
-            link = mapping.link(Need(name), forwarder)
-            forwarded.extend(mapping.failures)
+            request = Request(self, binding.process)
+            link = request.link(Need(name), forwarder)
+            forwarded.extend(request.failures)
             return link
 
         for group in image.binary.imports:
@@ -103,13 +95,9 @@ class WindowsLoader(Loader):
             if missing := self._providers.unresolved(group, provider, link_of):
                 yield MissingSymbols(image, group.library, missing, provider)
             elif _has_mutexes_too_new_for(image, group, provider):
-                version = "{}.{}".format(*_pe(provider).file_version or ())
-                yield Refusal(
-                    image,
-                    group.library,
-                    "runtime-too-old",
-                    f"its mutexes crash in version {version}; it needs 14.40 or later",
-                )
+                version = "{}.{}".format(*pe_of(provider).file_version or ())
+                harm = f"its mutexes crash in version {version}; it needs 14.40 or later"
+                yield Refusal(image, group.library, "runtime-too-old", harm)
         yield from dict.fromkeys(forwarded)
 
     @cached_property
@@ -124,11 +112,11 @@ class WindowsLoader(Loader):
 
 def _has_mutexes_too_new_for(image: Image, group: Imports, runtime: Image) -> bool:
     builds_its_own = "_Mtx_lock" in group.names and "_Mtx_init_in_situ" not in group.names
-    if not builds_its_own or _pe(image).linker_version < CONSTANT_MUTEXES:
+    if not builds_its_own or pe_of(image).linker_version < CONSTANT_MUTEXES:
         return False
-    return (_pe(runtime).file_version or CONSTANT_MUTEXES) < CONSTANT_MUTEXES
+    return (pe_of(runtime).file_version or CONSTANT_MUTEXES) < CONSTANT_MUTEXES
 
 
-def _pe(image: Image) -> PeBinary:
+def pe_of(image: Image) -> PeBinary:
     assert isinstance(image.binary, PeBinary)
     return image.binary

@@ -1,5 +1,6 @@
 """The link facts of a native file, in terms that ELF, Mach-O and PE share."""
 
+import posixpath
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence, Set
@@ -61,6 +62,7 @@ class Binary(ABC):
 
     format: ClassVar[Literal["elf", "macho", "pe"]]
     c_prefix: ClassVar[str] = ""  # what the format puts before a C name
+    origin: ClassVar[str] = "$ORIGIN"  # how a search path names the file's own folder
 
     path: str  # the real path
     size: int
@@ -77,7 +79,7 @@ class Binary(ABC):
 
     @property
     def name(self) -> str:
-        return self.path.rpartition("/")[2]
+        return posixpath.basename(self.path)
 
     @property
     def arches(self) -> Sequence[str]:

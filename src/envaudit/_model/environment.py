@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -25,6 +25,14 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def folder_holding(path: str, folders: Iterable[str]) -> str | None:
+    return next((folder for folder in folders if path.startswith(folder + "/")), None)
+
+
+def python_version_text(version: tuple[int, int], free_threaded: bool = False) -> str:
+    return "{}.{}{}".format(*version, "t" if free_threaded else "")
+
+
 class Python(Struct, frozen=True):
     version: tuple[int, int] | None = None
     free_threaded: bool = False
@@ -36,7 +44,7 @@ class Python(Struct, frozen=True):
 
     @property
     def version_text(self) -> str | None:
-        return self.version and "{}.{}{}".format(*self.version, "t" if self.free_threaded else "")
+        return self.version and python_version_text(self.version, self.free_threaded)
 
 
 class NativeFile(Struct, frozen=True, eq=False):
@@ -51,6 +59,14 @@ class NativeFile(Struct, frozen=True, eq=False):
     @property
     def name(self) -> str:
         return posixpath.basename(self.path)
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return self.path, *self.aliases
+
+    @property
+    def type(self) -> str:
+        return "module" if self.module else "program" if self.binary and self.binary.is_executable else "library"
 
     @property
     def binary(self) -> Binary | None:
@@ -80,6 +96,10 @@ class Environment(Struct, eq=False, dict=True):
     class_paths: Sequence[ClassPath] = ()
     damaged_archives: Sequence[Unusable] = ()
     spellings: Mapping[str, str] = {}  # where the files of wheels really are
+
+    @property
+    def import_folders(self) -> tuple[str, ...]:
+        return self.python.import_folders if self.python else ()
 
     def file_of(self, content: Binary | Unusable) -> NativeFile | None:
         """None for a file of the system."""
@@ -111,8 +131,7 @@ class Environment(Struct, eq=False, dict=True):
     def short_path(self, path: str) -> str:
         """For people: without the way to site-packages."""
         path = self._inside(path)
-        folders = self.python.import_folders if self.python else ()
-        folder = next((folder for folder in folders if path.startswith(folder + "/")), None)
+        folder = folder_holding(path, self.import_folders)
         return path[len(folder) + 1 :] if folder else self.relative_path(path)
 
     def typed_path(self, path: str) -> str:
@@ -138,7 +157,7 @@ class Environment(Struct, eq=False, dict=True):
     def _by_file_name(self) -> dict[str, list[NativeFile]]:
         named = defaultdict(list)
         for file in self.files:
-            for name in {posixpath.basename(path).lower() for path in (file.path, *file.aliases)}:
+            for name in {posixpath.basename(path).lower() for path in file.paths}:
                 named[name].append(file)
         return named
 

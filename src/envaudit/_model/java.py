@@ -1,5 +1,6 @@
 """Jars, their native libraries and their `native` methods."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -32,7 +33,7 @@ class Artifact(Package):
 
     @property
     def file_name(self) -> str:
-        return self.path.rpartition("/")[2]
+        return posixpath.basename(self.path)
 
     def classes(self, wanted: Callable[[str], bool]) -> Iterator[bytes]:
         """The class files whose names, with slashes and without suffix, are wanted."""

@@ -1,7 +1,7 @@
 """What a loader does with a binary: what it maps from where, and what fails."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 
 from msgspec import Struct
 
@@ -114,3 +114,11 @@ class Load(Struct, frozen=True, eq=False):
     @property
     def root(self) -> Image:
         return self.closure[0]
+
+    @property
+    def binaries(self) -> list[Binary]:
+        return [image.binary for image in self.closure]
+
+    @property
+    def links(self) -> Iterator[Link]:
+        return (link for image in self.closure for link in image.links.values())

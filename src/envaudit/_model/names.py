@@ -28,6 +28,10 @@ def is_library_name(name: str) -> bool:
     return LIBRARY_SUFFIX.search(name) is not None
 
 
+def is_relative_to_requester(name: str) -> bool:
+    return name.startswith(("@loader_path/", "$ORIGIN/"))
+
+
 def module_tag(name: str) -> ModuleTag | None:
     tag = MODULE_TAG.search(name)
     if tag is None:

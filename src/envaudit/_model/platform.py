@@ -1,5 +1,6 @@
 """The operating system, processor and C library that native code is built for."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -9,11 +10,31 @@ from envaudit._model.errors import EnvauditError
 OperatingSystem = Literal["linux", "macos", "windows"]
 Libc = Literal["glibc", "musl"]
 
+TAG_SYSTEMS: dict[str, tuple[OperatingSystem, Libc | None]] = {
+    "manylinux": ("linux", "glibc"),
+    "musllinux": ("linux", "musl"),
+    "linux": ("linux", "glibc"),
+    "macosx": ("macos", None),
+    "win": ("windows", None),
+}
+TAG_ARCHES = {
+    "amd64": ["x86_64"],
+    "arm64": ["aarch64"],
+    "armv7l": ["arm"],
+    "intel": ["x86_64"],
+    "universal": ["x86_64"],
+    "universal2": ["x86_64", "aarch64"],
+}
+
 
 class Platform(Struct, frozen=True):
     os: OperatingSystem
     arch: str  # x86_64, aarch64, i686 and so on, on every system
     libc: Libc | None = None
+
+    @property
+    def loader(self) -> str:
+        return self.libc or self.os
 
     @property
     def name(self) -> str:
@@ -38,3 +59,13 @@ def parse_platform(name: str) -> Platform:
         return PLATFORMS[name.lower()]
     except KeyError:
         raise EnvauditError(f"unknown platform {name!r}; choose from {', '.join(sorted(PLATFORMS))}") from None
+
+
+def tagged_platforms(tags: str) -> frozenset[Platform]:
+    """Those that a wheel's platform tags name, which are joined by dots. `any` names none."""
+    platforms: set[Platform] = set()
+    for tag in tags.lower().replace("win32", "win_i686").split("."):
+        if found := re.fullmatch(rf"({'|'.join(TAG_SYSTEMS)})(?:\d*|_\d+_\d+)_(\D.*)", tag):
+            system, libc = TAG_SYSTEMS[found[1]]
+            platforms.update(Platform(system, arch, libc) for arch in TAG_ARCHES.get(found[2], [found[2]]))
+    return frozenset(platforms)

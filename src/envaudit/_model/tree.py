@@ -6,7 +6,7 @@ Paths are absolute and use forward slashes, whatever the host and whatever holds
 import errno
 import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -16,6 +16,7 @@ Kind = Literal["file", "folder", "link", "other"]
 MOST_LINKS = 40  # as in Linux
 LONGEST_PATH = 4096  # as in Linux
 LARGEST_TEXT = 64 << 20
+CHUNK = 1 << 20
 
 
 class Entry(Struct, frozen=True):
@@ -26,11 +27,14 @@ class Entry(Struct, frozen=True):
     modified: float = 0
 
 
+ROOT = "/", Entry("folder")
+
+
 class Tree(ABC):
     """Subclasses serve real paths, in which no folder is a link. This class follows the links."""
 
     def __init__(self) -> None:
-        self._resolved: dict[str, tuple[str, Entry] | None] = {"/": ("/", Entry("folder"))}
+        self._resolved: dict[str, tuple[str, Entry] | None] = {"/": ROOT}
         self._loops: set[str] = set()
         self._folded: dict[str, dict[str, str]] = {}
 
@@ -113,18 +117,27 @@ class Tree(ABC):
 
     def read_bytes(self, path: str) -> bytes:
         """A whole metadata or source file. Raises OSError."""
-        found = self._follow(path)
-        if found is None or found[1].kind != "file":
-            raise OSError(errno.ENOENT, "no such file", path)
-        if found[1].size > LARGEST_TEXT:
+        real_path, size = self._regular_file(path)
+        if size > LARGEST_TEXT:
             raise OSError(errno.EFBIG, f"larger than {LARGEST_TEXT >> 20} MB", path)
-        return self.read(found[0], 0, found[1].size)
+        return self.read(real_path, 0, size)
+
+    def read_chunks(self, path: str) -> Iterator[bytes]:
+        """A whole file of any size. Raises OSError."""
+        real_path, size = self._regular_file(path)
+        return (self.read(real_path, offset, CHUNK) for offset in range(0, size, CHUNK))
 
     def read_text(self, path: str) -> str | None:
         try:
             return self.read_bytes(path).decode("utf-8-sig", "surrogateescape")
         except OSError:
             return None
+
+    def _regular_file(self, path: str) -> tuple[str, int]:
+        found = self._follow(path)
+        if found is None or found[1].kind != "file":
+            raise OSError(errno.ENOENT, "no such file", path)
+        return found[0], found[1].size
 
     def _folder_ignoring_case(self, folder: str) -> str | None:
         if self.is_folder(folder):
@@ -144,11 +157,11 @@ class Tree(ABC):
             # A folder that was met before saves walking down from the root.
             folder, _, name = path.rpartition("/")
             known = self._resolved.get(folder)
-            self._resolved[path] = self._walk(path, *((known, [name]) if known else (None, path.split("/"))))
+            self._resolved[path] = self._walk(path, known, [name]) if known else self._walk(path, ROOT, path.split("/"))
         return self._resolved[path]
 
-    def _walk(self, path: str, start: tuple[str, Entry] | None, names: list[str]) -> tuple[str, Entry] | None:
-        real_path, entry = start or ("/", Entry("folder"))
+    def _walk(self, path: str, start: tuple[str, Entry], names: list[str]) -> tuple[str, Entry] | None:
+        real_path, entry = start
         pending = names[::-1]
         links = 0
         while pending:

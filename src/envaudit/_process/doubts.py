@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from envaudit._model.binary import Binary
-from envaudit._model.load import MissingLibrary
 from envaudit._model.package import Package
 from envaudit._process.judgement import Outcome, Preload, Rescue
 from envaudit._process.python_context import PythonContext
@@ -34,8 +33,8 @@ def weigh_doubts(context: PythonContext, outcomes: Sequence[Outcome]) -> None:
     loading: dict[Binary, dict[Package | None, Outcome]] = defaultdict(dict)
     for outcome in outcomes if failing else ():
         if outcome.file.module and not outcome.failures:
-            for image in outcome.load.closure:
-                loading[image.binary].setdefault(outcome.file.owner, outcome)
+            for binary in outcome.load.binaries:
+                loading[binary].setdefault(outcome.file.owner, outcome)
     for outcome in failing:
         outcome.may_be_preloaded = context.finder.may_be_preloaded(outcome)
         outcome.rescue = _rescue(context, outcome, loading)
@@ -45,13 +44,12 @@ def _rescue(
     context: PythonContext, outcome: Outcome, loading: dict[Binary, dict[Package | None, Outcome]]
 ) -> Rescue | None:
     """Another package's module that loads a different copy of something that the root needs, and so mends it."""
-    file, closure = outcome.file, outcome.load.closure
-    missing = (failure.name for failure in outcome.failures if isinstance(failure, MissingLibrary))
-    if any(context.providers.has_lost(file.owner, name) for name in missing):
+    file = outcome.file
+    if any(context.providers.has_lost(file.owner, name) for name in outcome.missing_libraries):
         return None
-    own = {image.binary for image in closure}
+    own = set(outcome.load.binaries)
     tried = {file.owner}
-    for name in sorted({name for image in closure for name in image.links}):
+    for name in sorted({link.name for link in outcome.load.links}):
         copies = (copy.binary for copy in context.providers.answering(name) if copy.binary and copy.binary not in own)
         for package, other in (pair for copy in copies for pair in loading.get(copy, {}).items()):
             if package not in tried:

@@ -1,5 +1,6 @@
 """Whether a file suits the platform and the interpreter, so that a loader is asked about it at all."""
 
+import posixpath
 import re
 
 from msgspec.structs import replace
@@ -42,14 +43,13 @@ def fits_python(file: NativeFile, environment: Environment) -> bool:
     python, tag = environment.python, module_tag(file.name)
     if not file.module or not file.binary or python is None or python.version is None:
         return True
-    is_pypy = "pypy" in (environment.system.tree.resolve(python.interpreter or "/") or "").rpartition("/")[2]
+    is_pypy = "pypy" in posixpath.basename(environment.system.tree.resolve(python.interpreter or "/") or "")
     if linked_python(file.binary) not in (None, python.version):
         return False
     if tag is None:
         entry = file.module.rpartition(".")[2]
-        is_for_python_2 = file.binary.exports_symbol(f"init{entry}") and not file.binary.exports_symbol(
-            f"PyInit_{entry}"
-        )
+        exports = file.binary.exports_symbol
+        is_for_python_2 = exports(f"init{entry}") and not exports(f"PyInit_{entry}")
         return is_pypy or is_for_python_2 == (python.version[0] == 2)
     if not tag.is_cpython:
         return is_pypy or python.interpreter is None

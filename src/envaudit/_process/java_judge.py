@@ -107,9 +107,8 @@ class _ClassPathJudge:
 
         def failures_after(first: Outcome) -> int:
             assert file.binary is not None
-            return len(first.failures) + len(
-                self._loader.open(self._answering(first, name), file.binary, lazy=True).failures
-            )
+            load = self._loader.open(self._answering(first, name), file.binary, lazy=True)
+            return len(first.failures) + len(load.failures)
 
         return min(outcomes, key=failures_after) if outcomes[1:] else outcomes[0]
 

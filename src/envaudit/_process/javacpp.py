@@ -24,7 +24,7 @@ def preloaded_as(class_path: ClassPath, root: NativeFile, name: str, files: Sequ
     """The files that JavaCPP may have loaded, or linked beside the root, under this name. The likeliest come first."""
     wanted = leaf(name).lower()
     presets = [file for file in files if is_javacpp(file) or class_path.is_cache]
-    found = [file for file in presets if wanted in (leaf(path).lower() for path in (file.path, *file.aliases))]
+    found = [file for file in presets if wanted in (leaf(path).lower() for path in file.paths)]
     if not found and not class_path.is_cache:
         # `x@.3` also tries plain `libx.so`, and `a#b` extracts a under the name b.
         found = [file for file in presets if stem(file.name).lower() == stem(wanted) and _has_soname(file, wanted)]

@@ -7,7 +7,7 @@ from envaudit._knowledge.facts import Knowledge
 from envaudit._loaders.loader import Loader
 from envaudit._loaders.registry import loader_for
 from envaudit._model.environment import Environment, NativeFile, Role
-from envaudit._model.load import Load, MissingLibrary, MissingSymbols
+from envaudit._model.load import Load
 from envaudit._model.package import Package
 from envaudit._process.doubts import weigh_doubts, without_spare_failures
 from envaudit._process.fitness import is_loadable
@@ -31,7 +31,7 @@ def judge(environment: Environment, knowledge: Knowledge, advance: Advance) -> J
 
         in_jvm, unloadable_in_jvm = judge_java(environment, loader)
         # What a JNI library needs is judged in its closure, not once more alone.
-        needed = {image.binary for outcome in in_jvm for image in outcome.load.closure}
+        needed = {binary for outcome in in_jvm for binary in outcome.load.binaries}
         outcomes = [one for one in outcomes if not (one.file.named and one.file.binary in needed)] + in_jvm
         unloadable |= unloadable_in_jvm
     return Judgement(
@@ -58,7 +58,7 @@ class _Roots:
     def outcomes(self, advance: Advance) -> Iterator[Outcome]:
         yield from self._interpreter()
         start = self._context.host.start
-        covered = {image.binary for image in start.closure} if start else set()
+        covered = set(start.binaries) if start else set()
         reached = set(covered)
         for done, file in enumerate(in_judging_order(self._loadable)):
             advance(done, len(self._loadable))
@@ -70,7 +70,7 @@ class _Roots:
                 outcome.role = self._context.roles.of(file)
             elif not (file.module or file.named or binary.is_executable):
                 outcome.role = "unreached"
-            closure = {image.binary for image in outcome.load.closure}
+            closure = set(outcome.load.binaries)
             covered |= closure
             if outcome.role != "unreached" or not outcome.failures:
                 reached |= closure
@@ -86,12 +86,8 @@ class _Roots:
         if host.start is None:
             return
         program = host.start.root.binary
-        yield Outcome(
-            self._environment.file_of(program) or NativeFile(program.path, program),
-            host.start,
-            host.start.failures,
-            "required",
-        )
+        file = self._environment.file_of(program) or NativeFile(program.path, program)
+        yield Outcome(file, host.start, host.start.failures, "required")
         for module in base_modules(self._environment) if host.is_known else ():
             if (outcome := self._context.open(module, [])).failures:
                 outcome.role = self._context.roles.of(module)
@@ -122,9 +118,9 @@ class _Roots:
     def _may_be_root(self, file: NativeFile) -> bool:
         if file.module or file.named:
             return True
-        return file.owner is not None and (
-            file.binary is None or file is self._context.packages.main_binary(file.owner)
-        )
+        if file.owner is None:
+            return False
+        return file.binary is None or file is self._context.packages.main_binary(file.owner)
 
     def _is_spare_build(self, file: NativeFile) -> bool:
         siblings = (other for other in self._environment.files_of(file.owner) if other in self._loadable)
@@ -135,6 +131,5 @@ class _Roots:
 
 
 def _could_supply(program: Load, outcome: Outcome) -> bool:
-    symbols = {name for failure in outcome.failures if isinstance(failure, MissingSymbols) for name in failure.symbols}
-    lacks_library = any(isinstance(failure, MissingLibrary) for failure in outcome.failures)
-    return lacks_library or any(image.binary.defines(symbols) for image in program.closure)
+    symbols = set(outcome.missing_symbols)
+    return bool(outcome.missing_libraries) or any(binary.defines(symbols) for binary in program.binaries)

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from envaudit._loaders.loader import Loader
 from envaudit._model.environment import Environment, NativeFile, Role
-from envaudit._model.load import Failure, Load, Process
+from envaudit._model.load import Failure, Load, MissingLibrary, MissingSymbols, Process
 from envaudit._process.python_packages import PythonPackages
 from envaudit._process.python_roles import Roles
 
@@ -29,6 +29,14 @@ class Outcome(Struct, eq=False):
     preloads: Sequence["Preload"] = ()
     may_be_preloaded: bool = False  # by a loader call whose path we cannot work out
     rescue: Rescue | None = None
+
+    @property
+    def missing_libraries(self) -> list[str]:
+        return [failure.name for failure in self.failures if isinstance(failure, MissingLibrary)]
+
+    @property
+    def missing_symbols(self) -> list[str]:
+        return [name for failure in self.failures if isinstance(failure, MissingSymbols) for name in failure.symbols]
 
 
 class Preload(Struct, frozen=True):

@@ -10,9 +10,9 @@ from envaudit._model.names import leaf
 
 def in_judging_order(files: Mapping[NativeFile, Binary]) -> list[NativeFile]:
     """Modules and programs, then libraries, each before those that it needs: they are judged in its closure."""
-    first = [file for file, binary in files.items() if file.module or binary.is_executable]
-    libraries = [file for file, binary in files.items() if not (file.module or binary.is_executable)]
-    by_name = {leaf(path).lower(): file for file in libraries for path in (file.path, *file.aliases)}
+    first = [file for file in files if file.type != "library"]
+    libraries = [file for file in files if file.type == "library"]
+    by_name = {leaf(path).lower(): file for file in libraries for path in file.paths}
 
     def needs_of(file: NativeFile) -> list[NativeFile]:
         found = (by_name.get(leaf(need.name).lower()) for need in files[file].needs)

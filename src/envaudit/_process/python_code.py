@@ -1,11 +1,12 @@
 """The Python files of one package, searched as bytes and parsed only where a search hits."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from envaudit._formats.file_bytes import encode
-from envaudit._model.environment import Environment
+from envaudit._model.environment import Environment, folder_holding
 from envaudit._model.package import Package
 from envaudit._process.python_host import restricts_dll_search
 from envaudit._process.python_source import Import, Source
@@ -23,10 +24,9 @@ class PackageCode:
         self._tree = environment.system.tree
         self.os = environment.system.platform.os
         self.searches_path = not restricts_dll_search(environment)
-        self._import_folders = environment.python.import_folders if environment.python else ()
-        self._is_python_2 = bool(
-            environment.python and environment.python.version and environment.python.version[0] == 2
-        )
+        self._import_folders = environment.import_folders
+        version = environment.python.version if environment.python else None
+        self._is_python_2 = version is not None and version[0] == 2
         self.package = package
         self._texts: dict[str, bytes] = {}
         self._imports: dict[str, Sequence[Import]] = {}
@@ -38,11 +38,11 @@ class PackageCode:
         """By module name, the shallowest first. A package's own tests are no part of importing it."""
         paths = {}
         for path in sorted(self.package.sources, key=lambda path: (path.count("/"), "__init__" not in path, path)):
-            if folder := next((folder for folder in self._import_folders if path.startswith(folder + "/")), None):
+            if folder := folder_holding(path, self._import_folders):
                 module = path[len(folder) + 1 : -3].replace("/", ".")
                 if not TEST_FOLDERS.search(module, module.find(".")):
                     paths[module.removesuffix(".__init__")] = path
-        return paths | {path.rpartition("/")[2].replace(".", "-"): path for path in self.package.startup_files}
+        return paths | {posixpath.basename(path).replace(".", "-"): path for path in self.package.startup_files}
 
     @cached_property
     def top_level(self) -> list[str]:

@@ -8,7 +8,7 @@ from envaudit._knowledge.facts import Knowledge
 from envaudit._loaders.loader import Loader
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile
-from envaudit._model.load import Failure, MissingSymbols, Process
+from envaudit._model.load import Failure, Process
 from envaudit._process.judgement import Outcome, Preload
 from envaudit._process.python_host import PythonHost
 from envaudit._process.python_packages import PythonPackages
@@ -74,7 +74,7 @@ class PythonContext:
     def _is_bound_lazily(self, outcome: Outcome) -> bool:
         """A package can ask Python to import its modules without binding their calls."""
         file = outcome.file
-        if not file.module or not any(isinstance(failure, MissingSymbols) for failure in outcome.failures):
+        if not file.module or not outcome.missing_symbols:
             return False
         return any(call.is_lazy and self.packages.runs_before(call, file) for call in self.packages.own_calls(file))
 

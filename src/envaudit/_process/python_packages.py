@@ -71,10 +71,10 @@ class PythonPackages:
 
     def runs_before(self, call: LoaderCall, file: NativeFile) -> bool:
         """Whether a call of the file's own package may run before the file is loaded."""
+        if file.owner is None:
+            return False
         if (call, file) not in self._timings:
-            self._timings[call, file] = file.owner is not None and may_run_before(
-                self.code(file.owner), call, file.module
-            )
+            self._timings[call, file] = may_run_before(self.code(file.owner), call, file.module)
         return self._timings[call, file]
 
     def own_calls(self, file: NativeFile) -> Iterable[LoaderCall]:
@@ -92,11 +92,7 @@ class PythonPackages:
         needed = {leaf(need.name).lower() for file in files if file.binary for need in file.binary.needs}
         libraries = [file for file in files if not (file.binary and file.binary.is_executable)]
         fitting = [file for file in libraries if file.binary is None or file.binary.fits(platform)]
-        tops = [
-            file
-            for file in fitting or libraries
-            if needed.isdisjoint(leaf(path).lower() for path in (file.path, *file.aliases))
-        ]
+        tops = [file for file in fitting or libraries if needed.isdisjoint(leaf(path).lower() for path in file.paths)]
         return tops[0] if len(tops) == 1 else None
 
     def _calls(self, package: Package) -> Iterable[LoaderCall]:

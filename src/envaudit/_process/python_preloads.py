@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from envaudit._knowledge.facts import Knowledge
 from envaudit._model.environment import NativeFile
-from envaudit._model.load import MissingLibrary, MissingSymbols
 from envaudit._model.names import is_library_name
 from envaudit._model.package import Package
 from envaudit._process.judgement import Outcome, Preload
@@ -28,14 +27,12 @@ class PreloadFinder:
             copies = [copy for copy in self._providers.answering(name) if copy is not file]
             if copies and not set(preloads := self._for_library(file, name, copies)) <= set(outcome.preloads):
                 return preloads
-        missing = sorted(
-            name for failure in outcome.failures if isinstance(failure, MissingSymbols) for name in failure.symbols
-        )
+        missing = sorted(outcome.missing_symbols)
         return self._for_symbols(file, set(missing[:: len(missing) // MOST_SAMPLES + 1])) if missing else []
 
     def may_be_preloaded(self, outcome: Outcome) -> bool:
         """Whether a call that we cannot follow might open what the root lacks."""
-        missing = [failure.name for failure in outcome.failures if isinstance(failure, MissingLibrary)]
+        missing = outcome.missing_libraries
         if not missing or not all(map(self._providers.answering, missing)):
             return False
         opaque = (call for call in self._packages.own_calls(outcome.file) if call.is_opaque and call.kind != "flags")
@@ -44,10 +41,10 @@ class PreloadFinder:
     def _open_needs(self, outcome: Outcome) -> Iterator[str]:
         """Those that something loaded earlier could answer otherwise."""
         file = outcome.file
-        yield from (failure.name for failure in outcome.failures if isinstance(failure, MissingLibrary))
+        yield from outcome.missing_libraries
         if not (outcome.failures or file.named or not self._environment.system.visible):
             return
-        for link in (link for image in outcome.load.closure for link in image.links.values()):
+        for link in outcome.load.links:
             if link.unseen:
                 if file.owner and any(copy.owner is file.owner for copy in self._providers.answering(link.name)):
                     yield link.name

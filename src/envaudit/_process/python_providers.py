@@ -1,5 +1,6 @@
 """Which files could answer a need, and the ways in which a package may come to load one."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -125,7 +126,7 @@ class Providers:
     def _opens(self, package: Package, call: LoaderCall, file: NativeFile) -> bool:
         if call.kind != "library":
             return False
-        names = [name for name in map(leaf, (file.path, *file.aliases)) if call.names(name)]
+        names = [name for name in map(leaf, file.paths) if call.names(name)]
         if call.is_bare:
             return any((image := self.loader.find(self.base, name)) and image.binary is file.binary for name in names)
         return bool(names) or (call.is_opaque and self.is_within_reach(package, file, extras=False))
@@ -144,8 +145,8 @@ class Providers:
 
 
 def _folder(file: NativeFile) -> str:
-    return file.path.rpartition("/")[0]
+    return posixpath.dirname(file.path)
 
 
 def _loads(outcome: Outcome | None, copy: NativeFile) -> bool:
-    return outcome is not None and any(image.binary is copy.content for image in outcome.load.closure)
+    return outcome is not None and copy.binary in outcome.load.binaries

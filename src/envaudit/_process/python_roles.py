@@ -82,7 +82,7 @@ class Roles:
         )
 
     def _calls_naming(self, package: Package, file: NativeFile) -> list[LoaderCall]:
-        names = [leaf(path) for path in (file.path, *file.aliases)]
+        names = [leaf(path) for path in file.paths]
         return [
             call for call in self._packages.calls(package) if call.kind == "library" and any(map(call.names, names))
         ]

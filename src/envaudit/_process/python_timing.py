@@ -51,9 +51,9 @@ class _Timing:
         if module in self._code.top_level or self._target is None:
             return True
         # A user who imports either this module or the target runs this one first.
-        if module in with_parents(self._target) or any(
-            self._target in found.modules for found in self._code.imports(module)
-        ):
+        if module in with_parents(self._target):
+            return True
+        if any(self._target in found.modules for found in self._code.imports(module)):
             return True
         word = module.rpartition(".")[2]
         if any(self._code.mentioning(f'{word}"', f"{word}'")):
@@ -66,9 +66,8 @@ class _Timing:
     def _is_past_target(self, module: str, line: int) -> bool:
         earlier = [found for found in self._code.imports(module) if is_unconditional(found) and found.line < line]
         starts = sorted({name for found in earlier for name in found.modules})
-        return self._target is not None and ImportPath(self._code, starts, with_parents(module)).soon_reaches(
-            self._target, MOST_FILES
-        )
+        path = ImportPath(self._code, starts, with_parents(module))
+        return self._target is not None and path.soon_reaches(self._target, MOST_FILES)
 
 
 def _refers_to(statement: ast.AST, name: str) -> bool:

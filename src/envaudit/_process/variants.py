@@ -1,5 +1,6 @@
 """Recognises alternative builds of one binary, of which a package loads the first that works."""
 
+import posixpath
 import re
 from itertools import islice
 
@@ -22,7 +23,7 @@ def are_variants(one: NativeFile, other: NativeFile) -> bool:
     paths = [LIBRARY_SUFFIX.sub("", MODULE_TAG.sub("", file.path)) for file in (one, other)]
     if len({re.sub(r"\d+", "", BUILD_WORD.sub("", path)) for path in paths}) == 1:
         return True
-    first, second = ({name, LAST_WORD.sub("", name)} for name in (path.rpartition("/")[2] for path in paths))
+    first, second = ({name, LAST_WORD.sub("", name)} for name in map(posixpath.basename, paths))
     if first.isdisjoint(second) or one.binary is None or other.binary is None:
         return False
     return _has_exports_of(one.binary, other.binary) and _has_exports_of(other.binary, one.binary)

@@ -51,11 +51,7 @@ BINARY = Subject(
         "name": Field("text", lambda it, _: it.file.name),
         "soname": Field("text", lambda it, _: it.binary.soname),
         "family": Field("text", lambda it, scene: scene.knowledge.family_of(it.file.name).name),
-        "type": Field(
-            "text",
-            lambda it, _: "module" if it.file.module else "program" if it.binary.is_executable else "library",
-            choices=("module", "program", "library"),
-        ),
+        "type": Field("text", lambda it, _: it.file.type, choices=("module", "program", "library")),
         "format": Field("text", lambda it, _: it.binary.format, choices=("elf", "macho", "pe")),
         "arch": Field("text", lambda it, _: it.binary.arch),
         "size": Field("number", lambda it, _: it.binary.size),

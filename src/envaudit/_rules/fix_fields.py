@@ -1,13 +1,12 @@
 """The fields of `load-failure` that fixes are made of: versions to choose, packages to install, commands."""
 
-import re
 from collections.abc import Callable
 
 from envaudit._diagnosis import requirements
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.scene import Scene
 from envaudit._knowledge.facts import Framework, SystemLibrary
-from envaudit._knowledge.packaging_facts import classifier_for, headless_twin
+from envaudit._knowledge.packaging_facts import classifier_for, headless_twin, is_gui_library
 from envaudit._model.environment import is_within
 from envaudit._model.java import Artifact
 from envaudit._model.package import Package, Requirement, normalise
@@ -132,7 +131,7 @@ def _clear_cache(cause: Cause, scene: Scene) -> Command | None:
 
 
 def _headless(cause: Cause, scene: Scene) -> str | None:
-    is_graphical = any(re.match(r"lib(GL|EGL|X|xcb|SM|ICE|glib|gthread)", name) for name in cause.missing)
+    is_graphical = any(map(is_gui_library, cause.missing))
     return headless_twin(cause.blame.package.key) if cause.blame.package and is_graphical else None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from envaudit._diagnosis.scene import Scene
 from envaudit._knowledge.facts import SystemLibrary
+from envaudit._model.environment import python_version_text
 from envaudit._model.package import Package
 
 Command = Sequence[str]
@@ -111,8 +112,8 @@ class Installer:
         system, python = self._environment.system, self._python
         if system.visible:
             return ()
-        triple = UV_PLATFORMS[system.platform.libc or system.platform.os].format(system.platform.arch)
-        version = ("--python-version", "{}.{}".format(*python.version)) if python and python.version else ()
+        triple = UV_PLATFORMS[system.platform.loader].format(system.platform.arch)
+        version = ("--python-version", python_version_text(python.version)) if python and python.version else ()
         return "--python-platform", triple, *version
 
 

@@ -34,7 +34,7 @@ def _needs(package: Package, scene: Scene) -> list[str]:
 
 
 def families(files: Iterable[NativeFile], scene: Scene) -> list[str]:
-    libraries = (file for file in files if file.binary and not (file.module or file.binary.is_executable))
+    libraries = (file for file in files if file.binary and file.type == "library")
     return sorted({scene.knowledge.family_of(file.name).name for file in libraries})
 
 

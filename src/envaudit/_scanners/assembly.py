@@ -47,16 +47,25 @@ def assemble(
         tree,
         platform,
         store.open,
-        visible,
-        variables,
-        machine.working_folder if visible else None,
-        visible and machine.root is None,
+        visible=visible,
+        variables=variables,
+        working_folder=machine.working_folder if visible else None,
+        is_host=visible and machine.root is None,
     )
     python = _python(survey, files, options)
     return Environment(
-        label, survey.path, survey.kind, system, python, survey.packages, files, survey.unchecked,
-        class_paths=survey.class_paths, spellings=survey.spellings, damaged_archives=survey.damaged_archives,
-    )  # fmt: skip
+        label=label,
+        path=survey.path,
+        kind=survey.kind,
+        system=system,
+        python=python,
+        packages=survey.packages,
+        files=files,
+        unchecked=survey.unchecked,
+        class_paths=survey.class_paths,
+        damaged_archives=survey.damaged_archives,
+        spellings=survey.spellings,
+    )
 
 
 def _with_java(store: BinaryStore, survey: Survey, files: list[NativeFile], platform: Platform) -> list[NativeFile]:
@@ -109,9 +118,8 @@ def _shown_platform(store: BinaryStore, survey: Survey, machine: Machine) -> Pla
     # Packages carry launchers and helpers for other platforms, but seldom modules.
     modules = [binary for binary in binaries if module_tag(binary.name) or binary.name.endswith(".pyd")]
     libraries = [binary for binary in binaries if not binary.is_executable or survey.named]
-    return commonest_platform(modules or libraries, default) or (
-        _only_platform(survey) if survey.python is None else None
-    )
+    shown = commonest_platform(modules or libraries, default)
+    return shown or (_only_platform(survey) if survey.python is None else None)
 
 
 def _only_platform(survey: Survey) -> Platform | None:

@@ -1,6 +1,7 @@
 """A conda package, known by its record in conda-meta."""
 
 import hashlib
+import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -88,7 +89,7 @@ class CondaPackage(Package):
 
     def installed(self, distribution: Distribution) -> bool:
         """Whether this package put the distribution there, and no other installer has replaced it."""
-        if distribution.folder.rpartition("/")[2] not in self.metadata_folders:
+        if posixpath.basename(distribution.folder) not in self.metadata_folders:
             return False
         if distribution.installer in (None, "conda"):
             return True

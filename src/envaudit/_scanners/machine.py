@@ -9,7 +9,7 @@ from msgspec import Struct
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary
 from envaudit._model.errors import EnvauditError
-from envaudit._model.platform import Platform
+from envaudit._model.platform import PLATFORMS, Platform
 from envaudit._model.tree import Tree
 from envaudit._sources.folder import FolderTree, tree_path
 from envaudit._sources.host import host_platform
@@ -26,9 +26,7 @@ class Machine(Struct, frozen=True):
         """Whether code for that platform would get this machine's system libraries."""
         if self.root is not None:
             return platform.os == "linux"
-        is_under_rosetta = (
-            self.platform is not None and self.platform.os == platform.os == "macos" and platform.arch == "x86_64"
-        )
+        is_under_rosetta = (self.platform, platform) == (PLATFORMS["macos-arm64"], PLATFORMS["macos-x86_64"])
         return platform == self.platform or is_under_rosetta
 
     def locate(self, typed: str) -> str:
@@ -53,11 +51,9 @@ class Machine(Struct, frozen=True):
         inside = posixpath.normpath(posixpath.join("/", typed))
         on_host, root = tree_path(typed), tree_path(self.root).rstrip("/")
         # Shell completion gives the path on the host.
-        return (
-            on_host[len(root) :] or "/"
-            if not self.tree.stat(inside) and f"{on_host}/".startswith(f"{root}/")
-            else inside
-        )
+        if not self.tree.stat(inside) and f"{on_host}/".startswith(f"{root}/"):
+            return on_host[len(root) :] or "/"
+        return inside
 
 
 def this_host() -> Machine:

@@ -5,10 +5,9 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from envaudit._formats.file_bytes import CHUNK
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary, Unusable
-from envaudit._model.environment import NativeFile
+from envaudit._model.environment import NativeFile, folder_holding
 from envaudit._model.names import is_library_name, module_tag
 from envaudit._model.package import ListedFile, Package
 from envaudit._model.tree import Tree
@@ -25,9 +24,9 @@ def open_native(store: BinaryStore, paths: Iterable[str]) -> dict[str, Binary | 
         # Archives made on a Mac leave a `._NAME` of metadata beside each file.
         is_other = path.endswith((".class", ".jar", ".whl")) or posixpath.basename(path).startswith("._")
         content = None if is_other else store.open(path)
-        if isinstance(content, Binary) or (
-            content and (is_library_name(path) or content.damage in ("truncated", "garbled"))
-        ):
+        if content is None:
+            continue
+        if isinstance(content, Binary) or is_library_name(path) or content.damage in ("truncated", "garbled"):
             found[path] = content
     return found
 
@@ -44,18 +43,14 @@ def native_files(tree: Tree, store: BinaryStore, survey: Survey, named_paths: Se
         if is_library_name(path) and tree.stat(path) is None and tree.link_target(path) is None:
             paths_to[Unusable(path, "gone", "is not there")].append(path)
     named = set(named_paths)
-    import_folders = survey.python.import_folders if survey.python else ()
+    import_folders = survey.import_folders
     files = []
     for content, paths in paths_to.items():
         modules = {path: module_name(path, content, import_folders) for path in paths}
         path = min(paths, key=lambda path: (path != content.path, modules[path] is None))
         is_named = survey.named or not named.isdisjoint(paths)
-        if (
-            isinstance(content, Binary)
-            and content.is_executable
-            and path != content.path
-            and not (is_named or path in claims)
-        ):
+        is_program = isinstance(content, Binary) and content.is_executable
+        if is_program and path != content.path and not (is_named or path in claims):
             continue  # a link to a program elsewhere, such as a venv's python
         owner = _listed_owner(tree, path, claims.get(path, [])) or _folder_owner(tree, survey, path, import_folders)
         aliases = tuple(alias for alias in paths if alias != path)
@@ -70,7 +65,7 @@ def module_name(path: str, content: Binary | Unusable | None, import_folders: Se
     if not name.lower().endswith((".so", ".pyd")):
         return None
     stem = name.partition(".")[0]
-    top = next((top for top in import_folders if path.startswith(top + "/")), None)
+    top = folder_holding(path, import_folders)
     packages = [part for part in folder[len(top) :].split("/") if part] if top else []
     if isinstance(content, Binary):
         entry = posixpath.basename(folder) if stem == "__init__" else stem
@@ -93,16 +88,16 @@ def _listed_owner(tree: Tree, path: str, claimants: list[Package]) -> Package | 
     records = {package: package.checksums.get(path, ListedFile()) for package in claimants}
     fitting = [package for package in claimants if entry and records[package].size == entry.size] or claimants
     if entry and len({records[package].sha256 for package in fitting}) > 1:
-        digest = _sha256(tree, path, entry.size)
+        digest = _sha256(tree, path)
         fitting = [package for package in fitting if records[package].sha256 == digest] or fitting
     return min(fitting, key=lambda package: package.installer == "conda")
 
 
-def _sha256(tree: Tree, path: str, size: int) -> str | None:
+def _sha256(tree: Tree, path: str) -> str | None:
     digest = hashlib.sha256()
     try:
-        for offset in range(0, size, CHUNK):
-            digest.update(tree.read(tree.resolve(path) or path, offset, CHUNK))
+        for chunk in tree.read_chunks(path):
+            digest.update(chunk)
     except OSError:
         return None
     return digest.hexdigest()
@@ -110,7 +105,7 @@ def _sha256(tree: Tree, path: str, size: int) -> str | None:
 
 def _folder_owner(tree: Tree, survey: Survey, path: str, import_folders: Sequence[str]) -> Package | None:
     """A file that no record lists belongs to the package in whose folder it lies."""
-    top = next((top for top in import_folders if path.startswith(top + "/")), None)
+    top = folder_holding(path, import_folders)
     if top is None:
         return None
     name, inside, _ = path[len(top) + 1 :].partition("/")

@@ -54,7 +54,7 @@ def standard_library_folders(tree: Tree, python: Python) -> list[str]:
     """Where the interpreter's own extension modules are."""
     folders = library_folders(tree, python.prefix or "/")
     paths = [
-        f"{folder}/lib-dynload" for folder in folders if version_in(folder.rpartition("/")[2])[0] == python.version
+        f"{folder}/lib-dynload" for folder in folders if version_in(posixpath.basename(folder))[0] == python.version
     ]
     return [path for path in (*paths, posixpath.join(python.prefix or "/", "DLLs")) if tree.is_folder(path)]
 
@@ -67,6 +67,5 @@ def _interpreter(tree: Tree, prefix: str, version: tuple[int, int] | None) -> st
     if version and not tree.is_file(f"{prefix}/pyvenv.cfg"):
         usual = [name for name in versioned if version_in(name)[0] == version] + usual
     on_windows = (posixpath.join(prefix, name) for name in ("Scripts/python.exe", "python.exe"))
-    return next((f"{folder}/{name}" for name in usual + versioned), None) or next(
-        filter(tree.is_file, on_windows), None
-    )
+    candidates = [f"{folder}/{name}" for name in usual + versioned] or filter(tree.is_file, on_windows)
+    return next(iter(candidates), None)

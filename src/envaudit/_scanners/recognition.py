@@ -19,8 +19,9 @@ SCANNERS: list[tuple[Callable[[Tree, str, list[str]], bool], Scanner]] = [
     (site_folder.is_site, site_folder.scan_site),
     (prefix.is_prefix, prefix.scan_prefix),
 ]
-# The kernel's own folders, and caches of packages that are not installed.
-NOT_SEARCHED = ("/proc", "/sys", "/dev", "/.cache", "/var/cache", "/.m2", "/.gradle", "/.conda/pkgs", "/usr/lib/jvm")
+KERNEL_FOLDERS = ("/proc", "/sys", "/dev")
+# Caches of packages that are not installed, and the JVMs' own jars.
+NOT_SEARCHED = ("/.cache", "/var/cache", "/.m2", "/.gradle", "/.conda/pkgs", "/usr/lib/jvm")
 
 
 def survey_target(tree: Tree, path: str, version: Version | None) -> list[Survey]:
@@ -43,20 +44,16 @@ def survey_root(tree: Tree, version: Version | None) -> list[Survey]:
     unchecked: list[str] = []
 
     def is_done(folder: str, entries: Mapping[str, Kind]) -> bool:
-        if folder.endswith(NOT_SEARCHED[3:]) or folder in NOT_SEARCHED[:3]:
+        if folder in KERNEL_FOLDERS or folder.endswith(NOT_SEARCHED):
             return True
-        if any(
-            survey.kind == "prefix" and survey.python and folder in survey.python.import_folders for survey in surveys
-        ):
+        if any(survey.kind == "prefix" and folder in survey.import_folders for survey in surveys):
             return True
         scan = _scanner_for(tree, folder, list(entries))
         if scan is None:
             return False
         survey = scan(tree, folder, version)
-        sites = set(survey.python.import_folders if survey.python else ())
-        if scan is not prefix.scan_prefix or not any(
-            other.python and sites <= set(other.python.import_folders) for other in surveys
-        ):
+        is_covered = any(other.python and set(survey.import_folders) <= set(other.import_folders) for other in surveys)
+        if not (is_covered and scan is prefix.scan_prefix):
             surveys.append(survey)
         if scan is conda.scan_conda:
             paths = (f"{folder}/envs/{name}" for name in tree.names(f"{folder}/envs"))

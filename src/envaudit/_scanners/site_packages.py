@@ -29,7 +29,7 @@ def add_site(survey: Survey, tree: Tree, site: str) -> list[Distribution]:
     distributions = [found for found in read_distributions(tree, site) if found.key not in taken]
     if not is_within(site, survey.path):
         # A package of an earlier site hides one of the same name here.
-        folders = survey.python.import_folders if survey.python else ()
+        folders = survey.import_folders
         hidden = {name for folder in folders for name in tree.names(folder)} - {"__pycache__"}
         paths = native_paths(tree, site, survey.unchecked)
         survey.paths += [path for path in paths if path[len(site) + 1 :].partition("/")[0] not in hidden]
@@ -93,7 +93,7 @@ def _importable_parts(tree: Tree, folder: str) -> list[str]:
 def _is_hidden(survey: Survey, tree: Tree, part: str) -> bool:
     """By a package of the same name in an earlier folder."""
     folder, name = posixpath.split(part)
-    earlier = takewhile(lambda other: other != folder, survey.python.import_folders if survey.python else ())
+    earlier = takewhile(lambda other: other != folder, survey.import_folders)
     return any(tree.is_file(f"{other}/{name}/__init__.py") for other in earlier)
 
 

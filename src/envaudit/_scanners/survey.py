@@ -26,6 +26,10 @@ class Survey(Struct):
     named: bool = False
     unchecked: list[str] = []
 
+    @property
+    def import_folders(self) -> tuple[str, ...]:
+        return self.python.import_folders if self.python else ()
+
     def note_unreadable(self, tree: Tree, path: str, error: OSError) -> None:
         """An archive whose contents cannot be checked. If the fault is its own, that is a finding too."""
         self.unchecked.append(f"{tree.spell(path)} cannot be read: {error.strerror}")

@@ -10,7 +10,7 @@ from msgspec import Struct
 from envaudit._model.environment import Python
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
-from envaudit._model.platform import Platform
+from envaudit._model.platform import Platform, tagged_platforms
 from envaudit._scanners.site_packages import add_site
 from envaudit._scanners.survey import Survey
 from envaudit._scanners.walk import native_paths
@@ -19,7 +19,6 @@ from envaudit._sources.archives import ArchiveTree
 WHEEL_NAME = re.compile(
     r"(?P<name>[^-]+)-[^-]+(-\d[^-]*)?-[^-]+-(?P<abi>[^-]+)-(?P<platforms>[^-]+)\.whl", re.IGNORECASE
 )
-TAG_ARCHES = {"amd64": "x86_64", "arm64": "aarch64", "win32": "i686", "armv7l": "arm", "intel": "x86_64"}
 DATA_FOLDER = re.compile(r"[^/]+\.data/(purelib|platlib|scripts|data|headers)/")
 SITE = "lib/python/site-packages/"
 DATA_PLACES = {"purelib": SITE, "platlib": SITE, "scripts": "bin/", "data": "", "headers": "include/"}
@@ -63,20 +62,8 @@ def _wheel(path: str) -> Wheel:
     if found is None:
         raise EnvauditError(f"{posixpath.basename(path)} is not named like a wheel, so its platform is unknown")
     abi = re.match(r"cp(\d)(\d{1,3})(t?)", found["abi"])
-    platforms = frozenset(platform for tag in found["platforms"].lower().split(".") for platform in _platforms(tag))
+    platforms = tagged_platforms(found["platforms"])
     return Wheel(path, normalise(found["name"]), platforms, ((int(abi[1]), int(abi[2])), bool(abi[3])) if abi else None)
-
-
-def _platforms(tag: str) -> list[Platform]:
-    found = re.fullmatch(
-        r"(manylinux|musllinux|linux|macosx|win(?=_))(?:\d*|_\d+_\d+)_(\D.*)", tag.replace("win32", "win_win32")
-    )
-    if found is None:
-        return []
-    arches = ["x86_64", "aarch64"] if found[2] == "universal2" else [TAG_ARCHES.get(found[2], found[2])]
-    if found[1] in ("macosx", "win"):
-        return [Platform("macos" if found[1] == "macosx" else "windows", arch) for arch in arches]
-    return [Platform("linux", arch, "musl" if found[1] == "musllinux" else "glibc") for arch in arches]
 
 
 def _suits(wheel: Wheel, platform: Platform | None, python: tuple[int, int] | None) -> bool:

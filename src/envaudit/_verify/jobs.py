@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from envaudit._diagnosis.scene import Scene
-from envaudit._model.environment import NativeFile
+from envaudit._model.environment import NativeFile, folder_holding
 from envaudit._model.java import is_in_archive
 from envaudit._model.names import stem
 from envaudit._process.judgement import Preload
@@ -20,7 +20,6 @@ from envaudit._verify.children import Step
 # Isolated, so that the caller's PYTHONPATH and working folder add no modules; and no bytecode is left in the target.
 TARGET_FLAGS = ("-I", "-B")
 OWN_PYTHON = (sys.executable, "-P", "-B")
-CHUNK = 1 << 20
 
 
 class Job(Struct, frozen=True):
@@ -35,11 +34,9 @@ def target_python(scene: Scene) -> tuple[str, ...] | None:
     return (scene.system.tree.spell(python.interpreter), *TARGET_FLAGS) if python and python.interpreter else None
 
 
-def is_jni(file: NativeFile) -> bool:
-    binary = file.binary
-    if binary is None or file.module or binary.is_executable:
-        return binary is None and is_in_archive(file.path)
-    return binary.exports_symbol("JNI_OnLoad") or any(binary.exports(f"{binary.c_prefix}Java_"))
+def needs_jvm(file: NativeFile) -> bool:
+    """A damaged file counts if it is in a jar."""
+    return (file.is_jni and not file.module) if file.binary else is_in_archive(file.path)
 
 
 class Planner:
@@ -54,7 +51,7 @@ class Planner:
         """A job, or the reason why there is none."""
         if file.binary and file.binary.is_executable:
             return "programs are not run"
-        if is_jni(file):
+        if needs_jvm(file):
             return self._in_jvm(file)
         path = self._on_disk(file.path)
         if file.module and self._python is None:
@@ -98,8 +95,7 @@ class Planner:
 
     def _import_name(self, path: str) -> str | None:
         """Of the top package that holds a file."""
-        python = self._scene.environment.python
-        folder = next((one for one in (python.import_folders if python else ()) if path.startswith(f"{one}/")), None)
+        folder = folder_holding(path, self._scene.environment.import_folders)
         return path[len(folder) + 1 :].partition("/")[0].partition(".")[0] if folder else None
 
     def _on_disk(self, path: str) -> str:
@@ -112,8 +108,7 @@ class Planner:
             copies = self._copied[folder] = self._scratch / str(len(self._copied))
             copies.mkdir()
             for file in self._scene.environment.files:
-                if posixpath.dirname(file.path) == folder and (entry := tree.stat(file.path)):
+                if posixpath.dirname(file.path) == folder and tree.is_file(file.path):
                     with (copies / Path(file.name).name).open("wb") as copy:
-                        for offset in range(0, entry.size, CHUNK):
-                            copy.write(tree.read(file.content.path, offset, CHUNK))
+                        copy.writelines(tree.read_chunks(file.path))
         return str(self._copied[folder] / Path(name).name)

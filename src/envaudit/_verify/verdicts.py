@@ -21,7 +21,7 @@ from envaudit._rules.rule import Rule
 from envaudit._rules.subject import Record
 from envaudit._verify.attempts import attempt
 from envaudit._verify.children import Children, Result
-from envaudit._verify.jobs import Job, Planner, is_jni, target_python
+from envaudit._verify.jobs import Job, Planner, needs_jvm, target_python
 from envaudit._views.messages import LACKING, NOT_FOUND, REFUSED, UNUSABLE
 from envaudit._views.relevance import explaining
 from envaudit._views.symptoms import Clues, read_clues
@@ -73,7 +73,7 @@ def _load_all(
 ) -> tuple[dict[NativeFile, Result], list[str]]:
     """The results, and a reason for each file that has none."""
     roots = (outcome.file for outcome in scene.judgement.outcomes)
-    files = dict.fromkeys([*(file for file in roots if file.module or file.named or is_jni(file)), *alone])
+    files = dict.fromkeys([*(file for file in roots if file.module or file.named or needs_jvm(file)), *alone])
     with tempfile.TemporaryDirectory(prefix="envaudit-", ignore_cleanup_errors=True) as scratch:
         planner = Planner(scene, Path(scratch))
         plans = list(map(planner.plan, files))

@@ -46,12 +46,11 @@ def take_inventory(scene: Scene) -> Inventory:
 
 
 def _entry(scene: Scene, file: NativeFile, binary: Binary) -> Entry:
-    kind = "module" if file.module else "program" if binary.is_executable else "library"
     return Entry(
         encodable(scene.environment.relative_path(file.path)),
         encodable(scene.environment.short_path(file.path)),
-        kind,
+        file.type,
         binary.size,
         binary.soname and encodable(binary.soname),
-        encodable(scene.knowledge.family_of(file.name).name) if kind == "library" else None,
+        encodable(scene.knowledge.family_of(file.name).name) if file.type == "library" else None,
     )

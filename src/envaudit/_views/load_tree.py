@@ -51,9 +51,7 @@ def files_meant(environment: Environment, typed: str) -> list[NativeFile]:
     real_path = environment.system.tree.resolve(tree_path(typed))
     end = "/" + typed.replace("\\", "/").lstrip("/")
     return [file for file in environment.files if file.content.path == real_path] or [
-        file
-        for file in environment.files
-        if file.module == typed or any(path.endswith(end) for path in (file.path, *file.aliases))
+        file for file in environment.files if file.module == typed or any(path.endswith(end) for path in file.paths)
     ]
 
 

@@ -68,7 +68,7 @@ def find_symbol(scene: Scene, text: str) -> SymbolSearch:
 def _all_exports(scene: Scene) -> dict[Binary, list[str]]:
     """Of the target's binaries, and of the system's that they load."""
     own = (file.binary for file in scene.environment.files if file.binary)
-    loaded = (image.binary for outcome in scene.judgement.outcomes for image in outcome.load.closure)
+    loaded = (binary for outcome in scene.judgement.outcomes for binary in outcome.load.binaries)
     return {binary: list(binary.exports()) for binary in dict.fromkeys([*own, *loaded])}
 
 
