@@ -13,7 +13,7 @@ rules:
       - {label: files, text: "{files}"}
       - {label: and, text: "{related}"}
       - {label: why, text: "the order of the class path decides which is loaded, and the other jar's classes may not fit it", when: {java: true}}
-      - {label: why, text: "both records claim them, so updating or removing either will break the other", when: {java: false}}
+      - {label: why, text: "both packages list these files, so updating or removing either will break the other", when: {java: false}}
     fix:
       - summary: "keep one of them: find what brings the other with mvn dependency:tree or gradle dependencies, and give it an <exclusion> or exclude(module: '{package}')"
         when: {java: true}

@@ -5,7 +5,7 @@ rules:
     for: load-failure
     match: {cause: duplicate-runtime}
     severity: warning
-    message: "{packages} bring separate copies of {family}, which must be single in a process"
+    message: "a process may have only one {family}, but several packages bring their own: {packages}"
     details:
       - {label: copies, text: "{copies}"}
       - {label: why, text: "{harm}"}

@@ -1,4 +1,9 @@
 version: 1
+definitions:
+  # A fix for some of the libraries has been given, so one for the others is no alternative to it.
+  - &some-are-known
+    any: [{advice: "*"}, {install_from_system: "*"}, {system_packages: "*"}, {install_from_conda: "*", installer: conda}]
+  - &some-are-packaged {install_from_system: "*", missing: {not: "*ld-linux-*"}}
 rules:
   - id: missing-library
     description: A library that is needed is nowhere.
@@ -11,12 +16,12 @@ rules:
     message:
       - {text: "{failing} needs {essential}, which comes with a GPU or device driver", when: {driver: true}}
       - {text: "{failing} starts a JVM, and none can be found", when: {jvm: true}}
-      - {text: "the Visual C++ runtime ({essential}) must come from a machine that we cannot see", when: {redistributable: true}}
-      - {text: "{failing} needs {essential}, which must come from a machine that we cannot see", when: {proven: false}}
+      - {text: "the machine that runs this must have the Visual C++ runtime ({essential})", when: {redistributable: true}}
+      - {text: "{failing} needs {essential}, which only the machine that runs it can supply", when: {proven: false}}
       - "{failing} needs {essential}, which cannot be found"
     details:
       - {label: in, text: "{files}", when: {any: [{package: "*"}, {file_count: {above: 1}}, {redistributable: true}]}}
-      - {label: also, text: "optional parts need {inessential}"}
+      - {label: more, text: "optional parts also need {inessential}"}
       - {label: tried, text: "{searched}", when: {published: false}}
       - {label: broken, text: "{dangling_links} is a link that leads nowhere"}
       - {label: breaks, text: "{roots}"}
@@ -25,10 +30,10 @@ rules:
     fix:
       - summary: "nothing, if it will run on a machine with the driver, or in a container that is given the device"
         when: {driver: true}
-      - summary: "use {headless}, the same package without windows"
+      - summary: "use {headless}, the same package without a GUI"
         when: {headless: "*", uninstall: "*"}
         command: "{uninstall} && {install} {headless}=={package_version}"
-      - summary: "use {headless}, the same package without windows"
+      - summary: "use {headless}, the same package without a GUI"
         when: {uninstall: {exists: false}}
       - summary: "bundle it with auditwheel repair, or require a package that has it"
         when: {kind: wheel, os: linux, driver: false}
@@ -38,16 +43,19 @@ rules:
       - summary: "reinstall {package}, whose own wheel should hold the library"
         when: {bundled: true, uninstalled: {exists: false}, java: false, kind: {not: wheel}}
         command: "{reinstall}"
-      - summary: "install it from conda-forge"
+      - summary: "install from conda-forge"
         when: {install_from_conda: "*", installer: conda}
         command: "{install_from_conda}"
-      - summary: "install it with the system's package manager"
+      - summary: "install with the system's package manager"
         when: {install_from_system: "*"}
         command: "{install_from_system}"
       - summary: "nothing, unless that machine is new or a bare container: nearly all others have it"
         when: {redistributable: true}
       - summary: "install {system_packages}"
       - summary: "{advice}"
+        when: {not: *some-are-packaged}
+      - summary: "also {advice}"
+        when: *some-are-packaged
       - summary: "set JAVA_HOME, if there is a JVM somewhere else"
         when: {jvm: true}
       - summary: "add the preset that has {unknown}, with this platform's classifier; a preset's -platform artifact brings all that it inherits"
@@ -59,9 +67,11 @@ rules:
       - summary: "install the system package that provides {essential}"
         when: {system_visible: true, driver: false, unknown: {exists: false}, advice: {exists: false}, install_from_system: {exists: false}, system_packages: {exists: false}}
       - summary: "install what provides {unknown}; if nothing does, try another release of {package}, or build it from source"
-        when: {driver: false, bundled: false, uninstalled: {exists: false}, java: false}
+        when: {driver: false, bundled: false, uninstalled: {exists: false}, java: false, not: *some-are-known}
       - summary: "install what provides {unknown}, or put it in a folder on the search path of {file}"
-        when: {driver: false, package: {exists: false}, expected_at: {exists: false}}
+        when: {driver: false, package: {exists: false}, expected_at: {exists: false}, not: *some-are-known}
+      - summary: "also install what provides {unknown}"
+        when: {<<: *some-are-known, driver: false, bundled: false, uninstalled: {exists: false}, java: false}
       - summary: "if you build the wheel yourself, bundle the library with delocate-wheel"
         when: {os: macos, published: false, package: "*"}
       - summary: "if you build the wheel yourself, bundle the DLL with delvewheel repair"

@@ -12,14 +12,14 @@ rules:
       warning: {reached: true}
       note: {}
     message:
-      - "{failing} was built for another version of {provider} than {provider_version}"
+      - "{failing} was built for another version of {provider}, not {provider_version}"
       - "{failing} was built for another version of {linked_name}"
     details:
       - {label: in, text: "{files}", when: {any: [{package: "*"}, {file_count: {above: 1}}]}}
       - {label: needs, text: "{missing}"}
       - {label: links, text: "{linked}", when: {other_soname: false}}
       - {label: found, text: "{linked}", when: {other_soname: true}}
-      - {label: named, text: "its install name is now {install_name}"}
+      - {label: why, text: "its install name is now {install_name}"}
       - {label: similar, text: "{near_miss}"}
       - {label: moved, text: "now in {moved_to}"}
       - {label: asks, text: "{package} requires {declared}"}

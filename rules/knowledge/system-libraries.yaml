@@ -124,6 +124,7 @@ system-libraries:
   - {library: libgtk-x11-2.0.so.0, apt: libgtk2.0-0, dnf: gtk2, apk: gtk+2.0}
   - {library: libgdk-x11-2.0.so.0, apt: libgtk2.0-0, dnf: gtk2, apk: gtk+2.0}
   - {library: libgdk_pixbuf-2.0.so.0, apt: libgdk-pixbuf-2.0-0, dnf: gdk-pixbuf2, apk: gdk-pixbuf}
+  - {library: libsox.so, apt: libsox-dev, dnf: sox-devel, apk: sox-dev, conda: sox}
   - {library: "ld-linux-*.so.*", apk: gcompat, advice: "point the program at this system's loader with patchelf --set-interpreter, or install the C library that it was built for"}
   # NVIDIA's toolkits
   - &cuda
@@ -143,6 +144,7 @@ system-libraries:
   - {<<: *cuda, library: "libnvjpeg.so*"}
   - {<<: *cuda, library: "libcufile.so*"}
   - {library: "libcudnn*.so*", advice: install the cuDNN of that version}
+  - {library: "libcutensor*.so*", advice: install cuTENSOR}
   - {library: "libnccl.so*", advice: install NCCL}
   - {library: "libnvinfer*.so*", advice: install the TensorRT of that version}
   # macOS

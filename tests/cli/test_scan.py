@@ -8,6 +8,8 @@ import sys
 
 import pytest
 
+import envaudit
+from tests.support.commands import run
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
 from tests.support.reports import cli
@@ -136,3 +138,21 @@ def test_control_codes_from_a_target_stay_text(tmp_path, glibc_host):
     library(tmp_path / "app/libx.so", links=["lib\x1b[2J\nerror[fake].so"])
     output = on_a_terminal([sys.executable, "-m", "envaudit", "scan", "app"], NO_COLOR="1")
     assert "lib\\x1b[2J\\x0aerror[fake].so" in output
+
+
+def test_json_holds_a_path_outside_the_target(tmp_path, glibc_host):
+    library(tmp_path / "system/libcore.so", defines=["core_old"])
+    library(tmp_path / "app/libx.so", links=["libcore.so"], calls=["core_new"], runpath=str(tmp_path / "system"))
+    assert run("scan", "app", "--format", "json").json["findings"][0]["related"] == [f"{tmp_path}/system/libcore.so"]
+
+
+def test_a_misspelt_command_gets_a_suggestion():
+    done = cli("scna")
+    assert (done.returncode, "Did you mean 'scan'?" in done.stderr) == (2, True)
+
+
+def test_the_package_has_its_public_names_and_no_others():
+    names = {}
+    exec("from envaudit import *", names)
+    assert sorted(names.keys() - {"__builtins__"}) == ["EnvauditError", "Finding", "Report", "scan"]
+    assert not hasattr(envaudit, "audit")

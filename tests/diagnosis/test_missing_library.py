@@ -1,4 +1,5 @@
 import envaudit
+from tests.support.commands import run
 from tests.support.elf import OTHER_ARCH, library, module
 from tests.support.environments import SUFFIX
 from tests.support.reports import commands, only
@@ -50,3 +51,9 @@ def test_on_a_machine_that_we_cannot_see_it_is_a_warning_unless_it_was_bundled(t
         "error",
         "missing-library",
     )
+
+
+def test_fixes_for_different_libraries_are_not_shown_as_alternatives(venv):
+    module(venv / f"pkg/_ext{SUFFIX}", links=["libnccl.so.99", "libunheard.so.1"])
+    venv.install("pkg", init="from . import _ext")
+    assert " fix  install NCCL\n    also  install what provides libunheard.so.1\n\n" in run("scan", venv.path).out

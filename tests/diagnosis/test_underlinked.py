@@ -26,3 +26,10 @@ def test_a_library_that_has_only_some_of_the_symbols_is_no_cure(tmp_path):
     library(tmp_path / "liba.so", defines=["a_run"])
     library(tmp_path / "libuser.so", calls=["a_run", "nowhere"])
     only(envaudit.scan(tmp_path), "error", "missing-symbol")
+
+
+def test_one_library_that_has_all_the_symbols_is_preferred_to_several(tmp_path):
+    library(tmp_path / "liba.so", defines=["a_run"])
+    library(tmp_path / "libboth.so", defines=["a_run", "b_run"])
+    library(tmp_path / "libuser.so", calls=["a_run", "b_run"])
+    assert only(envaudit.scan(tmp_path), "error", "underlinked").related == ["libboth.so"]

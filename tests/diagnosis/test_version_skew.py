@@ -20,7 +20,7 @@ def install(
 def test_it_names_both_packages_and_the_near_miss(venv):
     install(venv, [RUN, STOP])
     found = only(venv.scan(), "error", "version-skew")
-    assert found.message == "plugin 0.18.0 was built for another version of flow than 2.5.1"
+    assert found.message == "plugin 0.18.0 was built for another version of flow, not 2.5.1"
     assert detail(found, "similar") == "flow::run(int)"
     assert commands(found)[0].endswith("install 'flow==2.3.*'")
 

@@ -1,5 +1,6 @@
 import pytest
 
+from envaudit._model.platform import tagged_platforms
 from sample_envs.toolchain import HOST_ARCH
 from tests.support.elf import OTHER_ARCH, library, module
 from tests.support.environments import SUFFIX
@@ -39,3 +40,19 @@ def test_helpers_for_other_processors_are_fine(venv):
     library(venv / "pure/helper.so", arch=OTHER_ARCH)
     venv.install("pure", init="", tag="py3-none-any")
     assert verdicts(venv.scan()) == []
+
+
+@pytest.mark.parametrize(
+    ("tags", "names"),
+    [
+        ("manylinux_2_17_x86_64.manylinux2014_x86_64", {"linux-x86_64"}),
+        ("musllinux_1_2_aarch64", {"linux-aarch64-musl"}),
+        ("linux_armv7l", {"linux-arm"}),
+        ("macosx_10_9_universal2", {"macos-x86_64", "macos-arm64"}),
+        ("win32", {"windows-i686"}),
+        ("WIN_AMD64", {"windows-x86_64"}),
+        ("any", set()),
+    ],
+)
+def test_the_platforms_that_a_wheel_tag_names(tags, names):
+    assert {platform.name for platform in tagged_platforms(tags)} == names

@@ -91,3 +91,12 @@ def test_auditwheels_policies_are_where_we_look_for_them():
     assert "libstdc++.so.6" in manylinux.system_libraries("manylinux")
     assert manylinux.oldest_tag_with(["GLIBC_2.17"], "x86_64") == "manylinux_2_17"
     assert manylinux.oldest_tag_with(["GLIBCXX_3.4.29"], "x86_64") == "manylinux_2_34"
+
+
+def test_a_definition_that_served_one_program_does_not_serve_another_that_lacks_its_library(tmp_path):
+    provider = library(tmp_path / "libhook.so", defines=["hook"])
+    linked = program(tmp_path / "linked", links=[provider, "libc.so.6"], calls=["hook"], runpath="$ORIGIN")
+    unlinked = program(tmp_path / "unlinked", links=["libc.so.6"], calls=["hook"])
+    loader = GlibcLoader(system_for(host_platform(), {}))
+    loads = [loader.start(loader.system.open_binary(str(path))) for path in (linked, unlinked, linked)]
+    assert [[failure.symbols for failure in load.failures] for load in loads] == [[], [{"hook"}], []]

@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from envaudit._model.report import SEVERITIES, Duplicate, Finding, Report, count
 from envaudit._model.text import format_size, plural, printable
-from envaudit._reports.summary import all_notes, summary_line
+from envaudit._reports.summary import all_notes, labelled_fixes, summary_line
 
 MOST_BARS = 15
 
@@ -92,9 +92,9 @@ def _finding(finding: Finding, names_target: bool) -> Markup:
         rows.append(
             ("load chain", tag("ol", *(tag("li", tag("code", path)) for path in finding.chain), class_="chain"))
         )
-    for number, fix in enumerate(finding.remediations):
+    for label, fix in labelled_fixes(finding):
         command = [tag("pre", fix.command)] if fix.command else []
-        rows.append(("or" if number else "fix", tag("div", fix.summary, *command)))
+        rows.append((label, tag("div", fix.summary, *command)))
     for label, items in (("file", finding.files), ("missing name", finding.missing), ("related file", finding.related)):
         if items:
             rows.append(("", tag("details", tag("summary", plural(len(items), label)), tag("code", "\n".join(items)))))

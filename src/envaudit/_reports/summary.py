@@ -1,6 +1,8 @@
-"""The closing lines that every format gives."""
+"""The wording that every format shares."""
 
-from envaudit._model.report import SEVERITIES, Report, count
+from msgspec.structs import replace
+
+from envaudit._model.report import SEVERITIES, Finding, Remediation, Report, count
 from envaudit._model.text import plural, printable
 
 
@@ -9,6 +11,17 @@ def summary_line(report: Report) -> str:
     if packages := sum(target.packages for target in report.targets):
         scope += f" in {plural(packages, 'package')}"
     return f"{scope}: " + ", ".join(plural(count(report, severity), severity) for severity in SEVERITIES)
+
+
+def labelled_fixes(finding: Finding) -> list[tuple[str, Remediation]]:
+    """Fixes are alternatives, except one that starts with "also"."""
+    fixes = []
+    for number, fix in enumerate(finding.remediations):
+        if number and fix.summary.startswith("also "):
+            fixes.append(("also", replace(fix, summary=fix.summary.removeprefix("also "))))
+        else:
+            fixes.append(("or" if number else "fix", fix))
+    return fixes
 
 
 def unchecked_lines(report: Report) -> list[str]:

@@ -4,7 +4,7 @@ import click
 
 from envaudit._model.report import Finding, Report, count
 from envaudit._model.text import printable
-from envaudit._reports.summary import side_notes, summary_line, unchecked_lines
+from envaudit._reports.summary import labelled_fixes, side_notes, summary_line, unchecked_lines
 
 COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 LABEL_WIDTH = 8
@@ -36,8 +36,8 @@ def render_finding(finding: Finding) -> str:
     width = max([LABEL_WIDTH, *(len(detail.label) + 2 for detail in finding.details)])
     for detail in finding.details:
         lines += labelled(detail.label, detail.text, width, "blue")
-    for number, remediation in enumerate(finding.remediations):
-        lines += labelled("or" if number else "fix", remediation.summary, width, "green")
+    for label, remediation in labelled_fixes(finding):
+        lines += labelled(label, remediation.summary, width, "green")
         if remediation.command:
             lines += [
                 " " * (width + 4) + click.style(printable(line), bold=True) for line in remediation.command.split("\n")
