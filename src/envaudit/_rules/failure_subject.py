@@ -1,5 +1,6 @@
 """The `load-failure` subject: one diagnosed root cause."""
 
+import inspect
 import posixpath
 from collections.abc import Callable, Sequence
 from typing import Any, get_args, get_origin
@@ -82,7 +83,7 @@ COMMON_FIELDS = {
 
 def evidence_fields(cause: type[Cause]) -> dict[str, Field]:
     """A cause's own attributes, with kinds taken from their annotations."""
-    annotations = {name: hint for base in cause.__mro__ for name, hint in vars(base).get("__annotations__", {}).items()}
+    annotations = {name: hint for base in cause.__mro__ for name, hint in inspect.get_annotations(base).items()}
     own = (name for name in cause.__struct_fields__ if name not in Cause.__struct_fields__)
     return {name: _evidence_field(name, annotations[name]) for name in own}
 
