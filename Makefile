@@ -15,7 +15,7 @@ demo: setup
 	$(BIN)/python -m sample_envs
 
 test: setup
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto $(TESTS)
 
 lint: setup
 	$(BIN)/ruff check .

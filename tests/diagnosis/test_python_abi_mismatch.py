@@ -1,7 +1,11 @@
+import sys
+
+import pytest
+
 from sample_envs.toolchain import HOST_ARCH
 from sample_envs.virtualenv import PYTHON
 from tests.support.elf import module
-from tests.support.reports import only
+from tests.support.reports import only, verdicts
 
 
 def test_a_module_tagged_for_another_python_is_an_error(venv):
@@ -30,3 +34,14 @@ def test_the_stable_abi_fits(venv):
     module(venv / "pkg/_ext.abi3.so", calls=["PyLong_FromLong"])
     venv.install("pkg", init="from . import _ext")
     assert venv.scan().findings == []
+
+
+@pytest.mark.parametrize("suffix", [f".abi3-{HOST_ARCH}-linux-gnu.so", ".abi3t.so"])
+def test_the_stable_abis_newer_suffixes_need_python_3_15(venv, suffix):
+    module(venv / f"pkg/_ext{suffix}")
+    venv.install("pkg", init="from . import _ext")
+    is_new_enough = sys.version_info >= (3, 15)
+    assert (venv.run("import pkg") is None) == is_new_enough
+    assert verdicts(venv.scan()) == ([] if is_new_enough else [("error", "python-abi-mismatch")])
+    assert "built for Python 3.15 or later" in venv.scan(python="3.14").findings[0].message
+    assert venv.scan(python="3.15").findings == []

@@ -1,5 +1,7 @@
 """Whether a file that fails is required, optional or reached by nothing."""
 
+import sys
+
 import pytest
 
 from tests.support.elf import library, module, program
@@ -163,3 +165,11 @@ def test_imports_are_read_from_python_2_source(venv, init, severity, others):
         library(venv / f"pkg/_good{number}.so", defines=[f"init_good{number}"])
     venv.install("pkg", init=init)
     only(venv.scan(python="2.7"), severity, "missing-library")
+
+
+def test_a_lazy_import_is_optional_whether_or_not_this_python_can_parse_it(venv):
+    module(venv / f"pkg/_good{SUFFIX}")
+    module(venv / f"pkg/_bad{SUFFIX}", links=ABSENT)
+    venv.install("pkg", init="from . import _good\nlazy from . import _bad")
+    assert (venv.run("import pkg") is None) == (sys.version_info >= (3, 15))
+    only(venv.scan(), "warning", "missing-library")

@@ -49,4 +49,8 @@ def _built_for(scene: Scene, file: NativeFile) -> str:
         return "Python 3" if python and python.version and python.version[0] == 2 else "Python 2"
     if tag.version:
         return f"Python {python_version_text(tag.version, tag.free_threaded)}"
-    return "the stable ABI of Python 3" if tag.is_cpython else tag.text
+    if not tag.is_cpython:
+        return tag.text
+    if python and python.version and python.version < tag.oldest_python:
+        return f"Python {python_version_text(tag.oldest_python)} or later"
+    return "the stable ABI of Python 3"

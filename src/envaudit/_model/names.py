@@ -6,8 +6,8 @@ from msgspec import Struct
 
 LIBRARY_SUFFIX = re.compile(r"\.(so(\.\d[\da-z_+-]*)*|dylib|jnilib|dll|pyd)$", re.IGNORECASE)
 MODULE_TAG = re.compile(
-    r"\.(?:(?:cpython-|cp)(?P<major>\d)(?P<minor>\d+)(?P<flags>[a-z]*)(?:-(?P<platform>[\w-]+))?"
-    r"|(?P<stable>abi3t?)|(?P<other>(?:pypy|graalpy)[\w-]+))\.(?:so|pyd)$"
+    r"\.(?:(?:(?:cpython-|cp)(?P<major>\d)(?P<minor>\d+)(?P<flags>[a-z]*)|(?P<stable>abi3t?))(?:-(?P<platform>[\w-]+))?"
+    r"|(?P<other>(?:pypy|graalpy)[\w-]+))\.(?:so|pyd)$"
 )
 # auditwheel adds 8 hexadecimal digits, once for each time that a library is bundled, and delvewheel 32.
 BUNDLING_HASH = re.compile(r"(-[0-9a-f]{8}|-[0-9a-f]{32})+(?=\.|$)")
@@ -22,6 +22,11 @@ class ModuleTag(Struct, frozen=True):
     free_threaded: bool
     platform: str | None
     is_cpython: bool
+
+    @property
+    def oldest_python(self) -> tuple[int, int]:
+        """For the stable ABI. Python 3.15 added the suffixes that name a platform or free threading."""
+        return (3, 15) if self.platform or self.free_threaded else (3, 0)
 
 
 def is_library_name(name: str) -> bool:

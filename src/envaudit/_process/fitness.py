@@ -54,5 +54,5 @@ def fits_python(file: NativeFile, environment: Environment) -> bool:
     if not tag.is_cpython:
         return is_pypy or python.interpreter is None
     if tag.version is None:
-        return python.version[0] > 2 and (tag.free_threaded or not python.free_threaded)
+        return python.version >= tag.oldest_python and (tag.free_threaded or not python.free_threaded)
     return (tag.version, tag.free_threaded) == (python.version, python.free_threaded)

@@ -56,11 +56,11 @@ class Roles:
         return "required" if self._is_always_imported(package, module) else "optional"
 
     def _is_superseded(self, package: Package, file: NativeFile) -> bool:
-        """Python tries the suffix of its own version, then that of the stable ABI, then the plain one."""
+        """Python tries the suffix of its own version, then those of the stable ABI, then the plain one."""
 
-        def rank(module: NativeFile) -> int:
+        def rank(module: NativeFile) -> tuple[int, ...]:
             tag = module_tag(module.name)
-            return 2 if tag is None else 0 if tag.version else 1
+            return (2,) if tag is None else (0,) if tag.version else (1, tag.free_threaded, not tag.platform)
 
         rivals = (other for other in self._environment.files_of(package) if other.module == file.module)
         return any(rank(other) < rank(file) and is_loadable(other, self._environment) for other in rivals)

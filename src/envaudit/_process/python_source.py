@@ -164,6 +164,8 @@ class Source:
                 self._read_block(node.body + node.orelse, sometimes, function)
             case ast.Match(cases=cases):
                 self._read_block([inner for case in cases for inner in case.body], sometimes, function)
+            case ast.Import() | ast.ImportFrom() if getattr(node, "is_lazy", False):  # from Python 3.15 on
+                self.statements.append(Statement(node, node.lineno, sometimes, function))
             case _:
                 self.statements.append(Statement(node, node.lineno, runs, function))
                 if function is None and runs != Runs.NEVER:
