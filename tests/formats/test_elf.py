@@ -3,6 +3,7 @@
 import random
 import struct
 import subprocess
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,7 +12,9 @@ import pytest
 
 from envaudit._formats.elf import ElfBinary
 from envaudit._formats.elf_hash import gnu_hash
+from envaudit._formats.file_bytes import DamagedError, Span
 from envaudit._model.binary import Unusable
+from envaudit._sources.folder import FolderTree, tree_path
 from tests.support.binaries import exercise, mutations, read
 from tests.support.elf import c_source, library, program
 from tests.support.tools import needs_glibc, tool
@@ -202,3 +205,13 @@ def test_the_gnu_hash_is_glibcs_for_every_byte_and_length(length):
     for byte in data:
         expected = (expected * 33 + byte) % 2**32
     assert gnu_hash(data.decode("utf-8", "surrogateescape")) == expected
+
+
+@pytest.mark.parametrize("length", [200, 5000])
+def test_names_that_all_share_one_string_are_refused_before_they_fill_memory(tmp_path, length):
+    (tmp_path / "table").write_bytes(b"x" * length + b"\0")
+    with closing(FolderTree()) as tree:
+        table = Span(tree, tree_path(str(tmp_path / "table")), 0, length + 1)
+        assert table.names([length - 2, 0]) == ["xx", "x" * length]
+        with pytest.raises(DamagedError, match="more names than it can hold"):
+            table.names([0] * 1_000_000)

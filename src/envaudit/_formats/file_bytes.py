@@ -13,6 +13,7 @@ from envaudit._model.tree import Tree
 BYTES_PER_READ = 8 << 10  # reading this much more costs about as much as one more read
 LARGEST_TABLE = 16 << 20  # to hold in memory for the sake of speed
 NAME_BYTES_PER_TABLE_BYTE = 8  # names may share their ends, but not without bound
+NAMES_PER_BATCH = 256
 CHUNK = 1 << 20
 SHORT_NAME, LONGEST_NAME = 256, 64 << 10
 
@@ -79,14 +80,14 @@ class Span:
         table = self.span(first, min(last + LONGEST_NAME, self.size) - first, "names").table(len(offsets))
         string_at(table, last - first)  # if the last one ends, they all do
         starts = [offset - first for offset in offsets] if first else offsets
-        names = [table[start : start + SHORT_NAME].partition(b"\0")[0] for start in starts]
+        names: list[str] = []
         budget = self.size * NAME_BYTES_PER_TABLE_BYTE + LONGEST_NAME
-        for index in compress(count(), map(SHORT_NAME.__eq__, map(len, names))):
-            names[index] = encode(string_at(table, starts[index]))
-            if (budget := budget - len(names[index])) < 0:
+        for at in range(0, len(starts), NAMES_PER_BATCH):
+            text = _joined_names(table, starts[at : at + NAMES_PER_BATCH])
+            if (budget := budget - len(text)) < 0:
                 raise DamagedError("has more names than it can hold")
-        # Decoding them together takes half the time.
-        return list(map(sys.intern, decode(b"\0".join(names)).split("\0")))
+            names += map(sys.intern, decode(text).split("\0"))
+        return names
 
     def strings(self, prefixes: Sequence[str]) -> Iterator[str]:
         """Each C string from where one of the prefixes occurs, without holding the range in memory."""
@@ -112,6 +113,14 @@ def string_at(table: Table, offset: int) -> str:
         if end:
             return decode(text)
     raise DamagedError("has a name that lies outside its string table or does not end")
+
+
+def _joined_names(table: Table, starts: Sequence[int]) -> bytes:
+    """With zeros between them. Decoding them together takes half the time."""
+    names = [table[start : start + SHORT_NAME].partition(b"\0")[0] for start in starts]
+    for index in compress(count(), map(SHORT_NAME.__eq__, map(len, names))):
+        names[index] = encode(string_at(table, starts[index]))
+    return b"\0".join(names)
 
 
 def decode(name: bytes) -> str:

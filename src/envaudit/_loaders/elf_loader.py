@@ -38,7 +38,7 @@ class ElfLoader(Loader):
         if not unbound:
             return unbound
         link = image.links.get(group.library or "")
-        likeliest = [other.binary for other in ([link.image] if link and link.image else image.linked)]
+        likeliest = {other.binary: None for other in ([link.image] if link and link.image else image.linked)}
         for binary in chain(likeliest, filterfalse(likeliest.__contains__, binding.scope), more):
             if binary is not image.binary and (found := binary.defines(unbound, group.version)):
                 providers.add(binary)
