@@ -5,6 +5,7 @@ import struct
 import subprocess
 from contextlib import closing
 from importlib.util import find_spec
+from itertools import accumulate
 from pathlib import Path
 
 import lief
@@ -157,7 +158,7 @@ def test_every_truncation_that_cuts_a_segment_is_noticed(tmp_path):
 
 
 def test_long_names_are_found_by_their_hash(tmp_path):
-    names = {"f" * length for length in (1, 511, 512, 513, 1500)}
+    names = {"f" * length for length in (1, 637, 638, 639, 640, 1500)}
     assert read(library(tmp_path / "libx.so", defines=sorted(names))).defines(names | {"ff"}) == names
 
 
@@ -207,11 +208,28 @@ def test_the_gnu_hash_is_glibcs_for_every_byte_and_length(length):
     assert gnu_hash(data.decode("utf-8", "surrogateescape")) == expected
 
 
+def string_table(tree, folder, data):
+    (folder / "table").write_bytes(data)
+    return Span(tree, tree_path(str(folder / "table")), 0, len(data))
+
+
+@pytest.mark.parametrize("padding", [0, 5000, 1 << 20])
+def test_names_are_the_same_in_a_table_of_any_size(tmp_path, padding):
+    names = ["plain", "größe", "not\udcffutf8", "", "x" * 255, "y" * 256, "é" * 3000]
+    parts = [b"\0" * padding + name.encode("utf-8", "surrogateescape") + b"\0" for name in names]
+    offsets = [start + padding for start in accumulate(map(len, parts[:-1]), initial=0)]
+    with closing(FolderTree()) as tree:
+        table = string_table(tree, tmp_path, b"".join(parts) + b"endless")
+        assert table.names(offsets[::-1]) == names[::-1]
+        for outside in (table.size - 3, table.size, table.size + 100):
+            with pytest.raises(DamagedError):
+                table.names([*offsets, outside])
+
+
 @pytest.mark.parametrize("length", [200, 5000])
 def test_names_that_all_share_one_string_are_refused_before_they_fill_memory(tmp_path, length):
-    (tmp_path / "table").write_bytes(b"x" * length + b"\0")
     with closing(FolderTree()) as tree:
-        table = Span(tree, tree_path(str(tmp_path / "table")), 0, length + 1)
+        table = string_table(tree, tmp_path, b"x" * length + b"\0")
         assert table.names([length - 2, 0]) == ["xx", "x" * length]
         with pytest.raises(DamagedError, match="more names than it can hold"):
             table.names([0] * 1_000_000)

@@ -1,5 +1,6 @@
 """Paths in a tree mean what they mean to the kernel."""
 
+import errno
 import os
 import sys
 from contextlib import closing
@@ -14,6 +15,14 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these tests nee
 paths = st.lists(st.sampled_from(["a", "b", "x", "y", "file", "..", "."]), min_size=1, max_size=4).map("/".join)
 
 
+def is_loop(path):
+    try:
+        os.stat(path)
+    except OSError as error:
+        return error.errno == errno.ELOOP
+    return False
+
+
 @settings(max_examples=150)
 @given(links=st.dictionaries(st.sampled_from(["x", "y", "a/x", "a/b/y"]), paths), asked=st.lists(paths, max_size=8))
 def test_links_resolve_as_the_kernel_resolves_them(tmp_path_factory, links, asked):
@@ -25,6 +34,7 @@ def test_links_resolve_as_the_kernel_resolves_them(tmp_path_factory, links, aske
     tree = FolderTree()
     for path in (f"{top}/{path}" for path in asked):
         assert tree.resolve(path) == (os.path.realpath(path) if os.path.exists(path) else None)
+        assert tree.is_loop(path) == is_loop(path)
 
 
 def test_links_stay_inside_a_root(tmp_path):

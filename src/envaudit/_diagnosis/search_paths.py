@@ -7,7 +7,7 @@ from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.scene import Scene
 from envaudit._model.environment import is_within
 from envaudit._model.load import BY_PATH, Candidate, Image
-from envaudit._model.tree import LONGEST_PATH, Tree
+from envaudit._model.tree import LONGEST_PATH, Entry, Tree
 
 
 class SearchPathCause(Cause, frozen=True, kw_only=True):
@@ -65,9 +65,14 @@ def _fault(scene: Scene, image: Image, entry: str) -> tuple[type[SearchPathCause
 
 def _anyone_can_write(tree: Tree, folder: str) -> bool:
     """In the folder or, if it is absent, in the nearest one above, where they could make it."""
+    nearest = tree.stat(folder) or _nearest_above(tree, folder)
+    return nearest is not None and bool(nearest.mode & stat.S_IWOTH)
+
+
+def _nearest_above(tree: Tree, folder: str) -> Entry | None:
     nearest, path = tree.stat("/"), ""
     for name in folder[:LONGEST_PATH].split("/")[1:]:
         if (entry := tree.stat(path := f"{path}/{name}")) is None:
             break
         nearest = entry
-    return nearest is not None and bool(nearest.mode & stat.S_IWOTH)
+    return nearest

@@ -1,7 +1,7 @@
 """The two hash tables through which a loader finds an ELF symbol by name."""
 
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import compress, repeat
 from operator import xor
 
@@ -14,24 +14,18 @@ MOST_HASHES_KEPT = 1 << 18
 DIGITS = b"0123456789abcdefghijklmnopqrstuvw"
 REMAINDERS = bytes(DIGITS[byte % 33] for byte in range(256))
 QUOTIENTS = bytes(DIGITS[byte // 33] for byte in range(256))
-MOST_DIGITS = 512  # `int` may refuse more than 640
+SEED = bytes(divmod(5381, 33))  # the hash starts from this value
+MOST_DIGITS = 640  # `int` may refuse more
 
 
 @lru_cache(MOST_HASHES_KEPT)
 def gnu_hash(name: str) -> int:
     """`value = value * 33 + byte` for each byte. That is reading a number in base 33, which `int` does far faster."""
-    data, value = encode(name), 5381
-    while data:
-        part, data = data[:MOST_DIGITS], data[MOST_DIGITS:]
-        # A byte is too large for one digit, so it is split in two.
-        number = int(part.translate(REMAINDERS), 33) + 33 * int(part.translate(QUOTIENTS), 33)
-        value = (value * _power_of_33(len(part)) + number) & 0xFFFFFFFF
-    return value
-
-
-@cache
-def _power_of_33(exponent: int) -> int:
-    return pow(33, exponent, 1 << 32)
+    data = SEED + encode(name)
+    if len(data) > MOST_DIGITS:
+        return reduce(lambda value, byte: (value * 33 + byte) & 0xFFFFFFFF, data)
+    # A byte is too large for one digit, so it is split in two.
+    return (int(data.translate(REMAINDERS), 33) + 33 * int(data.translate(QUOTIENTS), 33)) & 0xFFFFFFFF
 
 
 @lru_cache(MOST_HASHES_KEPT)

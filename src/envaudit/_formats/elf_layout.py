@@ -32,24 +32,26 @@ class ElfLayout:
         self.file = file
         if file.size < 64:
             raise cut_off(file.size, 64)
-        word_size, byte_order, version, self.os_abi = file.read(4, 4, "header")
+        start = file[:64]
+        word_size, byte_order, version, self.os_abi = start[4:8]
         if word_size not in (1, 2) or byte_order not in (1, 2) or version != 1:
             raise DamagedError("has an invalid ELF header")
         self.is_64 = word_size == 2
         self.order = "<" if byte_order == 1 else ">"
         self.word = "Q" if self.is_64 else "I"
-        header = file.unpack(f"{self.order}HHI3{self.word}I6H", 16, "header")
+        header = struct.unpack_from(f"{self.order}HHI3{self.word}I6H", start, 16)
         self.kind, self.machine, version, _, segments_at, self._sections_at, _, _, entry_size, count = header[:10]
         self._section_size, self._section_count, self._section_names = header[10:]
         if version != 1 or (count and entry_size != (56 if self.is_64 else 32)):
             raise DamagedError("has an invalid ELF header")
         self.segments = self._read_segments(segments_at, entry_size * count)
+        self._first_of_kind = {segment.kind: segment for segment in reversed(self.segments)}
         self._loaded = [segment for segment in self.segments if segment.kind == PT_LOAD and segment.size]
         self.dynamic = self._read_dynamic()
         self.tags = dict(self.dynamic)
 
     def segment(self, kind: int) -> Segment | None:
-        return next((segment for segment in self.segments if segment.kind == kind), None)
+        return self._first_of_kind.get(kind)
 
     def at(self, address: int, what: str) -> Span:
         """From an address to the end of its segment. patchelf moves tables, so each has its own."""
@@ -107,9 +109,7 @@ class ElfLayout:
         entry_size = 16 if self.is_64 else 8
         data = self.at(segment.address, "dynamic section")[: min(segment.size, MOST_DYNAMIC_ENTRIES * entry_size)]
         values = self.numbers(self.word, data)
-        entries: list[tuple[int, int]] = []
-        for tag, value in zip(values[::2], values[1::2], strict=False):
-            if tag == 0:
-                return entries
-            entries.append((tag, value))
-        raise DamagedError("has a dynamic section that does not end")
+        tags = values[: len(values) // 2 * 2 : 2]
+        if 0 not in tags:
+            raise DamagedError("has a dynamic section that does not end")
+        return list(zip(tags[: tags.index(0)], values[1::2], strict=False))

@@ -4,7 +4,6 @@ import errno
 import struct
 import sys
 from collections.abc import Iterator, Sequence
-from itertools import compress, count
 from typing import Any
 
 from envaudit._model.binary import Damage
@@ -76,17 +75,19 @@ class Span:
         """The C strings at these offsets."""
         if not offsets:
             return []
-        first, last = min(offsets), max(offsets)
+        # Most tables hold little else, but in a large one these names often lie together.
+        first, last = (0, self.size) if self.size <= len(offsets) * SHORT_NAME else (min(offsets), max(offsets))
         table = self.span(first, min(last + LONGEST_NAME, self.size) - first, "names").table(len(offsets))
-        string_at(table, last - first)  # if the last one ends, they all do
+        # Decoding the table once is quicker than decoding each name.
+        text = table.decode("latin-1") if isinstance(table, bytes) else ""
         starts = [offset - first for offset in offsets] if first else offsets
         names: list[str] = []
         budget = self.size * NAME_BYTES_PER_TABLE_BYTE + LONGEST_NAME
         for at in range(0, len(starts), NAMES_PER_BATCH):
-            text = _joined_names(table, starts[at : at + NAMES_PER_BATCH])
-            if (budget := budget - len(text)) < 0:
+            batch = _names_at(table, text, starts[at : at + NAMES_PER_BATCH])
+            if (budget := budget - sum(map(len, batch))) < 0:
                 raise DamagedError("has more names than it can hold")
-            names += map(sys.intern, decode(text).split("\0"))
+            names += batch
         return names
 
     def strings(self, prefixes: Sequence[str]) -> Iterator[str]:
@@ -115,12 +116,13 @@ def string_at(table: Table, offset: int) -> str:
     raise DamagedError("has a name that lies outside its string table or does not end")
 
 
-def _joined_names(table: Table, starts: Sequence[int]) -> bytes:
-    """With zeros between them. Decoding them together takes half the time."""
-    names = [table[start : start + SHORT_NAME].partition(b"\0")[0] for start in starts]
-    for index in compress(count(), map(SHORT_NAME.__eq__, map(len, names))):
-        names[index] = encode(string_at(table, starts[index]))
-    return b"\0".join(names)
+def _names_at(table: Table, text: str, starts: Sequence[int]) -> list[str]:
+    """Those that are short and ASCII are cut from `text`, which is the table with a character for each byte."""
+    names = []
+    for start in starts:
+        name, end, _ = text[start : start + SHORT_NAME].partition("\0")
+        names.append(sys.intern(name if end and name.isascii() else string_at(table, start)))
+    return names
 
 
 def decode(name: bytes) -> str:

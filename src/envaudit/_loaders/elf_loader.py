@@ -30,8 +30,9 @@ class ElfLoader(Loader):
         """The names that nothing in scope, or in `more`, defines. Those that define the others join `providers`."""
         # Any definition in scope will do, so try the one that served another binary, and then the likeliest.
         definers = self._definers[group.version]
-        known = set(filter(None, map(definers.get, group.names)))
-        unbound = set(group.names.difference(definers))
+        earlier = set(map(definers.get, group.names))
+        known = set(filter(None, earlier))
+        unbound = set(group.names.difference(definers) if None in earlier else ())
         if unfit := known.difference(binding.scope) | (known & {image.binary}):
             unbound.update(name for name in group.names if definers.get(name) in unfit)
         providers |= known - unfit

@@ -70,7 +70,7 @@ class NativeFile(Struct, frozen=True, eq=False):
 
     @property
     def binary(self) -> Binary | None:
-        return self.content if isinstance(self.content, Binary) else None
+        return None if isinstance(self.content, Unusable) else self.content
 
     @property
     def is_jni(self) -> bool:

@@ -154,10 +154,14 @@ class Tree(ABC):
         if path not in self._resolved:
             if len(path) > LONGEST_PATH:
                 return None
-            # A folder that was met before saves walking down from the root.
+            # Paths come many to a folder, and its result saves each of them walking down from the root.
             folder, _, name = path.rpartition("/")
-            known = self._resolved.get(folder)
-            self._resolved[path] = self._walk(path, known, [name]) if known else self._walk(path, ROOT, path.split("/"))
+            if folder not in self._resolved:
+                self._resolved[folder] = self._walk(folder, ROOT, folder.split("/"))
+            known = self._resolved[folder]
+            self._resolved[path] = known and self._walk(path, known, [name])
+            if folder in self._loops:
+                self._loops.add(path)
         return self._resolved[path]
 
     def _walk(self, path: str, start: tuple[str, Entry], names: list[str]) -> tuple[str, Entry] | None:
