@@ -109,7 +109,11 @@ def test_a_preload_counts_unless_it_comes_later_or_never(venv, way):
 
 
 @pytest.mark.parametrize(
-    ("mode", "expected"), [("ctypes.RTLD_GLOBAL", []), ("ctypes.RTLD_LOCAL", [("error", "underlinked")])]
+    ("mode", "expected"),
+    [
+        *((mode, []) for mode in ("ctypes.RTLD_GLOBAL", "0x102")),
+        *((mode, [("error", "underlinked")]) for mode in ("ctypes.RTLD_LOCAL", "2")),
+    ],
 )
 def test_only_a_global_preload_adds_symbols(venv, mode, expected):
     library(venv / "pkg/lib/libcore.so.1", defines=["core_run"])

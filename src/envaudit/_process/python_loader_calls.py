@@ -23,7 +23,8 @@ CALLS: dict[str, CallKind] = {
     **dict.fromkeys(("add_dll_directory", "AddDllDirectory", "SetDllDirectoryW"), "folder"),
     "setdlopenflags": "flags",
 }
-SEARCH_WORDS = ("DLL(", "dlopen", "load_library", "load_op_library", "LoadLibrary", "dll_directory", "DllDirectory")
+LIBRARY_WORDS = ("DLL(", "dlopen", "load_library", "load_op_library", "LoadLibrary")
+FOLDER_WORDS = ("dll_directory", "DllDirectory")
 GLOBAL_MODES = ("RTLD_GLOBAL", 0x100, 0x101, 0x102)
 
 
@@ -78,13 +79,14 @@ class LoaderCalls:
 
 
 def _find_calls(code: PackageCode) -> Iterator[LoaderCall]:
-    for module in code.mentioning(*SEARCH_WORDS):
+    words = LIBRARY_WORDS + FOLDER_WORDS if code.os == "windows" else LIBRARY_WORDS
+    for module in code.mentioning(*words):
         source = code.source(module)
         if source is None:
             is_global = b"RTLD_GLOBAL" in code.text(module)
             yield from (LoaderCall(kind, module, None, is_global=is_global) for kind in ("library", "folder"))
             continue
-        for statement in source.statements_with(*SEARCH_WORDS):
+        for statement in source.statements_with(*words):
             for node in ast.walk(statement.node) if statement.runs != Runs.NEVER else ():
                 if isinstance(node, ast.Call) and called_name(node) in CALLS and (node.args or node.keywords):
                     yield from _read_call(source, module, statement, node)

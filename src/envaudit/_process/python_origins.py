@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from envaudit._process.python_source import Runs, Source
+from envaudit._process.python_source import Runs, Source, Statement
 from envaudit._process.python_syntax import Function, called_name
 
 MOST_NODES = 4000  # that are followed back from one argument
@@ -38,10 +38,12 @@ class Origins:
 
     def _values(self, name: str, function: Function | None) -> Iterator[tuple[ast.AST, Function | None]]:
         parameters = [parameter.arg for parameter in function.args.args + function.args.kwonlyargs] if function else []
+        callers: set[Statement] = set()
         if function and name in parameters:
+            callers.update(self._source.statements_with(function.name))
             self.is_constant = False  # other files may call it too
             yield from ((default, None) for default in function.args.defaults)
-        mentions = self._source.statements_with(name, *([function.name] if function and name in parameters else []))
+        mentions = self._source.statements_with(name, *([function.name] if function and callers else []))
         for statement in self._source.statements if name in self._source.functions else mentions:
             if statement.runs == Runs.NEVER:
                 continue
@@ -51,7 +53,7 @@ class Origins:
                     yield node, scope
             elif scope in (None, function) and (value := _assigned(node, name)):
                 yield value, scope
-            elif function and name in parameters:
+            elif function and statement in callers:
                 for call in ast.walk(node):
                     if isinstance(call, ast.Call) and called_name(call) == function.name:
                         yield from ((argument, scope) for argument in (*call.args, *call.keywords))
