@@ -25,7 +25,10 @@ def test_what_cannot_be_demangled_stays_as_it_is(name):
     [
         ("_ZNK3c105Error4whatEv", "_ZNK3c105Error4what", "_ZN3c10"),
         ("_ZN3c105ErrorC2ESs", "_ZN3c105ErrorC2", "_ZN3c10"),
+        ("_ZN3c10lsERSoRKNS_6IValueE", "_ZN3c10ls", "_ZN3c10"),
+        ("__ZN3c106IValueaSERKS0_", "__ZN3c106IValueaS", "__ZN3c10"),
         ("_Z3fooPKc", "_Z3foo", None),
+        ("_Z3fooii", "_Z3foo", None),
         ("sqlite3_open", None, "sqlite3_"),
         ("xmlFreeDoc", None, "xml"),
         ("puts", None, None),

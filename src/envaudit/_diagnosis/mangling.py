@@ -10,6 +10,7 @@ LONGEST_DEMANGLED = 4096
 MOST_NAMES_KEPT = 1 << 16
 ITANIUM_START = re.compile(r"(_?_Z)(?:T[VISTC]|GV|Thn\d+_)?(N[rVK]*[RO]?)?")
 NAME_LENGTH = re.compile(r"\d{1,4}")
+CONSTRUCTOR_OR_OPERATOR = re.compile(r"[CD]\d|[a-z][a-zA-Z]")
 C_PREFIX = re.compile(r"_*(?:[A-Za-z][A-Za-z0-9]*_|[A-Z]{2,}(?=[a-z])|[a-z]{2,}(?=[A-Z])|[A-Z][a-z]+(?=[A-Z]))")
 INLINE_NAMESPACES = re.compile(r"(?<=std::)(__cxx11|__1|__ndk1)::|\[abi:\w+\]")
 MSVC_NOISE = re.compile(r"\b(public:|protected:|private:|class|struct|enum|__cdecl|__thiscall) ")
@@ -71,8 +72,8 @@ def function_prefix(name: str) -> str | None:
     parts, end = _components(name)
     if not parts:
         return None
-    constructor = re.match(r"[CD]\d", name[end:])
-    return name[: end + (2 if constructor else 0)]
+    is_nested = name.lstrip("_").startswith("ZN")  # otherwise the parameters come next
+    return name[: end + (2 if is_nested and CONSTRUCTOR_OR_OPERATOR.match(name, end) else 0)]
 
 
 @lru_cache(MOST_NAMES_KEPT)
