@@ -122,6 +122,14 @@ def test_only_a_global_preload_adds_symbols(venv, mode, expected):
     assert verdicts(agree(venv)) == expected
 
 
+@pytest.mark.parametrize("name", ["preload", "加载", "_précargé", "über"])
+def test_a_preload_is_followed_through_functions_and_modules_of_any_name(venv, name):
+    module(venv / f"pkg/_ext{SUFFIX}", links=[library(venv / "pkg/lib/libcore.so.1")])
+    venv.write(f"pkg/{name}2.py", f"{HEADER}def {name}():\n    ctypes.CDLL({PATH})\n{name}()\nREADY = 1\n")
+    venv.install("pkg", init=f"from .{name}2 import READY\n{IMPORT}")
+    assert agree(venv).findings == []
+
+
 def test_a_public_module_that_nothing_imports_may_preload_for_its_own_import(venv):
     module(venv / f"pkg/_ext{SUFFIX}", links=[library(venv / "pkg/lib/libcore.so.1")])
     venv.write("pkg/backend.py", f"{HEADER}ctypes.CDLL({PATH})\n{IMPORT}")

@@ -13,7 +13,10 @@ from envaudit._process.python_source import Import, Source
 from envaudit._process.python_syntax import with_parents
 
 TEST_FOLDERS = re.compile(r"(^|\.)(tests?|testing|examples?|benchmarks?)\.")
-IMPORT_STATEMENT = re.compile(rb"import(?:_module)?\b\s*(?:\([^)]*|(?:[^\n\\]|\\\r?\n)*)|from\s+[\w.]+|__import__\(.*")
+IMPORT_STATEMENT = re.compile(
+    rb"import(?:_module)?\b\s*(?:\([^)]*|(?:[^\n\\]|\\\r?\n)*)|from\s+[\w.\x80-\xff]+|__import__\(.*"
+)
+WORD = re.compile(rb"[\w\x80-\xff]+")  # in bytes, `\w` is only ASCII
 DOCTEST = re.compile(rb"\n[ \t]*>>>.*")
 DEFINITION = re.compile(rb"\n(?:def |class |@)")
 IMPORT_WORD = re.compile(rb"\b(?:import|import_module|__import__)\b")
@@ -57,7 +60,7 @@ class PackageCode:
 
     def naming(self, identifier: str) -> Iterator[str]:
         """Those that have it as a whole word."""
-        whole = re.compile(rb"%s\b(?<!\w%s)" % ((re.escape(encode(identifier)),) * 2))
+        whole = re.compile(rb"%s(?!\w)(?<!\w%s)" % ((re.escape(encode(identifier)),) * 2))
         return (module for module in self.mentioning(identifier) if whole.search(self.text(module)))
 
     def importers_of(self, module: str) -> Iterator[tuple[str, Import]]:
@@ -98,7 +101,7 @@ class PackageCode:
     def _words_in_imports(self, module: str) -> frozenset[bytes]:
         if module not in self._import_words:
             statements = b" ".join(IMPORT_STATEMENT.findall(DOCTEST.sub(b"", self.text(module))))
-            self._import_words[module] = frozenset(re.findall(rb"\w+", statements))
+            self._import_words[module] = frozenset(WORD.findall(statements))
         return self._import_words[module]
 
     def _parse_imports(self, module: str) -> Source | None:
