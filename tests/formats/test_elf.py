@@ -233,3 +233,12 @@ def test_names_that_all_share_one_string_are_refused_before_they_fill_memory(tmp
         assert table.names([length - 2, 0]) == ["xx", "x" * length]
         with pytest.raises(DamagedError, match="more names than it can hold"):
             table.names([0] * 1_000_000)
+
+
+@needs_glibc
+def test_the_row_of_the_first_symbol_is_ignored_as_the_loader_ignores_it(tmp_path):
+    path = library(tmp_path / "libx.so", calls=["wanted"])
+    data, at = bytearray(path.read_bytes()), lief.ELF.parse(str(path)).get_section(".dynsym").file_offset
+    data[at : at + 5] = b"\xff\xff\xff\x7f\x10"  # a name outside the table, and a global binding
+    path.write_bytes(data)
+    assert [group.names for group in read(path).imports] == [{"wanted"}]

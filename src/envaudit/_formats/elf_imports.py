@@ -1,7 +1,7 @@
 """The symbols that an ELF file needs, and how its relocations use them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import compress
 from operator import not_
@@ -28,6 +28,8 @@ class ElfImports:
         for index, kind in self._relocations.others() if is_executable else ():
             if kind == COPY_RELOCATIONS.get(self._machine) and index < len(self._is_import):
                 self._is_import[index] = True
+        for index in _local_symbols(columns.bindings):
+            self._is_import[index] = False
         self._names = symbols.strings.names(list(compress(columns.name_offsets, self._is_import)))
         self.groups = self._group(compress(zip(columns.versions, columns.bindings, strict=True), self._is_import))
 
@@ -71,6 +73,13 @@ class ElfImports:
         for (entry, binding), names in members.items():
             need = self.version_needs.get(entry & INDEX_MASK)
             library, version = (need.library, need.version) if need else (None, None)
-            if binding != STB_LOCAL and (named := frozenset(filter(None, names))):
-                groups.append(Imports(named, library, version, binding == STB_WEAK))
+            groups.append(Imports(frozenset(names), library, version, binding == STB_WEAK))
         return tuple(groups)
+
+
+def _local_symbols(bindings: bytes) -> Iterator[int]:
+    """The loader never looks these up. The first stands for no symbol, whatever its row says."""
+    index = 0
+    while 0 <= index < len(bindings):
+        yield index
+        index = bindings.find(STB_LOCAL, index + 1)

@@ -21,7 +21,7 @@ class Columns(Struct, frozen=True):
     """One field of many symbols each, which is far quicker to go through than their rows."""
 
     name_offsets: Sequence[int]
-    bindings: Sequence[int]
+    bindings: bytes
     sections: Sequence[int]
     versions: Sequence[int]
 
