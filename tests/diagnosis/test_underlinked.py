@@ -33,3 +33,10 @@ def test_one_library_that_has_all_the_symbols_is_preferred_to_several(tmp_path):
     library(tmp_path / "libboth.so", defines=["a_run", "b_run"])
     library(tmp_path / "libuser.so", calls=["a_run", "b_run"])
     assert only(envaudit.scan(tmp_path), "error", "underlinked").related == ["libboth.so"]
+
+
+def test_a_library_whose_symbols_the_others_have_is_not_advised(tmp_path):
+    for name, defines in {"x": "abc", "y": "bcdef", "z": "ag"}.items():
+        library(tmp_path / f"lib{name}.so", defines=list(defines))
+    library(tmp_path / "libuser.so", calls=list("abcdefg"))
+    assert only(envaudit.scan(tmp_path), "error", "underlinked").related == ["liby.so", "libz.so"]

@@ -2,7 +2,9 @@
 
 import posixpath
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
 from envaudit._diagnosis.scene import Scene
@@ -49,9 +51,21 @@ def _covering(case: Shortfall) -> list[Binary]:
         if not have:
             return []
         best = max(have, key=lambda binary: len(have[binary]))
-        shares[best] = len(have[best])
+        shares[best] = best.defines(case.symbols)
         remaining -= have[best]
-    return sorted(shares, key=lambda binary: -shares[binary])
+    return _without_spares(shares)
+
+
+def _without_spares(shares: dict[Binary, set[str]]) -> list[Binary]:
+    """The largest share first. Later choices may have all that an earlier one has."""
+    holders = Counter(chain.from_iterable(shares.values()))
+    kept = []
+    for binary in sorted(shares, key=lambda binary: -len(shares[binary]))[::-1]:
+        if all(holders[name] > 1 for name in shares[binary]):
+            holders.subtract(shares[binary])
+        else:
+            kept.append(binary)
+    return kept[::-1]
 
 
 def _neighbours(case: Shortfall) -> Iterator[list[Binary]]:
