@@ -5,7 +5,7 @@ rules:
     for: load-failure
     match: {cause: duplicate-runtime}
     severity: warning
-    message: "a process may have only one {family}, but several packages bring their own: {packages}"
+    message: "a process must not have more than one {family}, but several packages bring their own: {packages}"
     details:
       - {label: copies, text: "{copies}"}
       - {label: why, text: "{harm}"}

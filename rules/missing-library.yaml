@@ -17,7 +17,7 @@ rules:
       - {text: "{failing} needs {essential}, which comes with a GPU or device driver", when: {driver: true}}
       - {text: "{failing} starts a JVM, and none can be found", when: {jvm: true}}
       - {text: "the machine that runs this must have the Visual C++ runtime ({essential})", when: {redistributable: true}}
-      - {text: "{failing} needs {essential}, which only the machine that runs it can supply", when: {proven: false}}
+      - {text: "{failing} needs {essential}, which is not in the environment, so the machine that runs it must have it", when: {proven: false}}
       - "{failing} needs {essential}, which cannot be found"
     details:
       - {label: in, text: "{files}", when: {any: [{package: "*"}, {file_count: {above: 1}}, {redistributable: true}]}}

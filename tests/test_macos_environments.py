@@ -51,7 +51,7 @@ def test_homebrews_library_is_a_warning_that_says_why(site):
     site.install("pkg", init="from . import _ext")
     report = site.scan()
     found = only(report, "warning", "missing-library")
-    assert "only the machine that runs it can supply" in found.message
+    assert "the machine that runs it must have it" in found.message
     assert commands(found) == ["brew install libomp"]
     assert finding(report, "absolute-install-name").severity == "note"
 
