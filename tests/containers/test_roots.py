@@ -40,6 +40,28 @@ def needing(site, *links, name="pkg"):
     site.install(name, folders=["pkg"])
 
 
+def test_a_root_that_is_named_as_a_target_is_not_passed_in_silence(tmp_path):
+    needing(make_root(tmp_path / "root"))
+    assert any("--root" in line for line in envaudit.scan("root").targets[0].unchecked)
+    assert not any("--root" in line for line in envaudit.scan(root="root").targets[0].unchecked)
+    assert not any("--root" in line for line in envaudit.scan("root/opt/venv").targets[0].unchecked)
+
+
+@pytest.mark.parametrize(("has_suffix", "expected"), [(True, []), (False, [("error", "python-abi-mismatch")])])
+def test_debians_python_3_13_has_the_stable_abis_suffix_with_a_platform(tmp_path, has_suffix, expected):
+    suffix = f".abi3-{HOST_ARCH}-linux-gnu.so"
+    make_root(tmp_path)
+    text = [".abi3.so", *[suffix] * has_suffix]
+    program(tmp_path / "usr/bin/python3.13", defines=["PyModuleDef_Init"], links=["libc.so.6"], text=text)
+    site = Site(tmp_path / "usr", tmp_path / "usr/lib/python3.13/site-packages")
+    module(site / f"pkg/_ext{suffix}")
+    site.write("pkg/__init__.py", "from . import _ext")
+    site.install("pkg", folders=["pkg"])
+    assert verdicts(envaudit.scan("/usr", root=tmp_path, python="3.13")) == expected
+    alone = (site / ".").rename(tmp_path / "packages")  # with no interpreter to ask
+    assert envaudit.scan(alone, python="3.13").findings == []
+
+
 def test_the_hosts_libraries_and_variables_never_count(tmp_path, monkeypatch):
     needing(make_root(tmp_path / "root"), "libm.so.6")
     library(tmp_path / "root/extra/libm.so.6")

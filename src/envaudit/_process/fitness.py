@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile
-from envaudit._model.names import module_tag
+from envaudit._model.names import ModuleTag, module_tag
 from envaudit._model.platform import Platform
 
 
@@ -54,5 +54,15 @@ def fits_python(file: NativeFile, environment: Environment) -> bool:
     if not tag.is_cpython:
         return is_pypy or python.interpreter is None
     if tag.version is None:
-        return python.version >= tag.oldest_python and (tag.free_threaded or not python.free_threaded)
+        is_tried = python.version >= tag.oldest_python or _has_suffix_early(tag, python.version, environment)
+        return is_tried and (tag.free_threaded or not python.free_threaded)
     return (tag.version, tag.free_threaded) == (python.version, python.free_threaded)
+
+
+def _has_suffix_early(tag: ModuleTag, version: tuple[int, int], environment: Environment) -> bool:
+    """Debian's Python has had the stable ABI's suffix with a platform since 3.13, and its program then spells it."""
+    if version < (3, 13) or tag.free_threaded:
+        return False
+    interpreter = environment.python.interpreter if environment.python else None
+    program = environment.system.open_binary(interpreter) if interpreter else None
+    return not isinstance(program, Binary) or any(program.strings([f".{tag.text}.so"]))

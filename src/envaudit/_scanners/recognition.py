@@ -68,5 +68,9 @@ def survey_root(tree: Tree, version: Version | None) -> list[Survey]:
     return sorted(surveys, key=lambda survey: survey.path)
 
 
+def looks_like_a_root(tree: Tree, path: str) -> bool:
+    return any("os-release" in tree.names(posixpath.join(path, folder)) for folder in ("etc", "usr/lib"))
+
+
 def _scanner_for(tree: Tree, path: str, names: list[str]) -> Scanner | None:
     return next((scan for recognises, scan in SCANNERS if recognises(tree, path, names)), None)
