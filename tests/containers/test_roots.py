@@ -40,9 +40,13 @@ def needing(site, *links, name="pkg"):
     site.install(name, folders=["pkg"])
 
 
-def test_a_root_that_is_named_as_a_target_is_not_passed_in_silence(tmp_path):
+@pytest.mark.parametrize("kind", ["folder", "prefix"])
+def test_a_root_that_is_named_as_a_target_is_not_passed_in_silence(tmp_path, kind):
     needing(make_root(tmp_path / "root"))
-    assert any("--root" in line for line in envaudit.scan("root").targets[0].unchecked)
+    if kind == "prefix":
+        module(tmp_path / f"root/lib/python{PYTHON}/lib-dynload/_ssl{SUFFIX}")
+    target = envaudit.scan("root").targets[0]
+    assert (target.kind, sum("--root" in line for line in target.unchecked)) == (kind, 1)
     assert not any("--root" in line for line in envaudit.scan(root="root").targets[0].unchecked)
     assert not any("--root" in line for line in envaudit.scan("root/opt/venv").targets[0].unchecked)
 

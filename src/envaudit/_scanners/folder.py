@@ -14,8 +14,6 @@ def scan_folder(tree: Tree, path: str, skip: Callable[[str, Mapping[str, Kind]],
     if not tree.is_folder(path):
         return Survey("binary", path, paths=[path], named=True)
     survey = Survey("folder", path, named=True)
-    if tree.is_file(f"{path}/etc/os-release") or tree.link_target(f"{path}/etc/os-release"):
-        survey.unchecked.append("its own system libraries: it looks like a root file system, so scan it with --root")
     for folder, entries in walk(tree, path, survey.unchecked, skip):
         names = (
             name

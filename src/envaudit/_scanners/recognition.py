@@ -19,6 +19,7 @@ SCANNERS: list[tuple[Callable[[Tree, str, list[str]], bool], Scanner]] = [
     (site_folder.is_site, site_folder.scan_site),
     (prefix.is_prefix, prefix.scan_prefix),
 ]
+SEEMS_A_ROOT = "its own system libraries: it looks like a root file system, so scan it with --root"
 KERNEL_FOLDERS = ("/proc", "/sys", "/dev")
 # Caches of packages that are not installed, and the JVMs' own jars.
 NOT_SEARCHED = ("/.cache", "/var/cache", "/.m2", "/.gradle", "/.conda/pkgs", "/usr/lib/jvm")
@@ -26,8 +27,14 @@ NOT_SEARCHED = ("/.cache", "/var/cache", "/.m2", "/.gradle", "/.conda/pkgs", "/u
 
 def survey_target(tree: Tree, path: str, version: Version | None) -> list[Survey]:
     """One survey, or several for a plain folder that has environments inside it."""
-    if scan := _scanner_for(tree, path, tree.names(path)):
-        return [scan(tree, path, version)]
+    scan = _scanner_for(tree, path, tree.names(path))
+    surveys = [scan(tree, path, version)] if scan else _survey_folder(tree, path, version)
+    if "os-release" in tree.names(posixpath.join(path, "etc")):
+        surveys[0].unchecked.append(SEEMS_A_ROOT)
+    return surveys
+
+
+def _survey_folder(tree: Tree, path: str, version: Version | None) -> list[Survey]:
     inner: list[Survey] = []
 
     def is_environment(folder: str, entries: Mapping[str, Kind]) -> bool:
@@ -66,10 +73,6 @@ def survey_root(tree: Tree, version: Version | None) -> list[Survey]:
     if surveys:
         surveys[0].unchecked += unchecked
     return sorted(surveys, key=lambda survey: survey.path)
-
-
-def looks_like_a_root(tree: Tree, path: str) -> bool:
-    return any("os-release" in tree.names(posixpath.join(path, folder)) for folder in ("etc", "usr/lib"))
 
 
 def _scanner_for(tree: Tree, path: str, names: list[str]) -> Scanner | None:

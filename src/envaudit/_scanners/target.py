@@ -14,7 +14,7 @@ from envaudit._scanners.assembly import TargetOptions, assemble
 from envaudit._scanners.folder import scan_folder
 from envaudit._scanners.machine import Machine, image, may_be_image, root_folder, this_host
 from envaudit._scanners.native_files import open_native
-from envaudit._scanners.recognition import looks_like_a_root, survey_root, survey_target
+from envaudit._scanners.recognition import survey_root, survey_target
 from envaudit._scanners.survey import Survey
 
 if TYPE_CHECKING:
@@ -69,10 +69,7 @@ class _Target:
     def _surveys(self) -> Iterator[Survey]:
         tree, version = self._machine.tree, self._options.python
         is_whole_root = self._machine.root is not None and self._path == "/"
-        surveys = survey_root(tree, version) if is_whole_root else survey_target(tree, self._path, version)
-        if self._machine.root is None and looks_like_a_root(tree, self._path):
-            surveys[0].unchecked.append("the root file system that this seems to be; pass it as --root instead")
-        for survey in surveys:
+        for survey in survey_root(tree, version) if is_whole_root else survey_target(tree, self._path, version):
             wheels = [path for path in survey.paths if path.lower().endswith(".whl")] if survey.named else []
             yield survey
             if wheels:
