@@ -43,5 +43,5 @@ def test_the_stable_abis_newer_suffixes_need_python_3_15(venv, suffix):
     is_new_enough = sys.version_info >= (3, 15)
     assert (venv.run("import pkg") is None) == is_new_enough
     assert verdicts(venv.scan()) == ([] if is_new_enough else [("error", "python-abi-mismatch")])
-    assert "built for Python 3.15 or later" in venv.scan(python="3.14").findings[0].message
+    assert "built for Python 3.15 or later" in venv.scan(python="3.12").findings[0].message
     assert venv.scan(python="3.15").findings == []
