@@ -101,6 +101,13 @@ class Environment(Struct, eq=False, dict=True):
     def import_folders(self) -> tuple[str, ...]:
         return self.python.import_folders if self.python else ()
 
+    @cached_property
+    def stable_suffixes(self) -> list[str] | None:
+        """The `.abi3-PLATFORM.so` suffixes that the interpreter's program spells. None if there is none to read."""
+        interpreter = self.python.interpreter if self.python else None
+        program = self.system.open_binary(interpreter) if interpreter else None
+        return list(program.strings([".abi3-"])) if isinstance(program, Binary) else None
+
     def file_of(self, content: Binary | Unusable) -> NativeFile | None:
         """None for a file of the system."""
         return self._by_real_path.get(content.path)

@@ -63,6 +63,5 @@ def _has_suffix_early(tag: ModuleTag, version: tuple[int, int], environment: Env
     """Debian's Python has had the stable ABI's suffix with a platform since 3.13, and its program then spells it."""
     if version < (3, 13) or tag.free_threaded:
         return False
-    interpreter = environment.python.interpreter if environment.python else None
-    program = environment.system.open_binary(interpreter) if interpreter else None
-    return not isinstance(program, Binary) or any(program.strings([f".{tag.text}.so"]))
+    spelled = environment.stable_suffixes
+    return spelled is None or any(text.startswith(f".{tag.text}.so") for text in spelled)
