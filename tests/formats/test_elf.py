@@ -158,7 +158,7 @@ def test_every_truncation_that_cuts_a_segment_is_noticed(tmp_path):
 
 
 def test_long_names_are_found_by_their_hash(tmp_path):
-    names = {"f" * length for length in (1, 637, 638, 639, 640, 1500)}
+    names = {"f" * length for length in (1, 511, 512, 513, 637, 638, 639, 640, 1500)}
     assert read(library(tmp_path / "libx.so", defines=sorted(names))).defines(names | {"ff"}) == names
 
 
@@ -199,7 +199,7 @@ def test_garbled_files_give_a_binary_or_a_reason(tmp_path):
     assert kinds == {ElfBinary, Unusable}
 
 
-@pytest.mark.parametrize("length", [0, 1, 32, 511, 512, 513, 5000])
+@pytest.mark.parametrize("length", [0, 1, 32, 511, 512, 513, 637, 638, 639, 640, 5000])
 def test_the_gnu_hash_is_glibcs_for_every_byte_and_length(length):
     data = random.Random(length).randbytes(length)
     expected = 5381

@@ -111,8 +111,10 @@ def test_a_preload_counts_unless_it_comes_later_or_never(venv, way):
 @pytest.mark.parametrize(
     ("mode", "expected"),
     [
-        *((mode, []) for mode in ("ctypes.RTLD_GLOBAL", "0x102")),
-        *((mode, [("error", "underlinked")]) for mode in ("ctypes.RTLD_LOCAL", "2")),
+        ("ctypes.RTLD_GLOBAL", []),
+        ("0x102", []),
+        ("ctypes.RTLD_LOCAL", [("error", "underlinked")]),
+        ("2", [("error", "underlinked")]),
     ],
 )
 def test_only_a_global_preload_adds_symbols(venv, mode, expected):
