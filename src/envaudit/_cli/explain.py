@@ -46,7 +46,6 @@ def explain(
       envaudit explain .venv < error.txt
       python -c 'import torchaudio' 2>&1 | envaudit explain
     """
-
     policy = load_policy(config, rule_paths).with_all_rules_on()
     clues = read_clues(_read_input())
     if not clues.symptoms:
@@ -81,7 +80,6 @@ def _read_input() -> str:
 
 def _with_named(clues: Clues, targets: Sequence[str], options: TargetOptions) -> tuple[list[str], TargetOptions]:
     """Adds the environments and the user's own binaries that the text names, if they are on this machine."""
-
     paths = dict.fromkeys(path for symptom in [*clues.symptoms, *clues.variants] for path in symptom.requesters)
     files = [path for path in paths if exists_here(path) and is_native(path)][:MOST_NAMED]
     homes = (environment_of(path) for path in [*files, *clues.frames[:MOST_NAMED]] if exists_here(path))

@@ -21,7 +21,6 @@ def inventory(
     targets: tuple[str, ...], options: TargetOptions, config: str | None, rule_paths: tuple[str, ...], format_name: str
 ) -> int:
     """List the native files by package, with size, soname and family."""
-
     with judged(targets, options, load_policy(config, rule_paths).rule_set.knowledge) as scenes:
         found = [take_inventory(scene) for scene in scenes]
     emit(as_json({"targets": found}) if format_name == "json" else "\n".join(map(inventory_text, found)))

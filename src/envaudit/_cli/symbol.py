@@ -36,7 +36,6 @@ def symbol(
       envaudit symbol _ZN4dali11start_indexEmmm .venv
       envaudit symbol 'dali::start_*' .venv
     """
-
     if not name.strip():
         raise EnvauditError("the symbol's name is empty")
     with judged(targets, options, load_policy(config, rule_paths).rule_set.knowledge) as scenes:

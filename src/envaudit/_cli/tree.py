@@ -42,7 +42,6 @@ def tree(
       envaudit tree build/libmy_op.so .venv
       envaudit tree numpy._core._multiarray_umath
     """
-
     if os.path.isfile(file) and not options.root:
         target, options = _around(file, target, options)
     with judged([target] if target else [], options, load_policy(config, rule_paths).rule_set.knowledge) as scenes:
@@ -59,7 +58,6 @@ def tree(
 
 
 def _around(file: str, target: str | None, options: TargetOptions) -> tuple[str, TargetOptions]:
-
     with suppress(EnvauditError):
         target = target or environment_of(file) or default_target()
     if target and is_outside(file, [target, *options.with_paths]):

@@ -5,7 +5,7 @@ import re
 from envaudit._diagnosis.scene import Scene
 from envaudit._model.environment import NativeFile, Role
 from envaudit._model.package import Package
-from envaudit._process.fitness import fits_platform, fits_python
+from envaudit._process.fitness import is_loadable
 
 TEST_MODULE = re.compile(r"(^|[._])tests?([._]|$)")
 
@@ -21,7 +21,7 @@ def role_when_unfit(scene: Scene, file: NativeFile, role: Role) -> Role:
     if package is None or not file.module:
         return role
     modules = [other for other in environment.files_of(package) if other.module]
-    any_fits = any(fits_platform(other, environment) and fits_python(other, environment) for other in modules)
+    any_fits = any(is_loadable(other, environment) for other in modules)
     if any_fits or _is_pure(package):
         return role if role == "required" else "unreached"
     return "required"

@@ -33,10 +33,13 @@ def check(scene: Scene) -> Iterator[DuplicateRuntime]:
     single = [f for f in scene.knowledge.families if f.single and any(fnmatchcase(platform, p) for p in f.platforms)]
     roots = working_roots(scene)
     users: dict[Family, dict[Binary, Outcome]] = defaultdict(dict)
-    first_users = {binary: root for root in reversed(roots) for binary in root.load.binaries}
-    for binary in dict.fromkeys(binary for root in roots for binary in root.load.binaries):
+    first_users: dict[Binary, Outcome] = {}
+    for root in roots:
+        for binary in root.load.binaries:
+            first_users.setdefault(binary, root)
+    for binary, root in first_users.items():
         if (family := scene.knowledge.family_of(binary.name)).single and not family.embedded:
-            users[family][binary] = first_users[binary]
+            users[family][binary] = root
     for family in single:
         if family.embedded:
             yield from _static_copies(scene, family, family.embedded, roots)

@@ -59,13 +59,12 @@ def _covering(case: Shortfall) -> list[Binary]:
 def _without_spares(shares: dict[Binary, set[str]]) -> list[Binary]:
     """The largest share first. Later choices may have all that an earlier one has."""
     holders = Counter(chain.from_iterable(shares.values()))
-    kept = []
-    for binary in sorted(shares, key=lambda binary: -len(shares[binary]))[::-1]:
+    kept = sorted(shares, key=lambda binary: -len(shares[binary]))
+    for binary in kept[::-1]:
         if all(holders[name] > 1 for name in shares[binary]):
             holders.subtract(shares[binary])
-        else:
-            kept.append(binary)
-    return kept[::-1]
+            kept.remove(binary)
+    return kept
 
 
 def _neighbours(case: Shortfall) -> Iterator[list[Binary]]:

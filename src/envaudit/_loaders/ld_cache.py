@@ -2,6 +2,8 @@
 
 import struct
 
+from envaudit._formats.file_bytes import decode
+
 MAGIC, OLD_MAGIC = b"glibc-ld.so.cache1.1", b"ld.so-1.7.0"
 HEADER_SIZE, ENTRY_SIZE = 48, 24
 BIG_ENDIAN = 3
@@ -22,7 +24,7 @@ def read_ld_cache(data: bytes) -> dict[str, list[str]]:
         return {}
 
     def text(offset: int) -> str:
-        return data[offset : max(data.find(b"\0", offset, offset + LONGEST_PATH), 0)].decode("utf-8", "surrogateescape")
+        return decode(data[offset : max(data.find(b"\0", offset, offset + LONGEST_PATH), 0)])
 
     paths: dict[str, list[str]] = {}
     budget = len(data) * TEXT_BYTES_PER_FILE_BYTE

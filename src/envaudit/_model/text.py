@@ -8,6 +8,7 @@ SURROGATES = "[\ud800-\udfff]"
 
 
 def printable(text: str) -> str:
+    # `str` drops a subclass such as FilePath, which the JSON encoder refuses.
     return str(text) if text.isprintable() else re.sub(UNPRINTABLE, _escape, text)
 
 

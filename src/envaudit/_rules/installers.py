@@ -99,7 +99,7 @@ class Installer:
         environment, python = self._environment, self._python
         tool = ("uv", "pip") if self.name == "uv" else ("pip",)
         if self._is_folder or python is None or python.interpreter is None:
-            sites = [folder for folder in (python.import_folders if python else ()) if folder.endswith("-packages")]
+            sites = [folder for folder in environment.import_folders if folder.endswith("-packages")]
             return (*tool, action, "--target", environment.typed_path(sites[0] if sites else environment.path))
         interpreter = environment.typed_path(python.interpreter)
         if self.name == "uv":
