@@ -11,13 +11,13 @@ from functools import partial
 import atheris
 
 with atheris.instrument_imports(include=["envaudit._formats", "envaudit._loaders", "envaudit._views"]):
-    from envaudit._formats import elf_hash
+    from envaudit._explain.symptoms import read_clues
+    from envaudit._formats.elf import hash as elf_hash
     from envaudit._formats.file_bytes import DamagedError
     from envaudit._formats.java_class import class_strings, native_methods
     from envaudit._formats.store import BinaryStore
     from envaudit._loaders.ld_cache import read_ld_cache
     from envaudit._model.tree import Entry, Kind, Tree
-    from envaudit._views.symptoms import read_clues
     from tests.support.binaries import exercise
 
 LIMITS = ["-timeout=3", "-rss_limit_mb=1024", "-max_len=65536", "-print_final_stats=1"]

@@ -5,7 +5,7 @@ import struct
 import sys
 from pathlib import Path
 
-from envaudit._views.messages import KINDS
+from envaudit._explain.messages import KINDS
 from tests.support import elf, java, macho, pe
 
 

@@ -5,10 +5,10 @@ import json
 import msgspec
 
 from envaudit._model.report import SEVERITIES, Report
-from envaudit._rules.examples import EXPECTATIONS
-from envaudit._rules.knowledge_sections import MANAGERS
-from envaudit._rules.subject import Field, Subject
-from envaudit._rules.subjects import SUBJECTS
+from envaudit._rules.language.examples import EXPECTATIONS
+from envaudit._rules.language.knowledge_sections import MANAGERS
+from envaudit._rules.subjects.base import Field, Subject
+from envaudit._rules.subjects.registry import SUBJECTS
 
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 # An editor sees an unquoted 2.30 as a number; envaudit takes the text as typed.

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import envaudit
-from envaudit._diagnosis.mangling import readable
+from envaudit._symbols.mangling import readable
 from tests.support.downloads import windows_wheels
 from tests.support.environments import Site
 from tests.support.pe import dll, pyd

@@ -8,19 +8,19 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from envaudit._config.policy import Policy, hide_accepted, load_policy
+from envaudit._diagnosis.context import Scene
 from envaudit._diagnosis.diagnose import diagnose
-from envaudit._diagnosis.scene import Scene
 from envaudit._diagnosis.unchecked import unchecked
 from envaudit._knowledge.facts import Knowledge
 from envaudit._model.errors import EnvauditError
 from envaudit._model.platform import parse_platform
 from envaudit._model.report import SEVERITIES, Finding, Report, Target
 from envaudit._model.text import encodable
-from envaudit._process.judge import judge
 from envaudit._rules.findings import apply_rules
-from envaudit._rules.library_group_subject import duplicates
-from envaudit._rules.policy import Policy, hide_accepted, load_policy
+from envaudit._rules.subjects.library_group import duplicates
 from envaudit._scanners.target import TargetOptions, open_target
+from envaudit._simulation.simulate import judge
 
 VERIFY_TIMEOUT = 60.0
 PathLike = str | os.PathLike[str]

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from envaudit._knowledge.location import rules_folder
-from envaudit._rules.failure_subject import CAUSES
+from envaudit._rules.subjects.failure import CAUSES
 from tests.support.commands import complaint, run
 
 CLEAN = """\

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack, closing
 
-from envaudit._formats.elf_exports import ANY_DEFAULT
+from envaudit._formats.elf.exports import ANY_DEFAULT
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary
 from envaudit._sources.folder import FolderTree, tree_path

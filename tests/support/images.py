@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from envaudit._model.platform import parse_platform
-from envaudit._sources.image import ImageTree
+from envaudit._sources.image.tree import ImageTree
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -12,14 +12,14 @@ from envaudit._audit import default_target, findings_of, judged
 from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
 from envaudit._cli.output import emit
 from envaudit._cli.progress import progress_bar
+from envaudit._config.policy import load_policy
+from envaudit._explain.explanation import Explainer
+from envaudit._explain.places import environment_of, exists_here, is_native, is_outside
+from envaudit._explain.symptoms import Clues, read_clues
 from envaudit._model.errors import EnvauditError
 from envaudit._reports.explanation_text import explanation_text
 from envaudit._reports.json import as_json
-from envaudit._rules.policy import load_policy
 from envaudit._scanners.target import TargetOptions
-from envaudit._views.explanation import Explainer
-from envaudit._views.places import environment_of, exists_here, is_native, is_outside
-from envaudit._views.symptoms import Clues, read_clues
 
 LARGEST_TEXT = 4 << 20
 MOST_NAMED = 8

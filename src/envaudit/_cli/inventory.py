@@ -5,11 +5,11 @@ import click
 from envaudit._audit import judged
 from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
 from envaudit._cli.output import emit
+from envaudit._config.policy import load_policy
+from envaudit._queries.inventory import take_inventory
 from envaudit._reports.inventory_text import inventory_text
 from envaudit._reports.json import as_json
-from envaudit._rules.policy import load_policy
 from envaudit._scanners.target import TargetOptions
-from envaudit._views.inventory import take_inventory
 
 
 @click.command("list")

@@ -6,9 +6,9 @@ from envaudit._audit import VERIFY_TIMEOUT, audit
 from envaudit._cli.options import with_policy_options, with_target_options
 from envaudit._cli.output import emit
 from envaudit._cli.progress import progress_bar
+from envaudit._config.policy import load_policy
 from envaudit._model.report import THRESHOLDS
 from envaudit._reports.formats import FORMATS, render
-from envaudit._rules.policy import load_policy
 from envaudit._scanners.target import TargetOptions
 
 

@@ -5,12 +5,12 @@ import click
 from envaudit._audit import judged
 from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
 from envaudit._cli.output import emit
+from envaudit._config.policy import load_policy
 from envaudit._model.errors import EnvauditError
+from envaudit._queries.symbol import find_symbol
 from envaudit._reports.json import as_json
 from envaudit._reports.symbol_text import symbol_text
-from envaudit._rules.policy import load_policy
 from envaudit._scanners.target import TargetOptions
-from envaudit._views.symbol import find_symbol
 
 
 @click.command()

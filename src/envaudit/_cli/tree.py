@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from envaudit._audit import default_target, judged
 from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
 from envaudit._cli.output import emit
+from envaudit._config.policy import load_policy
+from envaudit._explain.places import environment_of, is_outside
 from envaudit._model.errors import EnvauditError
+from envaudit._queries.load_tree import files_meant, load_tree
 from envaudit._reports.json import as_json
 from envaudit._reports.tree_text import tree_text
-from envaudit._rules.policy import load_policy
 from envaudit._scanners.target import TargetOptions
-from envaudit._views.load_tree import files_meant, load_tree
-from envaudit._views.places import environment_of, is_outside
 
 
 @click.command()

@@ -6,44 +6,41 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from envaudit._diagnosis import (
-    absolute_install_name,
-    broken_interpreter,
-    class_path_builds,
+from envaudit._diagnosis.cause import Cause, paths
+from envaudit._diagnosis.causes.copies import duplicate_runtime, load_order_conflict
+from envaudit._diagnosis.causes.files import (
     clobbered_file,
-    cxx_abi_mismatch,
     damaged_library,
-    duplicate_rpath,
-    duplicate_runtime,
-    embedded_jvm,
     executable_stack,
-    hidden_symbol,
-    install_name_mismatch,
+    missing_file,
+    wrong_platform,
+)
+from envaudit._diagnosis.causes.java import (
+    class_path_builds,
+    embedded_jvm,
     javacpp_version_mix,
     jni_method_missing,
-    library_off_path,
-    load_order_conflict,
-    missing_file,
-    missing_library,
-    missing_symbol,
-    numpy_abi_mismatch,
-    python_abi_mismatch,
-    runtime_too_old,
-    search_paths,
-    shadowed_library,
     stale_cache,
+)
+from envaudit._diagnosis.causes.libraries import install_name_mismatch, library_off_path, missing_library
+from envaudit._diagnosis.causes.paths import absolute_install_name, duplicate_rpath, search_paths
+from envaudit._diagnosis.causes.python import broken_interpreter, numpy_abi_mismatch, python_abi_mismatch
+from envaudit._diagnosis.causes.symbols import (
+    cxx_abi_mismatch,
+    hidden_symbol,
+    missing_symbol,
+    runtime_too_old,
+    shadowed_library,
     underlinked,
     version_skew,
     wheel_tags,
-    wrong_platform,
 )
-from envaudit._diagnosis.case import Case
-from envaudit._diagnosis.cause import Cause, paths
-from envaudit._diagnosis.scene import Scene
-from envaudit._diagnosis.shortfall import Shortfall
+from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.problem import Case
+from envaudit._diagnosis.symbol_problem import Shortfall
 from envaudit._model import load
 from envaudit._model.environment import ROLES
-from envaudit._process.judgement import Outcome
+from envaudit._simulation.results import Outcome
 
 Explainer = Callable[[Any], Cause | None]
 

@@ -1,7 +1,7 @@
 """What the scan could not check, so that it is never passed in silence."""
 
-from envaudit._diagnosis.certainty import may_come_with_a_requirement
-from envaudit._diagnosis.scene import Scene
+from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.evidence.certainty import may_come_with_a_requirement
 from envaudit._model.binary import Unusable
 from envaudit._model.text import plural
 

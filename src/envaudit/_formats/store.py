@@ -4,11 +4,11 @@ import errno
 import re
 from collections.abc import Callable
 
-from envaudit._formats.elf import ElfBinary
+from envaudit._formats.elf.binary import ElfBinary
 from envaudit._formats.file_bytes import DamagedError, Span
-from envaudit._formats.glance import is_filtered
-from envaudit._formats.macho import THIN_MAGICS, UNIVERSAL_MAGICS, read_macho
-from envaudit._formats.pe import PeBinary
+from envaudit._formats.macho.binary import THIN_MAGICS, UNIVERSAL_MAGICS, read_macho
+from envaudit._formats.pe.binary import PeBinary
+from envaudit._formats.sniff import is_filtered
 from envaudit._model.binary import Binary, Unusable
 from envaudit._model.tree import Tree
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from envaudit._formats.macho import MachOBinary
+from envaudit._formats.macho.binary import MachOBinary
 from envaudit._knowledge.system_files import macos_libraries
 from envaudit._loaders.loader import Binding, Loader, Request, requesters
 from envaudit._loaders.recorded_providers import RecordedProviders

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from itertools import chain, filterfalse
 
-from envaudit._formats.elf import ElfBinary
+from envaudit._formats.elf.binary import ElfBinary
 from envaudit._loaders.loader import Binding, Loader, Request
 from envaudit._model.binary import Binary, Imports
 from envaudit._model.load import Candidate, Image, MissingLibrary, MissingSymbols

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
 
-from envaudit._formats.elf import LINUX_OS_ABIS, ElfBinary
-from envaudit._formats.elf_versions import VersionNeed
+from envaudit._formats.elf.binary import LINUX_OS_ABIS, ElfBinary
+from envaudit._formats.elf.versions import VersionNeed
 from envaudit._knowledge.manylinux import system_libraries
 from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
 from envaudit._loaders.ld_cache import read_ld_cache

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
-from envaudit._formats.pe import PeBinary
+from envaudit._formats.pe.binary import PeBinary
 from envaudit._knowledge.system_files import is_redistributable, known_dlls, windows_libraries
 from envaudit._loaders.loader import Binding, Loader, Request
 from envaudit._loaders.recorded_providers import RecordedProviders

@@ -101,6 +101,11 @@ class Environment(Struct, eq=False, dict=True):
     def import_folders(self) -> tuple[str, ...]:
         return self.python.import_folders if self.python else ()
 
+    @property
+    def restricts_dll_search(self) -> bool:
+        """From 3.8 on, Python does not look for a module's DLLs on PATH or in the working folder."""
+        return self.python is not None and (self.python.version or (3, 8)) >= (3, 8)
+
     @cached_property
     def stable_suffixes(self) -> list[str] | None:
         """The `.abi3-PLATFORM.so` suffixes that the interpreter's program spells. None if there is none to read."""

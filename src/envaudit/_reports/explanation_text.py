@@ -2,9 +2,9 @@
 
 from click import style
 
+from envaudit._explain.explanation import Explanation, LoadError
 from envaudit._model.text import plural, printable
 from envaudit._reports.text import LABEL_WIDTH, labelled, render_finding
-from envaudit._views.explanation import Explanation, LoadError
 
 MOST_ERRORS = 5
 

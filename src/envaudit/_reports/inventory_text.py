@@ -3,7 +3,7 @@
 from click import style
 
 from envaudit._model.text import format_size, plural, printable
-from envaudit._views.inventory import Inventory
+from envaudit._queries.inventory import Inventory
 
 
 def inventory_text(inventory: Inventory) -> str:

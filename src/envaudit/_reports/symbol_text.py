@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from click import style
 
 from envaudit._model.text import plural, printable
+from envaudit._queries.symbol import Holder, SymbolSearch, SymbolUse
 from envaudit._reports.text import LABEL_WIDTH, MOST_ITEMS, labelled, shortened
-from envaudit._views.symbol import Holder, SymbolSearch, SymbolUse
 
 MOST_SYMBOLS = 50
 

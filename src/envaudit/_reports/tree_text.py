@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from click import style
 
-from envaudit._diagnosis.mangling import readable
 from envaudit._model.text import printable
+from envaudit._queries.load_tree import Branch, LoadTree
 from envaudit._reports.text import MOST_ITEMS, shortened
-from envaudit._views.load_tree import Branch, LoadTree
+from envaudit._symbols.mangling import readable
 
 
 def tree_text(tree: LoadTree) -> str:

@@ -5,13 +5,13 @@ import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 
 from envaudit._diagnosis.cause import Cause
-from envaudit._diagnosis.scene import Scene
+from envaudit._diagnosis.context import Scene
 from envaudit._model.environment import Environment, is_within
 from envaudit._model.report import Detail, Finding, PackageId, Remediation, Severity
 from envaudit._model.text import encodable
-from envaudit._rules.rule import Line, Rule
-from envaudit._rules.subject import Location, Record, Values
-from envaudit._rules.subjects import SUBJECTS
+from envaudit._rules.language.rule import Line, Rule
+from envaudit._rules.subjects.base import Location, Record, Values
+from envaudit._rules.subjects.registry import SUBJECTS
 
 
 def apply_rules(rules: Iterable[Rule], scene: Scene, causes: Sequence[Cause]) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from envaudit._rules.findings import severity_of
-from envaudit._rules.rule import Rule
+from envaudit._rules.language.rule import Rule
 
 EXPECTED = {
     "flags": "a finding",

@@ -14,9 +14,9 @@ from envaudit._model.platform import Platform
 from envaudit._model.system import System
 from envaudit._model.tree import Tree
 from envaudit._scanners.inference import commonest_platform, commonest_python
+from envaudit._scanners.listing import Survey
 from envaudit._scanners.machine import Machine
 from envaudit._scanners.native_files import native_files, open_native
-from envaudit._scanners.survey import Survey
 from envaudit._sources.host import host_platform
 
 
@@ -69,7 +69,7 @@ def assemble(
 
 
 def _with_java(store: BinaryStore, survey: Survey, files: list[NativeFile], platform: Platform) -> list[NativeFile]:
-    from envaudit._scanners.java_files import jar_files
+    from envaudit._scanners.java.files import jar_files
 
     if survey.kind == "javacpp-cache":
         # A home folder may be shared by machines of several kinds.

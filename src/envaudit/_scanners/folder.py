@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from envaudit._model.tree import Kind, Tree
-from envaudit._scanners.survey import Survey
+from envaudit._scanners.listing import Survey
 from envaudit._scanners.walk import walk
 
 # Build leftovers and data that would each cost a read to rule out.

@@ -68,7 +68,7 @@ def root_folder(path: str) -> Machine:
 
 
 def image(path: str, platform: Platform | None) -> Machine:
-    from envaudit._sources.image import ImageTree
+    from envaudit._sources.image.tree import ImageTree
 
     tree = ImageTree(path, platform, host_platform())
     return Machine(
@@ -81,7 +81,7 @@ def may_be_image(path: str) -> bool:
     marks = (os.path.join(path, name) for name in ("oci-layout", "manifest.json"))
     if not (os.path.isfile(path) or any(map(os.path.isfile, marks))):
         return False
-    from envaudit._sources.image import is_image
+    from envaudit._sources.image.tree import is_image
 
     return is_image(path)
 

@@ -11,8 +11,8 @@ from envaudit._model.environment import NativeFile, folder_holding
 from envaudit._model.names import is_library_name, module_tag
 from envaudit._model.package import ListedFile, Package
 from envaudit._model.tree import Tree
-from envaudit._scanners.distribution import UnlistedPackage
-from envaudit._scanners.survey import Survey
+from envaudit._scanners.listing import Survey
+from envaudit._scanners.python.distribution import UnlistedPackage
 
 INIT_PREFIXES = ("PyInit_", "PyModExport_", "init")  # the last is Python 2's
 

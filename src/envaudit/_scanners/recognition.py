@@ -4,9 +4,10 @@ import posixpath
 from collections.abc import Callable, Mapping
 
 from envaudit._model.tree import Kind, Tree
-from envaudit._scanners import conda, javacpp_cache, prefix, site_folder, venv
 from envaudit._scanners.folder import scan_folder
-from envaudit._scanners.survey import Survey
+from envaudit._scanners.java import javacpp_cache
+from envaudit._scanners.listing import Survey
+from envaudit._scanners.python import conda, prefix, site_folder, venv
 from envaudit._scanners.walk import walk
 
 Version = tuple[int, int]

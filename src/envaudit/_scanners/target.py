@@ -12,10 +12,10 @@ from envaudit._model.java import is_jar_name
 from envaudit._model.tree import Tree
 from envaudit._scanners.assembly import TargetOptions, assemble
 from envaudit._scanners.folder import scan_folder
+from envaudit._scanners.listing import Survey
 from envaudit._scanners.machine import Machine, image, may_be_image, root_folder, this_host
 from envaudit._scanners.native_files import open_native
 from envaudit._scanners.recognition import survey_root, survey_target
-from envaudit._scanners.survey import Survey
 
 if TYPE_CHECKING:
     from envaudit._sources.archives import ArchiveTree
@@ -73,7 +73,7 @@ class _Target:
             wheels = [path for path in survey.paths if path.lower().endswith(".whl")] if survey.named else []
             yield survey
             if wheels:
-                from envaudit._scanners.wheels import scan_wheels
+                from envaudit._scanners.python.wheels import scan_wheels
 
                 yield from scan_wheels(self._archives(), survey.path, wheels, self._options.platform, version)
 
@@ -84,7 +84,7 @@ class _Target:
             named = [*named, *self._jars_of_other_targets()]
         if not (paths or named or class_files):
             return
-        from envaudit._scanners.jars import add_class_paths
+        from envaudit._scanners.java.jars import add_class_paths
 
         add_class_paths(survey, self._archives(), paths, named, class_files)
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from envaudit._diagnosis.scene import Scene
+from envaudit._diagnosis.context import Scene
 from envaudit._model.environment import NativeFile, folder_holding
 from envaudit._model.java import is_in_archive
 from envaudit._model.names import stem
-from envaudit._process.judgement import Preload
+from envaudit._simulation.results import Preload
 from envaudit._verify.children import Step
 
 # Isolated, so that the caller's PYTHONPATH and working folder add no modules; and no bytecode is left in the target.

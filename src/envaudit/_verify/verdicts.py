@@ -9,22 +9,22 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from envaudit._diagnosis.scene import Scene
+from envaudit._diagnosis.context import Scene
+from envaudit._explain.messages import LACKING, NOT_FOUND, REFUSED, UNUSABLE
+from envaudit._explain.relevance import explaining
+from envaudit._explain.symptoms import Clues, read_clues
 from envaudit._model.environment import NativeFile
 from envaudit._model.errors import EnvauditError
 from envaudit._model.load import MissingSymbols
 from envaudit._model.report import Detail, Finding
 from envaudit._model.text import plural, printable
-from envaudit._rules.attempt_subject import LOAD_ATTEMPT, Surprise
 from envaudit._rules.findings import apply_rule
-from envaudit._rules.rule import Rule
-from envaudit._rules.subject import Record
+from envaudit._rules.language.rule import Rule
+from envaudit._rules.subjects.attempt import LOAD_ATTEMPT, Surprise
+from envaudit._rules.subjects.base import Record
 from envaudit._verify.attempts import attempt
 from envaudit._verify.children import Children, Result
 from envaudit._verify.jobs import Job, Planner, needs_jvm, target_python
-from envaudit._views.messages import LACKING, NOT_FOUND, REFUSED, UNUSABLE
-from envaudit._views.relevance import explaining
-from envaudit._views.symptoms import Clues, read_clues
 
 # The causes that say a file will not load, whatever the order of imports.
 CHECKED_BY_FILE = ("numpy-abi-mismatch", *REFUSED)

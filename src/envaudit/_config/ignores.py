@@ -1,0 +1,58 @@
+"""Hides the findings that a configuration accepts."""
+
+from collections.abc import Sequence
+from datetime import date
+from fnmatch import fnmatchcase
+
+from msgspec import Struct
+
+from envaudit._model.package import normalise
+from envaudit._model.report import Finding
+from envaudit._model.text import printable
+from envaudit._symbols.mangling import demangle
+
+
+class Ignore(Struct, frozen=True, kw_only=True):
+    """Each field holds globs. One that is empty asks for nothing."""
+
+    place: str  # the file and line
+    rules: Sequence[str]
+    packages: Sequence[str] = ()
+    paths: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    expires: date | None = None
+
+    def covers(self, finding: Finding) -> bool:
+        package = [[normalise(finding.package.name)]] if finding.package else []
+        return (
+            _all_match([[finding.rule.lower()]], [glob.lower() for glob in self.rules])
+            and _all_match(package, [normalise(glob) for glob in self.packages])
+            and _all_match([[path] for path in finding.files], [*self.paths, *(f"*/{glob}" for glob in self.paths)])
+            and (not self.missing or _all_match([_spellings(name) for name in finding.missing], self.missing))
+        )
+
+
+def apply_ignores(findings: Sequence[Finding], ignores: Sequence[Ignore]) -> tuple[list[Finding], list[str]]:
+    """The findings that remain, and a notice for each ignore that hides nothing."""
+    hidden: set[int] = set()
+    notices = []
+    for ignore in ignores:
+        which = printable(f"{ignore.place}: the ignore of {', '.join(ignore.rules)}")
+        if ignore.expires and ignore.expires < date.today():
+            notices.append(f"{which} expired on {ignore.expires}")
+        elif covered := {number for number, finding in enumerate(findings) if ignore.covers(finding)}:
+            hidden |= covered
+        else:
+            notices.append(f"{which} matches nothing")
+    return [finding for number, finding in enumerate(findings) if number not in hidden], notices
+
+
+def _all_match(items: Sequence[Sequence[str]], globs: Sequence[str]) -> bool:
+    """A finding can list many files or names, and accepting one of them must not hide the others."""
+    if not globs:
+        return True
+    return bool(items) and all(any(fnmatchcase(text, glob) for text in item for glob in globs) for item in items)
+
+
+def _spellings(name: str) -> list[str]:
+    return [name, demangle(name), demangle(name).partition("(")[0]]

@@ -1,0 +1,100 @@
+"""The rules, the configuration and the baseline together: what is reported, and what fails a scan."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from envaudit._config.ignores import Ignore, apply_ignores
+from envaudit._model.errors import EnvauditError
+from envaudit._model.report import SEVERITIES, THRESHOLDS, Hidden, Report, Severity
+from envaudit._rules.language.rule import Rule
+from envaudit._rules.language.yaml_nodes import unknown
+from envaudit._rules.rule_set import RuleSet, load_rules
+
+
+class Policy(Struct, frozen=True):
+    rule_set: RuleSet
+    severities: Mapping[str, Severity] = {}  # as configured, by rule
+    off: frozenset[str] = frozenset()
+    ignores: Sequence[Ignore] = ()
+    baseline: frozenset[str] = frozenset()
+    fail_on: str = "error"
+    fail_on_unchecked: bool = False
+
+    def rule(self, rule_id: str) -> Rule:
+        """At its configured severity."""
+        rule, chosen = self.rule_set[rule_id], self.severities.get(rule_id)
+        return replace(rule, severities=[(chosen, when) for _, when in rule.severities]) if chosen else rule
+
+    def active_rules(self, causes: Collection[str]) -> list[Rule]:
+        """Those that are on, and can give a finding where there are these causes."""
+        return [self.rule(rule_id) for rule_id in self.rule_set.ids_for(causes) if rule_id not in self.off]
+
+    def with_all_rules_on(self) -> "Policy":
+        """A rule that is off still explains a failure."""
+        return replace(self, off=frozenset())
+
+    def overridden(self, fail_on: str | None, fail_on_unchecked: bool) -> "Policy":
+        """Flags win over the configuration."""
+        if fail_on is not None and fail_on not in THRESHOLDS:
+            raise EnvauditError(unknown("severity", fail_on, THRESHOLDS))
+        unchecked = fail_on_unchecked or self.fail_on_unchecked
+        return replace(self, fail_on=fail_on or self.fail_on, fail_on_unchecked=unchecked)
+
+
+def load_policy(config: str | None = None, rule_paths: Sequence[str] = (), baseline: str | None = None) -> Policy:
+    file = find_config() if config is None else Path(config)
+    policy = _configured(file, rule_paths) if file else Policy(load_rules(rule_paths))
+    if baseline is None:
+        return policy
+    from envaudit._config.baseline import read_baseline
+
+    return replace(policy, baseline=read_baseline(baseline))
+
+
+def find_config() -> Path | None:
+    """The nearest one upward from the working folder. A target is never searched, so it cannot turn its checks off."""
+    for depth in range(len(Path.cwd().parts)):
+        folder = Path(*[os.pardir] * depth)
+        if os.path.lexists(folder / "envaudit.toml"):
+            return folder / "envaudit.toml"
+        if _has_settings(folder / "pyproject.toml"):
+            return folder / "pyproject.toml"
+    return None
+
+
+def hide_accepted(report: Report, policy: Policy) -> Report:
+    kept, notices = apply_ignores(report.findings, policy.ignores)
+    new = [finding for finding in kept if finding.fingerprint not in policy.baseline]
+    hidden = Hidden(ignored=len(report.findings) - len(kept), baseline=len(kept) - len(new))
+    return replace(report, findings=new, hidden=hidden, notices=notices)
+
+
+def _has_settings(pyproject: Path) -> bool:
+    # Most projects have none, and then their file need not be parsed, or even be valid.
+    with suppress(OSError):
+        if pyproject.is_file() and b"envaudit" in pyproject.read_bytes():
+            from envaudit._config.settings import settings_in
+
+            return settings_in(pyproject) is not None
+    return False
+
+
+def _configured(file: Path, rule_paths: Sequence[str]) -> Policy:
+    from envaudit._config.settings import Config
+
+    config = Config(file)
+    rule_set = load_rules([*config.rule_paths(), *rule_paths])
+    chosen = config.severities(rule_set.ids)
+    return Policy(
+        rule_set,
+        severities={rule_id: severity for rule_id, severity in chosen.items() if severity in SEVERITIES},
+        off=frozenset(rule_id for rule_id, severity in chosen.items() if severity == "off"),
+        ignores=config.ignores(rule_set.ids),
+        fail_on=config.fail_on() or "error",
+        fail_on_unchecked=config.fail_on_unchecked(),
+    )

@@ -1,0 +1,128 @@
+"""The tables of a TOML file, able to point at the line of a mistake."""
+
+import re
+from collections.abc import Collection, Iterable
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any, NoReturn
+
+import tomli
+
+from envaudit._model.errors import EnvauditError
+from envaudit._rules.language.yaml_nodes import LARGEST_FILE, unknown
+
+Address = tuple[str | int, ...]  # the keys and list positions that lead to a value
+HEADER = re.compile(r"\s*(\[\[?)([\w\s.\"'-]+)\]")
+KEY = re.compile(r"([\w\s./*\"'-]+)=")
+
+
+class Value:
+    def __init__(self, file: Path, lines: dict[Address, int], address: Address, value: Any) -> None:
+        self._file, self._lines, self._address, self._value = file, lines, address, value
+
+    @property
+    def place(self) -> str:
+        """The parser keeps no positions, so a value in an inline table gets the line of that table."""
+        starts = (self._address[:length] for length in range(len(self._address), 0, -1))
+        line = next((self._lines[start] for start in starts if start in self._lines), None)
+        return f"{self._file}:{line}" if line else str(self._file)
+
+    def fail(self, message: str) -> NoReturn:
+        raise EnvauditError(f"{self.place}: {message}")
+
+    def text(self) -> str:
+        if not isinstance(self._value, str) or not self._value.strip():
+            self.fail(f"{self._name} must be text in quotes, and not empty")
+        return self._value.strip()
+
+    def texts(self) -> list[str]:
+        return [item.text() for item in self.items()]
+
+    def choice(self, choices: Collection[str], what: str) -> str:
+        text = self.text().lower()
+        return text if text in choices else self.fail(unknown(what, text, choices))
+
+    def flag(self) -> bool:
+        return self._value if isinstance(self._value, bool) else self.fail(f"{self._name} must be true or false")
+
+    def day(self) -> date:
+        try:
+            return datetime.fromisoformat(str(self._value).strip()).date()
+        except ValueError:
+            self.fail(f"{self._name} must be a date written as YYYY-MM-DD, not {self._value!r}")
+
+    def items(self) -> "list[Value]":
+        """A single value counts as a list of one."""
+        return [self._child(at) for at in range(len(self._value))] if isinstance(self._value, list) else [self]
+
+    def entries(self) -> "dict[str, Value]":
+        if not isinstance(self._value, dict):
+            self.fail(f"{self._name} must be a table")
+        return {key: self._child(key) for key in self._value}
+
+    def table(self, keys: Collection[str], required: Iterable[str] = ()) -> "dict[str, Value]":
+        found: dict[str, Value] = {}
+        for key, value in self.entries().items():
+            if key.lower() not in keys:
+                value.fail(unknown("key", key.lower(), keys))
+            if found.setdefault(key.lower(), value) is not value:
+                value.fail(f"duplicate key {key.lower()!r}")
+        for key in required:
+            if key not in found:
+                self.fail(f"missing key {key!r}")
+        return found
+
+    @property
+    def _name(self) -> str:
+        return repr(next(part for part in reversed(self._address) if isinstance(part, str)))
+
+    def _child(self, key: str | int) -> "Value":
+        return Value(self._file, self._lines, (*self._address, key), self._value[key])
+
+
+def read_toml(file: Path) -> Value:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(LARGEST_FILE + 1)
+        if len(data) > LARGEST_FILE:
+            raise EnvauditError(f"{file}: a configuration file may have at most {LARGEST_FILE >> 20} MB")
+        text = data.decode("utf-8-sig")
+        return Value(file, _lines(text), (), tomli.loads(text))
+    except OSError as error:
+        raise EnvauditError(f"{file}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise EnvauditError(f"{file}:{line}: not UTF-8 text; save the file as UTF-8") from None
+    except tomli.TOMLDecodeError as error:
+        raise EnvauditError(f"{file}:{error.lineno}: not valid TOML: {error.msg}{_hint(error)}") from None
+    except RecursionError:
+        raise EnvauditError(f"{file}: nested too deeply") from None
+
+
+def _hint(error: tomli.TOMLDecodeError) -> str:
+    if error.doc[error.pos : error.pos + 1] == "/":
+        return '; put quotes around an id with a slash, as in "acme/one-blas"'
+    if error.doc[error.pos : error.pos + 1] == "\xa0":
+        return "; replace the no-break space with a plain one"
+    return "; put quotes around text" if error.msg == "Invalid value" else ""
+
+
+def _lines(text: str) -> dict[Address, int]:
+    lines: dict[Address, int] = {}
+    counts: dict[Address, int] = {}
+    table: Address = ()
+    for number, line in enumerate(text.split("\n"), 1):
+        if header := HEADER.match(line):
+            table = _keys(header[2])
+            lines.setdefault(table, number)
+            if header[1] == "[[":
+                counts[table] = counts.get(table, -1) + 1
+                table = (*table, counts[table])
+                lines[table] = number
+        elif key := KEY.match(line):
+            lines.setdefault((*table, *_keys(key[1])), number)
+    return lines
+
+
+def _keys(dotted: str) -> Address:
+    return tuple(part.strip("\"'") for part in re.findall(r"\"[^\"]*\"|'[^']*'|[\w-]+", dotted))

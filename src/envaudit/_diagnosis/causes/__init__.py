@@ -1,0 +1,1 @@
+"""The root causes, by family. Every module below this folder is imported, and registers itself."""

@@ -1,0 +1,1 @@
+"""A file cannot be used."""

@@ -1,0 +1,1 @@
+"""Java classes and their natives."""

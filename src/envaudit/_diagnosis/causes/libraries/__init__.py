@@ -1,0 +1,1 @@
+"""A library is not found."""

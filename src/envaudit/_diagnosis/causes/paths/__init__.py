@@ -1,0 +1,1 @@
+"""Search paths and install names."""

@@ -1,0 +1,78 @@
+"""Run paths that are unsafe, lead nowhere, or tie a binary to one machine. An entry gets the first that fits."""
+
+import stat
+from collections.abc import Hashable, Iterator
+
+from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.context import Scene
+from envaudit._model.environment import is_within
+from envaudit._model.load import BY_PATH, Candidate, Image
+from envaudit._model.tree import LONGEST_PATH, Entry, Tree
+
+
+class SearchPathCause(Cause, frozen=True, kw_only=True):
+    entries: tuple[str, ...]
+
+    def key(self) -> Hashable:
+        return self.blame.package
+
+
+class UnsafeRpath(SearchPathCause, frozen=True, kw_only=True):
+    id = "unsafe-rpath"
+
+
+class DeadRpath(SearchPathCause, frozen=True, kw_only=True):
+    id = "dead-rpath"
+
+
+class AbsoluteRpath(SearchPathCause, frozen=True, kw_only=True):
+    id = "absolute-rpath"
+
+
+def check(scene: Scene) -> Iterator[Cause]:
+    for file in scene.environment.files:
+        if file.binary is None or not file.binary.fits(scene.system.platform):
+            continue
+        image = Image(file.binary, Candidate(file.path, BY_PATH))
+        entries: dict[type[SearchPathCause], list[str]] = {}
+        for entry in dict.fromkeys(file.binary.search_paths):
+            if fault := _fault(scene, image, entry):
+                entries.setdefault(fault[0], []).append(fault[1])
+        for kind, texts in entries.items():
+            yield kind(blame=scene.blame(file, "unreached"), entries=tuple(texts))
+
+
+def _fault(scene: Scene, image: Image, entry: str) -> tuple[type[SearchPathCause], str] | None:
+    if not entry:
+        return UnsafeRpath, "an empty entry (the working folder)"
+    if not entry.startswith(("/", "$", "@")):
+        return UnsafeRpath, f"{entry} (relative to the working folder)"
+    tree, folder = scene.system.tree, scene.loader.expand(entry, image)
+    if folder is None:
+        return None
+    is_absolute = entry.startswith("/")
+    if is_absolute and not scene.system.visible:
+        return AbsoluteRpath, entry
+    exists = tree.is_folder(folder)
+    if (exists or is_absolute) and scene.system.visible and _anyone_can_write(tree, folder):
+        return UnsafeRpath, f"{entry} (anyone can write there)"
+    if not exists:
+        return DeadRpath, entry
+    # conda writes the prefix into its binaries on purpose.
+    is_own_prefix = scene.environment.kind == "conda" and is_within(folder, scene.environment.path)
+    return (AbsoluteRpath, entry) if is_absolute and not is_own_prefix else None
+
+
+def _anyone_can_write(tree: Tree, folder: str) -> bool:
+    """In the folder or, if it is absent, in the nearest one above, where they could make it."""
+    nearest = tree.stat(folder) or _nearest_above(tree, folder)
+    return nearest is not None and bool(nearest.mode & stat.S_IWOTH)
+
+
+def _nearest_above(tree: Tree, folder: str) -> Entry | None:
+    nearest, path = tree.stat("/"), ""
+    for name in folder[:LONGEST_PATH].split("/")[1:]:
+        if (entry := tree.stat(path := f"{path}/{name}")) is None:
+            break
+        nearest = entry
+    return nearest

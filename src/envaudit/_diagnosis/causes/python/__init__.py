@@ -1,0 +1,1 @@
+"""Python refuses a module, or cannot start."""

@@ -1,0 +1,94 @@
+"""The environment's own Python cannot start, or is no longer the one that it was made for."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths
+from envaudit._diagnosis.context import Scene
+from envaudit._model.binary import Unusable
+from envaudit._model.environment import Python, python_version_text
+from envaudit._model.tree import MOST_LINKS, Tree
+from envaudit._scanners.python.layout import version_in
+
+INTERPRETER_NAME = re.compile(r"python[\d.]*t?")
+
+
+class BrokenInterpreter(Cause, frozen=True, kw_only=True):
+    id = "broken-interpreter"
+
+    problem: str  # dangling, absent, damaged, no-base or other-version
+    points_to: str | None = None
+    reason: str | None = None
+    replacement: str | None = None  # a Python of the same version on this system
+    environment: FilePath
+    interpreters: tuple[FilePath, ...]  # its links and copies under all their names
+
+
+def check(scene: Scene) -> Iterator[BrokenInterpreter]:
+    environment, tree = scene.environment, scene.system.tree
+    python = environment.python
+    if python is None or python.interpreter is None or environment.kind not in ("venv", "conda"):
+        return
+    if not scene.system.visible:
+        return  # its base is on a machine that we cannot see
+    if found := _problem(scene, python, python.interpreter):
+        problem, points_to, reason = found
+        folder = posixpath.dirname(python.interpreter)
+        yield BrokenInterpreter(
+            blame=Blame("required", environment.package_named("python"), paths([python.interpreter])),
+            missing=(tree.spell(points_to),) if points_to and problem != "other-version" else (),
+            problem=problem,
+            points_to=points_to and tree.spell(points_to),
+            reason=reason,
+            replacement=_replacement(scene, python),
+            environment=FilePath(environment.path),
+            interpreters=paths(f"{folder}/{name}" for name in tree.names(folder) if INTERPRETER_NAME.fullmatch(name))
+            or paths([python.interpreter]),
+        )
+
+
+def _problem(scene: Scene, python: Python, path: str) -> tuple[str, str | None, str | None] | None:
+    tree = scene.system.tree
+    content = scene.system.open_binary(path)
+    if content is None:
+        end = _end_of_links(tree, path)
+        if _is_hidden_from_us(tree, end):
+            return None  # the report counts the interpreter as unchecked
+        return ("absent", None, None) if end == path else ("dangling", end, None)
+    if isinstance(content, Unusable):
+        # Version managers put a script there.
+        return None if content.damage in ("not-binary", "unreadable") else ("damaged", None, content.reason)
+    if python.home and content.path.startswith(f"{python.prefix}/") and not tree.is_folder(python.home):
+        return None if _is_hidden_from_us(tree, python.home) else ("no-base", python.home, None)
+    running, _ = version_in(content.name)
+    made_for = {version_in(folder)[0] for folder in python.import_folders if folder.startswith(f"{python.prefix}/")}
+    if running and made_for - {None} and running not in made_for:
+        return "other-version", content.path, f"is Python {python_version_text(running)}"
+    return None
+
+
+def _end_of_links(tree: Tree, path: str) -> str:
+    for _ in range(MOST_LINKS):
+        target = tree.link_target(path)
+        if target is None:
+            break
+        path = posixpath.normpath(target)
+    return path
+
+
+def _is_hidden_from_us(tree: Tree, path: str) -> bool:
+    """Whether it lies in a folder that this user may not read, such as another's home."""
+    while (folder := tree.resolve(path)) is None:
+        path = posixpath.dirname(path)
+    try:
+        tree.entries(folder)
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False
+
+
+def _replacement(scene: Scene, python: Python) -> str | None:
+    folders = ["/usr/local/bin", "/usr/bin"]
+    found = (f"{folder}/python{python.version_text}" for folder in folders)
+    return next(filter(scene.system.tree.is_file, found), None)

@@ -1,0 +1,1 @@
+"""A symbol or version is not found."""

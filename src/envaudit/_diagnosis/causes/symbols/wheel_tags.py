@@ -1,0 +1,56 @@
+"""What a wheel's tag and metadata promise about the machine that it will be installed on."""
+
+import re
+from collections.abc import Iterator
+
+from envaudit._diagnosis.causes.symbols.runtime_too_old import RUNTIME_VERSION, RuntimeTooOld
+from envaudit._diagnosis.context import Scene
+from envaudit._knowledge.manylinux import oldest_tag_with, policies, version_numbers
+from envaudit._model.package import Package
+
+OLD_TAGS = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
+
+
+def check(scene: Scene) -> Iterator[RuntimeTooOld]:
+    """A manylinux tag names the oldest system on which the wheel must load."""
+    if scene.environment.kind != "wheel" or scene.system.platform.libc != "glibc":
+        return
+    arch = scene.system.platform.arch
+    for file, binary in scene.libraries:
+        release = _oldest_glibc(file.owner) if file.owner else None
+        if release is None:
+            continue
+        fitting = [policy for policy in policies("manylinux") if version_numbers(policy.name) <= list(release)]
+        allowed = fitting[-1].versions(arch) if fitting else set()
+        from_system = {
+            group.version
+            for group in binary.imports
+            if group.version
+            and not scene.environment.files_named(group.library or "")
+            and scene.loader.is_system_library(group.library or "")
+        }
+        needed = sorted(
+            (name for name in from_system if _is_too_new(name, release, allowed)), key=version_numbers, reverse=True
+        )
+        if needed:
+            yield RuntimeTooOld(
+                blame=scene.blame(file, "required"),
+                missing=tuple(needed),
+                runtime="tag",
+                has="manylinux_{}_{}".format(*release),
+                needed_tag=oldest_tag_with(filter(RUNTIME_VERSION.fullmatch, from_system), arch),
+            )
+
+
+def _oldest_glibc(package: Package) -> tuple[int, int] | None:
+    tags = (re.search(r"(manylinux\d+)|manylinux_(\d)_(\d{1,3})", tag) for tag in package.wheel_tags)
+    return min(
+        filter(None, (OLD_TAGS.get(tag[1]) if tag[1] else (int(tag[2]), int(tag[3])) for tag in tags if tag)),
+        default=None,
+    )
+
+
+def _is_too_new(version: str, release: tuple[int, int], allowed: set[str]) -> bool:
+    if version.startswith("GLIBC_") and version_numbers(version):
+        return version_numbers(version)[:2] > list(release)
+    return bool(allowed) and RUNTIME_VERSION.fullmatch(version) is not None and version not in allowed

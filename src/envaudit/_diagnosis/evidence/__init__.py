@@ -1,0 +1,1 @@
+"""Questions about an environment that several causes ask."""

@@ -1,0 +1,24 @@
+"""Groups the libraries of an environment by family."""
+
+from collections import defaultdict
+
+from msgspec import Struct
+
+from envaudit._diagnosis.context import Scene
+from envaudit._knowledge.facts import Family
+from envaudit._model.environment import NativeFile
+
+
+class LibraryGroup(Struct, frozen=True):
+    family: Family
+    copies: tuple[NativeFile, ...]  # real files, so links do not count
+
+
+def library_groups(scene: Scene) -> list[LibraryGroup]:
+    copies = defaultdict(list)
+    for file, _ in scene.libraries:
+        if not file.module and not file.for_jvm:
+            copies[scene.knowledge.family_of(file.name)].append(file)
+    return [
+        LibraryGroup(family, tuple(files)) for family, files in sorted(copies.items(), key=lambda item: item[0].name)
+    ]

@@ -1,0 +1,1 @@
+"""Leads from a pasted error message to the findings that explain it."""

@@ -1,0 +1,96 @@
+"""Decides which findings explain an error."""
+
+import re
+from collections.abc import Sequence
+
+from envaudit._explain.messages import KINDS, LACKING, NOT_FOUND
+from envaudit._explain.symptoms import Clues, Symptom
+from envaudit._model.names import leaf, stem
+from envaudit._model.report import SEVERITIES, Finding
+from envaudit._symbols.mangling import demangle
+from envaudit._symbols.query import Query
+
+EXPLAINING_RULES = frozenset(cause for kind in KINDS for cause in kind.causes)
+KINDS_THAT_NAME_THE_FAULT = ("symbol", "link-symbol", "library")
+BY_NAME, BY_FILE, BY_FOLDER, BY_MENTION = 8, 4, 2, 1
+SHORTEST_CUT_NAME = 24
+
+
+def explaining(symptom: Symptom, clues: Clues, findings: Sequence[Finding]) -> list[Finding]:
+    """Those that fit best. Of equals, the gravest."""
+    readings = [symptom, *(variant for variant in clues.variants if _is_variant(variant, symptom))]
+    ranks = [
+        (max(_fit(reading, clues.frames, finding) for reading in readings), -SEVERITIES.index(finding.severity))
+        for finding in findings
+    ]
+    best = max(ranks, default=(0, 0))
+    return [finding for finding, rank in zip(findings, ranks, strict=True) if rank == best and best[0]]
+
+
+def _is_variant(variant: Symptom, symptom: Symptom) -> bool:
+    one, other = variant.name or "", symptom.name or ""
+    return variant.kind is symptom.kind and (one in other or other in one)
+
+
+def _fit(symptom: Symptom, frames: Sequence[str], finding: Finding) -> int:
+    kind = symptom.kind
+    is_named = finding.rule in EXPLAINING_RULES and _names_the_fault(symptom, finding)
+    if not is_named:
+        is_about_other_names = kind.id in KINDS_THAT_NAME_THE_FAULT and finding.rule in (*NOT_FOUND, *LACKING)
+        if finding.rule not in kind.causes or is_about_other_names:
+            return 0
+    paths = [*finding.files, *finding.chain]
+    files = {_file_key(path) for path in symptom.files} | ({symptom.name} if kind.id == "dependency" else set())
+    folders = {part.lower() for path in paths for part in path.split("/")[:-1]} | {_module(path) for path in paths}
+    fit = (
+        BY_NAME * is_named
+        + BY_FILE * any(_is_among(path, files) for path in paths)
+        + BY_FOLDER * any(_module(frame) in folders for frame in frames)
+        + BY_MENTION * any(_is_among(path, files) for path in finding.related)
+    )
+    if kind.id == "module":
+        return fit if fit >= BY_NAME else 0
+    # Some messages name nothing at all, and some have only one possible cause.
+    is_only_lead = not (symptom.name or symptom.files or frames) or len(kind.causes) <= 2
+    return fit or int(is_only_lead and not (symptom.files and kind.unknown) and finding.severity != "note")
+
+
+def _names_the_fault(symptom: Symptom, finding: Finding) -> bool:
+    name, kind = symptom.name, symptom.kind.id
+    if not name:
+        return False
+    if kind in ("symbol", "link-symbol"):
+        query = Query(name)
+        is_cut = name.startswith(("_Z", "__Z", "?")) and demangle(name) == name and len(name) >= SHORTEST_CUT_NAME
+        return any(
+            (is_cut and missing.startswith(name)) or (query.core in missing.lower() and query.matches(missing, "_"))
+            for missing in finding.missing
+        )
+    if kind == "module":
+        return any(f"/{path}".lower().count(f"/{name.lower().replace('.', '/')}.") for path in finding.files)
+    if kind == "java-method":
+        function = "Java_" + name.replace("_", "_1").replace(".", "_").replace("$", "_00024")
+        return any(missing.lstrip("_").partition("__")[0] == function or name in missing for missing in finding.missing)
+    if kind in ("library", "dependency"):
+        return any(_is_library(name, missing) for missing in finding.missing)
+    return name in finding.missing
+
+
+def _is_library(name: str, missing: str) -> bool:
+    """The JVM leaves out the prefix and the suffix."""
+    return leaf(name).lower() == leaf(missing).lower() or stem(missing).removeprefix("lib") == name
+
+
+def _file_key(path: str) -> str:
+    return leaf(path).lower()
+
+
+def _module(path: str) -> str:
+    return _file_key(path).partition(".")[0]
+
+
+def _is_among(path: str, names: set[str | None]) -> bool:
+    """A library from a jar is loaded as a temporary copy, whose name has more in it."""
+    own = _file_key(path)
+    copy = re.compile(rf"(^|[-_]){re.escape(stem(own))}([-_\d][\w.-]*)?\.\w+$") if "!/" in path else None
+    return any(name.lower() in (own, _module(path)) or (copy and copy.search(name)) for name in names if name)

@@ -1,0 +1,117 @@
+"""Picks the load errors out of pasted text."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+
+from msgspec import Struct
+
+from envaudit._explain.messages import KINDS, Kind, compiled
+from envaudit._explain.pasted_text import readings
+from envaudit._model.names import stem
+from envaudit._symbols.mangling import demangle
+
+MOST_MATCHES = 200  # of each pattern
+MOST_CLUES = 100  # of each sort
+MOST_WRAPS = 64
+REACH = 1200  # how far from a message its files are looked for
+WORD = re.compile(r"[^\s'\"`()\[\],;]+")
+NATIVE_FILE = re.compile(r"\.(so(\.\d[\w.]{0,30})?|dylib|jnilib|dll|pyd|exe)$", re.IGNORECASE)
+FRAME = re.compile(r"[^\s'\"]{1,1024}[/\\](?:site|dist)-packages[/\\]+[\w.-]+")
+CONTINUATION = re.compile(r"(?:\n[^\n]{0,80}?(?:Referenced from|Expected in|Reason):[^\n]*)*")
+REQUESTER = re.compile(r"(?:required\s+by|needed\s+by|Referenced from:(?: <[\w-]+>)?|dlopen\()\s*([^\n,()]+)")
+PROGRAM = re.compile(r"([^\s:]+): (?:symbol lookup error|error while loading)")
+
+
+class Symptom(Struct, frozen=True):
+    kind: Kind
+    name: str | None  # the symbol, version, library or module at fault
+    files: tuple[str, ...]  # the native files that the message names
+    requesters: tuple[str, ...]  # those of them that were being loaded
+
+
+class Clues(Struct, frozen=True):
+    symptoms: list[Symptom]
+    variants: list[Symptom]  # as they would read if the lines were broken in the other way
+    frames: list[str]  # the folders of the installed packages that the text names, in its order
+
+
+def read_clues(text: str) -> Clues:
+    texts = readings(text)
+    found = sorted((_symptoms(reading) for reading in texts), key=lambda symptoms: not _has_detail(symptoms))
+    words = (word for reading in reversed(texts) for word in WORD.findall(reading) if "-packages" in word)
+    frames = [frame[0] for word in words if (frame := FRAME.match(word))]
+    return Clues(
+        found[0], [symptom for other in found[1:] for symptom in other], list(dict.fromkeys(frames))[:MOST_CLUES]
+    )
+
+
+def is_load_error(symptom: Symptom) -> bool:
+    """A module that is simply not installed is no business of ours. Native ones mostly have private names."""
+    return symptom.kind.id != "module" or "._" in f".{symptom.name}"
+
+
+def _has_detail(symptoms: list[Symptom]) -> bool:
+    return any(symptom.kind.id != "dependency" for symptom in symptoms)
+
+
+@cache
+def _patterns() -> list[tuple[Kind, re.Pattern[str]]]:
+    return [(kind, compiled(pattern)) for kind in KINDS for pattern in kind.patterns]
+
+
+def _symptoms(text: str) -> list[Symptom]:
+    found: dict[tuple[str, object], Symptom] = {}
+    claimed: dict[int, str] = {}  # by the start of its line, the kind of the first message there
+    for kind, pattern in _patterns():
+        for match in islice(pattern.finditer(text), MOST_MATCHES):
+            line_start = text.rfind("\n", 0, match.start()) + 1
+            # The kinds go from exact to vague, and one line is one error.
+            if claimed.setdefault(line_start, kind.id) != kind.id:
+                continue
+            around = _message_around(text, line_start, match)
+            name = _whole(" ".join(match[1].split()), text, match.end()) if match.lastindex else None
+            files = tuple(dict.fromkeys(_files(around)))
+            asked = [path.strip() for path in [*REQUESTER.findall(around), *PROGRAM.findall(around)]]
+            key = (kind.id, (name, files) if kind.id == "dependency" or not name else name)
+            found.setdefault(key, Symptom(kind, name, (*files, *asked), tuple(asked) or files))
+    symptoms = list(found.values())[:MOST_CLUES]
+    return [symptom for symptom in symptoms if not _is_fallback(symptom, symptoms)]
+
+
+def _is_fallback(symptom: Symptom, symptoms: list[Symptom]) -> bool:
+    """When a JNI library fails, JavaCPP tries its bare name, and reports first that this was not found."""
+    others = (path for other in symptoms if other is not symptom for path in other.files)
+    return symptom.kind.id == "library" and any(stem(path).removeprefix("lib") == symptom.name for path in others)
+
+
+def _message_around(text: str, line_start: int, match: re.Match[str]) -> str:
+    """Its line, and those with which dyld continues it."""
+    rest, newline, later = text[match.end() : match.end() + REACH].partition("\n")
+    more = CONTINUATION.match(newline + later)
+    return text[max(line_start, match.start() - REACH) : match.end()] + rest + (more[0] if more else "")
+
+
+def _files(message: str) -> Iterator[str]:
+    for word in WORD.finditer(message):
+        path = word[0].rstrip(":.")
+        if NATIVE_FILE.search(path):
+            # A path with a space in it starts in an earlier word.
+            before = re.split(r": |['\"(\n]", message[max(word.start() - 200, 0) : word.start()])[-1]
+            is_cut = re.match(r"/|[A-Za-z]:\\", before) and not re.match(r"[/@]|[A-Za-z]:", path)
+            yield before + path if is_cut else path
+
+
+def _whole(name: str, text: str, end: int) -> str:
+    """A mangled name that makes no sense may go on in the next lines."""
+    if not name.startswith(("_Z", "__Z", "?")) or demangle(name) != name:
+        return name
+    longer, rest = name, text[end : end + 4096]
+    for _ in range(MOST_WRAPS):
+        if not (piece := re.match(r" *\n\s*([\w$?@]+)", rest)):
+            break
+        longer, rest = longer + piece[1], rest[piece.end() :]
+        if demangle(longer) != longer:
+            return longer
+    return name

@@ -1,0 +1,145 @@
+"""ELF: the link facts of a Linux library or executable. Section headers are never needed."""
+
+import posixpath
+from collections.abc import Iterator, Sequence, Set
+
+from envaudit._formats.elf import layout as elf
+from envaudit._formats.elf.exports import ElfExports
+from envaudit._formats.elf.imports import ElfImports
+from envaudit._formats.elf.symbols import SymbolTable
+from envaudit._formats.elf.versions import VersionNeed
+from envaudit._formats.file_bytes import DamagedError, Span, decode, string_at
+from envaudit._model.binary import Binary, Need
+from envaudit._model.platform import Libc
+
+ET_EXEC, ET_DYN = 2, 3
+DF_BIND_NOW, DF_1_NOW, DF_1_NODEFLIB, DF_1_PIE = 8, 1, 0x800, 0x8000000
+LINUX_OS_ABIS = (0, 3)
+OTHER_SYSTEM_NOTES = (b"Android\0", b"FreeBSD\0", b"NetBSD\0", b"OpenBSD\0", b"DragonFly\0")
+ARCHES = {  # by machine, 64 bits and byte order
+    (3, False, "<"): "i686",
+    (62, True, "<"): "x86_64",
+    (40, False, "<"): "arm",
+    (183, True, "<"): "aarch64",
+    (20, False, ">"): "ppc",
+    (21, True, ">"): "ppc64",
+    (21, True, "<"): "ppc64le",
+    (22, True, ">"): "s390x",
+    (243, True, "<"): "riscv64",
+    (258, True, "<"): "loongarch64",
+}
+
+
+class ElfBinary(Binary):
+    format = "elf"
+
+    def __init__(self, file: Span) -> None:
+        layout = self._layout = elf.ElfLayout(file)
+        if layout.kind not in (ET_EXEC, ET_DYN):
+            raise DamagedError("is an object file or a core dump, not a library", "for-building")
+        tags = layout.tags
+        self.path, self.size = file.path, file.size
+        self.is_64, self.byte_order, self.os_abi = layout.is_64, layout.order, layout.os_abi
+        self.arch = ARCHES.get((layout.machine, layout.is_64, layout.order), f"machine-{layout.machine}")
+        self.interpreter = self._read_interpreter()
+        flags = tags.get(elf.DT_FLAGS_1, 0)
+        self.refuses_dlopen = layout.kind == ET_EXEC or bool(flags & DF_1_PIE)
+        self.binds_now = elf.DT_BIND_NOW in tags or bool(tags.get(elf.DT_FLAGS, 0) & DF_BIND_NOW or flags & DF_1_NOW)
+        self.skips_default_folders = bool(flags & DF_1_NODEFLIB)
+        stack = layout.segment(elf.PT_GNU_STACK)
+        self.needs_executable_stack = bool(stack.flags & elf.PF_X) if stack else self.arch in ("x86_64", "i686")
+
+        self.soname, self.needs, self.imports = None, (), ()
+        self.rpath: tuple[str, ...] | None = None
+        self.runpath: tuple[str, ...] | None = None
+        self.versions, self.has_symbol_versions = frozenset(), False
+        self.version_needs: tuple[VersionNeed, ...] = ()
+        self._imports: ElfImports | None = None
+        self._exports: ElfExports | None = None
+        # Older linkers do not flag a PIE, and libc itself has an interpreter.
+        self.is_executable = self.refuses_dlopen or bool(
+            self.interpreter and elf.DT_SONAME not in tags and ".so" not in self.name
+        )
+        if layout.dynamic:
+            self._read_link_tables()
+        elif not self.is_executable:
+            raise DamagedError("has no dynamic section, like a file of debug symbols", "for-building")
+        self.search_paths = self.runpath or self.rpath or ()
+        self.libc = self._c_library()
+        self.os = "linux" if self._is_for_linux() else None
+
+    def defines(self, names: Set[str], version: str | None = None) -> set[str]:
+        return self._exports.defines(names, version) if self._exports else set()
+
+    def exports(self, prefix: str = "") -> Iterator[str]:
+        return self._exports.names(prefix) if self._exports else iter(())
+
+    def strings(self, prefixes: Sequence[str]) -> Iterator[str]:
+        for span in self._layout.constants():
+            yield from span.strings(prefixes)
+
+    def called(self, names: Set[str]) -> frozenset[str]:
+        """Those of the imports that it calls through the PLT, which lazy binding puts off."""
+        return self._imports.called.intersection(names) if self._imports else frozenset()
+
+    def addressed(self, names: Set[str]) -> frozenset[str]:
+        """Those of the imports whose address it needs on loading."""
+        return self._imports.addressed.intersection(names) if self._imports else frozenset()
+
+    def stored(self, names: Set[str]) -> frozenset[str]:
+        """Those of the addressed imports whose address goes elsewhere than into the GOT."""
+        return self._imports.stored.intersection(names) if self._imports else frozenset()
+
+    def _read_interpreter(self) -> str | None:
+        segment = self._layout.segment(elf.PT_INTERP)
+        if segment is None or not segment.size:
+            return None
+        return decode(self._layout.file.read(segment.offset, min(segment.size, 4096), "interpreter").split(b"\0")[0])
+
+    def _read_link_tables(self) -> None:
+        layout, tags = self._layout, self._layout.tags
+        if not {elf.DT_STRTAB, elf.DT_SYMTAB} <= tags.keys():
+            raise DamagedError("has a dynamic section without a symbol table")
+        span = layout.at(tags[elf.DT_STRTAB], "string table")
+        strings = span.span(0, min(tags.get(elf.DT_STRSZ, span.size), span.size), "string table")
+        needed = strings.names([value for tag, value in layout.dynamic if tag == elf.DT_NEEDED])
+        self.needs = tuple(map(Need, dict.fromkeys(needed)))
+        if elf.DT_SONAME in tags:
+            self.soname = string_at(strings, tags[elf.DT_SONAME])
+        if elf.DT_RUNPATH in tags:
+            self.runpath = _split_paths(string_at(strings, tags[elf.DT_RUNPATH]))
+        elif elf.DT_RPATH in tags:
+            self.rpath = _split_paths(string_at(strings, tags[elf.DT_RPATH]))
+        symbols = SymbolTable(layout, strings)
+        self._imports, self._exports = ElfImports(symbols, self.is_executable), ElfExports(symbols)
+        self.imports, self.version_needs = self._imports.groups, tuple(self._imports.version_needs.values())
+        self.versions, self.has_symbol_versions = frozenset(self._exports.versions.values()), symbols.has_versions
+
+    def _c_library(self) -> Libc | None:
+        names = [need.name for need in self.needs] + [posixpath.basename(self.interpreter or "")]
+        if any(name == "libc.so" or name.startswith(("libc.musl-", "ld-musl-")) for name in names):
+            return "musl"
+        # musl's libgcc also defines a version called GLIBC_2.0, so the library's name must agree.
+        uses_glibc = any(
+            need.version.startswith("GLIBC_") and "libgcc" not in need.library for need in self.version_needs
+        )
+        return (
+            "glibc" if uses_glibc or any(name == "libc.so.6" or name.startswith("ld-linux") for name in names) else None
+        )
+
+    def _is_for_linux(self) -> bool:
+        """The BSDs, Solaris and Android often leave the header's OS ABI at zero."""
+        if self.os_abi not in LINUX_OS_ABIS:
+            return False
+        if self.libc == "glibc":
+            return True
+        if any(need.name.startswith("libc.so.") or need.name == "liblog.so" for need in self.needs):
+            return False
+        notes = [segment for segment in self._layout.segments if segment.kind == elf.PT_NOTE]
+        text = b"".join(self._layout.file[note.offset : note.offset + min(note.size, 1024)] for note in notes[:8])
+        return not any(name in text for name in OTHER_SYSTEM_NOTES)
+
+
+def _split_paths(text: str) -> tuple[str, ...]:
+    # An empty entry means the working folder, but an empty list means nothing.
+    return tuple(text.split(":")) if text else ()

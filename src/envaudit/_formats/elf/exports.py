@@ -1,0 +1,86 @@
+"""The symbols that an ELF file defines, looked up through its own hash table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Set
+from itertools import islice
+
+from envaudit._formats.elf.symbols import STB_LOCAL, Row, SymbolTable
+from envaudit._formats.elf.versions import HIDDEN, INDEX_MASK, read_version_definitions
+from envaudit._formats.file_bytes import decode, encode
+
+STT_TLS, SHN_ABS = 6, 0xFFF1
+STV_INTERNAL, STV_HIDDEN = 1, 2
+FIRST_LATER_VERSION = 3  # the indexes below mean no version, or the oldest
+NAME_BYTES_PER_FILE_BYTE = 8  # names may share their ends, but not without bound
+SYMBOLS_PER_BATCH = 4096
+MOST_MISSES_KEPT = 256  # of one request; keeping them all would double the memory of a scan
+ANY_DEFAULT = "\0"  # stands for a version in the requests of a loader that knows no versions
+
+
+class ElfExports:
+    def __init__(self, symbols: SymbolTable) -> None:
+        self._symbols = symbols
+        self.versions = read_version_definitions(symbols.layout, symbols.strings)
+        # By the version that was asked for: the names that were, and those of them that bind.
+        self._answers: dict[str | None, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+
+    def defines(self, names: Set[str], version: str | None) -> set[str]:
+        asked, bound = self._answers[version]
+        if unknown := names - asked:
+            found = self._bound(unknown, version)
+            bound.update(found)
+            asked.update(unknown if len(unknown) - len(found) <= MOST_MISSES_KEPT else found)
+        return bound.intersection(names)
+
+    def names(self, prefix: str) -> Iterator[str]:
+        if prefix:
+            # Searching the string table is far quicker than visiting every symbol.
+            yield from (name for name in self._symbols.strings.strings([prefix]) if self._definitions([name]))
+            return
+        names = self._symbols.strings[:]
+        budget = self._symbols.layout.file.size * NAME_BYTES_PER_FILE_BYTE
+        for name_at, *_ in filter(_is_export, self._symbols.all_rows()):
+            if 0 <= (end := names.find(0, name_at)) <= name_at + budget:
+                budget -= end - name_at
+                yield decode(names[name_at:end])
+
+    def _bound(self, names: Set[str], version: str | None) -> list[str]:
+        """Mirrors check_match in glibc's dl-lookup.c."""
+        found, defined = self._definitions(names), self.versions
+        if version == ANY_DEFAULT:
+            return [name for name, entry in found if entry < HIDDEN]
+        if version is not None:
+            return [
+                name
+                for name, entry in found
+                if defined.get(entry & INDEX_MASK) == version or (entry < HIDDEN and entry not in defined)
+            ]
+        oldest = [name for name, entry in found if entry & INDEX_MASK < FIRST_LATER_VERSION]
+        if len(oldest) == len(found):
+            return oldest
+        defaults = Counter(name for name, entry in found if FIRST_LATER_VERSION <= entry < HIDDEN)
+        return oldest + [name for name, count in defaults.items() if count == 1]
+
+    def _definitions(self, names: Collection[str]) -> list[tuple[str, int]]:
+        """Each definition of one of the names, with its version entry."""
+        symbols, found = self._symbols, []
+        candidates = symbols.hash.candidates(names) if symbols.hash else iter(())
+        while batch := list(islice(candidates, SYMBOLS_PER_BATCH)):
+            count, versions = symbols.count, symbols.versions
+            batch = [(name, index) for name, index in batch if index < count]
+            strings = symbols.strings.table(len(batch))
+            for (name, index), row in zip(batch, symbols.rows([index for _, index in batch]), strict=True):
+                wanted = encode(name) + b"\0"
+                if strings[row[0] : row[0] + len(wanted)] == wanted and _is_export(row):
+                    found.append((name, versions[index]))
+        return found
+
+
+def _is_export(row: Row) -> bool:
+    _, info, other, section, value = row
+    return (
+        section != 0
+        and info >> 4 != STB_LOCAL
+        and other & 3 not in (STV_INTERNAL, STV_HIDDEN)
+        and (value != 0 or section == SHN_ABS or info & 15 == STT_TLS)
+    )

@@ -1,0 +1,85 @@
+"""The symbols that an ELF file needs, and how its relocations use them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import compress
+from operator import not_
+
+from envaudit._formats.elf.hash import SysvHash
+from envaudit._formats.elf.relocations import Relocations
+from envaudit._formats.elf.symbols import STB_LOCAL, STB_WEAK, SymbolTable
+from envaudit._formats.elf.versions import INDEX_MASK, read_version_needs
+from envaudit._model.binary import Imports
+
+COPY_RELOCATIONS = {3: 5, 62: 5, 40: 20, 183: 1024, 21: 19, 22: 9, 243: 4}  # by machine
+GOT_RELOCATIONS = {3: 6, 62: 6, 40: 21, 183: 1025, 20: 20, 21: 20, 22: 10}
+
+
+class ElfImports:
+    def __init__(self, symbols: SymbolTable, is_executable: bool) -> None:
+        self._machine = symbols.layout.machine
+        self._relocations = Relocations(symbols.layout)
+        self.version_needs = read_version_needs(symbols.layout, symbols.strings)
+
+        columns = symbols.columns(self._count_to_search(symbols, is_executable))
+        self._is_import = bytearray(map(not_, columns.sections))
+        # An executable holds its own copy of a library's variable, but still needs the original.
+        for index, kind in self._relocations.others() if is_executable else ():
+            if kind == COPY_RELOCATIONS.get(self._machine) and index < len(self._is_import):
+                self._is_import[index] = True
+        for index in _local_symbols(columns.bindings):
+            self._is_import[index] = False
+        self._names = symbols.strings.names(list(compress(columns.name_offsets, self._is_import)))
+        self.groups = self._group(compress(zip(columns.versions, columns.bindings, strict=True), self._is_import))
+
+    @cached_property
+    def called(self) -> frozenset[str]:
+        """Those that calls through the PLT use."""
+        return self._used_by(self._relocations.calls())
+
+    @cached_property
+    def addressed(self) -> frozenset[str]:
+        """Those that other relocations use."""
+        return self._used_by(self._relocations.others())
+
+    @cached_property
+    def stored(self) -> frozenset[str]:
+        """Those that other relocations use, except to fill the GOT."""
+        got = GOT_RELOCATIONS.get(self._machine)
+        return self._used_by((index, kind) for index, kind in self._relocations.others() if kind != got)
+
+    def _used_by(self, relocations: Iterable[tuple[int, int]]) -> frozenset[str]:
+        used = {index for index, _ in relocations}
+        indexes = compress(range(len(self._is_import)), self._is_import)
+        return frozenset(compress(self._names, map(used.__contains__, indexes)))
+
+    def _count_to_search(self, symbols: SymbolTable, is_executable: bool) -> int:
+        """How many leading symbols may be imports."""
+        table = symbols.hash
+        if isinstance(table, SysvHash):
+            return table.symbol_count
+        if table is None or table.first_hashed <= 1:
+            # With nothing to export, GNU ld writes a table that does not say how many imports there are.
+            return max((index + 1 for index, _ in self._relocations.calls() | self._relocations.others()), default=0)
+        # A library's imports come before the hashed symbols; an executable's may be among them.
+        return table.symbol_count if is_executable else table.first_hashed
+
+    def _group(self, versions_and_bindings: Iterable[tuple[int, int]]) -> tuple[Imports, ...]:
+        members = defaultdict(list)
+        for key, name in zip(versions_and_bindings, self._names, strict=True):
+            members[key].append(name)
+        groups = []
+        for (entry, binding), names in members.items():
+            need = self.version_needs.get(entry & INDEX_MASK)
+            library, version = (need.library, need.version) if need else (None, None)
+            groups.append(Imports(frozenset(names), library, version, binding == STB_WEAK))
+        return tuple(groups)
+
+
+def _local_symbols(bindings: bytes) -> Iterator[int]:
+    """The loader never looks these up. The first stands for no symbol, whatever its row says."""
+    index = 0
+    while 0 <= index < len(bindings):
+        yield index
+        index = bindings.find(STB_LOCAL, index + 1)

@@ -1,0 +1,88 @@
+"""The dynamic symbol table of an ELF file, with the tables that go with it."""
+
+import struct
+from array import array
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from envaudit._formats.elf.hash import GnuHash, SysvHash
+from envaudit._formats.elf.layout import DT_GNU_HASH, DT_HASH, DT_SYMTAB, DT_VERSYM, ElfLayout
+from envaudit._formats.file_bytes import DamagedError, Span
+
+STB_LOCAL, STB_WEAK = 0, 2
+BINDINGS = bytes(info >> 4 for info in range(256))
+
+Row = tuple[int, int, int, int, int]  # where its name is, binding and type, visibility, section, value
+
+
+class Columns(Struct, frozen=True):
+    """One field of many symbols each, which is far quicker to go through than their rows."""
+
+    name_offsets: Sequence[int]
+    bindings: bytes
+    sections: Sequence[int]
+    versions: Sequence[int]
+
+
+class SymbolTable:
+    def __init__(self, layout: ElfLayout, strings: Span) -> None:
+        self.layout = layout
+        self.strings = strings
+        self.hash = _hash_table(layout)
+        self._span = layout.at(layout.tags[DT_SYMTAB], "symbol table")
+        self._version_span = layout.table(DT_VERSYM, "symbol versions")
+        self._row = struct.Struct(layout.order + ("IBBHQ8x" if layout.is_64 else "II4xBBH"))
+
+    @property
+    def has_versions(self) -> bool:
+        return self._version_span is not None
+
+    @cached_property
+    def count(self) -> int:
+        """How many symbols the hash table leads to."""
+        return min(self.hash.symbol_count, self._span.size // self._row.size) if self.hash else 0
+
+    @cached_property
+    def versions(self) -> Sequence[int]:
+        return self._read_versions(self.count)
+
+    def columns(self, count: int) -> Columns:
+        """Of the first so many symbols."""
+        layout, size = self.layout, self._row.size
+        if count * size > self._span.size:
+            raise DamagedError("has a symbol table that reaches past its segment")
+        data, info_at = self._span[: count * size], 4 if layout.is_64 else 12
+        return Columns(
+            layout.numbers("I", data)[:: size // 4],
+            data[info_at::size].translate(BINDINGS),
+            layout.numbers("H", data)[info_at // 2 + 1 :: size // 2],
+            self._read_versions(count),
+        )
+
+    def rows(self, indexes: Sequence[int]) -> Iterable[Row]:
+        size = self._row.size
+        table = self._span.span(0, self.count * size, "symbol table").table(len(indexes))
+        return self._unpack(b"".join([table[index * size : (index + 1) * size] for index in indexes]))
+
+    def all_rows(self) -> Iterable[Row]:
+        return self._unpack(self._span[: self.count * self._row.size])
+
+    def _unpack(self, data: bytes) -> Iterable[Row]:
+        rows = self._row.iter_unpack(data)
+        if self.layout.is_64:
+            return rows
+        return ((name_at, info, other, section, value) for name_at, value, info, other, section in rows)
+
+    def _read_versions(self, count: int) -> "array[int]":
+        data = self._version_span[: count * 2] if self._version_span else b""
+        return self.layout.numbers("H", data.ljust(count * 2, b"\0"))
+
+
+def _hash_table(layout: ElfLayout) -> GnuHash | SysvHash | None:
+    if table := layout.table(DT_GNU_HASH, "hash table"):
+        return GnuHash(layout, table)
+    if table := layout.table(DT_HASH, "hash table"):
+        return SysvHash(layout, table)
+    return None

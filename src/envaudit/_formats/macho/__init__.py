@@ -1,0 +1,1 @@
+"""Reads the link tables of Mach-O files."""

@@ -1,0 +1,124 @@
+"""PE: the link facts of a Windows DLL or program."""
+
+import struct
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence, Set
+from functools import cached_property
+
+from envaudit._formats.file_bytes import DamagedError, Span, string_at
+from envaudit._formats.pe import layout as pe
+from envaudit._formats.pe.exports import PeExports
+from envaudit._model.binary import Binary, Forward, Imports, Need
+
+ARCHES = {0x14C: "i686", 0x8664: "x86_64", 0xAA64: "aarch64", 0x1C4: "arm"}
+IMAGE_FILE_DLL, COMIMAGE_FLAGS_ILONLY, DELAY_USES_RVAS = 0x2000, 1, 1
+MOST_LIBRARIES = 4096
+NAME_BYTES_PER_FILE_BYTE = 4
+FIXED_FILE_INFO = b"\xbd\x04\xef\xfe"
+
+
+class PeBinary(Binary):
+    format = "pe"
+
+    def __init__(self, file: Span) -> None:
+        layout = self._layout = pe.PeLayout(file)
+        self.path, self.size, self.os = file.path, file.size, "windows"
+        self.arch = ARCHES.get(layout.machine, f"machine-{layout.machine}")
+        self.is_executable = not layout.flags & IMAGE_FILE_DLL
+        self.linker_version = layout.linker_version
+        if self._is_managed():
+            raise DamagedError("is a .NET assembly, not a native library", "for-building")
+        address, size = layout.directory(pe.EXPORTS)
+        self._exports = PeExports(layout, address, size) if address else None
+        self.soname = self._exports.dll_name if self._exports else None
+        self._budget = file.size * NAME_BYTES_PER_FILE_BYTE
+        # A delay-loaded DLL and its symbols are looked for at the first call, if ever.
+        self.imports = (*self._read_imports(delayed=False), *self._read_imports(delayed=True))
+        needs = {
+            (group.library or "").lower(): Need(group.library or "", group.weak) for group in reversed(self.imports)
+        }
+        self.needs = tuple(reversed(needs.values()))
+
+    def defines(self, names: Set[str], version: str | None = None) -> set[str]:
+        return set(filter(self._exports.has, names)) if self._exports else set()
+
+    def forward(self, name: str) -> Forward | None:
+        return self._exports.forward(name) if self._exports else None
+
+    def exports(self, prefix: str = "") -> Iterator[str]:
+        return self._exports.names(prefix) if self._exports else iter(())
+
+    def strings(self, prefixes: Sequence[str]) -> Iterator[str]:
+        section = next((section for section in self._layout.sections if section.name.startswith(b".rdata")), None)
+        if section and section.size:
+            yield from self._layout.file.span(section.offset, section.size, "constants").strings(prefixes)
+
+    @cached_property
+    def file_version(self) -> tuple[int, int] | None:
+        """The major and minor number in its version resource."""
+        address, size = self._layout.directory(pe.RESOURCES)
+        try:
+            data = self._layout.at(address, "resources")[: min(size, 1 << 20)]
+            minor, major = struct.unpack_from("<8xHH", data, data.index(FIXED_FILE_INFO))
+        except (DamagedError, ValueError, struct.error):
+            return None
+        return major, minor
+
+    def _is_managed(self) -> bool:
+        address, _ = self._layout.directory(pe.CLR)
+        return bool(
+            address
+            and self._layout.at(address, "CLR header").unpack("<16xI", 0, "CLR header")[0] & COMIMAGE_FLAGS_ILONLY
+        )
+
+    def _read_imports(self, delayed: bool) -> Iterator[Imports]:
+        address, _ = self._layout.directory(pe.DELAY_IMPORTS if delayed else pe.IMPORTS)
+        if not address:
+            return
+        table = self._layout.at(address, "imports")
+        for number in range(MOST_LIBRARIES):
+            if delayed:
+                attributes, name_at, names_at = table.unpack("<II8xI", number * 32, "imports")
+                name_at = name_at if attributes & DELAY_USES_RVAS else 0
+            else:
+                names_at, name_at, addresses_at = table.unpack("<I8xII", number * 20, "imports")
+                names_at = names_at or addresses_at
+            if not name_at:
+                return
+            library = string_at(self._layout.at(name_at, "imports"), 0)
+            self._spend(len(library))
+            yield Imports(frozenset(self._read_names(names_at)), library, weak=delayed)
+        raise DamagedError("has an import table that does not end")
+
+    def _read_names(self, address: int) -> list[str]:
+        by_ordinal = 1 << (63 if self._layout.is_64 else 31)
+        entries = list(self._read_entries(address))
+        names = [f"#{entry & 0xFFFF}" for entry in entries if entry & by_ordinal]
+        addresses = sorted(entry for entry in entries if not entry & by_ordinal)
+        while addresses:  # once for each section that holds names, and that is nearly always one
+            first = addresses[0]
+            section = self._layout.at(first, "imports")
+            count = bisect_left(addresses, first + section.size)
+            # Two bytes of a hint come before each name.
+            found = section.names([at - first + 2 for at in addresses[:count]])
+            self._spend(sum(map(len, found)))
+            names += found
+            del addresses[:count]
+        return names
+
+    def _read_entries(self, address: int) -> Iterator[int]:
+        table = self._layout.at(address, "imports")
+        code, size = ("<Q", 8) if self._layout.is_64 else ("<I", 4)
+        for start in range(0, table.size, 4096):
+            data = table[start : start + 4096]
+            for count, (entry,) in enumerate(struct.iter_unpack(code, data[: len(data) - len(data) % size])):
+                if not entry:
+                    self._spend(count * size)
+                    return
+                yield entry
+            self._spend(len(data))
+
+    def _spend(self, size: int) -> None:
+        self._budget -= size
+        if self._budget < 0:
+            raise DamagedError("has more import names than it can hold")

@@ -1,0 +1,132 @@
+"""The Python files of one package, searched as bytes and parsed only where a search hits."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from envaudit._formats.file_bytes import encode
+from envaudit._model.environment import Environment, folder_holding
+from envaudit._model.package import Package
+from envaudit._python_source.statements import Import, Source
+from envaudit._python_source.syntax import with_parents
+
+TEST_FOLDERS = re.compile(r"(^|\.)(tests?|testing|examples?|benchmarks?)\.")
+IMPORT_STATEMENT = re.compile(
+    rb"import(?:_module)?\b\s*(?:\([^)]*|(?:[^\n\\]|\\\r?\n)*)|from\s+[\w.\x80-\xff]+|__import__\(.*"
+)
+WORD = re.compile(rb"[\w\x80-\xff]+")  # in bytes, `\w` is only ASCII
+DOCTEST = re.compile(rb"\n[ \t]*>>>.*")
+DEFINITION = re.compile(rb"\n(?:def |class |@)")
+IMPORT_WORD = re.compile(rb"\b(?:import|import_module|__import__)\b")
+
+
+class PackageCode:
+    def __init__(self, environment: Environment, package: Package) -> None:
+        self._tree = environment.system.tree
+        self.os = environment.system.platform.os
+        self.searches_path = not environment.restricts_dll_search
+        self._import_folders = environment.import_folders
+        version = environment.python.version if environment.python else None
+        self._is_python_2 = version is not None and version[0] == 2
+        self.package = package
+        self._texts: dict[str, bytes] = {}
+        self._imports: dict[str, Sequence[Import]] = {}
+        self._import_words: dict[str, frozenset[bytes]] = {}
+        self._sources: dict[str, Source | None] = {}
+
+    @cached_property
+    def paths(self) -> dict[str, str]:
+        """By module name, the shallowest first. A package's own tests are no part of importing it."""
+        paths = {}
+        for path in sorted(self.package.sources, key=lambda path: (path.count("/"), "__init__" not in path, path)):
+            if folder := folder_holding(path, self._import_folders):
+                module = path[len(folder) + 1 : -3].replace("/", ".")
+                if not TEST_FOLDERS.search(module, module.find(".")):
+                    paths[module.removesuffix(".__init__")] = path
+        return paths | {posixpath.basename(path).replace(".", "-"): path for path in self.package.startup_files}
+
+    @cached_property
+    def top_level(self) -> list[str]:
+        """A namespace package has no file, so its children are at the top."""
+        return [module for module in self.paths if self.paths.keys().isdisjoint(with_parents(module)[:-1])]
+
+    def mentioning(self, *words: str) -> Iterator[str]:
+        needles = list(map(encode, words))
+        for module in self.paths:
+            if any(map(self.text(module).__contains__, needles)):
+                yield module
+
+    def naming(self, identifier: str) -> Iterator[str]:
+        """Those that have it as a whole word."""
+        whole = re.compile(rb"%s(?!\w)(?<!\w%s)" % ((re.escape(encode(identifier)),) * 2))
+        return (module for module in self.mentioning(identifier) if whole.search(self.text(module)))
+
+    def importers_of(self, module: str) -> Iterator[tuple[str, Import]]:
+        """The statements of this package that name the module."""
+        word = module.rpartition(".")[2]
+        for importer in self.mentioning(word):
+            if encode(word) in self._words_in_imports(importer):
+                yield from ((importer, found) for found in self.imports(importer) if module in found.modules)
+
+    def imports(self, module: str) -> Sequence[Import]:
+        if module not in self._imports:
+            # Syntax trees are large, so only those that are asked for by name are kept.
+            source = self._sources.get(module) or (self._parse_imports(module) if module in self.paths else None)
+            self._imports[module] = source.imports(self._is_python_2) if source else ()
+        return self._imports[module]
+
+    def source(self, module: str) -> Source | None:
+        """None if it cannot be parsed, as Python 2 code cannot."""
+        if module not in self._sources:
+            self._sources[module] = self._parse(module, self.text(module)) if module in self.paths else None
+        return self._sources[module]
+
+    def text(self, module: str) -> bytes:
+        if module not in self._texts:
+            self._texts[module] = self._read(self.paths[module])
+        return self._texts[module]
+
+    def release(self) -> None:
+        self._texts.clear()
+
+    def _read(self, path: str) -> bytes:
+        try:
+            data = self._tree.read_bytes(path)
+        except OSError:
+            return b""
+        return b"\n".join(re.findall(rb"(?m)^import[ \t].*", data)) if path.endswith(".pth") else data
+
+    def _words_in_imports(self, module: str) -> frozenset[bytes]:
+        if module not in self._import_words:
+            statements = b" ".join(IMPORT_STATEMENT.findall(DOCTEST.sub(b"", self.text(module))))
+            self._import_words[module] = frozenset(WORD.findall(statements))
+        return self._import_words[module]
+
+    def _parse_imports(self, module: str) -> Source | None:
+        text = self.text(module)
+        end = _end_of_imports(text)
+        start = self._parse(module, text, end) if end is not None else None
+        return start or self._parse(module, text) or self._parse(module, _only_imports(text))
+
+    def _parse(self, module: str, text: bytes, end: int | None = None) -> Source | None:
+        try:
+            return Source(text, module, self.paths[module].endswith("/__init__.py"), self.os, end)
+        except SyntaxError:
+            return None
+
+
+def _end_of_imports(text: bytes) -> int | None:
+    """Most files import nothing after their first definition, and parsing the rest would be most of the work."""
+    first = DEFINITION.search(text)
+    if first is None or b"def " in text[: first.start()]:
+        return None  # a function that imports may be called further down
+    lines = (line.lstrip() for line in text[first.start() :].split(b"\n") if b"import" in line)
+    is_code = any(IMPORT_WORD.search(line) and not line.startswith((b"#", b">>>")) for line in lines)
+    return None if is_code else first.start()
+
+
+def _only_imports(text: bytes) -> bytes:
+    """Of source that this Python cannot parse, the imports on lines of their own. An indented one may be guarded."""
+    lines = re.findall(rb"(?m)^([ \t]*)((?:from [\w.]+ )?import (?:\*|[\w.]+(?: as \w+)?(?:, *[\w.]+)*))", text)
+    return b"".join(b"try: %s\nexcept: pass\n" % line if indent else line + b"\n" for indent, line in lines)

@@ -1,0 +1,56 @@
+"""The native files of an environment, by package."""
+
+from msgspec import Struct
+
+from envaudit._diagnosis.context import Scene
+from envaudit._model.binary import Binary
+from envaudit._model.environment import NativeFile
+from envaudit._model.text import encodable
+
+
+class Entry(Struct, frozen=True):
+    path: str
+    short_path: str
+    type: str  # module, program or library
+    size: int
+    soname: str | None
+    family: str | None  # of a library
+
+
+class Holding(Struct, frozen=True):
+    name: str | None  # None for the files of no package
+    version: str | None
+    size: int
+    files: list[Entry]
+
+
+class Inventory(Struct, frozen=True):
+    target: str
+    packages: list[Holding]
+
+
+def take_inventory(scene: Scene) -> Inventory:
+    environment = scene.environment
+    owners = sorted(
+        {file.owner for file in environment.files}, key=lambda one: (not one, one.label.lower() if one else "")
+    )
+    holdings = []
+    for owner in owners:
+        files = sorted(environment.files_of(owner), key=lambda file: file.path)
+        if entries := [_entry(scene, file, file.binary) for file in files if file.binary]:
+            name, version = (
+                (encodable(owner.name), owner.version and encodable(owner.version)) if owner else (None, None)
+            )
+            holdings.append(Holding(name, version, sum(entry.size for entry in entries), entries))
+    return Inventory(encodable(environment.label), holdings)
+
+
+def _entry(scene: Scene, file: NativeFile, binary: Binary) -> Entry:
+    return Entry(
+        encodable(scene.environment.relative_path(file.path)),
+        encodable(scene.environment.short_path(file.path)),
+        file.type,
+        binary.size,
+        binary.soname and encodable(binary.soname),
+        encodable(scene.knowledge.family_of(file.name).name) if file.type == "library" else None,
+    )

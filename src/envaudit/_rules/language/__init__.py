@@ -1,0 +1,1 @@
+"""Compiles the YAML of a rule into conditions and templates."""

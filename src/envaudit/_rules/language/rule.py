@@ -1,0 +1,119 @@
+"""One rule, compiled from its YAML."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import filter as matching
+
+from msgspec import Struct
+
+from envaudit._model.report import SEVERITIES, Severity
+from envaudit._rules.language.conditions import Condition, compile_condition
+from envaudit._rules.language.examples import Example, read_examples
+from envaudit._rules.language.templates import Template, Use
+from envaudit._rules.language.yaml_nodes import Node
+from envaudit._rules.subjects.base import Subject
+from envaudit._rules.subjects.failure import CAUSES, failure_subject
+from envaudit._rules.subjects.registry import LOAD_FAILURE, SUBJECTS
+
+KEYS = ("id", "description", "severity", "for", "match", "unless", "message", "details", "fix", "tests")
+ID = re.compile(r"[\w.-]+(/[\w.-]+)*", re.ASCII)
+
+
+class Line(Struct, frozen=True):
+    """A message, a detail or a fix. An entry of a list is left out if one of its placeholders has no value."""
+
+    text: Template
+    when: Condition | None = None
+    label: str = ""
+    command: Template | None = None
+    always: bool = False
+
+
+class Rule(Struct, frozen=True, eq=False):
+    id: str
+    description: str | None
+    subject: Subject
+    match: Condition
+    unless: Condition | None
+    severities: Sequence[tuple[Severity, Condition | None]]  # the first that holds
+    messages: Sequence[Line]  # likewise
+    details: Sequence[Line]
+    fixes: Sequence[Line]
+    examples: Sequence[Example]
+    source: Node
+
+
+def compile_rule(node: Node) -> Rule:
+    keys = node.mapping(KEYS, required=("id", "severity", "for", "match", "message"))
+    rule_id = keys["id"].text()
+    if not ID.fullmatch(rule_id):
+        keys["id"].fail(
+            f"{rule_id!r} is not an id; use letters, digits, '-', '_', '.' and '/', as in acme/no-openssl-1"
+        )
+    subject = _narrowed(SUBJECTS[keys["for"].choice(SUBJECTS, "subject")], keys["match"])
+    messages = _lines(keys["message"], subject, "message")
+    if not messages or messages[-1].when:
+        keys["message"].fail("the last message must have no 'when', so that there always is one")
+    return Rule(
+        rule_id,
+        keys["description"].text().strip() if "description" in keys else None,
+        subject,
+        compile_condition(keys["match"], subject),
+        _unless(keys["unless"], subject) if "unless" in keys else None,
+        _severities(keys["severity"], subject),
+        messages,
+        _lines(keys["details"], subject, "detail") if "details" in keys else (),
+        _lines(keys["fix"], subject, "summary") if "fix" in keys else (),
+        read_examples(keys["tests"], SUBJECTS[subject.name]) if "tests" in keys else (),
+        node,
+    )
+
+
+def _narrowed(subject: Subject, match: Node) -> Subject:
+    if subject is not LOAD_FAILURE:
+        return subject
+    cause = match.mapping([*subject.fields, "any", "all", "not"], "field").get("cause")
+    if cause is None or any(item.is_mapping or item.is_list for item in cause.items()):
+        return subject
+    causes = [name for item in cause.items() for name in matching(CAUSES, item.text().lower())]
+    return failure_subject(causes) if causes else subject
+
+
+def _unless(node: Node, subject: Subject) -> Condition:
+    parts = [compile_condition(item, subject) for item in node.items()]
+    if node.is_mapping and not node.mapping([*subject.fields, "any", "all", "not"]):
+        node.fail("an empty 'unless' holds for everything, so the rule would match nothing")
+    return lambda record: any(part(record) for part in parts)
+
+
+def _severities(node: Node, subject: Subject) -> list[tuple[Severity, Condition | None]]:
+    if not node.is_mapping:
+        chosen = node.choice(SEVERITIES, "severity")
+        return [(severity, None) for severity in SEVERITIES if severity == chosen]
+    conditions = node.mapping(SEVERITIES, "severity")
+    if not conditions:
+        node.fail("expected at least one severity")
+    return [(level, compile_condition(conditions[level], subject)) for level in SEVERITIES if level in conditions]
+
+
+def _lines(node: Node, subject: Subject, use: Use) -> list[Line]:
+    text_key = "summary" if use == "summary" else "text"
+    other_keys = {"message": [], "detail": ["label"], "summary": ["command"]}[use]
+    lines = []
+    for item in node.items():
+        if not item.is_mapping and use != "detail":
+            lines.append(Line(Template(item, subject, use), always=not node.is_list))
+            continue
+        keys = item.mapping(
+            [text_key, "when", *other_keys], required=[text_key, *(["label"] if use == "detail" else [])]
+        )
+        lines.append(
+            Line(
+                Template(keys[text_key], subject, use),
+                compile_condition(keys["when"], subject) if "when" in keys else None,
+                keys["label"].text() if "label" in keys else "",
+                Template(keys["command"], subject, "command") if "command" in keys else None,
+                always=use == "summary" and not node.is_list,
+            )
+        )
+    return lines

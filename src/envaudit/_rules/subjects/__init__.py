@@ -1,0 +1,1 @@
+"""What a rule can be about, and the fields that it can use."""

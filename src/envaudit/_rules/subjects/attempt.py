@@ -1,0 +1,34 @@
+"""The `load-attempt` subject: a real load under `--verify` that went wrong in a way that no finding explains."""
+
+from msgspec import Struct
+
+from envaudit._diagnosis.cause import FilePath
+from envaudit._model.environment import NativeFile
+from envaudit._rules.subjects.base import Field, Location, Subject
+
+
+class Surprise(Struct, frozen=True):
+    files: tuple[NativeFile, ...]  # of one package
+    outcome: str
+    output: str
+    is_required: bool
+
+
+def _failing(surprise: Surprise) -> str:
+    file = surprise.files[0]
+    return file.owner.label if file.owner else file.name
+
+
+LOAD_ATTEMPT = Subject(
+    "load-attempt",
+    {
+        "outcome": Field("text", lambda it, _: it.outcome, choices=("failed", "crashed", "hung")),
+        "output": Field("text", lambda it, _: it.output),
+        "required": Field("flag", lambda it, _: it.is_required),
+        "failing": Field("text", lambda it, _: _failing(it)),
+        "package": Field("name", lambda it, _: it.files[0].owner and it.files[0].owner.name),
+        "files": Field("path", lambda it, _: [FilePath(file.path) for file in it.files], many=True),
+    },
+    lambda scene, causes: (),  # no scan has any: `--verify` supplies them
+    lambda it, _: Location(it.files[0].owner, [file.path for file in it.files], identity=it.outcome),
+)

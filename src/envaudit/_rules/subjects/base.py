@@ -1,0 +1,93 @@
+"""What a rule can be about: a kind of thing, with named fields that are computed on request."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.context import Scene
+from envaudit._model.package import Package
+
+# "name" is a package's name, and "packages" are other subjects.
+FieldKind = Literal["text", "name", "version", "number", "flag", "path", "symbol", "packages"]
+
+
+class Field(Struct, frozen=True):
+    kind: FieldKind
+    get: Callable[[Any, Scene], Any]  # gives a value, None, or an iterable of values
+    many: bool = False
+    choices: Sequence[str] = ()
+    # For a list that is costly in full: just the values that start with a prefix.
+    search: Callable[[Any, str], Iterable[str]] | None = None
+
+
+class Location(Struct, frozen=True):
+    """What a finding about an item points at."""
+
+    package: Package | None = None
+    files: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    related: Sequence[str] = ()
+    chain: Sequence[str] = ()
+    identity: str = ""  # tells it apart where the rest does not
+
+
+class Subject(Struct, frozen=True, eq=False):
+    name: str
+    fields: Mapping[str, Field]
+    items: Callable[[Scene, Sequence[Cause]], Iterable[Any]]
+    locate: Callable[[Any, Scene], Location]
+
+
+class Values(ABC):
+    """What a condition looks at."""
+
+    @abstractmethod
+    def values(self, name: str) -> Sequence[Any]:
+        """A field that holds one value has it in a tuple too, and one that holds none is empty."""
+
+    def starting_with(self, name: str, prefix: str) -> Iterable[Any]:
+        """At least those values that start so."""
+        return self.values(name)
+
+    def spellings(self, name: str) -> Iterable[str]:
+        """Each way to write the paths in a field."""
+        return self.values(name)
+
+
+class Record(Values):
+    """The values of an item in an environment."""
+
+    def __init__(self, subject: Subject, item: object, scene: Scene) -> None:
+        self.subject = subject
+        self.item = item
+        self.scene = scene
+        self._values: dict[str, Sequence[Any]] = {}
+
+    def values(self, name: str) -> Sequence[Any]:
+        if name not in self._values:
+            value = self.subject.fields[name].get(self.item, self.scene)
+            self._values[name] = () if value is None else (value,) if isinstance(value, str | int) else tuple(value)
+        return self._values[name]
+
+    def starting_with(self, name: str, prefix: str) -> Iterable[Any]:
+        search = self.subject.fields[name].search
+        return search(self.item, prefix) if search and name not in self._values else self.values(name)
+
+    def spellings(self, name: str) -> Iterable[str]:
+        """A path matches as the JSON report gives it, or as the text report does."""
+        key = f"{name} spelled"
+        if key not in self._values:
+            self._values[key] = [self.spell(path, way) for path in self.values(name) for way in ("relative", "short")]
+        return self._values[key]
+
+    def spell(self, path: str, way: Literal["relative", "short", "typed"]) -> str:
+        environment = self.scene.environment
+        ways = {"relative": environment.relative_path, "short": environment.short_path, "typed": environment.typed_path}
+        return ways[way](path)
+
+    @property
+    def is_for_windows(self) -> bool:
+        return self.scene.system.platform.os == "windows"

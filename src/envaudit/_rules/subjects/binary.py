@@ -1,0 +1,81 @@
+"""The `binary` subject: one native file."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from envaudit._diagnosis.cause import Cause, FilePath, Symbol
+from envaudit._diagnosis.context import Scene
+from envaudit._model.binary import Binary
+from envaudit._model.environment import NativeFile
+from envaudit._rules.subjects.base import Field, Location, Subject
+
+
+class Native(Struct, frozen=True):
+    file: NativeFile
+    binary: Binary
+
+
+def _natives(scene: Scene, causes: Sequence[Cause]) -> list[Native]:
+    return [Native(file, file.binary) for file in scene.environment.files if file.binary]
+
+
+def _imports(binary: Binary) -> list[str]:
+    return [name for group in binary.imports for name in group.names]
+
+
+def newest_version(binary: Binary, prefix: str) -> str | None:
+    matches = (re.fullmatch(rf"{prefix}_(\d[\d.]{{0,20}})", group.version or "") for group in binary.imports)
+    return highest(match[1] for match in matches if match)
+
+
+def highest(versions: Iterable[str]) -> str | None:
+    return max(versions, key=lambda text: [int(part or 0) for part in text.split(".")], default=None)
+
+
+def _cxx_abi(binary: Binary) -> str | None:
+    """By what it imports from the standard library."""
+    names = "\n".join(_imports(binary))
+    if "St3__1" in names:
+        return "libc++"
+    if "St7__cxx11" in names or "B5cxx11" in names:
+        return "new"
+    return "old" if "_ZNSs" in names or "_ZNKSs" in names else None
+
+
+BINARY = Subject(
+    "binary",
+    {
+        "path": Field("path", lambda it, _: FilePath(it.file.path)),
+        "name": Field("text", lambda it, _: it.file.name),
+        "soname": Field("text", lambda it, _: it.binary.soname),
+        "family": Field("text", lambda it, scene: scene.knowledge.family_of(it.file.name).name),
+        "type": Field("text", lambda it, _: it.file.type, choices=("module", "program", "library")),
+        "format": Field("text", lambda it, _: it.binary.format, choices=("elf", "macho", "pe")),
+        "arch": Field("text", lambda it, _: it.binary.arch),
+        "size": Field("number", lambda it, _: it.binary.size),
+        "package": Field("name", lambda it, _: it.file.owner and it.file.owner.name),
+        "package_version": Field("version", lambda it, _: it.file.owner and it.file.owner.version),
+        "installer": Field("text", lambda it, _: it.file.owner and it.file.owner.installer),
+        "needs": Field("text", lambda it, _: [need.name for need in it.binary.needs], many=True),
+        "search_paths": Field("text", lambda it, _: it.binary.search_paths, many=True),
+        "imports": Field(
+            "symbol",
+            lambda it, _: map(Symbol, sorted(_imports(it.binary))),
+            many=True,
+            search=lambda it, prefix: it.binary.imports_starting(prefix),
+        ),
+        "exports": Field(
+            "symbol",
+            lambda it, _: map(Symbol, sorted(set(it.binary.exports()))),
+            many=True,
+            search=lambda it, prefix: it.binary.exports(prefix),
+        ),
+        "glibc": Field("version", lambda it, _: newest_version(it.binary, "GLIBC")),
+        "glibcxx": Field("version", lambda it, _: newest_version(it.binary, "GLIBCXX")),
+        "cxx_abi": Field("text", lambda it, _: _cxx_abi(it.binary), choices=("new", "old", "libc++")),
+    },
+    _natives,
+    lambda it, _: Location(it.file.owner, [it.file.path]),
+)

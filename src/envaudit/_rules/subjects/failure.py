@@ -1,0 +1,109 @@
+"""The `load-failure` subject: one diagnosed root cause."""
+
+import inspect
+import posixpath
+from collections.abc import Callable, Sequence
+from typing import Any, get_args, get_origin
+
+from envaudit._diagnosis.cause import Cause, FilePath, Symbol
+from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.diagnose import cause_types
+from envaudit._model.environment import KINDS
+from envaudit._model.java import JAVACPP_FOLDER, Artifact, is_in_archive
+from envaudit._model.package import Package
+from envaudit._rules.subjects.base import Field, FieldKind, Location, Subject
+from envaudit._rules.subjects.fix_fields import FIX_FIELDS
+
+CAUSES = cause_types()
+EVIDENCE_KINDS: dict[object, FieldKind] = {bool: "flag", int: "number", FilePath: "path", Symbol: "symbol"}
+
+
+def _of_package(read: Callable[[Package], object]) -> Callable[[Cause, Scene], object]:
+    return lambda cause, _: read(cause.blame.package) if cause.blame.package else None
+
+
+def _of_provider(read: Callable[[Package], object]) -> Callable[[Cause, Scene], object]:
+    return lambda cause, _: read(cause.provider) if cause.provider else None
+
+
+def _jar(package: Package | None) -> str | None:
+    return package.file_name if isinstance(package, Artifact) else None
+
+
+def _is_conda(package: Package | None) -> bool:
+    return package is not None and package.installer == "conda"
+
+
+def _file_name(cause: Cause) -> str:
+    return posixpath.basename(cause.blame.files[0])
+
+
+COMMON_FIELDS = {
+    "cause": Field("text", lambda it, _: it.id, choices=tuple(CAUSES)),
+    "required": Field("flag", lambda it, _: it.blame.role == "required"),
+    "reached": Field("flag", lambda it, _: it.blame.role != "unreached"),
+    "proven": Field("flag", lambda it, _: it.blame.proven),
+    "failing": Field("text", lambda it, _: it.blame.package.label if it.blame.package else _file_name(it)),
+    "package": Field("name", _of_package(lambda package: package.name)),
+    "package_version": Field("version", _of_package(lambda package: package.version)),
+    "installer": Field("text", _of_package(lambda package: package.installer)),
+    "published": Field("flag", lambda it, scene: scene.is_published(it.blame.package)),
+    "file": Field("path", lambda it, _: it.blame.files[0]),
+    "file_name": Field("text", lambda it, _: _file_name(it)),
+    "files": Field("path", lambda it, _: it.blame.files, many=True),
+    "file_count": Field("number", lambda it, _: len(it.blame.files)),
+    "missing": Field("symbol", lambda it, _: it.missing, many=True),
+    "related": Field("path", lambda it, _: it.related, many=True),
+    "roots": Field("path", lambda it, _: [root for root in it.blame.roots if root not in it.blame.files], many=True),
+    "provider": Field("name", _of_provider(lambda package: package.name)),
+    "provider_version": Field("version", _of_provider(lambda package: package.version)),
+    "provider_installer": Field("text", _of_provider(lambda package: package.installer)),
+    "providing": Field("text", _of_provider(lambda package: package.label)),
+    "mixed_sources": Field("flag", lambda it, _: _is_conda(it.provider) and not _is_conda(it.blame.package)),
+    "kind": Field("text", lambda _, scene: scene.environment.kind, choices=KINDS),
+    "os": Field("text", lambda _, scene: scene.system.platform.os, choices=("linux", "macos", "windows")),
+    "platform": Field("text", lambda _, scene: scene.system.platform.name),
+    "python": Field("version", lambda _, scene: scene.environment.python and scene.environment.python.version_text),
+    "system_visible": Field("flag", lambda _, scene: scene.system.visible),
+    "search_path": Field(
+        "text",
+        lambda it, scene: (
+            (";" if scene.system.platform.os == "windows" else ":").join(getattr(it, "folders", ())) or None
+        ),
+    ),
+    "java": Field("flag", lambda it, _: any(isinstance(party, Artifact) for party in (it.blame.package, it.provider))),
+    "javacpp": Field("flag", lambda it, _: JAVACPP_FOLDER.search(it.blame.files[0]) is not None),
+    "in_archive": Field("flag", lambda it, scene: is_in_archive(scene.environment.relative_path(it.blame.files[0]))),
+    "jar": Field("text", lambda it, _: _jar(it.blame.package)),
+    "provider_jar": Field("text", lambda it, _: _jar(it.provider)),
+    "group": Field("text", lambda it, _: it.blame.package.group if isinstance(it.blame.package, Artifact) else None),
+    **FIX_FIELDS,
+}
+
+
+def evidence_fields(cause: type[Cause]) -> dict[str, Field]:
+    """A cause's own attributes, with kinds taken from their annotations."""
+    annotations = {name: hint for base in cause.__mro__ for name, hint in inspect.get_annotations(base).items()}
+    own = (name for name in cause.__struct_fields__ if name not in Cause.__struct_fields__)
+    return {name: _evidence_field(name, annotations[name]) for name in own}
+
+
+def _evidence_field(name: str, hint: Any) -> Field:
+    kind = EVIDENCE_KINDS.get(next(iter(get_args(hint)), hint), "text")
+    many = get_origin(hint) is tuple
+
+    def get(cause: Cause, _: Scene) -> object:
+        return getattr(cause, name, None)
+
+    return Field(kind, get, many)
+
+
+def _locate(cause: Cause, _: Scene) -> Location:
+    blame = cause.blame
+    return Location(blame.package, blame.files, cause.missing, cause.related, blame.chain, cause.id)
+
+
+def failure_subject(causes: Sequence[str]) -> Subject:
+    """Narrowed to some causes, so that a field of another cause is a mistake and not an empty value."""
+    fields = {name: field for cause in causes for name, field in evidence_fields(CAUSES[cause]).items()}
+    return Subject("load-failure", COMMON_FIELDS | fields, lambda _, found: found, _locate)

@@ -1,0 +1,59 @@
+"""The `library-group` subject: the copies of one family of libraries."""
+
+from envaudit._diagnosis.cause import FilePath
+from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.evidence.library_groups import LibraryGroup, library_groups
+from envaudit._model.names import library_version
+from envaudit._model.report import Duplicate
+from envaudit._model.text import encodable
+from envaudit._rules.subjects.base import Field, Location, Subject
+
+
+def _owners(group: LibraryGroup) -> list[str]:
+    return list(dict.fromkeys(file.owner.name for file in group.copies if file.owner))
+
+
+def _sizes(group: LibraryGroup) -> list[int]:
+    return [file.binary.size for file in group.copies if file.binary]
+
+
+def _versions(group: LibraryGroup) -> list[str]:
+    names = (file.name for file in group.copies)
+    return sorted(set(filter(None, map(library_version, names))))
+
+
+def duplicates(scene: Scene) -> list[Duplicate]:
+    """The families that several packages bundle, the largest first."""
+    found = [
+        Duplicate(
+            family=encodable(group.family.name),
+            copies=len(group.copies),
+            packages=list(map(encodable, _owners(group))),
+            size=sum(_sizes(group)),
+            wasted=_wasted(group),
+        )
+        for group in scene.shared(library_groups)
+        if len(_owners(group)) > 1
+    ]
+    return sorted(found, key=lambda duplicate: -duplicate.size)
+
+
+def _wasted(group: LibraryGroup) -> int:
+    return sum(_sizes(group)) - max(_sizes(group))
+
+
+LIBRARY_GROUP = Subject(
+    "library-group",
+    {
+        "family": Field("text", lambda it, _: it.family.name),
+        "copies": Field("number", lambda it, _: len(it.copies)),
+        "files": Field("path", lambda it, _: [FilePath(file.path) for file in it.copies], many=True),
+        "packages": Field("name", lambda it, _: _owners(it), many=True),
+        "package_count": Field("number", lambda it, _: len(_owners(it))),
+        "versions": Field("version", lambda it, _: _versions(it), many=True),
+        "size": Field("number", lambda it, _: sum(_sizes(it))),
+        "wasted": Field("number", lambda it, _: _wasted(it)),
+    },
+    lambda scene, _: scene.shared(library_groups),
+    lambda it, _: Location(files=[file.path for file in it.copies]),
+)

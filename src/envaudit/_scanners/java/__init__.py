@@ -1,0 +1,1 @@
+"""Finds the class paths and native files of Java programs."""

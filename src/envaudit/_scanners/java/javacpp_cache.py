@@ -1,0 +1,36 @@
+"""JavaCPP's cache: a folder for each jar, named like the jar, with what has been extracted from it."""
+
+import posixpath
+
+from envaudit._model.java import Artifact, ClassPath
+from envaudit._model.tree import Tree
+from envaudit._scanners.listing import Survey
+from envaudit._scanners.walk import native_paths
+
+
+def is_javacpp_cache(tree: Tree, path: str, names: list[str]) -> bool:
+    if path.endswith(".javacpp/cache"):
+        return True
+    folders = _jar_folders(tree, path, names)
+    is_marked = ".lock" in names or "/.javacpp" in path
+    return any(is_marked or tree.is_folder(f"{folder}/org/bytedeco") for folder in folders)
+
+
+def scan_javacpp_cache(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
+    from envaudit._scanners.java.names import coordinates
+
+    survey = Survey("javacpp-cache", path)
+    artifacts = []
+    for folder in _jar_folders(tree, path, tree.names(path)):
+        artifact = survey.owners[folder] = Artifact(folder, *coordinates(posixpath.basename(folder)))
+        artifact.listed = native_paths(tree, folder, survey.unchecked)
+        survey.paths += artifact.listed
+        artifacts.append(artifact)
+    survey.packages += artifacts
+    survey.class_paths.append(ClassPath(artifacts, is_cache=True))
+    return survey
+
+
+def _jar_folders(tree: Tree, path: str, names: list[str]) -> list[str]:
+    paths = [path] if path.endswith(".jar") else [f"{path}/{name}" for name in names if name.endswith((".jar", ".war"))]
+    return [folder for folder in paths if tree.is_folder(folder)]

@@ -1,0 +1,72 @@
+"""A conda prefix, with the packages that pip put on top of it."""
+
+import re
+
+from msgspec.structs import replace
+
+from envaudit._model.platform import Platform
+from envaudit._model.tree import Tree
+from envaudit._scanners.listing import Survey
+from envaudit._scanners.python.conda_package import CondaPackage
+from envaudit._scanners.python.distribution import Distribution
+from envaudit._scanners.python.layout import read_python, site_folders, standard_library_folders
+from envaudit._scanners.python.site_packages import add_site
+from envaudit._scanners.walk import native_paths
+
+SUBDIRS = {
+    "linux-64": Platform("linux", "x86_64", "glibc"),
+    "linux-aarch64": Platform("linux", "aarch64", "glibc"),
+    "linux-ppc64le": Platform("linux", "ppc64le", "glibc"),
+    "osx-64": Platform("macos", "x86_64"),
+    "osx-arm64": Platform("macos", "aarch64"),
+    "win-64": Platform("windows", "x86_64"),
+    "win-arm64": Platform("windows", "aarch64"),
+}
+NOT_INSTALLED = ("pkgs", "envs", "conda-bld")  # a base prefix's cache, other environments and builds
+
+
+def is_conda(tree: Tree, path: str, names: list[str]) -> bool:
+    return "conda-meta" in names
+
+
+def scan_conda(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
+    survey = Survey("conda", path)
+    packages = []
+    for name in tree.names(f"{path}/conda-meta"):
+        if name.endswith(".json"):
+            try:
+                packages.append(CondaPackage(tree, path, f"{path}/conda-meta/{name}"))
+            except (OSError, ValueError, RecursionError) as error:
+                survey.unchecked.append(f"conda-meta/{name} is not a package record: {error}")
+    survey.platform = next((SUBDIRS[found.record.subdir] for found in packages if found.record.subdir in SUBDIRS), None)
+    stated = next(
+        (re.match(r"(\d)\.(\d{1,3})", found.version or "") for found in packages if found.key == "python"), None
+    )
+    python = read_python(tree, path, (int(stated[1]), int(stated[2])) if stated else version)
+    is_for_windows = survey.platform is not None and survey.platform.os == "windows"
+    survey.python = replace(
+        python,
+        interpreter=python.interpreter
+        or (f"{path}/{'python.exe' if is_for_windows else 'bin/python'}" if stated else None),
+        import_folders=tuple(standard_library_folders(tree, python)),
+        installer=_installer(tree, path),
+    )
+    others = {f"{path}/{name}" for name in NOT_INSTALLED}
+    survey.paths = native_paths(tree, path, survey.unchecked, lambda folder, _: folder in others)
+    for site in site_folders(tree, path, python.version):
+        add_site(survey, tree, site)
+    by_alias = {alias: package for package in packages for alias in package.aliases}
+    by_pip = [
+        found
+        for found in survey.packages
+        if not (isinstance(found, Distribution) and found.key in by_alias and by_alias[found.key].installed(found))
+    ]
+    survey.packages = [*packages, *by_pip]
+    survey.owners = {folder: owner for folder, owner in survey.owners.items() if owner in by_pip}
+    return survey
+
+
+def _installer(tree: Tree, path: str) -> str:
+    """The tool that last changed the prefix."""
+    commands = re.findall(r"^# cmd: (\S+)", tree.read_text(f"{path}/conda-meta/history") or "", re.MULTILINE)
+    return next((tool for tool in ("micromamba", "mamba") if commands and tool in commands[-1][-16:]), "conda")

@@ -1,0 +1,107 @@
+"""A conda package, known by its record in conda-meta."""
+
+import hashlib
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import msgspec
+
+from envaudit._model.package import ListedFile, Package, Requirement, normalise
+from envaudit._model.tree import Tree
+from envaudit._scanners.python.distribution import METADATA_FOLDER, Distribution
+from envaudit._scanners.walk import hinted_lines, may_be_native
+
+IN_SITE = re.compile(r"site-packages/([^/]+)")
+
+
+class Record(msgspec.Struct):
+    name: str
+    version: str
+    build: str = ""
+    subdir: str = ""
+    depends: list[str] = []
+    constrains: list[str] | None = None
+    files: list[str] = []
+
+
+class PathData(msgspec.Struct):
+    path: str = msgspec.field(name="_path")
+    sha256: str | None = None
+    sha256_in_prefix: str | None = None  # installation rewrites the prefix inside some files
+    size_in_bytes: int | None = None
+
+
+class Paths(msgspec.Struct):
+    paths: list[PathData] = []
+
+
+class DetailedRecord(msgspec.Struct):
+    paths_data: Paths | None = None
+
+
+class CondaPackage(Package):
+    def __init__(self, tree: Tree, prefix: str, record_path: str) -> None:
+        self._tree, self._prefix, self._record_path = tree, prefix, record_path
+        self.record = msgspec.json.decode(tree.read_bytes(record_path), type=Record)
+        super().__init__(self.record.name, self.record.version, "conda")
+        files = "\n".join(self.record.files).replace("\\", "/")
+        self.record.files = []
+        self._site_entries = set(IN_SITE.findall(files))
+        self.metadata_folders = {name for name in self._site_entries if METADATA_FOLDER.fullmatch(name)}
+        self.aliases.update(normalise(name.partition("-")[0]) for name in self.metadata_folders)
+        self.listed = [f"{prefix}/{file}" for file in hinted_lines(files) if may_be_native(file)]
+
+    @cached_property
+    def requirements(self) -> Sequence[Requirement]:
+        """A constraint binds only if the package is installed, as an extra does."""
+        stated = [(text, "") for text in self.record.depends]
+        stated += [(text, "extra == 'constraint'") for text in self.record.constrains or ()]
+        words = [([*text.split(), "", ""], marker) for text, marker in stated]
+        return [Requirement(normalise(name), _specifier(version), marker) for (name, version, *_), marker in words]
+
+    @cached_property
+    def import_names(self) -> frozenset[str]:
+        names = (name.removesuffix(".py") if name.endswith(".py") else name for name in self._site_entries)
+        return frozenset(name for name in names if name.isidentifier() and name != "__pycache__")
+
+    @cached_property
+    def sources(self) -> Sequence[str]:
+        if not self._site_entries:
+            return ()
+        try:
+            files = msgspec.json.decode(self._tree.read_bytes(self._record_path), type=Record).files
+        except (OSError, ValueError):
+            return ()
+        return [f"{self._prefix}/{file}".replace("\\", "/") for file in files if file.endswith(".py")]
+
+    @cached_property
+    def checksums(self) -> Mapping[str, ListedFile]:
+        try:
+            paths = msgspec.json.decode(self._tree.read_bytes(self._record_path), type=DetailedRecord).paths_data
+        except (OSError, ValueError, RecursionError):
+            return {}
+        return {
+            f"{self._prefix}/{data.path}": ListedFile(data.sha256_in_prefix or data.sha256, data.size_in_bytes)
+            for data in (paths.paths if paths else ())
+        }
+
+    def installed(self, distribution: Distribution) -> bool:
+        """Whether this package put the distribution there, and no other installer has replaced it."""
+        if posixpath.basename(distribution.folder) not in self.metadata_folders:
+            return False
+        if distribution.installer in (None, "conda"):
+            return True
+        # Some recipes leave pip's name in the file.
+        marker = f"{distribution.folder}/INSTALLER"
+        listed = self.checksums.get(marker)
+        try:
+            digest = hashlib.sha256(self._tree.read_bytes(marker)).hexdigest()
+        except OSError:
+            return False
+        return listed is not None and listed.sha256 in (None, digest)
+
+
+def _specifier(version: str) -> str:
+    return f"=={version}" if version[:1].isdigit() else version.strip("*") and version

@@ -1,0 +1,168 @@
+"""A Python distribution in a site-packages folder, known by its dist-info or egg-info."""
+
+import base64
+import binascii
+import csv
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+import msgspec
+
+from envaudit._model.package import ListedFile, Package, Requirement
+from envaudit._model.tree import Tree
+from envaudit._scanners.python.requirement_text import read_requirement
+from envaudit._scanners.walk import hinted_lines, may_be_native, walk
+
+if TYPE_CHECKING:
+    from importlib_metadata import Distribution as Metadata
+
+METADATA_FOLDER = re.compile(r"(?P<name>[^-]+)(?:-(?P<version>[^-]+))?(?:-.*)?\.(?:dist|egg)-info", re.IGNORECASE)
+REQUIRES = re.compile(r"^Requires-Dist:(.*(?:\n[ \t].*)*)", re.IGNORECASE | re.MULTILINE)
+
+
+class DirectUrl(msgspec.Struct):
+    url: str
+    dir_info: dict[str, bool] = {}
+    vcs_info: dict[str, str] = {}
+
+
+class Distribution(Package):
+    def __init__(self, tree: Tree, folder: str, name: str, version: str | None) -> None:
+        self._tree = tree
+        self.folder = folder
+        self.site = posixpath.dirname(folder)
+        self.source_folders: list[str] = []  # where its code is, if the record does not list it
+        installer = (self._text("INSTALLER") or "").strip().lower().partition(" ")[0]
+        super().__init__(name.replace("_", "-"), version or self._stated_version(), installer or None)
+        self.listed = [path for path, _ in self._rows(hinted_lines(self._record())) if may_be_native(path)]
+
+    @cached_property
+    def requirements(self) -> Sequence[Requirement]:
+        return list(filter(None, map(read_requirement, self._stated_requirements())))
+
+    @cached_property
+    def import_names(self) -> frozenset[str]:
+        lines = self._record().split("\n")
+        tops = {line.partition(",")[0].partition("/")[0] for line in lines if ".py" in line or ".so" in line}
+        names = {top.partition(".")[0] for top in tops if not top.endswith((".libs", "-info"))}
+        names.update((self._text("top_level.txt") or "").split())
+        names.update(posixpath.basename(folder) for folder in self.source_folders)
+        return frozenset(name for name in names if name.isidentifier() and name != "__pycache__")
+
+    @cached_property
+    def sources(self) -> Sequence[str]:
+        lines = [line for line in self._record().split("\n") if ".py" in line and ".pyc," not in line]
+        listed = [path for path, _ in self._rows(lines) if path.endswith(".py")]
+        return listed + python_files(self._tree, self.source_folders)
+
+    @cached_property
+    def checksums(self) -> Mapping[str, ListedFile]:
+        return {path: _listed_file(*row[1:3]) for path, row in self._rows(hinted_lines(self._record()))}
+
+    @cached_property
+    def wheel_tags(self) -> Sequence[str]:
+        return re.findall(r"^Tag:[ \t]*(\S+)", self._text("WHEEL") or "", re.MULTILINE)
+
+    @cached_property
+    def origin(self) -> Sequence[str]:
+        try:
+            direct = msgspec.json.decode(self._tree.read_bytes(f"{self.folder}/direct_url.json"), type=DirectUrl)
+        except (OSError, ValueError, RecursionError):
+            return ()
+        if direct.vcs_info:
+            return [f"{direct.vcs_info.get('vcs')}+{direct.url}@{direct.vcs_info.get('commit_id')}"]
+        if not direct.url.startswith("file:///"):
+            return [direct.url] if direct.url[:1].isalpha() else ()
+        path = unquote(direct.url.removeprefix("file://"))
+        return ["--editable", path] if direct.dir_info.get("editable") else [path]
+
+    @property
+    def has_record(self) -> bool:
+        return self._tree.is_file(f"{self.folder}/RECORD")
+
+    def lists(self, name: str) -> bool:
+        """Whether it installed this file at the top of site-packages."""
+        return f"\n{name}," in f"\n{self._text('RECORD')}"
+
+    def _text(self, name: str) -> str | None:
+        return self._tree.read_text(f"{self.folder}/{name}")
+
+    def _record(self) -> str:
+        return (self._text("RECORD") or "").replace("\\", "/").replace("\r", "\n")
+
+    def _rows(self, lines: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+        try:
+            for row in csv.reader(lines):
+                if row:
+                    path = row[0] if row[0].startswith("/") else f"{self.site.rstrip('/')}/{row[0]}"
+                    yield posixpath.normpath(path), row
+        except csv.Error:
+            return
+
+    def _stated_version(self) -> str | None:
+        found = re.search(r"^Version:[ \t]*(\S+)", self._text("METADATA") or self._text("PKG-INFO") or "", re.MULTILINE)
+        return found[1] if found else None
+
+    def _stated_requirements(self) -> list[str]:
+        # A wheel's headers are simple, and a full parser takes longer to import than to run.
+        headers = (self._text("METADATA") or "").replace("\r\n", "\n").partition("\n\n")[0]
+        if headers:
+            return [" ".join(text.split()) for text in REQUIRES.findall(headers)]
+        try:
+            return self._metadata().requires or []
+        except (OSError, ValueError, TypeError):
+            return []
+
+    def _metadata(self) -> "Metadata":
+        import importlib_metadata
+
+        read = self._text
+
+        class InTree(importlib_metadata.Distribution):
+            def read_text(self, filename: str) -> str | None:
+                return read(filename)
+
+            def locate_file(self, path: object) -> importlib_metadata.SimplePath:
+                raise NotImplementedError
+
+        return InTree()
+
+
+class UnlistedPackage(Package):
+    """A top-level package whose metadata is gone, as in many slimmed deployments."""
+
+    def __init__(self, tree: Tree, folder: str) -> None:
+        super().__init__(posixpath.basename(folder), None, None)
+        self._tree = tree
+        self._folder = folder
+
+    @property
+    def import_names(self) -> frozenset[str]:
+        return frozenset({self.name})
+
+    @cached_property
+    def sources(self) -> Sequence[str]:
+        return python_files(self._tree, [self._folder])
+
+
+def read_distributions(tree: Tree, site: str) -> list[Distribution]:
+    found = filter(None, map(METADATA_FOLDER.fullmatch, tree.names(site)))
+    return [Distribution(tree, f"{site}/{match[0]}", match["name"], match["version"]) for match in found]
+
+
+def python_files(tree: Tree, folders: Iterable[str]) -> list[str]:
+    listings = (listing for top in folders for listing in walk(tree, top, []))
+    return [f"{folder}/{name}" for folder, entries in listings for name in sorted(entries) if name.endswith(".py")]
+
+
+def _listed_file(checksum: str = "", size: str = "") -> ListedFile:
+    algorithm, _, digest = checksum.partition("=")
+    try:
+        sha256 = base64.urlsafe_b64decode(digest + "==").hex() if algorithm == "sha256" else None
+    except (binascii.Error, ValueError):
+        sha256 = None
+    return ListedFile(sha256, int(size) if size.isdecimal() and len(size) < 20 else None)

@@ -1,0 +1,54 @@
+"""Virtual environments made by venv, virtualenv or uv."""
+
+import posixpath
+import re
+
+from msgspec.structs import replace
+
+from envaudit._model.tree import Tree
+from envaudit._scanners.listing import Survey
+from envaudit._scanners.python.layout import library_folders, read_python, site_folders
+from envaudit._scanners.python.site_packages import add_site
+from envaudit._scanners.walk import native_paths
+
+
+def is_venv(tree: Tree, path: str, names: list[str]) -> bool:
+    return "pyvenv.cfg" in names or ("bin" in names and "lib" in names and _legacy_marker(tree, path) is not None)
+
+
+def scan_venv(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
+    settings = _read_settings(tree, path)
+    stated = re.match(r"(\d{1,3})\.(\d{1,3})", settings.get("version_info") or settings.get("version") or "")
+    python = read_python(tree, path, (int(stated[1]), int(stated[2])) if stated else version)
+    is_for_windows = tree.is_folder(f"{path}/Scripts")
+    python = replace(
+        python,
+        interpreter=python.interpreter or f"{path}/{'Scripts/python.exe' if is_for_windows else 'bin/python'}",
+        home=tree.parse(settings.get("home", "")),
+        installer="uv" if "uv" in settings else "pip",
+    )
+    survey = Survey("venv", path, python)
+    survey.paths = native_paths(tree, path, survey.unchecked)
+    sites = site_folders(tree, path, python.version)
+    # Python's own default is true, though every tool writes the key.
+    if settings.get("include-system-site-packages", "true").lower() == "true" and python.home:
+        sites += site_folders(
+            tree, python.home if is_for_windows else posixpath.dirname(python.home.rstrip("/")), python.version
+        )
+    for site in sites:
+        add_site(survey, tree, site)
+    return survey
+
+
+def _read_settings(tree: Tree, path: str) -> dict[str, str]:
+    if marker := _legacy_marker(tree, path):
+        isolated = tree.is_file(f"{posixpath.dirname(marker)}/no-global-site-packages.txt")
+        home = f"{(tree.read_text(marker) or '').strip()}/bin"
+        return {"home": home, "include-system-site-packages": str(not isolated)}
+    lines = (line.partition("=") for line in (tree.read_text(f"{path}/pyvenv.cfg") or "").splitlines())
+    return {key.strip().lower(): value.strip() for key, equals, value in lines if equals}
+
+
+def _legacy_marker(tree: Tree, path: str) -> str | None:
+    """virtualenv before version 20 wrote this file instead of pyvenv.cfg."""
+    return next(filter(tree.is_file, (f"{folder}/orig-prefix.txt" for folder in library_folders(tree, path))), None)

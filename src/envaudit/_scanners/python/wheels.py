@@ -1,0 +1,125 @@
+"""Wheels before they are installed, laid out together as an installer would."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from envaudit._model.environment import Python
+from envaudit._model.errors import EnvauditError
+from envaudit._model.package import normalise
+from envaudit._model.platform import Platform, tagged_platforms
+from envaudit._scanners.listing import Survey
+from envaudit._scanners.python.site_packages import add_site
+from envaudit._scanners.walk import native_paths
+from envaudit._sources.archives import ArchiveTree
+
+WHEEL_NAME = re.compile(
+    r"(?P<name>[^-]+)-[^-]+(-\d[^-]*)?-[^-]+-(?P<abi>[^-]+)-(?P<platforms>[^-]+)\.whl", re.IGNORECASE
+)
+DATA_FOLDER = re.compile(r"[^/]+\.data/(purelib|platlib|scripts|data|headers)/")
+SITE = "lib/python/site-packages/"
+DATA_PLACES = {"purelib": SITE, "platlib": SITE, "scripts": "bin/", "data": "", "headers": "include/"}
+
+PythonBuild = tuple[tuple[int, int], bool]  # the version, and whether it is free-threaded
+
+
+class Wheel(Struct, frozen=True):
+    path: str
+    project: str
+    platforms: frozenset[Platform]  # none for a pure wheel
+    python: PythonBuild | None  # None if it is for any
+
+
+def scan_wheels(
+    tree: ArchiveTree, target: str, paths: Sequence[str], platform: Platform | None, python: tuple[int, int] | None
+) -> Iterator[Survey]:
+    """A survey for each set of wheels that could be installed together."""
+    wheels = [_wheel(path) for path in sorted(paths, reverse=True)]
+    # A wheelhouse serves several platforms. Only if none of its wheels suits the one asked for is that the finding.
+    suited = [wheel for wheel in wheels if _suits(wheel, platform, python)]
+    if not any(wheel.platforms for wheel in suited) and any(wheel.platforms for wheel in wheels):
+        yield from (
+            _survey(
+                tree, target, number, [wheel], platform or min(wheel.platforms, key=str, default=None), wheel.python
+            )
+            for number, wheel in enumerate(wheels)
+        )
+        return
+    sets = [
+        (where, build, members)
+        for where, build in _settings(suited, platform)
+        for members in _installable(suited, where, build)
+    ]
+    for number, (where, build, members) in enumerate(sets):
+        yield _survey(tree, target, number, members, where, build)
+
+
+def _wheel(path: str) -> Wheel:
+    found = WHEEL_NAME.fullmatch(posixpath.basename(path))
+    if found is None:
+        raise EnvauditError(f"{posixpath.basename(path)} is not named like a wheel, so its platform is unknown")
+    abi = re.match(r"cp(\d)(\d{1,3})(t?)", found["abi"])
+    platforms = tagged_platforms(found["platforms"])
+    return Wheel(path, normalise(found["name"]), platforms, ((int(abi[1]), int(abi[2])), bool(abi[3])) if abi else None)
+
+
+def _suits(wheel: Wheel, platform: Platform | None, python: tuple[int, int] | None) -> bool:
+    is_for_platform = platform is None or not wheel.platforms or platform in wheel.platforms
+    return is_for_platform and (python is None or wheel.python is None or wheel.python[0] == python)
+
+
+def _settings(wheels: Sequence[Wheel], asked: Platform | None) -> Iterator[tuple[Platform | None, PythonBuild | None]]:
+    claimed = sorted({platform for wheel in wheels for platform in wheel.platforms}, key=lambda platform: platform.name)
+    for platform in [asked] if asked or not claimed else claimed:
+        builds = sorted({wheel.python for wheel in wheels if wheel.python and platform in wheel.platforms})
+        yield from ((platform, build) for build in builds) if builds else [(platform, None)]
+
+
+def _installable(
+    wheels: Sequence[Wheel], platform: Platform | None, build: PythonBuild | None
+) -> Iterator[list[Wheel]]:
+    """One wheel of each project. Of several releases we cannot know which goes with which, so each is taken alone."""
+    releases = defaultdict(list)
+    for wheel in wheels:
+        if _suits(wheel, platform, None) and wheel.python in (None, build):
+            releases[wheel.project].append(wheel)
+    if single := [found[0] for found in releases.values() if len(found) == 1]:
+        yield single
+    yield from ([wheel] for found in releases.values() if len(found) > 1 for wheel in found)
+
+
+def _survey(
+    tree: ArchiveTree,
+    target: str,
+    number: int,
+    wheels: list[Wheel],
+    platform: Platform | None,
+    build: PythonBuild | None,
+) -> Survey:
+    prefix = f"{target}.{number}!"
+    version, free_threaded = build or (None, False)
+    survey = Survey("wheel", target, Python(version, free_threaded, prefix), platform)
+    moved = {}
+    for wheel in wheels:
+        try:
+            members = tree.list_archive(wheel.path)
+        except OSError as error:
+            if wheel.path == target:
+                raise EnvauditError(f"{posixpath.basename(target)} cannot be read: {error.strerror}") from None
+            survey.note_unreadable(tree, wheel.path, error)
+            continue
+        for name, member in members.items():
+            data = DATA_FOLDER.match(name)
+            path = tree.mount(prefix, DATA_PLACES[data[1]] + name[data.end() :] if data else SITE + name, member)
+            survey.spellings[path] = f"{wheel.path}!/{name}"
+            moved[f"{prefix}/{SITE}{name}"] = path
+    site = f"{prefix}/{SITE}".rstrip("/")
+    survey.path = prefix  # so that the site counts as inside
+    survey.paths = native_paths(tree, prefix, survey.unchecked)
+    for distribution in add_site(survey, tree, site):
+        distribution.listed = [moved.get(path, path) for path in distribution.listed]
+    survey.path = target
+    return survey

@@ -1,0 +1,1 @@
+"""Simulates the JVM as the program that loads native files."""

@@ -1,0 +1,1 @@
+"""Simulates the Python interpreter as the program that loads native files."""

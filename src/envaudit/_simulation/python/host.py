@@ -1,0 +1,55 @@
+"""The interpreter as the host program, with what it has loaded."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from envaudit._loaders.loader import Loader
+from envaudit._model.binary import Binary
+from envaudit._model.environment import Environment
+from envaudit._model.load import Failure, Load, Process
+from envaudit._simulation.host_program import assumed_process, without_symbols
+
+API_PREFIXES = ("Py", "_Py", "__Py")
+INTERPRETER_LIBRARIES = re.compile(
+    r"python\d+t?\.dll|vcruntime140(_1)?\.dll|libpython\d[\d.]*[a-z]*\.(so[\d.]*|dylib)|Python3?", re.IGNORECASE
+)
+CONDA_DLL_FOLDERS = ("Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin")
+
+
+class PythonHost:
+    def __init__(self, environment: Environment, loader: Loader) -> None:
+        self._environment = environment
+        self._loader = loader
+        self.start = self._start()
+        self.is_known = self.start is not None and not self.start.failures
+        process = self.start.process if self.start and self.is_known else self._assumed_process()
+        self.process = replace(
+            process, is_search_restricted=environment.restricts_dll_search, library_folders=self._dll_folders()
+        )
+
+    def real_failures(self, failures: Iterable[Failure]) -> list[Failure]:
+        """Without the names that an interpreter which we cannot see would supply."""
+        return list(failures) if self.is_known else without_symbols(failures, API_PREFIXES)
+
+    def _start(self) -> Load | None:
+        python, system = self._environment.python, self._environment.system
+        path = python.interpreter if python else None
+        if python and system.platform.os == "windows" and self._environment.kind == "venv":
+            path = python.home and f"{python.home}/python.exe"  # the venv's own only launches this one
+        program = system.open_binary(path) if path else None
+        if isinstance(program, Binary) and program.is_executable and program.fits(system.platform):
+            return self._loader.start(program, library_folders=self._dll_folders())
+        return None
+
+    def _assumed_process(self) -> Process:
+        is_python = self._environment.python is not None or any(file.module for file in self._environment.files)
+        return assumed_process(self._loader, INTERPRETER_LIBRARIES if is_python else None)
+
+    def _dll_folders(self) -> tuple[str, ...]:
+        """conda's Python adds these, whether or not the prefix is activated."""
+        environment = self._environment
+        if environment.kind != "conda" or environment.system.platform.os != "windows":
+            return ()
+        return tuple(f"{environment.path}/{folder}" for folder in CONDA_DLL_FOLDERS)

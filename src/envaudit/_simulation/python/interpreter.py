@@ -1,0 +1,90 @@
+"""Opens a root in the interpreter's process, after whatever would be loaded before it."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from envaudit._knowledge.facts import Knowledge
+from envaudit._loaders.loader import Loader
+from envaudit._model.binary import Binary
+from envaudit._model.environment import Environment, NativeFile
+from envaudit._model.load import Failure, Process
+from envaudit._simulation.python.host import PythonHost
+from envaudit._simulation.python.packages import PythonPackages
+from envaudit._simulation.python.preloads import PreloadFinder
+from envaudit._simulation.python.providers import Providers
+from envaudit._simulation.python.roles import Roles
+from envaudit._simulation.results import Outcome, Preload
+
+MOST_PRELOAD_ROUNDS = 64
+MOST_NESTED_ROOTS = 24
+
+
+class PythonContext:
+    def __init__(self, environment: Environment, knowledge: Knowledge, loader: Loader) -> None:
+        self._loader = loader
+        self.host = PythonHost(environment, loader)
+        self.packages = PythonPackages(environment, knowledge)
+        self.roles = Roles(environment, self.packages)
+        self.providers = Providers(environment, loader, self.host.process, self.packages, self.roles, self.judge)
+        self.finder = PreloadFinder(self.providers, knowledge)
+        self._judged: dict[NativeFile, Outcome | None] = {}
+        self._depth = 0
+        # For each sequence of preloads, the process afterwards and the failures so far.
+        self._states: dict[tuple[Preload, ...], tuple[Process, list[Failure]]] = {(): (self.host.process, [])}
+
+    def judge(self, file: NativeFile) -> Outcome | None:
+        """None for a file that cannot be opened, or whose own judging has led here."""
+        if file not in self._judged and file in self.providers.libraries and self._depth < MOST_NESTED_ROOTS:
+            self._judged[file] = None
+            self._depth += 1
+            self._judged[file] = self._settle(file)
+            self._depth -= 1
+        return self._judged.get(file)
+
+    def open(self, file: NativeFile, preloads: Sequence[Preload], lazy: bool = False) -> Outcome:
+        assert file.binary is not None
+        load = self._loader.open(self.after(preloads), file.binary, file.path, lazy=lazy)
+        return Outcome(file, load, self.host.real_failures(load.failures), preloads=preloads)
+
+    def after(self, preloads: Sequence[Preload]) -> Process:
+        return self._state(tuple(preloads))[0]
+
+    def _settle(self, file: NativeFile) -> Outcome:
+        outcome = self.open(file, [])
+        for _ in range(MOST_PRELOAD_ROUNDS):
+            preloads = list(dict.fromkeys([*outcome.preloads, *self.finder.find(outcome)]))
+            if len(preloads) == len(outcome.preloads) or self._is_loaded_by(preloads, file):
+                break
+            outcome = self.open(file, preloads)
+        if self._is_bound_lazily(outcome):
+            outcome = self.open(file, outcome.preloads, lazy=True)
+        # A library that was loaded earlier, and failed then, fails this root too.
+        _, earlier = self._state(tuple(outcome.preloads))
+        outcome.failures = [
+            *(failure for failure in earlier if failure.image in outcome.load.closure),
+            *outcome.failures,
+        ]
+        return outcome
+
+    def _is_loaded_by(self, preloads: Sequence[Preload], file: NativeFile) -> bool:
+        """A root's failures show only in the load that first maps it."""
+        return any(image.binary is file.content for image in self.after(preloads).images.values())
+
+    def _is_bound_lazily(self, outcome: Outcome) -> bool:
+        """A package can ask Python to import its modules without binding their calls."""
+        file = outcome.file
+        if not file.module or not outcome.missing_symbols:
+            return False
+        return any(call.is_lazy and self.packages.runs_before(call, file) for call in self.packages.own_calls(file))
+
+    def _state(self, preloads: tuple[Preload, ...]) -> tuple[Process, list[Failure]]:
+        if preloads not in self._states:
+            (process, failures), last = self._state(preloads[:-1]), preloads[-1]
+            if last.is_folder:
+                process = replace(process, library_folders=(*process.library_folders, last.path))
+            elif isinstance(binary := self._loader.system.open_binary(last.path), Binary):
+                load = self._loader.open(process, binary, last.path, is_global=last.is_global)
+                process, failures = load.process, failures + self.host.real_failures(load.failures)
+            self._states[preloads] = process, failures
+        return self._states[preloads]

@@ -1,0 +1,113 @@
+"""What the installed packages are to each other, and to their own binaries."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+from itertools import combinations
+
+from envaudit._knowledge.facts import Knowledge
+from envaudit._model.environment import Environment, NativeFile
+from envaudit._model.names import leaf
+from envaudit._model.package import Package, Requirement, normalise
+from envaudit._python_source.loader_calls import LoaderCall, LoaderCalls, passes_name_to_a_call
+from envaudit._python_source.package_code import PackageCode
+from envaudit._python_source.timing import may_run_before
+
+MOST_PACKAGES_IN_MEMORY = 2
+
+
+class PythonPackages:
+    def __init__(self, environment: Environment, knowledge: Knowledge) -> None:
+        self._environment = environment
+        self._knowledge = knowledge
+        self._code: dict[Package, PackageCode] = {}
+        self._in_memory: list[PackageCode] = []  # those whose source text is kept
+        self._timings: dict[tuple[LoaderCall, NativeFile], bool] = {}
+        self.run_at_start = [package for package in environment.packages if package.startup_files]
+        self.dependencies = cache(self._dependencies)
+        self.calls = cache(self._calls)
+        self.main_binary = cache(self._main_binary)
+
+    def code(self, package: Package) -> PackageCode:
+        if package not in self._code:
+            self._code[package] = PackageCode(self._environment, package)
+        code = self._code[package]
+        if code not in self._in_memory:
+            self._in_memory.append(code)
+            if len(self._in_memory) > MOST_PACKAGES_IN_MEMORY:
+                self._in_memory.pop(0).release()
+        return code
+
+    def satisfying(self, requirement: Requirement) -> Package | None:
+        """The installed package of that name, or its twin: `tensorflow-cpu` serves a plugin of `tensorflow`."""
+        if package := self._environment.package_named(requirement.name):
+            return package
+        framework = self._knowledge.framework_of(requirement.name)
+        twins = (
+            self._environment.package_named(normalise(name))
+            for name in ((framework.name, *framework.twins) if framework else ())
+        )
+        import_name = requirement.name.replace("-", "_")
+        namesakes = (
+            other
+            for other in self._by_name_part.get(requirement.name, ())
+            if import_name in map(str.lower, other.import_names)
+        )
+        return next(filter(None, twins), None) or next(namesakes, None)
+
+    @cached_property
+    def _by_name_part(self) -> dict[str, list[Package]]:
+        """`intel-tensorflow-avx` is found under `intel`, `intel-tensorflow`, `tensorflow` and so on."""
+        found = defaultdict(list)
+        for package in filter(self._environment.files_of, self._environment.packages):
+            words = package.key.split("-")[:8]
+            for start, end in combinations(range(len(words) + 1), 2):
+                found["-".join(words[start:end])].append(package)
+        return found
+
+    def imports_package(self, package: Package, other: Package) -> bool:
+        code = self.code(package)
+        return any(any(code.importers_of(name)) for name in other.import_names - package.import_names)
+
+    def runs_before(self, call: LoaderCall, file: NativeFile) -> bool:
+        """Whether a call of the file's own package may run before the file is loaded."""
+        if file.owner is None:
+            return False
+        if (call, file) not in self._timings:
+            self._timings[call, file] = may_run_before(self.code(file.owner), call, file.module)
+        return self._timings[call, file]
+
+    def own_calls(self, file: NativeFile) -> Iterable[LoaderCall]:
+        return self.calls(file.owner) if file.owner else ()
+
+    def is_passed_to_a_wrapper(self, package: Package, file: NativeFile) -> bool:
+        return passes_name_to_a_call(self.code(package), file.name)
+
+    def _main_binary(self, package: Package) -> NativeFile | None:
+        """Its only module or, if it has none, the only library that none of its others needs."""
+        files = self._environment.files_of(package)
+        if modules := [file for file in files if file.module]:
+            return modules[0] if len(modules) == 1 else None
+        platform = self._environment.system.platform
+        needed = {leaf(need.name).lower() for file in files if file.binary for need in file.binary.needs}
+        libraries = [file for file in files if not (file.binary and file.binary.is_executable)]
+        fitting = [file for file in libraries if file.binary is None or file.binary.fits(platform)]
+        tops = [file for file in fitting or libraries if needed.isdisjoint(leaf(path).lower() for path in file.paths)]
+        return tops[0] if len(tops) == 1 else None
+
+    def _calls(self, package: Package) -> Iterable[LoaderCall]:
+        return LoaderCalls(self.code(package))
+
+    def _dependencies(self, package: Package, extras: bool = True) -> Sequence[Package]:
+        """The nearest first. Only the package's own extras count: those of its dependencies reach half the world."""
+        found = {package: None}
+        pending = [package]
+        while pending:
+            current = pending.pop(0)
+            for requirement in current.requirements:
+                if requirement.is_extra and not (extras and current is package):
+                    continue
+                if (dependency := self.satisfying(requirement)) and dependency not in found:
+                    found[dependency] = None
+                    pending.append(dependency)
+        return list(found)[1:]

@@ -1,0 +1,58 @@
+"""What came of loading an environment's binaries as its processes would."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from envaudit._loaders.loader import Loader
+from envaudit._model.environment import Environment, NativeFile, Role
+from envaudit._model.load import Failure, Load, MissingLibrary, MissingSymbols, Process
+from envaudit._simulation.python.packages import PythonPackages
+from envaudit._simulation.python.roles import Roles
+
+
+class Rescue(Struct, frozen=True):
+    """A root that fails alone loads after a module of an unrelated package, which brings a library."""
+
+    module: NativeFile
+    library: str
+
+
+class Outcome(Struct, eq=False):
+    """The load of one root, after all that is loaded before it."""
+
+    file: NativeFile
+    load: Load
+    failures: Sequence[Failure]
+    # Telling required from optional means reading source, so it is done only for a root that fails.
+    role: Role = "optional"
+    preloads: Sequence["Preload"] = ()
+    may_be_preloaded: bool = False  # by a loader call whose path we cannot work out
+    rescue: Rescue | None = None
+
+    @property
+    def missing_libraries(self) -> list[str]:
+        return [failure.name for failure in self.failures if isinstance(failure, MissingLibrary)]
+
+    @property
+    def missing_symbols(self) -> list[str]:
+        return [name for failure in self.failures if isinstance(failure, MissingSymbols) for name in failure.symbols]
+
+
+class Preload(Struct, frozen=True):
+    """Something that happens in the process before a root is opened."""
+
+    path: str
+    is_global: bool = False
+    is_folder: bool = False  # added to the search path
+
+
+class Judgement(Struct, frozen=True, eq=False):
+    environment: Environment
+    loader: Loader
+    packages: PythonPackages
+    roles: Roles
+    after: Callable[[Sequence[Preload]], Process]  # the host program's process once these have happened
+    real_failures: Callable[[Iterable[Failure]], list[Failure]]  # without what the host program would supply
+    outcomes: Sequence[Outcome]
+    unloadable: Mapping[NativeFile, Role]  # modules and named files that are damaged or do not fit

@@ -1,0 +1,1 @@
+"""Reads a container image archive as one file tree, without unpacking it."""

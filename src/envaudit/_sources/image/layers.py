@@ -1,0 +1,180 @@
+"""A file tree made by applying tar archives in turn, by the rules of the OCI's layer.md. Nothing is extracted."""
+
+import errno
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from envaudit._model.tree import MOST_LINKS, Entry, Kind, Tree
+from envaudit._sources.image import limits
+from envaudit._sources.image.limits import ImageError, refuse_above
+from envaudit._sources.image.tar import Member
+
+WHITEOUT, OPAQUE = ".wh.", ".wh..wh..opq"
+
+
+class Folder:
+    __slots__ = ("children", "mode", "modified", "path_length")
+    kind: Kind = "folder"
+
+    def __init__(self, path_length: int) -> None:
+        self.children: dict[str, Folder | Member] = {}  # hard links share their member
+        self.mode = 0o755
+        self.modified = 0.0
+        self.path_length = path_length
+
+
+class LayeredTree(Tree):
+    """Apply every layer before the first lookup."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._root = Folder(0)
+        self._read_before: dict[str, Member] = {}
+        self._members = self._bytes = self._steps_taken = 0
+        self._written: dict[Folder, set[str]] = defaultdict(set)  # by this layer, and so safe from its whiteouts
+        self._emptied: set[Folder] = set()  # of all that lower layers had there
+        self._last_parent: tuple[str, Folder] | None = None
+
+    def apply(self, members: Iterable[tuple[str, Member]]) -> None:
+        for path, member in members:
+            self._count(1 + len(member.pieces or ()))
+            self._bytes += member.size
+            refuse_above(self._bytes, limits.MOST_BYTES, "bytes of files")
+            parent, name = _split(path)
+            if name.startswith(WHITEOUT):
+                self._white_out(parent, name)
+            elif name:
+                self._put(parent, name, self._linked(member.target) if member.is_hard_link else member)
+        self._written.clear()
+        self._emptied.clear()
+        self._last_parent = None
+
+    def entry(self, real_path: str) -> Entry | None:
+        node = self._node(real_path)
+        if isinstance(node, Member):
+            return Entry(node.kind, node.size, node.mode, id(node), node.modified)
+        return Entry("folder", 0, node.mode, None, node.modified) if node else None
+
+    def read_link(self, real_path: str) -> str:
+        return self._member(real_path, "link").target
+
+    def entries(self, real_path: str) -> Mapping[str, Kind]:
+        node = self._node(real_path)
+        if not isinstance(node, Folder):
+            raise OSError(errno.ENOTDIR if node else errno.ENOENT, "not a folder", real_path)
+        return {name: child.kind for name, child in node.children.items()}
+
+    def read(self, real_path: str, offset: int, size: int) -> bytes:
+        if real_path not in self._read_before:
+            self._read_before[real_path] = self._member(real_path, "file")
+        return self._read_before[real_path].read(offset, size)
+
+    def close(self) -> None:
+        """The archives belong to whoever applied them."""
+
+    def _node(self, real_path: str) -> Folder | Member | None:
+        node: Folder | Member | None = self._root
+        for name in filter(None, real_path.split("/")):
+            node = node.children.get(name) if isinstance(node, Folder) else None
+        return node
+
+    def _member(self, real_path: str, kind: Kind) -> Member:
+        node = self._node(real_path)
+        if not isinstance(node, Member) or node.kind != kind:
+            raise OSError(errno.EINVAL if node else errno.ENOENT, f"no such {kind}", real_path)
+        return node
+
+    def _count(self, members: int) -> None:
+        self._members += members
+        refuse_above(self._members, limits.MOST_MEMBERS, "members")
+
+    def _put(self, parent: str, name: str, member: Member) -> None:
+        # Members come folder by folder.
+        if self._last_parent is None or self._last_parent[0] != parent:
+            self._last_parent = parent, self._folder(parent, create=True) or self._root
+        folder = self._last_parent[1]
+        self._written[folder].add(name)
+        old = folder.children.get(name)
+        if old:
+            self._last_parent = None  # the way there may have led through what is replaced
+        if member.kind == "folder":
+            child = old if isinstance(old, Folder) else _add_folder(folder, name)
+            child.mode, child.modified = member.mode, member.modified
+        else:
+            folder.children[name] = member
+
+    def _linked(self, target: str) -> Member:
+        parent, name = _split(target)
+        folder = self._folder(parent, create=False)
+        member = folder.children.get(name) if folder else None
+        if not isinstance(member, Member):
+            raise ImageError(f"has a hard link to {target}, which is not one of its files")
+        return member
+
+    def _white_out(self, parent: str, marker: str) -> None:
+        self._last_parent = None
+        folder = self._folder(parent, create=False)
+        if folder is None:
+            return
+        pending = [(folder, [marker.removeprefix(WHITEOUT)] if marker != OPAQUE else self._to_empty(folder))]
+        while pending:
+            folder, names = pending.pop()
+            for name in names:
+                if name not in self._written[folder]:
+                    folder.children.pop(name, None)
+                elif isinstance(child := folder.children[name], Folder):
+                    pending.append((child, self._to_empty(child)))
+
+    def _to_empty(self, folder: Folder) -> list[str]:
+        names = [] if folder in self._emptied else list(folder.children)
+        self._emptied.add(folder)
+        return names
+
+    def _folder(self, path: str, create: bool) -> Folder | None:
+        """Follows links as under chroot: an absolute one restarts at the root, and `..` stops there."""
+        trail = [self._root]
+        pending = self._steps(path)
+        links = 0
+        while pending:
+            name, folder = pending.pop(), trail[-1]
+            child = folder.children.get(name)
+            if name == "..":
+                del trail[max(len(trail) - 1, 1) :]
+            elif isinstance(child, Member) and child.kind == "link":
+                links += 1
+                if links > MOST_LINKS:
+                    raise ImageError(f"has a member below {path}, which is a loop of links")
+                if child.target.startswith("/"):
+                    del trail[1:]
+                pending += self._steps(child.target)
+            elif name and name != ".":
+                if not isinstance(child, Folder):
+                    if not create:
+                        return None
+                    self._count(1)
+                    child = _add_folder(folder, name)
+                if create:
+                    self._written[folder].add(name)
+                trail.append(child)
+        return trail[-1]
+
+    def _steps(self, path: str) -> list[str]:
+        names = path.split("/")
+        self._steps_taken += len(names)
+        average = self._steps_taken // (self._members + limits.LONGEST_PATH)
+        refuse_above(average, limits.STEPS_PER_MEMBER, "steps along paths for the average member")
+        return names[::-1]
+
+
+def _split(path: str) -> tuple[str, str]:
+    # As container engines do, drop `..` from a name by its text, so that none leads above the root.
+    parent, _, name = posixpath.normpath("/" + path).rpartition("/")
+    return parent, name
+
+
+def _add_folder(parent: Folder, name: str) -> Folder:
+    # Through links, short names can build a path of any length.
+    folder = parent.children[name] = Folder(parent.path_length + 1 + len(name))
+    refuse_above(folder.path_length, limits.LONGEST_PATH, "bytes in a path")
+    return folder

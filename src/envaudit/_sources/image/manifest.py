@@ -1,0 +1,160 @@
+"""Finds the images in an OCI layout or the output of `docker save`, and chooses one."""
+
+import re
+from collections.abc import Iterator
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from envaudit._model.platform import Platform
+from envaudit._model.tree import Tree
+from envaudit._sources.image import limits
+from envaudit._sources.image.limits import ImageError, refuse_above
+
+T = TypeVar("T")
+
+GO_ARCHES = {"amd64": "x86_64", "arm64": "aarch64", "386": "i686", "loong64": "loongarch64"}
+DIGEST = re.compile(r"[a-z0-9+._-]+:[a-zA-Z0-9=_-]+")
+NAME_ANNOTATIONS = ("io.containerd.image.name", "org.opencontainers.image.ref.name")
+
+
+class Descriptor(Struct):
+    digest: str
+    size: int = 0
+    media_type: str = msgspec.field(name="mediaType", default="")
+    annotations: dict[str, str] | None = None
+
+    @property
+    def path(self) -> str:
+        if not DIGEST.fullmatch(self.digest):
+            raise ImageError(f"has an invalid digest, {self.digest[:80]}")
+        return "blobs/" + self.digest.replace(":", "/")
+
+
+class Manifest(Struct):
+    """Of one image, or an index of other manifests."""
+
+    manifests: list[Descriptor] | None = None
+    config: Descriptor | None = None
+    layers: list[Descriptor] | None = None
+
+
+class SavedImage(Struct, rename="pascal"):
+    """An entry of Docker's manifest.json."""
+
+    config: str
+    layers: list[str] | None
+    repo_tags: list[str] | None = None
+
+
+class Settings(Struct, rename="pascal"):
+    env: list[str] | None = None
+    working_dir: str | None = None
+
+
+class Config(Struct):
+    os: str = "unknown"
+    architecture: str = "unknown"
+    config: Settings | None = None
+
+
+class StoredImage(Struct):
+    name: str
+    config: Config
+    layers: list[str]  # real paths in the archive, the lowest first
+
+    @property
+    def arch(self) -> str:
+        return GO_ARCHES.get(self.config.architecture, self.config.architecture)
+
+
+class Catalogue:
+    def __init__(self, archive: Tree) -> None:
+        self._archive = archive
+        self._json_size = self._manifests = 0
+        self._seen: set[str] = set()
+        self._absent: list[str] = []
+
+    def is_layout(self) -> bool:
+        if self._archive.is_file("/oci-layout") and self._archive.is_file("/index.json"):
+            return True
+        try:
+            return bool(self._load("manifest.json", list[SavedImage]))  # many other programs use that name
+        except (ImageError, OSError):
+            return False
+
+    def choose(self, platform: Platform | None, default: Platform) -> StoredImage:
+        images = list(self._in_layout("index.json", "", 0)) or list(self._saved())
+        if not images:
+            raise ImageError(f"lacks {self._absent[0]}" if self._absent else "has no manifest of a container image")
+        fitting = [image for image in images if image.config.os == "linux"]
+        if platform:
+            fitting = [image for image in fitting if (platform.os, platform.arch) == ("linux", image.arch)]
+        if not fitting:
+            held = ", ".join(sorted({f"{image.config.os}-{image.arch}"[:40] for image in images}))
+            raise ImageError(f"is for {held}, not {platform.name if platform else 'Linux'}")
+        first = next((image for image in fitting if image.arch == default.arch), fitting[0])
+        # Within one index the first match counts. But to pick one of several tagged images would hide the others.
+        rivals = [image for image in fitting if image.arch == first.arch and image.name != first.name]
+        if rivals := [image for image in rivals if (image.layers, image.config) != (first.layers, first.config)]:
+            names = ", ".join(dict.fromkeys(image.name[:200] or "untagged" for image in [first, *rivals[:9]]))
+            raise ImageError(f"holds several images ({names}); save each to an archive of its own")
+        return first
+
+    def _in_layout(self, path: str, name: str, depth: int) -> Iterator[StoredImage]:
+        if path in self._seen or not (depth or self._archive.is_file(f"/{path}")):
+            return
+        self._seen.add(path)
+        manifest = self._load(path, Manifest) or Manifest()
+        # Signatures and other artifacts have a configuration of another type.
+        if manifest.config and re.search(r"^$|\.image\.(config\.)?v1\+json$", manifest.config.media_type):
+            layers = [(layer.path, layer.size) for layer in manifest.layers or ()]
+            yield from self._image(name, manifest.config.path, layers)
+        for entry in manifest.manifests or ():
+            refuse_above(depth + 1, limits.DEEPEST_INDEX, "nested indexes")
+            self._count_manifest()
+            own_name = next(filter(None, map((entry.annotations or {}).get, NAME_ANNOTATIONS)), "")
+            yield from self._in_layout(entry.path, name or own_name, depth + 1)
+
+    def _saved(self) -> Iterator[StoredImage]:
+        if self._archive.is_file("/manifest.json"):
+            for saved in self._load("manifest.json", list[SavedImage]) or ():
+                self._count_manifest()
+                name = saved.repo_tags[0] if saved.repo_tags else saved.config
+                yield from self._image(name, saved.config, [(path, 0) for path in saved.layers or ()])
+
+    def _image(self, name: str, config_path: str, layers: list[tuple[str, int]]) -> Iterator[StoredImage]:
+        """None for an attestation, or for a platform whose blobs were not saved."""
+        refuse_above(len(layers), limits.MOST_LAYERS, "layers")
+        config = self._load(config_path, Config)
+        if config and config.os != "unknown":
+            found = [real_path for path, size in layers if (real_path := self._locate(path, size))]
+            if len(found) == len(layers):
+                yield StoredImage(name, config, found)
+
+    def _count_manifest(self) -> None:
+        self._manifests += 1
+        refuse_above(self._manifests, limits.MOST_MANIFESTS, "manifests")
+
+    def _locate(self, path: str, size: int = 0) -> str | None:
+        refuse_above(len(path), limits.LONGEST_PATH, "bytes in a path")
+        # On Windows a backslash could lead out of a folder, since the tree does not take it for a separator.
+        entry = None if "\\" in path else self._archive.stat(f"/{path}")
+        if entry is None or entry.kind != "file":
+            self._absent.append(path)
+            return None
+        if entry.size < size:
+            raise ImageError(f"is cut off in {path}")
+        return self._archive.resolve(f"/{path}")
+
+    def _load(self, path: str, shape: type[T]) -> T | None:
+        real_path = self._locate(path)
+        if real_path is None or (entry := self._archive.stat(real_path)) is None:
+            return None
+        self._json_size += entry.size
+        refuse_above(self._json_size, limits.MOST_JSON, "bytes of JSON")
+        try:
+            return msgspec.json.decode(self._archive.read(real_path, 0, entry.size), type=shape)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise ImageError(f"has a garbled {path}: {error}") from None

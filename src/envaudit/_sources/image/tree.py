@@ -1,0 +1,113 @@
+"""The file system of a container image, from `docker save` or an OCI layout, as an archive or a folder."""
+
+import io
+import os
+import posixpath
+import re
+from contextlib import ExitStack, closing
+from functools import partial
+from itertools import islice
+
+from envaudit._model.errors import EnvauditError
+from envaudit._model.platform import Platform
+from envaudit._model.text import printable
+from envaudit._model.tree import Tree
+from envaudit._sources.folder import FolderTree
+from envaudit._sources.image.compression import CHUNK, decompress
+from envaudit._sources.image.layers import LayeredTree
+from envaudit._sources.image.limits import ImageError
+from envaudit._sources.image.manifest import Catalogue, Settings
+from envaudit._sources.image.spool import Spool
+from envaudit._sources.image.tar import Read, read_tar
+
+# The manifest often comes last, so the name of a blob must do in an archive that is compressed or cut off.
+IMAGE_MEMBER = re.compile(
+    r"(\./)?(oci-layout|manifest\.json|blobs/sha256(/.*)?|(sha256:)?[0-9a-f]{64}(/.*|\.json|\.tar(\.\w+)?)?)"
+)
+MEMBERS_TO_RECOGNISE = 256
+CHUNKS_TO_RECOGNISE = 16
+
+
+def is_image(path: str) -> bool:
+    if os.path.isdir(path):
+        with closing(FolderTree(path)) as folder:
+            return Catalogue(folder).is_layout()
+    if not os.path.isfile(path):
+        return False
+    try:
+        with io.FileIO(path) as file:
+            members = islice(read_tar(_plain_start(partial(_read_file, file))), MEMBERS_TO_RECOGNISE)
+            return any(IMAGE_MEMBER.fullmatch(name) for name, _ in members)
+    except (ImageError, OSError):
+        return False
+
+
+class ImageTree(LayeredTree):
+    """`platform` is one that the image must have. Without it, the processor of `default` is preferred."""
+
+    def __init__(self, path: str, platform: Platform | None, default: Platform) -> None:
+        super().__init__()
+        try:
+            with ExitStack() as opened:
+                self._spool = opened.enter_context(closing(Spool()))
+                archive = self._open_archive(path, opened)
+                image = Catalogue(archive).choose(platform, default)
+                if isinstance(archive, FolderTree):
+                    self._spool.allow(sum(entry.size for entry in map(archive.stat, set(image.layers)) if entry))
+                self._apply_layers(archive, image.layers)
+                self._opened = opened.pop_all()
+        except ImageError as error:
+            raise EnvauditError(printable(f"the image {path} {error}")) from None
+        except OSError as error:
+            raise EnvauditError(printable(f"the image {path} cannot be read: {error.strerror or error}")) from None
+        settings = image.config.config or Settings()
+        pairs = (pair.partition("=") for pair in settings.env or ())
+        self.variables = {name: value for name, equals, value in pairs if equals}
+        self.working_folder = posixpath.join("/", settings.working_dir or "")
+        self.arch = image.arch
+
+    def close(self) -> None:
+        self._opened.close()
+
+    def _open_archive(self, path: str, opened: ExitStack) -> Tree:
+        if os.path.isdir(path):
+            return opened.enter_context(closing(FolderTree(path)))
+        file = opened.enter_context(io.FileIO(path))
+        self._spool.allow(os.fstat(file.fileno()).st_size)
+        archive = LayeredTree()
+        with self._spool.unpack(partial(_read_file, file)) as read:
+            archive.apply(read_tar(read))
+        return archive
+
+    def _apply_layers(self, archive: Tree, layers: list[str]) -> None:
+        unpacked: dict[str, Read] = {}  # an image may use one layer several times
+        for number, layer in enumerate(layers, 1):
+            try:
+                if layer in unpacked:
+                    self.apply(read_tar(unpacked[layer]))
+                else:
+                    with self._spool.unpack(partial(archive.read, layer)) as unpacked[layer]:
+                        self.apply(read_tar(unpacked[layer]))
+            except ImageError as error:
+                raise ImageError(f"{error} (layer {number} of {len(layers)})") from None
+
+
+def _read_file(file: io.FileIO, offset: int, size: int) -> bytes:
+    file.seek(offset)
+    return file.read(size)
+
+
+def _plain_start(stored: Read) -> Read:
+    """All of a plain file, or the start of a compressed one."""
+    chunks = decompress(stored)
+    if chunks is None:
+        return stored
+    data = bytearray()
+    first_chunks = islice(chunks, CHUNKS_TO_RECOGNISE)
+
+    def read(offset: int, size: int) -> bytes:
+        while len(data) < min(offset + size, CHUNK) and (chunk := next(first_chunks, None)) is not None:
+            data.extend(chunk)
+        return bytes(data[offset : offset + size])
+
+    return read

@@ -1,0 +1,1 @@
+"""What a symbol's name says: C++ mangling, JNI names, and the ways in which people type them."""

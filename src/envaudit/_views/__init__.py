@@ -1,1 +1,0 @@
-"""Answers to narrower questions than a scan, from the same model."""
