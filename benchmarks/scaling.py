@@ -10,7 +10,7 @@ from benchmarks.measure import ENVAUDIT, compare, print_table
 from sample_envs.virtualenv import make_linux_venv, record
 from tests.support.elf import library, module
 
-MOST_GROWTH = 12
+MAX_GROWTH = 12
 # Each package is a copy of these files. Only the run path, the soname and the need carry its number.
 PLACEHOLDER = "00000"
 
@@ -67,8 +67,8 @@ def main() -> None:
             costs = [f"{cost.cpu:.2f} s, {cost.megabytes:.0f} MB" for cost in (small, large)]
             rows.append([state, *costs, *(f"{growth:.1f}" for growth in growths[-2:])])
     print_table(["State", *(f"{size} packages" for size in sizes), "Time ratio", "Memory ratio"], rows)
-    if max(growths) > MOST_GROWTH:
-        sys.exit(f"ten times the packages took more than {MOST_GROWTH} times as much")
+    if max(growths) > MAX_GROWTH:
+        sys.exit(f"ten times the packages took more than {MAX_GROWTH} times as much")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from envaudit._config.policy import Policy, hide_accepted, load_policy
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.diagnose import diagnose
 from envaudit._diagnosis.unchecked import unchecked
 from envaudit._knowledge.facts import Knowledge
@@ -20,7 +20,7 @@ from envaudit._model.text import encodable
 from envaudit._rules.findings import apply_rules
 from envaudit._rules.subjects.library_group import duplicates
 from envaudit._scanners.target import TargetOptions, open_target
-from envaudit._simulation.simulate import judge
+from envaudit._simulation.simulate import simulate
 
 VERIFY_TIMEOUT = 60.0
 PathLike = str | os.PathLike[str]
@@ -62,12 +62,12 @@ def audit(
 ) -> Report:
     """With a timeout, the files are also really loaded."""
     report = Report(targets=[], findings=[], fail_on=policy.fail_on, fail_on_unchecked=policy.fail_on_unchecked)
-    with judged(targets, options, policy.rule_set.knowledge, progress) as scenes:
-        for scene in scenes:
+    with simulated(targets, options, policy.rule_set.knowledge, progress) as contexts:
+        for context in contexts:
             if verify_timeout is None:
-                target, findings = describe(scene), findings_of(scene, policy)
+                target, findings = describe(context), findings_of(context, policy)
             else:
-                target, findings = _verified(scene, policy, verify_timeout)
+                target, findings = _verified(context, policy, verify_timeout)
             report.targets.append(target)
             report.findings.extend(findings)
     report.findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
@@ -77,33 +77,36 @@ def audit(
     return report
 
 
-def _verified(scene: Scene, policy: Policy, seconds: float) -> tuple[Target, list[Finding]]:
+def _verified(context: AuditContext, policy: Policy, seconds: float) -> tuple[Target, list[Finding]]:
     from envaudit._verify.verdicts import verify
 
     every_rule = policy.with_all_rules_on()
-    done, target = verify(scene, findings_of(scene, every_rule), every_rule.active_rules(()), seconds), describe(scene)
+    done, target = (
+        verify(context, findings_of(context, every_rule), every_rule.active_rules(()), seconds),
+        describe(context),
+    )
     target = replace(target, loaded=done.tried, unchecked=[*target.unchecked, *done.unchecked])
     return target, [finding for finding in done.findings if finding.rule not in policy.off]
 
 
 @contextmanager
-def judged(
+def simulated(
     targets: Sequence[str], options: TargetOptions, knowledge: Knowledge, progress: Progress | None = None
-) -> Iterator[Iterator[Scene]]:
+) -> Iterator[Iterator[AuditContext]]:
     """The environments in the targets, one at a time, each loaded as its processes would load it."""
     report_progress = progress or (lambda label, done, total: None)
 
-    def scenes() -> Generator[Scene, None, None]:
+    def contexts() -> Generator[AuditContext, None, None]:
         chosen: Sequence[str | None] = targets or [None if options.root else default_target()]
         for target in dict.fromkeys(chosen):
             advance = partial(report_progress, target or options.root or "")
             advance(0, 0)
             with open_target(target, replace(options, all_targets=targets)) as environments:
                 for environment in environments:
-                    yield Scene(judge(environment, knowledge, advance), knowledge)
+                    yield AuditContext(simulate(environment, knowledge, advance), knowledge)
 
     try:
-        with closing(scenes()) as found:
+        with closing(contexts()) as found:
             yield found
     except OSError as error:
         raise EnvauditError(
@@ -111,17 +114,17 @@ def judged(
         ) from None
 
 
-def findings_of(scene: Scene, policy: Policy) -> list[Finding]:
-    causes = diagnose(scene)
-    findings = apply_rules(policy.active_rules({cause.id for cause in causes}), scene, causes)
+def findings_of(context: AuditContext, policy: Policy) -> list[Finding]:
+    causes = diagnose(context)
+    findings = apply_rules(policy.active_rules({cause.id for cause in causes}), context, causes)
     return sorted(
         findings,
         key=lambda found: (found.package.name.lower() if found.package else "", found.rule, found.files, found.message),
     )
 
 
-def describe(scene: Scene) -> Target:
-    environment = scene.environment
+def describe(context: AuditContext) -> Target:
+    environment = context.environment
     real_files = [file for file in environment.files if not file.is_damaged("gone", "for-building")]
     return Target(
         path=encodable(environment.label),
@@ -130,8 +133,8 @@ def describe(scene: Scene) -> Target:
         python=environment.python.version_text if environment.python else None,
         packages=len({file.owner for file in real_files if file.owner}),
         binaries=len(real_files),
-        unchecked=[encodable(line) for line in unchecked(scene)],
-        duplicates=duplicates(scene),
+        unchecked=[encodable(line) for line in unchecked(context)],
+        duplicates=duplicates(context),
     )
 
 

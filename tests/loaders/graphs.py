@@ -129,6 +129,6 @@ def model_results(loader, process, steps, top):
             return [*results, None]
         process = load.process
         results.append(
-            sorted(image.binary.path for image in process.images.values() if image.binary.path.startswith(str(top)))
+            sorted(mapped.binary.path for mapped in process.mapped.values() if mapped.binary.path.startswith(str(top)))
         )
     return results

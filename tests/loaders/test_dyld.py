@@ -16,7 +16,10 @@ from tests.support.tools import tool
 
 def load(*paths, lazy=False, **variables):
     """The last of the loads. An executable is started, and the others are opened in turn."""
-    loader, process = DyldLoader(replace(system_for(PLATFORMS["macos-arm64"], variables), visible=False)), Process()
+    loader, process = (
+        DyldLoader(replace(system_for(PLATFORMS["macos-arm64"], variables), has_system_files=False)),
+        Process(),
+    )
     for path in paths:
         binary = loader.system.open_binary(str(path))
         done = loader.start(binary) if binary.is_executable else loader.open(process, binary, str(path), lazy=lazy)
@@ -26,7 +29,7 @@ def load(*paths, lazy=False, **variables):
 
 def mapped(done):
     assert done.failures == ()
-    return [image.binary.path for image in done.closure[1:]]
+    return [mapped.binary.path for mapped in done.closure[1:]]
 
 
 def test_install_names_resolve_as_delocate_resolves_them(tmp_path, monkeypatch):
@@ -49,8 +52,8 @@ def test_install_names_resolve_as_delocate_resolves_them(tmp_path, monkeypatch):
     assert len(real) > 15
     for path in [made, *real]:
         ours = {
-            name: link.image and link.image.binary.path
-            for name, link in load(path).root.links.items()
+            name: link.mapped and link.mapped.binary.path
+            for name, link in load(path).root.edges.items()
             if not link.unseen
         }
         assert ours == {
@@ -59,7 +62,7 @@ def test_install_names_resolve_as_delocate_resolves_them(tmp_path, monkeypatch):
 
 
 def test_the_run_paths_of_the_whole_chain_count_each_from_its_own_folder(tmp_path):
-    leaf = dylib(tmp_path / "app/lib/libleaf.dylib")
+    base_name = dylib(tmp_path / "app/lib/libleaf.dylib")
     middle = dylib(tmp_path / "app/plugins/libmiddle.dylib", imports={"@rpath/libleaf.dylib": []})
     program = dylib(
         tmp_path / "app/bin/tool",
@@ -67,7 +70,7 @@ def test_the_run_paths_of_the_whole_chain_count_each_from_its_own_folder(tmp_pat
         imports={"@executable_path/../plugins/libmiddle.dylib": []},
         rpaths=["@loader_path/../lib"],
     )
-    assert mapped(load(program)) == [str(middle), str(leaf)]
+    assert mapped(load(program)) == [str(middle), str(base_name)]
     assert [type(failure) for failure in load(middle).failures] == [MissingLibrary]
 
 

@@ -82,7 +82,7 @@ def test_a_file_that_the_cache_lists_must_still_be_there(tmp_path):
     def find():
         return GlibcLoader(system_for(host_platform(), root=str(tmp_path))).find(Process(), "libx.so.1")
 
-    assert find().found.rule == "ld.so.cache"
+    assert find().found.via == "ld.so.cache"
     path.unlink()
     assert find() is None
 

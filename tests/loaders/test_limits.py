@@ -14,7 +14,7 @@ pytestmark = needs_glibc
 
 
 def test_many_needs_times_many_folders_end_in_one_line(tmp_path, monkeypatch):
-    monkeypatch.setattr(loader, "MOST_SEARCH_BYTES", 1 << 20)
+    monkeypatch.setattr(loader, "MAX_SEARCH_BYTES", 1 << 20)
     runpath = ":".join(f"/absent/{number}" for number in range(2000))
     path = library(tmp_path / "libx.so", links=["liba.so", "libb.so", "libc2.so"], runpath=runpath)
     assert complaint("scan", path) == f"gave up on {path}: it needs too many libraries from too many folders"

@@ -54,12 +54,12 @@ def test_a_programs_search_path_does_not_serve_a_preload(tmp_path, real_loader):
 
 
 def test_the_path_file_lies_beside_the_loaders_folder(tmp_path, real_loader):
-    leaf = library(tmp_path / "extra/libleaf.so")
+    base_name = library(tmp_path / "extra/libleaf.so")
     (tmp_path / "lib").mkdir()
-    tool = program(tmp_path / "tool", interpreter=shutil.copy(real_loader, tmp_path / "lib"), links=[leaf])
+    tool = program(tmp_path / "tool", interpreter=shutil.copy(real_loader, tmp_path / "lib"), links=[base_name])
     assert start(tool) == [MissingLibrary]
     (tmp_path / "etc").mkdir()
-    (tmp_path / f"etc/ld-musl-{HOST_ARCH}.path").write_text(f"/absent:/other\n\n{leaf.parent}\n")
+    (tmp_path / f"etc/ld-musl-{HOST_ARCH}.path").write_text(f"/absent:/other\n\n{base_name.parent}\n")
     assert start(tool) == []
 
 
@@ -69,7 +69,7 @@ def test_even_an_empty_path_file_replaces_the_default_folders(tmp_path):
     def find():
         return MuslLoader(system_for(MUSL, root=str(tmp_path))).find(Process(), "libx.so")
 
-    assert find().found.rule == "default folder"
+    assert find().found.via == "default folder"
     (tmp_path / "etc").mkdir()
     (tmp_path / f"etc/ld-musl-{HOST_ARCH}.path").touch()
     assert find() is None
@@ -93,8 +93,8 @@ def test_a_missing_interpreter_is_a_missing_library(tmp_path):
 def test_an_unseen_system_has_musl_and_may_have_any_symbol(tmp_path):
     names = ["libc.so.6", f"libc.musl-{HOST_ARCH}.so.1", "libz.so.1", "libgomp.so.1"]
     library(tmp_path / "libx.so", links=names, calls=["puts"])
-    loader = MuslLoader(replace(system_for(MUSL, root=str(tmp_path)), visible=False))
+    loader = MuslLoader(replace(system_for(MUSL, root=str(tmp_path)), has_system_files=False))
     load = loader.open(Process(), loader.system.open_binary("/libx.so"))
-    assert [link.unseen for link in load.root.links.values()] == [True, True, True, False]
+    assert [link.unseen for link in load.root.edges.values()] == [True, True, True, False]
     library_failure, symbol_failure = load.failures
     assert (library_failure.name, symbol_failure.certain) == ("libgomp.so.1", False)

@@ -119,10 +119,10 @@ def test_the_programs_search_path_serves_what_it_opens(loads, tmp_path):
 
 
 def test_a_file_opened_by_path_answers_to_its_name_only_once_a_search_has_met_it(loads, tmp_path):
-    leaf = library(tmp_path / "lib/libleaf.so")
-    lost = library(tmp_path / "liblost.so", links=[leaf])
-    assert not loads(leaf, lost)
-    assert loads(leaf, library(tmp_path / "libfinder.so", links=[leaf], runpath="$ORIGIN/lib"), lost)
+    base_name = library(tmp_path / "lib/libleaf.so")
+    lost = library(tmp_path / "liblost.so", links=[base_name])
+    assert not loads(base_name, lost)
+    assert loads(base_name, library(tmp_path / "libfinder.so", links=[base_name], runpath="$ORIGIN/lib"), lost)
 
 
 def test_only_a_symbols_default_version_binds(loads, tmp_path):

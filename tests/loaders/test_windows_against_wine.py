@@ -85,7 +85,7 @@ def build(top, rng, way):
 
 def model_choice(top, way, program, middle, preload):
     system = system_for(PLATFORMS["windows-x86_64"], {"Path": str(top / "path")})
-    loader = WindowsLoader(replace(system, visible=False, working_folder=str(top / "working")))
+    loader = WindowsLoader(replace(system, has_system_files=False, working_folder=str(top / "working")))
     load = loader.start(system.open_binary(str(program)))
     if way != "program":
         process = replace(

@@ -17,8 +17,8 @@ MSVC = "??0Placeholder@ops@tensorflow@@QEAA@AEBVScope@2@W4DataType@2@@Z"
 
 
 def test_the_tree_shows_where_each_library_is_found_and_where_one_is_not(venv):
-    leaf = library(venv / "pkg/libs/libleaf.so", links=["libmid.so"])
-    mid = library(venv / "pkg/libs/libmid.so", links=[leaf, "libabsent.so"], runpath="$ORIGIN")
+    base_name = library(venv / "pkg/libs/libleaf.so", links=["libmid.so"])
+    mid = library(venv / "pkg/libs/libmid.so", links=[base_name, "libabsent.so"], runpath="$ORIGIN")
     module(venv / f"pkg/_ext{SUFFIX}", links=[mid], rpath="$ORIGIN/libs")
     venv.install("pkg", init="from . import _ext")
     by_path = run("tree", venv / f"pkg/_ext{SUFFIX}")

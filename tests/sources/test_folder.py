@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from envaudit._sources.folder import MOST_OPEN_FILES, FolderTree
+from envaudit._sources.folder import MAX_OPEN_FILES, FolderTree
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="these tests need POSIX links and FIFOs")
 paths = st.lists(st.sampled_from(["a", "b", "x", "y", "file", "..", "."]), min_size=1, max_size=4).map("/".join)
@@ -63,5 +63,5 @@ def test_few_files_stay_open(tmp_path):
         for number in range(50):
             (tmp_path / str(number)).write_text(str(number))
             assert tree.read_text(str(tmp_path / str(number))) == str(number)
-        assert len(os.listdir("/dev/fd")) <= before + MOST_OPEN_FILES
+        assert len(os.listdir("/dev/fd")) <= before + MAX_OPEN_FILES
     assert len(os.listdir("/dev/fd")) <= before

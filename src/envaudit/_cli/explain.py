@@ -8,7 +8,7 @@ from contextlib import suppress
 import click
 from msgspec.structs import replace
 
-from envaudit._audit import default_target, findings_of, judged
+from envaudit._audit import default_target, findings_of, simulated
 from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
 from envaudit._cli.output import emit
 from envaudit._cli.progress import progress_bar
@@ -22,7 +22,7 @@ from envaudit._reports.json import as_json
 from envaudit._scanners.target import TargetOptions
 
 LARGEST_TEXT = 4 << 20
-MOST_NAMED = 8
+MAX_NAMED = 8
 NO_ERROR = "this text holds no error of a loader or linker that envaudit knows"
 
 
@@ -54,9 +54,12 @@ def explain(
     chosen, options = (targets, options) if options.root else _with_named(clues, targets, options)
     if chosen or options.root:
         try:
-            with progress_bar() as progress, judged(chosen, options, policy.rule_set.knowledge, progress) as scenes:
-                for scene in scenes:
-                    explainer.look_at(scene, findings_of(scene, policy))
+            with (
+                progress_bar() as progress,
+                simulated(chosen, options, policy.rule_set.knowledge, progress) as contexts,
+            ):
+                for context in contexts:
+                    explainer.look_at(context, findings_of(context, policy))
         except EnvauditError:
             if targets or options.root:  # a target that we only guessed at is not the user's mistake
                 raise
@@ -81,8 +84,8 @@ def _read_input() -> str:
 def _with_named(clues: Clues, targets: Sequence[str], options: TargetOptions) -> tuple[list[str], TargetOptions]:
     """Adds the environments and the user's own binaries that the text names, if they are on this machine."""
     paths = dict.fromkeys(path for symptom in [*clues.symptoms, *clues.variants] for path in symptom.requesters)
-    files = [path for path in paths if exists_here(path) and is_native(path)][:MOST_NAMED]
-    homes = (environment_of(path) for path in [*files, *clues.frames[:MOST_NAMED]] if exists_here(path))
+    files = [path for path in paths if exists_here(path) and is_native(path)][:MAX_NAMED]
+    homes = (environment_of(path) for path in [*files, *clues.frames[:MAX_NAMED]] if exists_here(path))
     chosen = list(targets or dict.fromkeys(filter(None, homes)))
     with suppress(EnvauditError):
         chosen = chosen or [default_target()]

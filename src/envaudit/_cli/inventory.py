@@ -2,7 +2,7 @@
 
 import click
 
-from envaudit._audit import judged
+from envaudit._audit import simulated
 from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
 from envaudit._cli.output import emit
 from envaudit._config.policy import load_policy
@@ -21,7 +21,7 @@ def inventory(
     targets: tuple[str, ...], options: TargetOptions, config: str | None, rule_paths: tuple[str, ...], format_name: str
 ) -> int:
     """List the native files by package, with size, soname and family."""
-    with judged(targets, options, load_policy(config, rule_paths).rule_set.knowledge) as scenes:
-        found = [take_inventory(scene) for scene in scenes]
+    with simulated(targets, options, load_policy(config, rule_paths).rule_set.knowledge) as contexts:
+        found = [take_inventory(context) for context in contexts]
     emit(as_json({"targets": found}) if format_name == "json" else "\n".join(map(inventory_text, found)))
     return 0

@@ -2,7 +2,7 @@
 
 import click
 
-from envaudit._audit import judged
+from envaudit._audit import simulated
 from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
 from envaudit._cli.output import emit
 from envaudit._config.policy import load_policy
@@ -38,7 +38,7 @@ def symbol(
     """
     if not name.strip():
         raise EnvauditError("the symbol's name is empty")
-    with judged(targets, options, load_policy(config, rule_paths).rule_set.knowledge) as scenes:
-        searches = [find_symbol(scene, name) for scene in scenes]
+    with simulated(targets, options, load_policy(config, rule_paths).rule_set.knowledge) as contexts:
+        searches = [find_symbol(context, name) for context in contexts]
     emit(as_json({"targets": searches}) if format_name == "json" else "\n".join(map(symbol_text, searches)))
     return int(not any(search.symbols for search in searches))

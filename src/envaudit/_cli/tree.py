@@ -6,7 +6,7 @@ from contextlib import suppress
 import click
 from msgspec.structs import replace
 
-from envaudit._audit import default_target, judged
+from envaudit._audit import default_target, simulated
 from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
 from envaudit._cli.output import emit
 from envaudit._config.policy import load_policy
@@ -44,14 +44,14 @@ def tree(
     """
     if os.path.isfile(file) and not options.root:
         target, options = _around(file, target, options)
-    with judged([target] if target else [], options, load_policy(config, rule_paths).rule_set.knowledge) as scenes:
-        for scene in scenes:
-            found = files_meant(scene.environment, file)
+    with simulated([target] if target else [], options, load_policy(config, rule_paths).rule_set.knowledge) as contexts:
+        for context in contexts:
+            found = files_meant(context.environment, file)
             if len(found) > 1:
-                paths = ", ".join(scene.environment.short_path(one.path) for one in found[:5])
+                paths = ", ".join(context.environment.short_path(one.path) for one in found[:5])
                 raise EnvauditError(f"{len(found)} files fit {file}; give more of the path: {paths}")
             if found:
-                result = load_tree(scene, found[0])
+                result = load_tree(context, found[0])
                 emit(as_json(result) if format_name == "json" else tree_text(result))
                 return 0
     raise EnvauditError(f"no native file is called {file}; `envaudit list` shows those that there are")

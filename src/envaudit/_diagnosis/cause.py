@@ -18,7 +18,7 @@ class Symbol(str):
     """A raw symbol name, which messages show demangled."""
 
 
-class Words(tuple[str, ...]):
+class Command(tuple[str, ...]):
     """A command. Unlike a list, it is not joined with those of other causes."""
 
 
@@ -30,7 +30,7 @@ def symbols(items: Iterable[str]) -> tuple[Symbol, ...]:
     return tuple(map(Symbol, sorted(set(items))))
 
 
-class Blame(Struct, frozen=True):
+class Impact(Struct, frozen=True):
     """Who fails, and how much that matters."""
 
     role: Role
@@ -41,7 +41,7 @@ class Blame(Struct, frozen=True):
     roots: tuple[FilePath, ...] = ()  # the modules and programs that it breaks
 
     @property
-    def party(self) -> Hashable:
+    def owner_or_files(self) -> Hashable:
         """The package, or the files themselves if they have none."""
         return self.package or self.files
 
@@ -49,7 +49,7 @@ class Blame(Struct, frozen=True):
 class Cause(Struct, frozen=True, kw_only=True):
     id: ClassVar[str]
 
-    blame: Blame
+    impact: Impact
     provider: Package | None = None
     missing: tuple[str, ...] = ()
     related: tuple[FilePath, ...] = ()
@@ -57,8 +57,8 @@ class Cause(Struct, frozen=True, kw_only=True):
     def key(self) -> Hashable:
         """Causes with equal keys are one finding."""
         # Files without a package are not one party, so only a shared story joins them.
-        story = None if self.blame.package else self.related or self.missing
-        return self.blame.package, self.provider, self.blame.role == "unreached", story
+        story = None if self.impact.package else self.related or self.missing
+        return self.impact.package, self.provider, self.impact.role == "unreached", story
 
     @classmethod
     def merge(cls, causes: Sequence[Self]) -> Self:
@@ -69,6 +69,6 @@ class Cause(Struct, frozen=True, kw_only=True):
             for name in cls.__struct_fields__
             if type(getattr(first, name)) is tuple
         }
-        files = paths(file for cause in causes for file in cause.blame.files)
-        roots = paths(root for cause in causes for root in cause.blame.roots)
-        return replace(first, blame=replace(first.blame, files=files, roots=roots), **lists)
+        files = paths(file for cause in causes for file in cause.impact.files)
+        roots = paths(root for cause in causes for root in cause.impact.roots)
+        return replace(first, impact=replace(first.impact, files=files, roots=roots), **lists)

@@ -5,31 +5,31 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from typing import TypeVar, cast
 
-from envaudit._diagnosis.cause import Blame, Words, paths
+from envaudit._diagnosis.cause import Command, Impact, paths
 from envaudit._knowledge.facts import Knowledge
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile, Role
 from envaudit._model.names import stem
 from envaudit._model.package import Package
-from envaudit._simulation.results import Judgement
+from envaudit._simulation.results import Simulation
 
 T = TypeVar("T")
 
 
-class Scene:
-    def __init__(self, judgement: Judgement, knowledge: Knowledge) -> None:
-        self.judgement = judgement
+class AuditContext:
+    def __init__(self, simulation: Simulation, knowledge: Knowledge) -> None:
+        self.simulation = simulation
         self.knowledge = knowledge
-        self.environment = judgement.environment
-        self.system = judgement.environment.system
-        self.loader = judgement.loader
-        self.packages = judgement.packages
+        self.environment = simulation.environment
+        self.system = simulation.environment.system
+        self.loader = simulation.loader
+        self.packages = simulation.packages
         self._shared: dict[object, object] = {}
         # Searching a large library's names is slow, and many files miss the same symbol.
         self.exports = cache(lambda binary, prefix: sorted(set(binary.exports(prefix))))
         self.has_exports = cache(lambda binary, prefix: any(binary.exports(prefix)))
 
-    def shared(self, compute: "Callable[[Scene], T]") -> T:
+    def shared(self, compute: "Callable[[AuditContext], T]") -> T:
         """Something derived from the whole scene, computed once."""
         if compute not in self._shared:
             self._shared[compute] = compute(self)
@@ -73,20 +73,20 @@ class Scene:
             return False  # whoever audits a wheel is usually its maker
         return package is not None and not (package.origin and not package.origin[-1].endswith(".whl"))
 
-    def copy_command(self, source: str, target: str) -> Words:
+    def copy_command(self, source: str, target: str) -> Command:
         return self._file_command("cp", "copy", source, target)
 
-    def remove_command(self, path: str) -> Words:
+    def remove_command(self, path: str) -> Command:
         return self._file_command("rm", "del", path)
 
-    def remove_folders_command(self, folders: Sequence[str]) -> Words:
+    def remove_folders_command(self, folders: Sequence[str]) -> Command:
         return self._file_command("rm -r", "rmdir /s", *folders)
 
-    def _file_command(self, posix: str, windows: str, *paths: str) -> Words:
+    def _file_command(self, posix: str, windows: str, *paths: str) -> Command:
         typed = [self.environment.typed_path(path) for path in paths]
         if self.system.platform.os == "windows":
-            return Words((*windows.split(), *(path.replace("/", "\\") for path in typed)))
-        return Words((*posix.split(), *typed))
+            return Command((*windows.split(), *(path.replace("/", "\\") for path in typed)))
+        return Command((*posix.split(), *typed))
 
-    def blame(self, file: NativeFile, role: Role, proven: bool = True) -> Blame:
-        return Blame(role, file.owner, paths([file.path]), proven=proven)
+    def impact(self, file: NativeFile, role: Role, proven: bool = True) -> Impact:
+        return Impact(role, file.owner, paths([file.path]), proven=proven)

@@ -16,7 +16,7 @@ from envaudit._diagnosis.causes.files import (
     wrong_platform,
 )
 from envaudit._diagnosis.causes.java import (
-    class_path_builds,
+    class_path_natives,
     embedded_jvm,
     javacpp_version_mix,
     jni_method_missing,
@@ -35,16 +35,16 @@ from envaudit._diagnosis.causes.symbols import (
     version_skew,
     wheel_tags,
 )
-from envaudit._diagnosis.context import Scene
-from envaudit._diagnosis.problem import Case
-from envaudit._diagnosis.symbol_problem import Shortfall
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._model import load
 from envaudit._model.environment import ROLES
-from envaudit._simulation.results import Outcome
+from envaudit._simulation.results import RootLoad
 
 Explainer = Callable[[Any], Cause | None]
 
-FOR_SHORTFALLS: Sequence[Explainer] = (
+FOR_SYMBOLS: Sequence[Explainer] = (
     python_abi_mismatch.explain,
     runtime_too_old.explain,
     shadowed_library.explain,
@@ -67,11 +67,11 @@ EXPLAINERS: dict[type[load.Failure], Sequence[Explainer]] = {
     ),
     load.UnusableLibrary: (wrong_platform.explain, damaged_library.explain),
     load.Refusal: (executable_stack.explain, duplicate_rpath.explain, runtime_too_old.explain_refusal),
-    load.MissingVersions: FOR_SHORTFALLS,
-    load.MissingSymbols: FOR_SHORTFALLS,
+    load.MissingVersions: FOR_SYMBOLS,
+    load.MissingSymbols: FOR_SYMBOLS,
 }
 # For what no single load shows.
-CHECKS: Sequence[Callable[[Scene], Iterable[Cause]]] = (
+CHECKS: Sequence[Callable[[AuditContext], Iterable[Cause]]] = (
     missing_file.check,
     damaged_library.check,
     wrong_platform.check,
@@ -88,7 +88,7 @@ CHECKS: Sequence[Callable[[Scene], Iterable[Cause]]] = (
     runtime_too_old.check,
     missing_library.check,
     wheel_tags.check,
-    class_path_builds.check,
+    class_path_natives.check,
     embedded_jvm.check,
     jni_method_missing.check,
     javacpp_version_mix.check,
@@ -96,12 +96,12 @@ CHECKS: Sequence[Callable[[Scene], Iterable[Cause]]] = (
 )
 
 
-def diagnose(scene: Scene) -> list[Cause]:
+def diagnose(context: AuditContext) -> list[Cause]:
     groups: dict[Hashable, list[Cause]] = defaultdict(list)
-    for cause in [*_explain_failures(scene), *(cause for check in CHECKS for cause in check(scene))]:
+    for cause in [*_explain_failures(context), *(cause for check in CHECKS for cause in check(context))]:
         groups[cause.id, cause.key()].append(cause)
     for causes in groups.values():
-        causes.sort(key=lambda cause: (ROLES.index(cause.blame.role), not cause.blame.proven))
+        causes.sort(key=lambda cause: (ROLES.index(cause.impact.role), not cause.impact.proven))
     return [causes[0].merge(causes) for causes in groups.values()]
 
 
@@ -115,31 +115,33 @@ def cause_types() -> dict[str, type[Cause]]:
     return dict(sorted(found.items()))
 
 
-def _explain_failures(scene: Scene) -> Iterator[Cause]:
+def _explain_failures(context: AuditContext) -> Iterator[Cause]:
     causes: dict[Hashable, Cause | None] = {}
     # Many roots meet the same failure, and it counts as the gravest of them does.
-    for outcome in sorted(scene.judgement.outcomes, key=lambda one: (ROLES.index(one.role), one.rescue is not None)):
-        for failure in outcome.failures:
+    for root_load in sorted(
+        context.simulation.root_loads, key=lambda one: (ROLES.index(one.role), one.workaround is not None)
+    ):
+        for failure in root_load.failures:
             identity = _identity(failure)
             if identity not in causes:
-                causes[identity] = _explain(scene, outcome, failure)
-            if (cause := causes[identity]) and (outcome.role != "unreached" or cause.blame.role == "unreached"):
-                yield replace(cause, blame=replace(cause.blame, roots=paths([outcome.file.content.path])))
+                causes[identity] = _explain(context, root_load, failure)
+            if (cause := causes[identity]) and (root_load.role != "unreached" or cause.impact.role == "unreached"):
+                yield replace(cause, impact=replace(cause.impact, roots=paths([root_load.file.content.path])))
 
 
-def _explain(scene: Scene, outcome: Outcome, failure: load.Failure) -> Cause | None:
-    case: Case[load.Failure] = Case(scene, outcome, failure)
+def _explain(context: AuditContext, root_load: RootLoad, failure: load.Failure) -> Cause | None:
+    problem: LoadProblem[load.Failure] = LoadProblem(context, root_load, failure)
     if isinstance(failure, load.MissingSymbols | load.MissingVersions):
-        case = Shortfall(scene, outcome, failure)
+        problem = SymbolProblem(context, root_load, failure)
     explainers: list[Explainer] = (
         [load_order_conflict.explain]
-        if outcome.rescue
+        if root_load.workaround
         else [stale_cache.explain, wrong_platform.explain_borrowed, *EXPLAINERS[type(failure)]]
     )
-    return next(filter(None, (explain(case) for explain in explainers)), None)
+    return next(filter(None, (explain(problem) for explain in explainers)), None)
 
 
 def _identity(failure: load.Failure) -> Hashable:
     """Each process has images of its own, so compare the files behind them."""
     values = (getattr(failure, name) for name in failure.__struct_fields__ if name != "tried")
-    return type(failure), *(value.binary if isinstance(value, load.Image) else value for value in values)
+    return type(failure), *(value.binary if isinstance(value, load.MappedBinary) else value for value in values)

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._explain.relevance import explaining
 from envaudit._explain.symptoms import Clues, Symptom, is_load_error
-from envaudit._model.names import leaf, stem
+from envaudit._model.names import base_name, stem
 from envaudit._model.report import Detail, Finding
 from envaudit._model.text import encodable, printable
 from envaudit._queries.symbol import find_symbol
 from envaudit._rules.language.templates import quote
 from envaudit._symbols.mangling import cxx_abi, readable
 
-MOST_SEARCHES = 5
-MOST_HOLDERS = 3
+MAX_SEARCHES = 5
+MAX_HOLDERS = 3
 ABI_FLAGS = {"new": "-D_GLIBCXX_USE_CXX11_ABI=1", "old": "-D_GLIBCXX_USE_CXX11_ABI=0", "libc++": "-stdlib=libc++"}
 
 
@@ -45,15 +45,15 @@ class Explainer:
         self._targets: list[str] = []
         self._findings: list[Finding] = []
 
-    def look_at(self, scene: Scene, findings: Sequence[Finding]) -> None:
-        self._targets.append(encodable(scene.environment.label))
+    def look_at(self, context: AuditContext, findings: Sequence[Finding]) -> None:
+        self._targets.append(encodable(context.environment.label))
         self._findings += findings
         unexplained = [symptom for symptom in self._errors if not explaining(symptom, self._clues, self._findings)]
-        for symptom in unexplained[:MOST_SEARCHES]:
+        for symptom in unexplained[:MAX_SEARCHES]:
             if symptom.name and symptom.kind.id in ("symbol", "link-symbol"):
-                _search_symbol(self._errors[symptom], symptom.name, scene)
+                _search_symbol(self._errors[symptom], symptom.name, context)
             elif symptom.name and symptom.kind.id in ("library", "link-library"):
-                _search_library(self._errors[symptom], symptom.name, scene)
+                _search_library(self._errors[symptom], symptom.name, context)
 
     def conclude(self) -> Explanation:
         shown: list[Finding] = []
@@ -84,38 +84,38 @@ def _abi(name: str) -> str | None:
     return "libc++" if "std::__1::" in name else cxx_abi(name)
 
 
-def _search_symbol(error: LoadError, name: str, scene: Scene) -> None:
-    search = find_symbol(scene, name)
-    exporters = [holder for use in search.symbols for holder in use.exported_by][:MOST_HOLDERS]
-    hiders = [holder for use in search.symbols for holder in use.hidden_in][:MOST_HOLDERS]
+def _search_symbol(error: LoadError, name: str, context: AuditContext) -> None:
+    search = find_symbol(context, name)
+    exporters = [holder for use in search.symbols for holder in use.exported_by][:MAX_HOLDERS]
+    hiders = [holder for use in search.symbols for holder in use.hidden_in][:MAX_HOLDERS]
     error.details += [Detail("found", printable(holder.short_path)) for holder in exporters]
     error.details += [Detail("hidden", printable(holder.short_path)) for holder in hiders]
     near = [] if exporters else [use for use in search.near_misses if use.difference != "a similar name"]
-    for use in near[:MOST_HOLDERS]:
+    for use in near[:MAX_HOLDERS]:
         text = f"{use.demangled} in {use.exported_by[0].short_path} ({use.difference})"
         error.details.append(Detail("similar", printable(text)))
     # That some file has a symbol settles a linker's error, but not a loader's: we may not have seen what was loaded.
     if exporters and error.kind == "link-symbol":
-        error.cause, error.fix = "underlinked", f"link with {_link_flags(exporters[0].file, scene)}"
+        error.cause, error.fix = "underlinked", f"link with {_link_flags(exporters[0].file, context)}"
     elif near and near[0].difference == "another C++ ABI" and (abi := cxx_abi(near[0].name) or "old") != _abi(name):
         error.cause, error.fix = "cxx-abi-mismatch", f"rebuild what needs it with {ABI_FLAGS[abi]}"
     elif hiders and not exporters:
         error.cause, error.fix = "hidden-symbol", "use the library's public interface, or a build that exports it"
 
 
-def _search_library(error: LoadError, name: str, scene: Scene) -> None:
+def _search_library(error: LoadError, name: str, context: AuditContext) -> None:
     wanted = stem(name).removeprefix("lib").lower()
-    copies = [file for file, _ in scene.libraries if stem(file.name).removeprefix("lib").lower() == wanted]
-    for file in sorted(copies, key=lambda file: file.name != leaf(name))[:MOST_HOLDERS]:
-        error.details.append(Detail("found", printable(scene.environment.short_path(file.path))))
+    copies = [file for file, _ in context.libraries if stem(file.name).removeprefix("lib").lower() == wanted]
+    for file in sorted(copies, key=lambda file: file.name != base_name(name))[:MAX_HOLDERS]:
+        error.details.append(Detail("found", printable(context.environment.short_path(file.path))))
     if copies and error.kind == "link-library":
         error.cause = "library-off-path"
-        error.fix = f"link with {_link_flags(scene.environment.typed_path(copies[0].path), scene)}"
+        error.fix = f"link with {_link_flags(context.environment.typed_path(copies[0].path), context)}"
 
 
-def _link_flags(path: str, scene: Scene) -> str:
+def _link_flags(path: str, context: AuditContext) -> str:
     folder, name = posixpath.split(path.replace("\\", "/"))
-    system = scene.system.platform.os
+    system = context.system.platform.os
     if system == "windows":
         return f"the import library of {quote(name, True)}"
     plain = stem(name).removeprefix("lib")

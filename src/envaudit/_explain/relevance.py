@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from envaudit._explain.messages import KINDS, LACKING, NOT_FOUND
 from envaudit._explain.symptoms import Clues, Symptom
-from envaudit._model.names import leaf, stem
+from envaudit._model.names import base_name, stem
 from envaudit._model.report import SEVERITIES, Finding
 from envaudit._symbols.mangling import demangle
 from envaudit._symbols.query import Query
@@ -78,11 +78,11 @@ def _names_the_fault(symptom: Symptom, finding: Finding) -> bool:
 
 def _is_library(name: str, missing: str) -> bool:
     """The JVM leaves out the prefix and the suffix."""
-    return leaf(name).lower() == leaf(missing).lower() or stem(missing).removeprefix("lib") == name
+    return base_name(name).lower() == base_name(missing).lower() or stem(missing).removeprefix("lib") == name
 
 
 def _file_key(path: str) -> str:
-    return leaf(path).lower()
+    return base_name(path).lower()
 
 
 def _module(path: str) -> str:

@@ -12,9 +12,9 @@ from envaudit._explain.pasted_text import readings
 from envaudit._model.names import stem
 from envaudit._symbols.mangling import demangle
 
-MOST_MATCHES = 200  # of each pattern
-MOST_CLUES = 100  # of each sort
-MOST_WRAPS = 64
+MAX_MATCHES = 200  # of each pattern
+MAX_CLUES = 100  # of each sort
+MAX_WRAPS = 64
 REACH = 1200  # how far from a message its files are looked for
 WORD = re.compile(r"[^\s'\"`()\[\],;]+")
 NATIVE_FILE = re.compile(r"\.(so(\.\d[\w.]{0,30})?|dylib|jnilib|dll|pyd|exe)$", re.IGNORECASE)
@@ -43,7 +43,7 @@ def read_clues(text: str) -> Clues:
     words = (word for reading in reversed(texts) for word in WORD.findall(reading) if "-packages" in word)
     frames = [frame[0] for word in words if (frame := FRAME.match(word))]
     return Clues(
-        found[0], [symptom for other in found[1:] for symptom in other], list(dict.fromkeys(frames))[:MOST_CLUES]
+        found[0], [symptom for other in found[1:] for symptom in other], list(dict.fromkeys(frames))[:MAX_CLUES]
     )
 
 
@@ -65,7 +65,7 @@ def _symptoms(text: str) -> list[Symptom]:
     found: dict[tuple[str, object], Symptom] = {}
     claimed: dict[int, str] = {}  # by the start of its line, the kind of the first message there
     for kind, pattern in _patterns():
-        for match in islice(pattern.finditer(text), MOST_MATCHES):
+        for match in islice(pattern.finditer(text), MAX_MATCHES):
             line_start = text.rfind("\n", 0, match.start()) + 1
             # The kinds go from exact to vague, and one line is one error.
             if claimed.setdefault(line_start, kind.id) != kind.id:
@@ -76,7 +76,7 @@ def _symptoms(text: str) -> list[Symptom]:
             asked = [path.strip() for path in [*REQUESTER.findall(around), *PROGRAM.findall(around)]]
             key = (kind.id, (name, files) if kind.id == "dependency" or not name else name)
             found.setdefault(key, Symptom(kind, name, (*files, *asked), tuple(asked) or files))
-    symptoms = list(found.values())[:MOST_CLUES]
+    symptoms = list(found.values())[:MAX_CLUES]
     return [symptom for symptom in symptoms if not _is_fallback(symptom, symptoms)]
 
 
@@ -108,7 +108,7 @@ def _whole(name: str, text: str, end: int) -> str:
     if not name.startswith(("_Z", "__Z", "?")) or demangle(name) != name:
         return name
     longer, rest = name, text[end : end + 4096]
-    for _ in range(MOST_WRAPS):
+    for _ in range(MAX_WRAPS):
         if not (piece := re.match(r" *\n\s*([\w$?@]+)", rest)):
             break
         longer, rest = longer + piece[1], rest[piece.end() :]

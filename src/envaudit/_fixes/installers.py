@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._knowledge.facts import SystemLibrary
 from envaudit._model.environment import python_version_text
 from envaudit._model.package import Package
@@ -26,18 +26,18 @@ UV_PLATFORMS = {
 
 
 class Installer:
-    def __init__(self, scene: Scene, package: Package | None) -> None:
-        self._environment = environment = scene.environment
+    def __init__(self, context: AuditContext, package: Package | None) -> None:
+        self._environment = environment = context.environment
         self._package = package
         self._python = python = environment.python
         self._is_installed = environment.kind != "wheel" and not (package and package.installer == "maven")
         made_by = python.installer if python else "pip"
         self.is_conda = environment.kind == "conda" and (package is None or package.installer == "conda")
         # A folder that no interpreter here owns is filled with `--target`.
-        self._is_folder = python is None or python.interpreter is None or not scene.system.visible
+        self._is_folder = python is None or python.interpreter is None or not context.system.has_system_files
         if self.is_conda:
             self.name = made_by
-        elif made_by == "uv" or (package and package.installer == "uv") or not scene.system.visible:
+        elif made_by == "uv" or (package and package.installer == "uv") or not context.system.has_system_files:
             self.name = "uv"
         else:
             self.name = "pip"
@@ -110,19 +110,19 @@ class Installer:
 
     def _foreign_platform(self) -> Command:
         system, python = self._environment.system, self._python
-        if system.visible:
+        if system.has_system_files:
             return ()
         triple = UV_PLATFORMS[system.platform.loader].format(system.platform.arch)
         version = ("--python-version", python_version_text(python.version)) if python and python.version else ()
         return "--python-platform", triple, *version
 
 
-def system_package_manager(scene: Scene) -> str | None:
-    if scene.system.platform.os == "macos":
+def system_package_manager(context: AuditContext) -> str | None:
+    if context.system.platform.os == "macos":
         return "brew"
-    if scene.system.platform.os != "linux" or not scene.system.visible:
+    if context.system.platform.os != "linux" or not context.system.has_system_files:
         return None
-    tree = scene.system.tree
+    tree = context.system.tree
     release = tree.read_text("/etc/os-release") or tree.read_text("/usr/lib/os-release") or ""
     names = " ".join(re.findall(r"^ID(?:_LIKE)?=[\"']?([^\"'\n]*)", release, re.MULTILINE)).split()
     return next((DISTRIBUTIONS[name] for name in names if name in DISTRIBUTIONS), None)

@@ -8,7 +8,7 @@ from envaudit._model.binary import Binary
 from envaudit._model.tree import Tree
 
 LARGEST_FILE = 256 << 20  # LIEF holds several times the file's size in memory
-MOST_SAMPLES = 4
+MAX_SAMPLES = 4
 
 
 def hidden_symbols(tree: Tree, binary: Binary, names: Set[str]) -> set[str]:
@@ -16,7 +16,7 @@ def hidden_symbols(tree: Tree, binary: Binary, names: Set[str]) -> set[str]:
     if not names or binary.size > LARGEST_FILE or binary.format == "pe":
         return set()
     file = Span(tree, binary.path, 0, binary.size)
-    if not any(file.strings(sorted(names)[:MOST_SAMPLES])):
+    if not any(file.strings(sorted(names)[:MAX_SAMPLES])):
         return set()
     import lief
 

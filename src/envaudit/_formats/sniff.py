@@ -14,7 +14,7 @@ def is_filtered(start: bytes) -> bool:
     return start.startswith(FILTERED_STARTS) and start.count(REPLACEMENT_CHARACTER) > 1 and b"\0" in start
 
 
-def glance(start: bytes) -> tuple[OperatingSystem | None, str | None] | None:
+def sniff(start: bytes) -> tuple[OperatingSystem | None, str | None] | None:
     """Its system and processor. The processor is None for a universal file, and all is None if it is no binary."""
     if len(start) < 64 or is_filtered(start):
         return None

@@ -5,7 +5,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from envaudit._knowledge.glob_table import GlobTable
-from envaudit._model.names import leaf, stem
+from envaudit._model.names import base_name, stem
 from envaudit._model.package import normalise
 
 
@@ -64,14 +64,14 @@ class Knowledge(Struct, rename="kebab", dict=True):
         )
 
     def is_driver(self, library: str) -> bool:
-        return self._drivers.first(leaf(library)) is not None
+        return self._drivers.first(base_name(library)) is not None
 
     def family_of(self, library: str) -> Family:
         name = stem(library).lower()
         return self._families.first(name) or Family(name.removeprefix("lib") or name, (name,))
 
     def system_library(self, library: str) -> SystemLibrary | None:
-        return self._system_libraries.first(leaf(library))
+        return self._system_libraries.first(base_name(library))
 
     def framework_of(self, key: str) -> Framework | None:
         return next((known for known in self.frameworks if key in map(normalise, (known.name, *known.twins))), None)

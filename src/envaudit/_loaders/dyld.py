@@ -10,7 +10,7 @@ from envaudit._knowledge.system_files import macos_libraries
 from envaudit._loaders.loader import Binding, Loader, Request, requesters
 from envaudit._loaders.recorded_providers import RecordedProviders
 from envaudit._model.binary import Binary, Imports, Unusable
-from envaudit._model.load import BY_PATH, Candidate, Failure, Image, MissingSymbols, Process, Refusal
+from envaudit._model.load import BY_PATH, Candidate, Failure, MappedBinary, MissingSymbols, Process, Refusal
 from envaudit._model.system import System
 
 SYSTEM_FOLDERS = ("/usr/lib/", "/System/Library/", "/System/iOSSupport/")
@@ -29,7 +29,7 @@ class DyldLoader(Loader):
         super().__init__(system)
         self._providers = RecordedProviders()
 
-    def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
+    def candidates(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
         framework = FRAMEWORK.search(name)
         kind, short = ("FRAMEWORK", framework[0]) if framework else ("LIBRARY", posixpath.basename(name))
         yield from self._in_variable(f"DYLD_{kind}_PATH", short)
@@ -37,11 +37,11 @@ class DyldLoader(Loader):
             if path := self._expand(name, requester, process.program):
                 yield Candidate(path, BY_PATH)
         if name.startswith("@rpath/") or not name.startswith(("@", "/")):
-            for image in requesters(requester, process):
-                for entry in image.binary.search_paths:
-                    if folder := self._expand(entry, image, process.program):
+            for mapped in requesters(requester, process):
+                for entry in mapped.binary.search_paths:
+                    if folder := self._expand(entry, mapped, process.program):
                         yield Candidate(
-                            f"{folder.rstrip('/')}/{name.removeprefix('@rpath/')}", "LC_RPATH", image.binary.path
+                            f"{folder.rstrip('/')}/{name.removeprefix('@rpath/')}", "LC_RPATH", mapped.binary.path
                         )
         if f"DYLD_FALLBACK_{kind}_PATH" in self.system.variables:
             yield from self._in_variable(f"DYLD_FALLBACK_{kind}_PATH", short)
@@ -51,8 +51,8 @@ class DyldLoader(Loader):
             )
             yield from (Candidate(f"{folder}/{short}", "default folder") for folder in folders)
 
-    def names_of(self, image: Image, requested: str | None) -> Iterable[str]:
-        names = (image.binary.soname or "", image.binary.path)
+    def names_of(self, mapped: MappedBinary, requested: str | None) -> Iterable[str]:
+        names = (mapped.binary.soname or "", mapped.binary.path)
         return [name for name in names if name.startswith(("@rpath/", "/"))]
 
     def passes_over(self, file: Binary | Unusable) -> bool:
@@ -73,24 +73,24 @@ class DyldLoader(Loader):
             for candidate in tried
         )
 
-    def expand(self, search_path: str, image: Image) -> str | None:
-        return self._expand(search_path, image, image if image.binary.is_executable else None)
+    def expand(self, search_path: str, mapped: MappedBinary) -> str | None:
+        return self._expand(search_path, mapped, mapped if mapped.binary.is_executable else None)
 
-    def map_before_needs(self, request: Request, program: Image) -> Iterable[Image]:
+    def map_before_needs(self, request: Request, program: MappedBinary) -> Iterable[MappedBinary]:
         names = filter(None, self.system.variables.get("DYLD_INSERT_LIBRARIES", "").split(":"))
         return request.preload(names, program)
 
-    def bind(self, image: Image, binding: Binding) -> Iterator[Failure]:
-        macho = macho_of(image)
+    def bind(self, mapped: MappedBinary, binding: Binding) -> Iterator[Failure]:
+        macho = macho_of(mapped)
         if (repeated := macho.repeated_search_path) is not None and self._refuses_repeats(macho):
-            yield Refusal(image, None, "duplicate-rpath", repeated)
+            yield Refusal(mapped, None, "duplicate-rpath", repeated)
         for group in macho.imports:
-            link = image.links.get(group.library or "")
-            provider = link.image if link else None
-            if group.weak or (link and not (provider and macho_of(provider).shows_exports)):
+            edge = mapped.edges.get(group.library or "")
+            provider = edge.mapped if edge else None
+            if group.weak or (edge and not (provider and macho_of(provider).shows_exports)):
                 continue
             missing = (
-                self._providers.unresolved(group, provider, lambda at, name: at.links.get(name))
+                self._providers.unresolved(group, provider, lambda at, name: at.edges.get(name))
                 if provider
                 else self._nowhere(group, binding.process)
             )
@@ -98,13 +98,13 @@ class DyldLoader(Loader):
             for symbols, is_lazy in ((missing - later, False), (later, True)):
                 if symbols:
                     yield MissingSymbols(
-                        image, group.library, symbols, provider, lazy=is_lazy, certain=provider is not None
+                        mapped, group.library, symbols, provider, lazy=is_lazy, certain=provider is not None
                     )
 
     @cached_property
     def release(self) -> tuple[int, ...] | None:
         """Of macOS, if we can see it."""
-        text = self.system.tree.read_text(VERSION_FILE) if self.system.visible else None
+        text = self.system.tree.read_text(VERSION_FILE) if self.system.has_system_files else None
         found = re.search(r"<key>ProductVersion</key>\s*<string>(\d{1,3})\.(\d{1,3})", text or "")
         return (int(found[1]), int(found[2])) if found else None
 
@@ -116,8 +116,8 @@ class DyldLoader(Loader):
     def _nowhere(self, group: Imports, process: Process) -> frozenset[str]:
         """A flat lookup searches every image of the process."""
         missing = set(filter(OWN_CXX_NAME.match, group.names))
-        for image in process.images.values() if missing else ():
-            missing -= image.binary.defines(missing)
+        for mapped in process.mapped.values() if missing else ():
+            missing -= mapped.binary.defines(missing)
         return frozenset(missing)
 
     def _in_variable(self, variable: str, short: str) -> Iterator[Candidate]:
@@ -125,14 +125,14 @@ class DyldLoader(Loader):
             if entry and (folder := self.absolute(entry)):
                 yield Candidate(f"{folder.rstrip('/')}/{short}", variable)
 
-    def _expand(self, path: str, image: Image | None, program: Image | None) -> str | None:
+    def _expand(self, path: str, mapped: MappedBinary | None, program: MappedBinary | None) -> str | None:
         token, _, rest = path.partition("/")
         if token not in ("@loader_path", "@executable_path"):
             return None if token.startswith("@") else self.absolute(path)
-        base = image if token == "@loader_path" else program
+        base = mapped if token == "@loader_path" else program
         return f"{posixpath.dirname(base.binary.path)}/{rest}" if base else None
 
 
-def macho_of(image: Image) -> MachOBinary:
-    assert isinstance(image.binary, MachOBinary)
-    return image.binary
+def macho_of(mapped: MappedBinary) -> MachOBinary:
+    assert isinstance(mapped.binary, MachOBinary)
+    return mapped.binary

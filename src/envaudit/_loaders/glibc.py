@@ -13,7 +13,7 @@ from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_fa
 from envaudit._loaders.ld_cache import read_ld_cache
 from envaudit._loaders.loader import Binding, Request, requesters
 from envaudit._model.binary import Binary, Unusable
-from envaudit._model.load import BY_PATH, Candidate, Failure, Image, MissingVersions, Process, Refusal
+from envaudit._model.load import BY_PATH, Candidate, Failure, MappedBinary, MissingVersions, Process, Refusal
 from envaudit._model.system import System
 
 TOKEN = re.compile(r"\$(?:(ORIGIN|LIB|PLATFORM)\b|\{(ORIGIN|LIB|PLATFORM)\})")
@@ -28,21 +28,21 @@ class GlibcLoader(ElfLoader):
         self._subfolders: dict[str, list[str]] = {}
         self._expanded: dict[tuple[str, str], str] = {}
 
-    def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
+    def candidates(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
         if "/" in name:
             if path := self.expand(name, requester) if requester else self.absolute(name):
                 yield Candidate(path, BY_PATH)
             return
         elf = elf_of(requester) if requester else None
         if elf is None or elf.runpath is None:
-            for image in requesters(requester, process):
-                if rpath := elf_of(image).rpath:
-                    yield from self._search(name, rpath, image, "RPATH")
+            for mapped in requesters(requester, process):
+                if rpath := elf_of(mapped).rpath:
+                    yield from self._search(name, rpath, mapped, "RPATH")
         if variable := self.system.variables.get(self.path_variable):
             yield from self._search(name, re.split("[:;]", variable), process.program, self.path_variable)
         if elf and elf.runpath:
             yield from self._search(name, elf.runpath, requester, "RUNPATH")
-        if not self.system.visible:
+        if not self.system.has_system_files:
             return
         skips_defaults = elf is not None and elf.skips_default_folders
         for path in self._cache.get(name, ()):
@@ -51,9 +51,9 @@ class GlibcLoader(ElfLoader):
         if not skips_defaults:
             yield from self._search(name, self._default_folders + self._own_folder(process), None, "default folder")
 
-    def names_of(self, image: Image, requested: str | None) -> Iterable[str]:
+    def names_of(self, mapped: MappedBinary, requested: str | None) -> Iterable[str]:
         # A request with a token in it means another file to each requester.
-        return filter(None, (image.binary.soname, image.found.path, None if "$" in (requested or "") else requested))
+        return filter(None, (mapped.binary.soname, mapped.found.path, None if "$" in (requested or "") else requested))
 
     def passes_over(self, file: Binary | Unusable) -> bool:
         if isinstance(file, Unusable):
@@ -70,12 +70,12 @@ class GlibcLoader(ElfLoader):
     def is_system_library(self, name: str) -> bool:
         return name in system_libraries("manylinux") or posixpath.basename(name).startswith(("ld-linux", "ld64.so"))
 
-    def expand(self, search_path: str, image: Image | None) -> str | None:
+    def expand(self, search_path: str, mapped: MappedBinary | None) -> str | None:
         if "$" in search_path:
-            if image is None:
+            if mapped is None:
                 return None
             # Only the program's own path has its links resolved.
-            origin = (image.binary.path if image.binary.is_executable else image.found.path).rpartition("/")[0]
+            origin = (mapped.binary.path if mapped.binary.is_executable else mapped.found.path).rpartition("/")[0]
             if (search_path, origin) not in self._expanded:
                 values = {
                     "ORIGIN": origin.rstrip("/") or "/",
@@ -86,37 +86,37 @@ class GlibcLoader(ElfLoader):
             search_path = self._expanded[search_path, origin]
         return self.absolute(search_path)
 
-    def map_before_needs(self, request: Request, program: Image) -> Iterable[Image]:
+    def map_before_needs(self, request: Request, program: MappedBinary) -> Iterable[MappedBinary]:
         interpreter = elf_of(program).interpreter
         if interpreter is None:
             return []
         if self._check_interpreter(request, program, interpreter):
             request.preload([interpreter], program)
         names = self.system.variables.get("LD_PRELOAD", "").replace(":", " ").split()
-        if self.system.visible:
+        if self.system.has_system_files:
             names += re.sub("#.*", "", self.system.tree.read_text("/etc/ld.so.preload") or "").split()
         return request.preload(names, program)
 
-    def bind(self, image: Image, binding: Binding) -> Iterator[Failure]:
-        if elf_of(image).needs_executable_stack and self._refuses_executable_stack(binding):
-            yield Refusal(image, None, "executable-stack")
-        absent_versions = list(self._absent_versions(image, binding))
+    def bind(self, mapped: MappedBinary, binding: Binding) -> Iterator[Failure]:
+        if elf_of(mapped).needs_executable_stack and self._refuses_executable_stack(binding):
+            yield Refusal(mapped, None, "executable-stack")
+        absent_versions = list(self._absent_versions(mapped, binding))
         yield from absent_versions
-        if self._is_known_to_bind(image, binding):
+        if self._is_known_to_bind(mapped, binding):
             return
         providers: set[Binary] = set()
         complete = True
         reported = {(failure.name, version) for failure in absent_versions for version in failure.versions}
-        for group in image.binary.imports:
-            if group.weak or not (unbound := self._look_up(image, group, binding, providers)):
+        for group in mapped.binary.imports:
+            if group.weak or not (unbound := self._look_up(mapped, group, binding, providers)):
                 continue
             complete = False
-            link = image.links.get(group.library or "")
-            if (group.library, group.version) not in reported and (link is None or link.image):
-                now = self._bound_on_loading(image, unbound, binding)
-                yield from symbol_failures(image, group.library, group.version, unbound, now, binding.is_complete)
+            edge = mapped.edges.get(group.library or "")
+            if (group.library, group.version) not in reported and (edge is None or edge.mapped):
+                now = self._bound_on_loading(mapped, unbound, binding)
+                yield from symbol_failures(mapped, group.library, group.version, unbound, now, binding.is_complete)
         if complete:
-            self._providers[image.binary] = providers
+            self._providers[mapped.binary] = providers
 
     @cached_property
     def version(self) -> tuple[int, ...] | None:
@@ -132,41 +132,41 @@ class GlibcLoader(ElfLoader):
             return False
         return not any(elf_of(member).needs_executable_stack for member in binding.process.global_scope)
 
-    def _absent_versions(self, image: Image, binding: Binding) -> Iterator[MissingVersions]:
+    def _absent_versions(self, mapped: MappedBinary, binding: Binding) -> Iterator[MissingVersions]:
         absent: dict[str, list[str]] = {}
-        for need in elf_of(image).version_needs:
-            link = image.links.get(need.library)
-            if link is None or link.image is None or need.version in link.image.binary.versions:
+        for need in elf_of(mapped).version_needs:
+            edge = mapped.edges.get(need.library)
+            if edge is None or edge.mapped is None or need.version in edge.mapped.binary.versions:
                 continue
-            is_fatal = not need.weak if link.image.binary.versions else self._aborts(image, need, binding)
+            is_fatal = not need.weak if edge.mapped.binary.versions else self._aborts(mapped, need, binding)
             if is_fatal:
                 absent.setdefault(need.library, []).append(need.version)
         for name, versions in absent.items():
-            if provider := image.links[name].image:
-                yield MissingVersions(image, name, provider, tuple(versions))
+            if provider := mapped.edges[name].mapped:
+                yield MissingVersions(mapped, name, provider, tuple(versions))
 
-    def _aborts(self, image: Image, need: VersionNeed, binding: Binding) -> bool:
+    def _aborts(self, mapped: MappedBinary, need: VersionNeed, binding: Binding) -> bool:
         """Before 2.41, binding a versioned symbol to a provider with no version table fails an assertion."""
-        provider = image.links[need.library].image
+        provider = mapped.edges[need.library].mapped
         if provider is None or elf_of(provider).has_symbol_versions or (self.version or ()) >= (2, 41):
             return False
-        names = {name for group in image.binary.imports if group.version == need.version for name in group.names}
+        names = {name for group in mapped.binary.imports if group.version == need.version for name in group.names}
         for earlier in takewhile(lambda binary: binary is not provider.binary, binding.scope):
             names -= earlier.defines(names, need.version)
-        return bool(provider.binary.defines(self._bound_on_loading(image, names, binding)))
+        return bool(provider.binary.defines(self._bound_on_loading(mapped, names, binding)))
 
-    def _bound_on_loading(self, image: Image, names: set[str], binding: Binding) -> frozenset[str]:
-        elf = elf_of(image)
+    def _bound_on_loading(self, mapped: MappedBinary, names: set[str], binding: Binding) -> frozenset[str]:
+        elf = elf_of(mapped)
         is_lazy = binding.lazy and not elf.binds_now and not self.system.variables.get("LD_BIND_NOW")
-        return elf.addressed(names) if is_lazy else relocated(image, names)
+        return elf.addressed(names) if is_lazy else relocated(mapped, names)
 
-    def _search(self, name: str, entries: Iterable[str], image: Image | None, rule: str) -> Iterator[Candidate]:
-        source = image.binary.path if image and rule in ("RPATH", "RUNPATH") else None
+    def _search(self, name: str, entries: Iterable[str], mapped: MappedBinary | None, via: str) -> Iterator[Candidate]:
+        source = mapped.binary.path if mapped and via in ("RPATH", "RUNPATH") else None
         for entry in entries:
-            if (folder := self.expand(entry, image)) is None:
+            if (folder := self.expand(entry, mapped)) is None:
                 continue
             for subfolder in self._folders_within(folder.rstrip("/")):
-                yield Candidate(f"{subfolder}/{name}", rule, source)
+                yield Candidate(f"{subfolder}/{name}", via, source)
             # Any error but "no such file" makes the loader give up on the rest of the list.
             if self.system.tree.is_loop(f"{folder.rstrip('/')}/{name}") and self.system.tree.is_folder(folder):
                 return

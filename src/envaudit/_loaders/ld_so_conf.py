@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from envaudit._model.tree import Tree
 
-MOST_FILES = 256
+MAX_FILES = 256
 
 
 def read_ld_so_conf(tree: Tree) -> list[str]:
@@ -15,7 +15,7 @@ def read_ld_so_conf(tree: Tree) -> list[str]:
 
 
 def _folders(tree: Tree, path: str, seen: set[str]) -> Iterator[str]:
-    if path in seen or len(seen) > MOST_FILES:
+    if path in seen or len(seen) > MAX_FILES:
         return
     seen.add(path)
     for line in (tree.read_text(path) or "").splitlines():

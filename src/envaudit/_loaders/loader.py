@@ -13,36 +13,36 @@ from envaudit._model.errors import EnvauditError
 from envaudit._model.load import (
     BY_PATH,
     Candidate,
+    DependencyEdge,
     Failure,
-    Image,
-    Link,
     Load,
+    MappedBinary,
     MissingLibrary,
     Process,
     UnusableLibrary,
 )
-from envaudit._model.names import leaf
+from envaudit._model.names import base_name
 from envaudit._model.system import System
 
 # Needs times search paths can be vast in a small file. A path counts as its length, and what its record takes.
-MOST_SEARCH_BYTES, CANDIDATE_BYTES = 64 << 20, 256
+MAX_SEARCH_BYTES, CANDIDATE_BYTES = 64 << 20, 256
 
 
 class Binding:
     """What the images that one request has mapped are bound against."""
 
-    def __init__(self, closure: Sequence[Image], process: Process, lazy: bool) -> None:
+    def __init__(self, closure: Sequence[MappedBinary], process: Process, lazy: bool) -> None:
         self.closure, self.process, self.lazy = closure, process, lazy
 
     @cached_property
-    def scope(self) -> dict[Binary, Image]:
+    def scope(self) -> dict[Binary, MappedBinary]:
         """In the order of lookup: the global scope, then the closure."""
-        return {image.binary: image for image in (*self.process.global_scope, *self.closure)}
+        return {mapped.binary: mapped for mapped in (*self.process.global_scope, *self.closure)}
 
     @cached_property
     def is_complete(self) -> bool:
         """Whether we see every library of the closure."""
-        return all(link.image for image in self.closure for link in image.links.values())
+        return all(edge.mapped for mapped in self.closure for edge in mapped.edges.values())
 
     @property
     def is_start(self) -> bool:
@@ -59,30 +59,32 @@ class Loader(ABC):
 
     def start(self, program: Binary, path: str | None = None, library_folders: tuple[str, ...] = ()) -> Load:
         """Run an executable."""
-        image = Image(program, Candidate(path or program.path, BY_PATH))
-        request = Request(self, Process(program=image, library_folders=library_folders))
-        request.add(image, None)
-        return request.finish([image, *self.map_before_needs(request, image)], lazy=True, is_global=True)
+        mapped = MappedBinary(program, Candidate(path or program.path, BY_PATH))
+        request = Request(self, Process(program=mapped, library_folders=library_folders))
+        request.add(mapped, None)
+        return request.finish([mapped, *self.map_before_needs(request, mapped)], lazy=True, is_global=True)
 
     def open(
         self, process: Process, binary: Binary, path: str | None = None, *, lazy: bool = False, is_global: bool = False
     ) -> Load:
         """Open a library by its path, as `dlopen` or `LoadLibraryEx` does."""
         request = Request(self, process)
-        image = request.loaded(binary) or request.add(Image(binary, Candidate(path or binary.path, BY_PATH)), None)
-        return request.finish([image], lazy=lazy, is_global=is_global)
+        mapped = request.loaded(binary) or request.add(
+            MappedBinary(binary, Candidate(path or binary.path, BY_PATH)), None
+        )
+        return request.finish([mapped], lazy=lazy, is_global=is_global)
 
-    def find(self, process: Process, name: str) -> Image | None:
+    def find(self, process: Process, name: str) -> MappedBinary | None:
         """The file that opening a bare name would give."""
         request = Request(self, process)
-        return request.link(Need(name), process.program).image
+        return request.resolve(Need(name), process.program).mapped
 
     @abstractmethod
-    def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
+    def candidates(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
         """Every path that the search for a name would try, in order."""
 
     @abstractmethod
-    def names_of(self, image: Image, requested: str | None) -> Iterable[str]:
+    def names_of(self, mapped: MappedBinary, requested: str | None) -> Iterable[str]:
         """The requests that this image answers without a search, once it is loaded."""
 
     @abstractmethod
@@ -98,22 +100,22 @@ class Loader(ABC):
         """Whether every machine of this platform has it."""
 
     @abstractmethod
-    def bind(self, image: Image, binding: Binding) -> Iterable[Failure]:
+    def bind(self, mapped: MappedBinary, binding: Binding) -> Iterable[Failure]:
         """Check a newly mapped image's versions and symbols."""
 
     def trusts(self, name: str, tried: Sequence[Candidate]) -> bool:
         """Whether to take a library that the search did not find as part of a system that we cannot see."""
-        return not self.system.visible and self.is_system_library(name)
+        return not self.system.has_system_files and self.is_system_library(name)
 
     def key(self, name: str) -> str:
         """The form in which names are compared."""
         return name
 
-    def expand(self, search_path: str, image: Image) -> str | None:
+    def expand(self, search_path: str, mapped: MappedBinary) -> str | None:
         """The folder that an entry of an image's search path stands for, if that can be known."""
         return self.absolute(search_path)
 
-    def map_before_needs(self, request: "Request", program: Image) -> Iterable[Image]:
+    def map_before_needs(self, request: "Request", program: MappedBinary) -> Iterable[MappedBinary]:
         """Map what a process has before the program's own needs."""
         return ()
 
@@ -122,7 +124,7 @@ class Loader(ABC):
         return path if path.startswith("/") else folder and posixpath.join(folder, path)
 
 
-def requesters(requester: Image | None, process: Process) -> Iterable[Image]:
+def requesters(requester: MappedBinary | None, process: Process) -> Iterable[MappedBinary]:
     """Whose search paths a request inherits: each image up the chain, and then the program."""
     return dict.fromkeys([*(requester.chain if requester else ()), *filter(None, [process.program])])
 
@@ -132,28 +134,28 @@ class Request:
 
     def __init__(self, loader: Loader, process: Process) -> None:
         self._loader = loader
-        self._images = dict(process.images)
+        self._mapped = dict(process.mapped)
         self._names = dict(process.names)
-        self._process = replace(process, images=self._images, names=self._names)
-        self._new: list[Image] = []
-        self._search_budget = MOST_SEARCH_BYTES
+        self._process = replace(process, mapped=self._mapped, names=self._names)
+        self._new: list[MappedBinary] = []
+        self._search_budget = MAX_SEARCH_BYTES
         self.failures: list[Failure] = []
 
-    def loaded(self, binary: Binary) -> Image | None:
-        return self._images.get(self._identity(binary))
+    def loaded(self, binary: Binary) -> MappedBinary | None:
+        return self._mapped.get(self._identity(binary))
 
-    def add(self, image: Image, requested: str | None) -> Image:
-        self._images[self._identity(image.binary)] = image
-        self._new.append(image)
-        self._name(image, requested)
-        return image
+    def add(self, mapped: MappedBinary, requested: str | None) -> MappedBinary:
+        self._mapped[self._identity(mapped.binary)] = mapped
+        self._new.append(mapped)
+        self._name(mapped, requested)
+        return mapped
 
-    def link(self, need: Need, requester: Image | None) -> Link:
+    def resolve(self, need: Need, requester: MappedBinary | None) -> DependencyEdge:
         loader, name = self._loader, need.name
-        if image := self._names.get(loader.key(name)):
-            return Link(name, image, "already loaded")
-        if self._process.assumed and self._process.assumed.fullmatch(leaf(name)):
-            return Link(name, None, "the host program", unseen=True)
+        if mapped := self._names.get(loader.key(name)):
+            return DependencyEdge(name, mapped, "already loaded")
+        if self._process.assumed and self._process.assumed.fullmatch(base_name(name)):
+            return DependencyEdge(name, None, "the host program", unseen=True)
         tried = []
         for candidate in loader.candidates(name, requester, self._process):
             self._search_budget -= len(candidate.path) + CANDIDATE_BYTES
@@ -164,53 +166,53 @@ class Request:
             if file is None or loader.passes_over(file):
                 tried.append(candidate)
                 continue
-            if isinstance(file, Binary) and (image := self.loaded(file)):
-                self._name(image, name)
-                return Link(name, image, candidate.rule)
+            if isinstance(file, Binary) and (mapped := self.loaded(file)):
+                self._name(mapped, name)
+                return DependencyEdge(name, mapped, candidate.via)
             reason = file.reason if isinstance(file, Unusable) else loader.objection(file)
             if isinstance(file, Binary) and reason is None:
-                return Link(name, self.add(Image(file, candidate, requester), name), candidate.rule)
+                return DependencyEdge(name, self.add(MappedBinary(file, candidate, requester), name), candidate.via)
             if requester and not need.optional:
                 self.failures.append(UnusableLibrary(requester, name, candidate, file, reason or ""))
-            return Link(name, None)
+            return DependencyEdge(name, None)
         if loader.trusts(name, tried):
-            return Link(name, None, "system", unseen=True)
+            return DependencyEdge(name, None, "system", unseen=True)
         if requester and not need.optional:
             self.failures.append(MissingLibrary(requester, name, tuple(tried)))
-        return Link(name, None)
+        return DependencyEdge(name, None)
 
-    def preload(self, names: Iterable[str], requester: Image | None) -> list[Image]:
+    def preload(self, names: Iterable[str], requester: MappedBinary | None) -> list[MappedBinary]:
         """A preload that cannot be found is passed over."""
-        return [image for name in names if (image := self.link(Need(name, optional=True), requester).image)]
+        return [mapped for name in names if (mapped := self.resolve(Need(name, optional=True), requester).mapped)]
 
-    def finish(self, first: list[Image], *, lazy: bool, is_global: bool) -> Load:
+    def finish(self, first: list[MappedBinary], *, lazy: bool, is_global: bool) -> Load:
         closure = dict.fromkeys(first)
         queue = deque(closure)
         while queue:
-            image = queue.popleft()
-            if not image.links:
-                image.links = {need.name: self.link(need, image) for need in image.binary.needs}
+            mapped = queue.popleft()
+            if not mapped.edges:
+                mapped.edges = {need.name: self.resolve(need, mapped) for need in mapped.binary.needs}
             new = []
-            for link in image.links.values():
-                if link.image and link.image not in closure:
-                    closure[link.image] = None
-                    new.append(link.image)
+            for edge in mapped.edges.values():
+                if edge.mapped and edge.mapped not in closure:
+                    closure[edge.mapped] = None
+                    new.append(edge.mapped)
             if self._loader.is_depth_first:
                 queue.extendleft(reversed(new))
             else:
                 queue.extend(new)
         order = tuple(closure)
         binding = Binding(order, self._process, lazy)
-        for image in list(self._new):
-            self.failures += self._loader.bind(image, binding)
+        for mapped in list(self._new):
+            self.failures += self._loader.bind(mapped, binding)
         process = self._process
         if is_global:
             process = replace(process, global_scope=tuple(dict.fromkeys(process.global_scope + order)))
         return Load(process, order, tuple(self.failures))
 
-    def _name(self, image: Image, requested: str | None) -> None:
-        for name in self._loader.names_of(image, requested):
-            self._names.setdefault(self._loader.key(name), image)
+    def _name(self, mapped: MappedBinary, requested: str | None) -> None:
+        for name in self._loader.names_of(mapped, requested):
+            self._names.setdefault(self._loader.key(name), mapped)
 
     def _identity(self, binary: Binary) -> Hashable:
         entry = self._loader.system.tree.stat(binary.path)

@@ -10,7 +10,7 @@ from envaudit._knowledge.manylinux import system_libraries
 from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
 from envaudit._loaders.loader import Binding, Request
 from envaudit._model.binary import Binary, Imports, Unusable
-from envaudit._model.load import BY_PATH, Candidate, Failure, Image, Process
+from envaudit._model.load import BY_PATH, Candidate, Failure, MappedBinary, Process
 from envaudit._model.system import System
 
 # The loader is the C library too, and answers to the names of the parts into which other systems split that.
@@ -35,25 +35,25 @@ class MuslLoader(ElfLoader):
         super().__init__(system)
         self._arch = ARCH_NAMES.get(system.platform.arch, system.platform.arch)
         self._system_paths: dict[str, str] = {}
-        self._preloaded: set[Image] = set()
+        self._preloaded: set[MappedBinary] = set()
 
-    def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
+    def candidates(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
         itself = Candidate(self._own_path(process), "musl itself")
         if RESERVED.match(name) or name == itself.path:
-            if self.system.visible:
+            if self.system.has_system_files:
                 yield itself
             return
         for candidate in self._search(name, requester, process):
             # Rather than map a second C library, musl answers with itself.
             file = self.system.open_binary(candidate.path)
-            yield itself if self.system.visible and _is_libc(file) else candidate
+            yield itself if self.system.has_system_files and _is_libc(file) else candidate
             # Any error but "no such file" or "not allowed" ends the whole search.
             if self.system.tree.is_loop(candidate.path):
                 return
 
-    def names_of(self, image: Image, requested: str | None) -> Iterable[str]:
+    def names_of(self, mapped: MappedBinary, requested: str | None) -> Iterable[str]:
         # The soname counts for nothing. Once a search has met a file, it goes by the name that it was opened under.
-        name = posixpath.basename(image.found.path)
+        name = posixpath.basename(mapped.found.path)
         return [name] if requested and "/" not in requested and not RESERVED.match(name) else []
 
     def passes_over(self, file: Binary | Unusable) -> bool:
@@ -69,13 +69,13 @@ class MuslLoader(ElfLoader):
         is_musl = RESERVED.match(name) or posixpath.basename(name) == f"ld-musl-{self._arch}.so.1"
         return bool(is_musl) or name in system_libraries("musllinux")
 
-    def expand(self, search_path: str, image: Image) -> str | None:
+    def expand(self, search_path: str, mapped: MappedBinary) -> str | None:
         # One token other than $ORIGIN voids the image's whole search path.
-        if not search_path or any("$" in ORIGIN.sub("", entry) for entry in (search_path, *image.binary.search_paths)):
+        if not search_path or any("$" in ORIGIN.sub("", entry) for entry in (search_path, *mapped.binary.search_paths)):
             return None
-        return self.absolute(_with_origin(search_path, image))
+        return self.absolute(_with_origin(search_path, mapped))
 
-    def map_before_needs(self, request: Request, program: Image) -> Iterable[Image]:
+    def map_before_needs(self, request: Request, program: MappedBinary) -> Iterable[MappedBinary]:
         interpreter = elf_of(program).interpreter
         if interpreter is None:
             return []
@@ -85,16 +85,16 @@ class MuslLoader(ElfLoader):
         self._preloaded.update(preloaded)
         return preloaded
 
-    def bind(self, image: Image, binding: Binding) -> Iterator[Failure]:
-        if self._is_known_to_bind(image, binding):
+    def bind(self, mapped: MappedBinary, binding: Binding) -> Iterator[Failure]:
+        if self._is_known_to_bind(mapped, binding):
             return
-        elf, process = elf_of(image), binding.process
-        libc = self.system.open_binary(self._own_path(process)) if self.system.visible else None
+        elf, process = elf_of(mapped), binding.process
+        libc = self.system.open_binary(self._own_path(process)) if self.system.has_system_files else None
         # Whichever program opens the library has musl itself.
         more = [libc] if process.program is None and isinstance(libc, ElfBinary) else []
         strong = frozenset().union(*(group.names for group in elf.imports if not group.weak))
         providers: set[Binary] = set()
-        unbound = self._look_up(image, Imports(strong, version=ANY_DEFAULT), binding, providers, more)
+        unbound = self._look_up(mapped, Imports(strong, version=ANY_DEFAULT), binding, providers, more)
         if isinstance(libc, ElfBinary):
             aliases = filter(LARGE_FILE_NAME.fullmatch, unbound)
             unbound -= {name for name in aliases if libc.defines({name.replace("64", "")}, ANY_DEFAULT)}
@@ -109,14 +109,14 @@ class MuslLoader(ElfLoader):
             by_library.setdefault(group.library, set()).update(group.names & unbound)
         for library, names in by_library.items():
             # Unlike glibc, musl puts off filling the GOT as well as the PLT.
-            now = elf.stored(names) if is_lazy else relocated(image, names)
-            yield from symbol_failures(image, library, None, names, now, libc is not None and binding.is_complete)
+            now = elf.stored(names) if is_lazy else relocated(mapped, names)
+            yield from symbol_failures(mapped, library, None, names, now, libc is not None and binding.is_complete)
 
     def _own_path(self, process: Process) -> str:
         interpreter = process.program and elf_of(process.program).interpreter
         return interpreter if interpreter and "musl" in interpreter else f"/lib/ld-musl-{self._arch}.so.1"
 
-    def _search(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
+    def _search(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
         if "/" in name:
             if path := self.absolute(name):
                 yield Candidate(path, BY_PATH)
@@ -126,18 +126,18 @@ class MuslLoader(ElfLoader):
         # What dlopen opens counts as needed by the program, whoever calls it. A preload is needed by nothing.
         if chain and process.program and chain[-1] is not process.program and chain[-1] not in self._preloaded:
             chain.append(process.program)
-        for image in chain:
-            search_path = ":".join(image.binary.search_paths)
+        for mapped in chain:
+            search_path = ":".join(mapped.binary.search_paths)
             if "$" not in ORIGIN.sub("", search_path):
-                rule = "RUNPATH" if elf_of(image).runpath else "RPATH"
-                yield from self._within(_with_origin(search_path, image), name, rule, image.binary.path)
-        if self.system.visible:
+                via = "RUNPATH" if elf_of(mapped).runpath else "RPATH"
+                yield from self._within(_with_origin(search_path, mapped), name, via, mapped.binary.path)
+        if self.system.has_system_files:
             yield from self._within(self._system_path(self._own_path(process)), name, "default folder")
 
-    def _within(self, folders: str, name: str, rule: str, source: str | None = None) -> Iterator[Candidate]:
+    def _within(self, folders: str, name: str, via: str, source: str | None = None) -> Iterator[Candidate]:
         for entry in ENTRY.findall(folders):
             if folder := self.absolute(entry):
-                yield Candidate(f"{folder.rstrip('/')}/{name}", rule, source)
+                yield Candidate(f"{folder.rstrip('/')}/{name}", via, source)
 
     def _system_path(self, own_path: str) -> str:
         """From the `etc` beside the loader's own folder. Even an empty file there replaces the default."""
@@ -148,10 +148,10 @@ class MuslLoader(ElfLoader):
         return self._system_paths[own_path]
 
 
-def _with_origin(search_path: str, image: Image) -> str:
+def _with_origin(search_path: str, mapped: MappedBinary) -> str:
     # Only the program's own path has its links resolved.
-    is_program = image.binary.is_executable and image.parent is None
-    origin = (image.binary.path if is_program else image.found.path).rpartition("/")[0]
+    is_program = mapped.binary.is_executable and mapped.parent is None
+    origin = (mapped.binary.path if is_program else mapped.found.path).rpartition("/")[0]
     return ORIGIN.sub(lambda _: origin or "/", search_path)
 
 

@@ -9,8 +9,8 @@ from envaudit._knowledge.system_files import is_redistributable, known_dlls, win
 from envaudit._loaders.loader import Binding, Loader, Request
 from envaudit._loaders.recorded_providers import RecordedProviders
 from envaudit._model.binary import Binary, Imports, Need, Unusable
-from envaudit._model.load import Candidate, Failure, Image, Link, MissingSymbols, Process, Refusal
-from envaudit._model.names import leaf
+from envaudit._model.load import Candidate, DependencyEdge, Failure, MappedBinary, MissingSymbols, Process, Refusal
+from envaudit._model.names import base_name
 from envaudit._model.system import System
 
 API_SETS = ("api-ms-", "ext-ms-")
@@ -29,11 +29,11 @@ class WindowsLoader(Loader):
 
     def key(self, name: str) -> str:
         if name not in self._keys:
-            plain = leaf(name).lower()
+            plain = base_name(name).lower()
             self._keys[name] = plain if "." in plain else f"{plain}.dll"
         return self._keys[name]
 
-    def candidates(self, name: str, requester: Image | None, process: Process) -> Iterator[Candidate]:
+    def candidates(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
         key = self.key(name)
         if key.startswith(API_SETS) or key in known_dlls():
             return
@@ -52,12 +52,12 @@ class WindowsLoader(Loader):
                 (folder, "default folder") for folder in (self._windows_folder, self.system.working_folder) if folder
             ]
             folders += [(folder, self.path_variable) for folder in self._path_folders]
-        for folder, rule in folders:
-            path = f"{folder}/{leaf(name)}"
-            yield Candidate(self.system.tree.find_ignoring_case(f"{folder}/{key}") or path, rule)
+        for folder, via in folders:
+            path = f"{folder}/{base_name(name)}"
+            yield Candidate(self.system.tree.find_ignoring_case(f"{folder}/{key}") or path, via)
 
-    def names_of(self, image: Image, requested: str | None) -> Iterable[str]:
-        return [leaf(image.found.path)]
+    def names_of(self, mapped: MappedBinary, requested: str | None) -> Iterable[str]:
+        return [base_name(mapped.found.path)]
 
     def passes_over(self, file: Binary | Unusable) -> bool:
         return isinstance(file, PeBinary) and file.arch != self.system.platform.arch
@@ -76,33 +76,37 @@ class WindowsLoader(Loader):
         is_present = self.system.tree.find_ignoring_case(f"{self._windows_folder}/System32/{key}") is not None
         return key.startswith(API_SETS) or (self.is_system_library(name) and is_present)
 
-    def bind(self, image: Image, binding: Binding) -> Iterator[Failure]:
-        links = {self.key(name): link for name, link in image.links.items()}
+    def bind(self, mapped: MappedBinary, binding: Binding) -> Iterator[Failure]:
+        edges = {self.key(name): edge for name, edge in mapped.edges.items()}
         forwarded: list[Failure] = []
 
         @cache
-        def link_of(forwarder: Image, name: str) -> Link:
+        def edge_of(forwarder: MappedBinary, name: str) -> DependencyEdge:
             """A forwarder makes the loader load a further DLL, but only once the name is asked for."""
             request = Request(self, binding.process)
-            link = request.link(Need(name), forwarder)
+            edge = request.resolve(Need(name), forwarder)
             forwarded.extend(request.failures)
-            return link
+            return edge
 
-        for group in image.binary.imports:
-            provider = links[self.key(group.library or "")].image
+        for group in mapped.binary.imports:
+            provider = edges[self.key(group.library or "")].mapped
             if group.weak or provider is None:
                 continue
-            if missing := self._providers.unresolved(group, provider, link_of):
-                yield MissingSymbols(image, group.library, missing, provider)
-            elif _has_mutexes_too_new_for(image, group, provider):
+            if missing := self._providers.unresolved(group, provider, edge_of):
+                yield MissingSymbols(mapped, group.library, missing, provider)
+            elif _has_mutexes_too_new_for(mapped, group, provider):
                 version = "{}.{}".format(*pe_of(provider).file_version or ())
                 harm = f"its mutexes crash in version {version}; it needs 14.40 or later"
-                yield Refusal(image, group.library, "runtime-too-old", harm)
+                yield Refusal(mapped, group.library, "runtime-too-old", harm)
         yield from dict.fromkeys(forwarded)
 
     @cached_property
     def _windows_folder(self) -> str | None:
-        return self.system.tree.parse(self._variables.get("SYSTEMROOT", "C:\\Windows")) if self.system.visible else None
+        return (
+            self.system.tree.parse(self._variables.get("SYSTEMROOT", "C:\\Windows"))
+            if self.system.has_system_files
+            else None
+        )
 
     @cached_property
     def _path_folders(self) -> list[str]:
@@ -110,13 +114,13 @@ class WindowsLoader(Loader):
         return list(filter(None, map(self.system.tree.parse, filter(None, entries))))
 
 
-def _has_mutexes_too_new_for(image: Image, group: Imports, runtime: Image) -> bool:
+def _has_mutexes_too_new_for(mapped: MappedBinary, group: Imports, runtime: MappedBinary) -> bool:
     builds_its_own = "_Mtx_lock" in group.names and "_Mtx_init_in_situ" not in group.names
-    if not builds_its_own or pe_of(image).linker_version < CONSTANT_MUTEXES:
+    if not builds_its_own or pe_of(mapped).linker_version < CONSTANT_MUTEXES:
         return False
     return (pe_of(runtime).file_version or CONSTANT_MUTEXES) < CONSTANT_MUTEXES
 
 
-def pe_of(image: Image) -> PeBinary:
-    assert isinstance(image.binary, PeBinary)
-    return image.binary
+def pe_of(mapped: MappedBinary) -> PeBinary:
+    assert isinstance(mapped.binary, PeBinary)
+    return mapped.binary

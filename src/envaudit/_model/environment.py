@@ -53,7 +53,7 @@ class NativeFile(Struct, frozen=True, eq=False):
     owner: Package | None = None
     aliases: tuple[str, ...] = ()  # the other paths to the same file
     module: str | None = None  # its dotted name, if it is a Python extension module
-    named: bool = False  # the user asked for it
+    user_supplied: bool = False  # the user asked for it
     for_jvm: bool = False  # a JVM would load it, and not Python or a program
 
     @property

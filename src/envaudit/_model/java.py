@@ -40,7 +40,7 @@ class Artifact(Package):
         return iter(())
 
 
-class Build(Struct, frozen=True, eq=False):
+class JarNative(Struct, frozen=True, eq=False):
     """A native file in a jar, for any platform."""
 
     path: str
@@ -57,7 +57,7 @@ class Build(Struct, frozen=True, eq=False):
 
 class ClassPath(Struct, frozen=True, eq=False):
     artifacts: Sequence[Artifact]
-    builds: Sequence[Build] = ()
+    natives: Sequence[JarNative] = ()
     is_cache: bool = False
     is_incidental: bool = False  # it came with a Python package, which may never start it
 

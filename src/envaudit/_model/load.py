@@ -14,29 +14,29 @@ class Candidate(Struct, frozen=True):
     """A path that the loader tries for a name."""
 
     path: str
-    rule: str  # why it looks there: "RUNPATH", "LD_LIBRARY_PATH" and so on
+    via: str  # why it looks there: "RUNPATH", "LD_LIBRARY_PATH" and so on
     source: str | None = None  # the binary whose search path it is
 
 
-class Link(Struct, frozen=True):
+class DependencyEdge(Struct, frozen=True):
     """One need of an image, and what came of it."""
 
     name: str
-    image: "Image | None"
-    rule: str | None = None
+    mapped: "MappedBinary | None"
+    via: str | None = None
     unseen: bool = False  # a library of a system that we cannot see, taken on trust
 
 
-class Image(Struct, eq=False):
+class MappedBinary(Struct, eq=False):
     """A binary as one process has it mapped."""
 
     binary: Binary
     found: Candidate
-    parent: "Image | None" = None  # the image that first needed it
-    links: dict[str, Link] = {}
+    parent: "MappedBinary | None" = None  # the image that first needed it
+    edges: dict[str, DependencyEdge] = {}
 
     @property
-    def chain(self) -> "list[Image]":
+    def chain(self) -> "list[MappedBinary]":
         """This image and those that led to it, nearest first."""
         chain = [self]
         while parent := chain[-1].parent:
@@ -44,8 +44,8 @@ class Image(Struct, eq=False):
         return chain
 
     @property
-    def linked(self) -> "list[Image]":
-        return [link.image for link in self.links.values() if link.image]
+    def linked(self) -> "list[MappedBinary]":
+        return [edge.mapped for edge in self.edges.values() if edge.mapped]
 
     def __repr__(self) -> str:
         return f"<image {self.found.path}>"
@@ -54,10 +54,10 @@ class Image(Struct, eq=False):
 class Process(Struct, frozen=True, eq=False):
     """What is loaded already. Loading more gives a new process and leaves this one as it is."""
 
-    program: Image | None = None
-    images: Mapping[Hashable, Image] = {}  # by the identity of the file, in load order
-    names: Mapping[str, Image] = {}  # the requests that need no search
-    global_scope: tuple[Image, ...] = ()
+    program: MappedBinary | None = None
+    mapped: Mapping[Hashable, MappedBinary] = {}  # by the identity of the file, in load order
+    names: Mapping[str, MappedBinary] = {}  # the requests that need no search
+    global_scope: tuple[MappedBinary, ...] = ()
     # On Windows a process may add folders to the search, and take PATH and the working folder out of it.
     library_folders: tuple[str, ...] = ()
     is_search_restricted: bool = False
@@ -65,7 +65,7 @@ class Process(Struct, frozen=True, eq=False):
 
 
 class Failure(Struct, frozen=True):
-    image: Image  # whose need is not met
+    mapped: MappedBinary  # whose need is not met
     name: str | None  # of the library that it concerns
 
 
@@ -85,13 +85,13 @@ class UnusableLibrary(Failure, frozen=True):
 
 class MissingVersions(Failure, frozen=True):
     name: str
-    provider: Image
+    provider: MappedBinary
     versions: tuple[str, ...]
 
 
 class MissingSymbols(Failure, frozen=True):
     symbols: frozenset[str]
-    provider: Image | None = None  # the library that is recorded as their provider, if any
+    provider: MappedBinary | None = None  # the library that is recorded as their provider, if any
     version: str | None = None
     lazy: bool = False  # the load succeeds, and the first call fails
     certain: bool = True  # False if a library that is absent or unseen could hold them
@@ -108,17 +108,17 @@ class Load(Struct, frozen=True, eq=False):
     """One request to the loader. It carries on past failures, so that all of them are seen."""
 
     process: Process  # afterwards, as far as it got
-    closure: tuple[Image, ...]  # the requested image first, then all that it needs
+    closure: tuple[MappedBinary, ...]  # the requested image first, then all that it needs
     failures: tuple[Failure, ...]
 
     @property
-    def root(self) -> Image:
+    def root(self) -> MappedBinary:
         return self.closure[0]
 
     @property
     def binaries(self) -> list[Binary]:
-        return [image.binary for image in self.closure]
+        return [mapped.binary for mapped in self.closure]
 
     @property
-    def links(self) -> Iterator[Link]:
-        return (link for image in self.closure for link in image.links.values())
+    def edges(self) -> Iterator[DependencyEdge]:
+        return (edge for mapped in self.closure for edge in mapped.edges.values())

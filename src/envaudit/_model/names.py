@@ -46,18 +46,18 @@ def module_tag(name: str) -> ModuleTag | None:
     return ModuleTag(tag[0].rsplit(".", 1)[0][1:], version, free_threaded, tag["platform"], not tag["other"])
 
 
-def leaf(name: str) -> str:
+def base_name(name: str) -> str:
     """The file name in a path or an install name."""
     return name.replace("\\", "/").rpartition("/")[2]
 
 
 def stem(name: str) -> str:
     """A library's name without its suffix, version and bundling hash: `libgomp-a34b3233.so.1` gives `libgomp`."""
-    return TRAILING_VERSION.sub("", BUNDLING_HASH.sub("", LIBRARY_SUFFIX.sub("", leaf(name))))
+    return TRAILING_VERSION.sub("", BUNDLING_HASH.sub("", LIBRARY_SUFFIX.sub("", base_name(name))))
 
 
 def library_version(name: str) -> str | None:
     """The version in a library's name, if it has one."""
-    plain = BUNDLING_HASH.sub("", leaf(name))
+    plain = BUNDLING_HASH.sub("", base_name(name))
     found = re.search(r"\.so\.(\d[\d.]*)$", plain) or re.search(r"[-._]r?(\d[\d.]*?)\.(?:so|dylib|dll)$", plain)
     return found[1] if found else None

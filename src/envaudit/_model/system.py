@@ -15,7 +15,7 @@ class System(Struct, frozen=True, eq=False):
     # Gives None where there is no file, and the same object for every path to one file.
     open_binary: Callable[[str], Binary | Unusable | None]
     # False when the tree's system folders are not those of the machine that will run the target.
-    visible: bool = True
+    has_system_files: bool = True
     variables: Mapping[str, str] = {}
     working_folder: str | None = None
     is_host: bool = False  # the target could be run here, as it lies

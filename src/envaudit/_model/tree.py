@@ -13,7 +13,7 @@ from msgspec import Struct
 
 Kind = Literal["file", "folder", "link", "other"]
 
-MOST_LINKS = 40  # as in Linux
+MAX_LINKS = 40  # as in Linux
 LONGEST_PATH = 4096  # as in Linux
 LARGEST_TEXT = 64 << 20
 CHUNK = 1 << 20
@@ -188,7 +188,7 @@ class Tree(ABC):
                     real_path, entry = self._resolved[child] = child, found
                     continue
                 links += 1
-                if links > MOST_LINKS:
+                if links > MAX_LINKS:
                     self._loops.add(path)
                     return None
                 try:

@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from envaudit._model.names import LIBRARY_SUFFIX, is_library_name, leaf, stem
+from envaudit._model.names import LIBRARY_SUFFIX, base_name, is_library_name, stem
 from envaudit._python_source.origins import Origins
 from envaudit._python_source.package_code import PackageCode
 from envaudit._python_source.statements import Runs, Source, Statement
@@ -40,18 +40,18 @@ class LoaderCall(Struct, frozen=True, eq=False):
     @property
     def is_opaque(self) -> bool:
         """Whether we cannot tell which library it asks for."""
-        return not self.is_bare and not any(_is_specific(leaf(text)) for text in self.literals)
+        return not self.is_bare and not any(_is_specific(base_name(text)) for text in self.literals)
 
     def names(self, file_name: str) -> bool:
         return any(spells(text, file_name, exact=self.is_bare) for text in self.literals)
 
     def names_folder(self, folder: str) -> bool:
-        return any(leaf(text.rstrip("/\\")).lower() == leaf(folder).lower() for text in self.literals)
+        return any(base_name(text.rstrip("/\\")).lower() == base_name(folder).lower() for text in self.literals)
 
 
 def spells(literal: str, file_name: str, exact: bool = False) -> bool:
     """Whether code could turn the literal into the file's name, by adding a prefix, a suffix or a version."""
-    text, name = leaf(literal).lower(), file_name.lower()
+    text, name = base_name(literal).lower(), file_name.lower()
     if text == name or len(text) > 255:
         return text == name
     if "*" in text or "{" in text or "%" in text:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from envaudit._python_source.statements import Runs, Source, Statement
 from envaudit._python_source.syntax import Function, called_name
 
-MOST_NODES = 4000  # that are followed back from one argument
+MAX_NODES = 4000  # that are followed back from one argument
 
 
 class Origins:
@@ -19,7 +19,7 @@ class Origins:
     def of(self, expression: ast.AST) -> list[ast.AST]:
         nodes: list[ast.AST] = []
         pending = [(expression, self._function)]
-        while pending and len(nodes) < MOST_NODES:
+        while pending and len(nodes) < MAX_NODES:
             node, function = pending.pop()
             nodes.append(node)
             if isinstance(node, ast.Call) and called_name(node) == "find_library":

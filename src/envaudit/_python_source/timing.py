@@ -8,8 +8,8 @@ from envaudit._python_source.package_code import PackageCode
 from envaudit._python_source.statements import Runs
 from envaudit._python_source.syntax import Function, with_parents
 
-MOST_STEPS = 40
-MOST_FILES = 8  # that are read to prove that an earlier import leads to the module
+MAX_STEPS = 40
+MAX_FILES = 8  # that are read to prove that an earlier import leads to the module
 
 
 def may_run_before(code: PackageCode, call: LoaderCall, module: str | None) -> bool:
@@ -28,7 +28,7 @@ class _Timing:
         if (module, line) in self._visited:
             return False
         self._visited.add((module, line))
-        if len(self._visited) > MOST_STEPS:
+        if len(self._visited) > MAX_STEPS:
             return True
         if function:
             return self._may_be_called(function)
@@ -67,7 +67,7 @@ class _Timing:
         earlier = [found for found in self._code.imports(module) if is_unconditional(found) and found.line < line]
         starts = sorted({name for found in earlier for name in found.modules})
         path = ImportPath(self._code, starts, with_parents(module))
-        return self._target is not None and path.soon_reaches(self._target, MOST_FILES)
+        return self._target is not None and path.soon_reaches(self._target, MAX_FILES)
 
 
 def _refers_to(statement: ast.AST, name: str) -> bool:

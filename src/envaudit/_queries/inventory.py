@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.text import encodable
@@ -29,15 +29,15 @@ class Inventory(Struct, frozen=True):
     packages: list[Holding]
 
 
-def take_inventory(scene: Scene) -> Inventory:
-    environment = scene.environment
+def take_inventory(context: AuditContext) -> Inventory:
+    environment = context.environment
     owners = sorted(
         {file.owner for file in environment.files}, key=lambda one: (not one, one.label.lower() if one else "")
     )
     holdings = []
     for owner in owners:
         files = sorted(environment.files_of(owner), key=lambda file: file.path)
-        if entries := [_entry(scene, file, file.binary) for file in files if file.binary]:
+        if entries := [_entry(context, file, file.binary) for file in files if file.binary]:
             name, version = (
                 (encodable(owner.name), owner.version and encodable(owner.version)) if owner else (None, None)
             )
@@ -45,12 +45,12 @@ def take_inventory(scene: Scene) -> Inventory:
     return Inventory(encodable(environment.label), holdings)
 
 
-def _entry(scene: Scene, file: NativeFile, binary: Binary) -> Entry:
+def _entry(context: AuditContext, file: NativeFile, binary: Binary) -> Entry:
     return Entry(
-        encodable(scene.environment.relative_path(file.path)),
-        encodable(scene.environment.short_path(file.path)),
+        encodable(context.environment.relative_path(file.path)),
+        encodable(context.environment.short_path(file.path)),
         file.type,
         binary.size,
         binary.soname and encodable(binary.soname),
-        encodable(scene.knowledge.family_of(file.name).name) if file.type == "library" else None,
+        encodable(context.knowledge.family_of(file.name).name) if file.type == "library" else None,
     )

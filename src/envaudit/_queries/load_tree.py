@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import Environment, NativeFile
 from envaudit._model.errors import EnvauditError
 from envaudit._model.load import (
+    DependencyEdge,
     Failure,
-    Image,
-    Link,
     Load,
+    MappedBinary,
     MissingLibrary,
     MissingSymbols,
     MissingVersions,
@@ -55,50 +55,50 @@ def files_meant(environment: Environment, typed: str) -> list[NativeFile]:
     ]
 
 
-def load_tree(scene: Scene, file: NativeFile) -> LoadTree:
-    environment = scene.environment
+def load_tree(context: AuditContext, file: NativeFile) -> LoadTree:
+    environment = context.environment
     if not file.binary:
         reason = getattr(file.content, "reason", "")
         raise EnvauditError(f"{environment.typed_path(file.path)} {reason}")
-    outcomes = sorted(scene.judgement.outcomes, key=lambda outcome: outcome.file is not file)
-    holding = ((one, image) for one in outcomes for image in one.load.closure if image.binary is file.binary)
-    outcome, root = next(holding, (None, None))
-    if outcome and root:
-        load, failures = outcome.load, outcome.failures
-        after = [preload.path for preload in outcome.preloads] + [image.binary.path for image in root.chain[:0:-1]]
-    elif file.binary.fits(scene.system.platform):
-        load = scene.loader.open(scene.judgement.after(()), file.binary, file.path)
-        root, failures, after = load.root, scene.judgement.real_failures(load.failures), []
+    root_loads = sorted(context.simulation.root_loads, key=lambda root_load: root_load.file is not file)
+    holding = ((one, mapped) for one in root_loads for mapped in one.load.closure if mapped.binary is file.binary)
+    root_load, root = next(holding, (None, None))
+    if root_load and root:
+        load, failures = root_load.load, root_load.failures
+        after = [preload.path for preload in root_load.preloads] + [mapped.binary.path for mapped in root.chain[:0:-1]]
+    elif file.binary.fits(context.system.platform):
+        load = context.loader.open(context.simulation.after(()), file.binary, file.path)
+        root, failures, after = load.root, context.simulation.real_failures(load.failures), []
     else:
-        platform = scene.system.platform.name
+        platform = context.system.platform.name
         raise EnvauditError(f"{environment.typed_path(file.path)} is not for {platform}; see --platform")
-    branches = list(_branches(scene, load, root, failures))
-    return LoadTree(encodable(environment.label), [_spelled(scene, path) for path in after], branches)
+    branches = list(_branches(context, load, root, failures))
+    return LoadTree(encodable(environment.label), [_spelled(context, path) for path in after], branches)
 
 
-def _branches(scene: Scene, load: Load, root: Image, failures: Sequence[Failure]) -> Iterator[Branch]:
+def _branches(context: AuditContext, load: Load, root: MappedBinary, failures: Sequence[Failure]) -> Iterator[Branch]:
     # A library's needs go where the loader first met it, which is nearest the root.
-    homes: dict[Image, Image | None] = {root: None}
-    for image in (order := [root]):
-        for linked in image.linked:
+    homes: dict[MappedBinary, MappedBinary | None] = {root: None}
+    for mapped in (order := [root]):
+        for linked in mapped.linked:
             if linked not in homes:
-                homes[linked] = image
+                homes[linked] = mapped
                 order.append(linked)
-    pending: list[tuple[int, Image | None, Link]] = [(0, None, Link(root.binary.name, root))]
+    pending: list[tuple[int, MappedBinary | None, DependencyEdge]] = [(0, None, DependencyEdge(root.binary.name, root))]
     while pending:
-        depth, parent, link = pending.pop()
-        branch = Branch(depth=depth, name=encodable(link.name), rule=link.rule)
-        if link.image:
-            branch.path = _spelled(scene, link.image.binary.path)
-            branch.repeated = link.image not in homes or homes[link.image] is not parent
+        depth, parent, edge = pending.pop()
+        branch = Branch(depth=depth, name=encodable(edge.name), rule=edge.via)
+        if edge.mapped:
+            branch.path = _spelled(context, edge.mapped.binary.path)
+            branch.repeated = edge.mapped not in homes or homes[edge.mapped] is not parent
             if not branch.repeated:
-                del homes[link.image]
-                if link.rule and link.rule != link.image.found.rule:
-                    branch.rule = f"{link.rule}, by {link.image.found.rule}"
-                _add_own_failures(branch, [failure for failure in failures if failure.image is link.image])
-                pending += [(depth + 1, link.image, need) for need in reversed(link.image.links.values())]
-        elif parent and not link.unseen:
-            _add_search(branch, scene, load, parent, link.name)
+                del homes[edge.mapped]
+                if edge.via and edge.via != edge.mapped.found.via:
+                    branch.rule = f"{edge.via}, by {edge.mapped.found.via}"
+                _add_own_failures(branch, [failure for failure in failures if failure.mapped is edge.mapped])
+                pending += [(depth + 1, edge.mapped, need) for need in reversed(edge.mapped.edges.values())]
+        elif parent and not edge.unseen:
+            _add_search(branch, context, load, parent, edge.name)
         yield branch
 
 
@@ -112,19 +112,19 @@ def _add_own_failures(branch: Branch, failures: Sequence[Failure]) -> None:
             branch.problem = f"refused: {failure.reason}"
 
 
-def _add_search(branch: Branch, scene: Scene, load: Load, parent: Image, name: str) -> None:
-    failure = next((found for found in load.failures if found.image is parent and found.name == name), None)
+def _add_search(branch: Branch, context: AuditContext, load: Load, parent: MappedBinary, name: str) -> None:
+    failure = next((found for found in load.failures if found.mapped is parent and found.name == name), None)
     if isinstance(failure, UnusableLibrary):
-        branch.path, branch.rule = _spelled(scene, failure.found.path), failure.found.rule
+        branch.path, branch.rule = _spelled(context, failure.found.path), failure.found.via
         branch.problem = encodable(f"the file {failure.reason}")
         return
     is_optional = any(need.optional for need in parent.binary.needs if need.name == name)
     branch.problem = "not found, and optional" if is_optional else "not found"
     tried = (
-        failure.tried if isinstance(failure, MissingLibrary) else scene.loader.candidates(name, parent, load.process)
+        failure.tried if isinstance(failure, MissingLibrary) else context.loader.candidates(name, parent, load.process)
     )
-    branch.tried = list(dict.fromkeys(Place(_spelled(scene, place.path), place.rule) for place in tried))
+    branch.tried = list(dict.fromkeys(Place(_spelled(context, place.path), place.via) for place in tried))
 
 
-def _spelled(scene: Scene, path: str) -> str:
-    return encodable(scene.environment.short_path(path))
+def _spelled(context: AuditContext, path: str) -> str:
+    return encodable(context.environment.short_path(path))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._formats.file_bytes import Span
 from envaudit._formats.full_symbols import LARGEST_FILE, hidden_symbols
 from envaudit._model.binary import Binary
@@ -13,8 +13,8 @@ from envaudit._model.text import encodable
 from envaudit._symbols.mangling import readable
 from envaudit._symbols.query import Query, qualified_name
 
-MOST_NEAR_MISSES = 20
-MOST_PREFIXES = 4
+MAX_NEAR_MISSES = 20
+MAX_PREFIXES = 4
 CLOSEST_FIRST = ("another C++ ABI", "C linkage", "other types", "a similar name")
 
 
@@ -39,13 +39,13 @@ class SymbolSearch(Struct, frozen=True):
     near_misses: list[SymbolUse]
 
 
-def find_symbol(scene: Scene, text: str) -> SymbolSearch:
+def find_symbol(context: AuditContext, text: str) -> SymbolSearch:
     query = Query(text)
     uses: dict[str, SymbolUse] = {}
     near: dict[str, SymbolUse] = {}
     silent = []
-    for binary, exports in scene.shared(_all_exports).items():
-        holder, is_silent = _holder(scene, binary), True
+    for binary, exports in context.shared(_all_exports).items():
+        holder, is_silent = _holder(context, binary), True
         imports = (name for group in binary.imports for name in group.names)
         for names, is_export in ((exports, True), (imports, False)):
             # Demangling is the slow part, so look for the plain word first.
@@ -55,20 +55,20 @@ def find_symbol(scene: Scene, text: str) -> SymbolSearch:
                     (use.exported_by if is_export else use.imported_by).append(holder)
                 elif is_export and (difference := query.difference(name)):
                     _use(near, name, difference).exported_by.append(holder)
-        if is_silent and scene.environment.file_of(binary):
+        if is_silent and context.environment.file_of(binary):
             silent.append(binary)
-    for binary, name in _hidden(scene, silent, query, list(uses)):
-        _use(uses, name).hidden_in.append(_holder(scene, binary))
+    for binary, name in _hidden(context, silent, query, list(uses)):
+        _use(uses, name).hidden_in.append(_holder(context, binary))
     closest = sorted(near.values(), key=lambda use: (CLOSEST_FIRST.index(use.difference or ""), use.name))
     return SymbolSearch(
-        encodable(scene.environment.label), [uses[name] for name in sorted(uses)], closest[:MOST_NEAR_MISSES]
+        encodable(context.environment.label), [uses[name] for name in sorted(uses)], closest[:MAX_NEAR_MISSES]
     )
 
 
-def _all_exports(scene: Scene) -> dict[Binary, list[str]]:
+def _all_exports(context: AuditContext) -> dict[Binary, list[str]]:
     """Of the target's binaries, and of the system's that they load."""
-    own = (file.binary for file in scene.environment.files if file.binary)
-    loaded = (binary for outcome in scene.judgement.outcomes for binary in outcome.load.binaries)
+    own = (file.binary for file in context.environment.files if file.binary)
+    loaded = (binary for root_load in context.simulation.root_loads for binary in root_load.load.binaries)
     return {binary: list(binary.exports()) for binary in dict.fromkeys([*own, *loaded])}
 
 
@@ -76,21 +76,23 @@ def _use(uses: dict[str, SymbolUse], name: str, difference: str | None = None) -
     return uses.setdefault(name, SymbolUse(encodable(name), encodable(readable(name)), difference))
 
 
-def _holder(scene: Scene, binary: Binary) -> Holder:
-    environment, owner = scene.environment, scene.environment.owner_of(binary)
+def _holder(context: AuditContext, binary: Binary) -> Holder:
+    environment, owner = context.environment, context.environment.owner_of(binary)
     typed, short = environment.typed_path(binary.path), environment.short_path(binary.path)
     return Holder(encodable(typed), encodable(short), encodable(owner.label) if owner else None)
 
 
-def _hidden(scene: Scene, binaries: Iterable[Binary], query: Query, known: list[str]) -> Iterator[tuple[Binary, str]]:
+def _hidden(
+    context: AuditContext, binaries: Iterable[Binary], query: Query, known: list[str]
+) -> Iterator[tuple[Binary, str]]:
     """Parsing a full symbol table is costly, so first search the file's bytes for names that could match."""
     prefixes = _raw_prefixes(query, known)
     for binary in binaries if prefixes else ():
         if binary.size <= LARGEST_FILE and binary.format != "pe":
-            texts = Span(scene.system.tree, binary.path, 0, binary.size).strings(prefixes)
+            texts = Span(context.system.tree, binary.path, 0, binary.size).strings(prefixes)
             names = {start + text for text in texts if query.matches(text) for start in ("", binary.c_prefix)}
             names = {name for name in names if " " not in name}
-            yield from ((binary, name) for name in sorted(hidden_symbols(scene.system.tree, binary, names)))
+            yield from ((binary, name) for name in sorted(hidden_symbols(context.system.tree, binary, names)))
 
 
 def _raw_prefixes(query: Query, known: list[str]) -> list[str]:
@@ -98,7 +100,7 @@ def _raw_prefixes(query: Query, known: list[str]) -> list[str]:
         return ["_" + query.text.lstrip("_")]
     if query.is_glob:
         start = re.split(r"[*?\[]", query.text)[0]
-        return [start] if len(start) > 3 and "::" not in start else known[:MOST_PREFIXES]
+        return [start] if len(start) > 3 and "::" not in start else known[:MAX_PREFIXES]
     parts = qualified_name(query.text).split("::")
     if len(parts) == 1:
         return [parts[0], f"_Z{len(parts[0])}{parts[0]}"] if parts[0] else []

@@ -6,7 +6,7 @@ from envaudit._explain.explanation import Explanation, LoadError
 from envaudit._model.text import plural, printable
 from envaudit._reports.text import LABEL_WIDTH, labelled, render_finding
 
-MOST_ERRORS = 5
+MAX_ERRORS = 5
 
 
 def explanation_text(explanation: Explanation) -> str:
@@ -15,9 +15,9 @@ def explanation_text(explanation: Explanation) -> str:
     has_better = any(error.kind != "dependency" or error.cause for error in explanation.errors)
     vague = "dependency" if has_better else None
     rest = [error for error in explanation.errors if not error.findings and error.kind != vague]
-    blocks += map(_error_text, rest[:MOST_ERRORS])
-    if len(rest) > MOST_ERRORS:
-        blocks.append(f"and {plural(len(rest) - MOST_ERRORS, 'more error')} (--format json has them)")
+    blocks += map(_error_text, rest[:MAX_ERRORS])
+    if len(rest) > MAX_ERRORS:
+        blocks.append(f"and {plural(len(rest) - MAX_ERRORS, 'more error')} (--format json has them)")
     if not any(error.cause for error in explanation.errors):
         blocks.append(
             f"No cause found in {printable(', '.join(explanation.targets))}.\n"

@@ -10,7 +10,7 @@ from envaudit._model.report import SEVERITIES, Duplicate, Finding, Report, count
 from envaudit._model.text import format_size, plural, printable
 from envaudit._reports.summary import all_notes, labelled_fixes, summary_line
 
-MOST_BARS = 15
+MAX_BARS = 15
 
 
 class Markup(str):
@@ -128,8 +128,8 @@ def _chart(report: Report) -> str:
         tag("span", f"the other copies, {wasted} in all", class_="key wasted"),
     )
     several = len(report.targets) > 1
-    bars = (_bar(duplicate, found[0][0].size, path if several else None) for duplicate, path in found[:MOST_BARS])
-    more = tag("p", f"and {len(found) - MOST_BARS:,} smaller") if len(found) > MOST_BARS else ""
+    bars = (_bar(duplicate, found[0][0].size, path if several else None) for duplicate, path in found[:MAX_BARS])
+    more = tag("p", f"and {len(found) - MAX_BARS:,} smaller") if len(found) > MAX_BARS else ""
     return tag("section", tag("h2", "Duplicate libraries by size"), tag("div", legend, *bars, more, class_="card"))
 
 

@@ -12,7 +12,7 @@ from envaudit._reports.text import plain_finding
 
 # GitHub refuses a comment of more than 65,536 characters.
 ROOM_FOR_FINDINGS = 50_000
-MOST_NOTES = 20
+MAX_NOTES = 20
 LONGEST_NOTE = 300
 
 
@@ -28,8 +28,8 @@ def render(report: Report, verbose: bool = False) -> str:
         blocks.append(block)
     # The last are about the whole scan, and must not be crowded out.
     notes = [f"- {label}: {_code(line[:LONGEST_NOTE])}" for label, line in reversed(all_notes(report))]
-    if len(notes) > MOST_NOTES:
-        notes[MOST_NOTES:] = [f"- and {len(notes) - MOST_NOTES:,} more"]
+    if len(notes) > MAX_NOTES:
+        notes[MAX_NOTES:] = [f"- and {len(notes) - MAX_NOTES:,} more"]
     return "\n\n".join(filter(None, [*blocks, "\n".join(notes)])) + "\n"
 
 

@@ -6,17 +6,17 @@ from click import style
 
 from envaudit._model.text import plural, printable
 from envaudit._queries.symbol import Holder, SymbolSearch, SymbolUse
-from envaudit._reports.text import LABEL_WIDTH, MOST_ITEMS, labelled, shortened
+from envaudit._reports.text import LABEL_WIDTH, MAX_ITEMS, labelled, shortened
 
-MOST_SYMBOLS = 50
+MAX_SYMBOLS = 50
 
 
 def symbol_text(search: SymbolSearch) -> str:
-    blocks = ["\n".join(_use_lines(use)) for use in search.symbols[:MOST_SYMBOLS]]
-    if len(search.symbols) > MOST_SYMBOLS:
-        blocks.append(f"and {plural(len(search.symbols) - MOST_SYMBOLS, 'more symbol')} (--format json has them)")
+    blocks = ["\n".join(_use_lines(use)) for use in search.symbols[:MAX_SYMBOLS]]
+    if len(search.symbols) > MAX_SYMBOLS:
+        blocks.append(f"and {plural(len(search.symbols) - MAX_SYMBOLS, 'more symbol')} (--format json has them)")
     blocks = blocks or [f"Nothing in {printable(search.target)} exports, hides or imports it."]
-    return "\n\n".join([*blocks, *("\n".join(_use_lines(use)) for use in search.near_misses[:MOST_ITEMS])]) + "\n"
+    return "\n\n".join([*blocks, *("\n".join(_use_lines(use)) for use in search.near_misses[:MAX_ITEMS])]) + "\n"
 
 
 def _use_lines(use: SymbolUse) -> Iterator[str]:

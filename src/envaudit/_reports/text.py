@@ -8,8 +8,8 @@ from envaudit._reports.summary import labelled_fixes, side_notes, summary_line, 
 
 COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 LABEL_WIDTH = 8
-MOST_UNCHECKED = 5
-MOST_ITEMS = 10
+MAX_UNCHECKED = 5
+MAX_ITEMS = 10
 
 
 def render(report: Report, verbose: bool = False) -> str:
@@ -22,8 +22,8 @@ def render(report: Report, verbose: bool = False) -> str:
             blocks.append(click.style(printable(target), bold=True, underline=True))
         blocks += map(render_finding, shown)
     unchecked = unchecked_lines(report)
-    if not verbose and len(unchecked) > MOST_UNCHECKED:
-        unchecked[MOST_UNCHECKED:] = [f"{len(unchecked) - MOST_UNCHECKED:,} more (-v shows them)"]
+    if not verbose and len(unchecked) > MAX_UNCHECKED:
+        unchecked[MAX_UNCHECKED:] = [f"{len(unchecked) - MAX_UNCHECKED:,} more (-v shows them)"]
     hint = " (-v shows them)" if count(report, "note") and not verbose else ""
     closing = [f"{click.style('not checked:', bold=True)} {line}" for line in unchecked]
     closing += [f"{click.style(f'{label}:', bold=True)} {line}" for label, line in side_notes(report)]
@@ -57,4 +57,4 @@ def labelled(label: str, text: str, width: int, colour: str) -> list[str]:
 
 
 def shortened(items: list[str]) -> list[str]:
-    return items if len(items) <= MOST_ITEMS else [*items[:MOST_ITEMS], f"and {len(items) - MOST_ITEMS:,} more"]
+    return items if len(items) <= MAX_ITEMS else [*items[:MAX_ITEMS], f"and {len(items) - MAX_ITEMS:,} more"]

@@ -6,7 +6,7 @@ from click import style
 
 from envaudit._model.text import printable
 from envaudit._queries.load_tree import Branch, LoadTree
-from envaudit._reports.text import MOST_ITEMS, shortened
+from envaudit._reports.text import MAX_ITEMS, shortened
 from envaudit._symbols.mangling import readable
 
 
@@ -19,9 +19,9 @@ def tree_text(tree: LoadTree) -> str:
         lines.append(above + ("" if not branch.depth else "├── " if has_sibling else "└── ") + _branch_text(branch))
         below = "".join("│   " if rail else "    " for rail in rails[1:])
         lines += [f"{below}  tried {printable(place.path)} [{place.rule}]" for place in branch.tried]
-        lines += [below + style(f"  lacks {printable(readable(name))}", fg="red") for name in branch.lacks[:MOST_ITEMS]]
-        if len(branch.lacks) > MOST_ITEMS:
-            lines.append(f"{below}  and {len(branch.lacks) - MOST_ITEMS:,} more")
+        lines += [below + style(f"  lacks {printable(readable(name))}", fg="red") for name in branch.lacks[:MAX_ITEMS]]
+        if len(branch.lacks) > MAX_ITEMS:
+            lines.append(f"{below}  and {len(branch.lacks) - MAX_ITEMS:,} more")
     return "\n".join(lines) + "\n"
 
 

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 
 from envaudit._diagnosis.cause import Cause
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import Environment, is_within
 from envaudit._model.report import Detail, Finding, PackageId, Remediation, Severity
 from envaudit._model.text import encodable
@@ -14,12 +14,12 @@ from envaudit._rules.subjects.base import Location, Record, Values
 from envaudit._rules.subjects.registry import SUBJECTS
 
 
-def apply_rules(rules: Iterable[Rule], scene: Scene, causes: Sequence[Cause]) -> Iterator[Finding]:
+def apply_rules(rules: Iterable[Rule], context: AuditContext, causes: Sequence[Cause]) -> Iterator[Finding]:
     records: dict[str, list[Record]] = {}
     for rule in rules:
         subject = SUBJECTS[rule.subject.name]
         if subject.name not in records:
-            records[subject.name] = [Record(subject, item, scene) for item in subject.items(scene, causes)]
+            records[subject.name] = [Record(subject, item, context) for item in subject.items(context, causes)]
         yield from apply_rule(rule, records[subject.name])
 
 
@@ -47,8 +47,8 @@ def _shown(lines: Sequence[Line], record: Record) -> Iterator[Line]:
 
 
 def _finding(rule: Rule, severity: Severity, record: Record) -> Finding:
-    environment = record.scene.environment
-    location = record.subject.locate(record.item, record.scene)
+    environment = record.context.environment
+    location = record.subject.locate(record.item, record.context)
     package = location.package
 
     def spelled(paths: Sequence[str]) -> list[str]:

@@ -14,7 +14,7 @@ from envaudit._model.platform import Platform
 from envaudit._model.system import System
 from envaudit._model.tree import Tree
 from envaudit._scanners.inference import commonest_platform, commonest_python
-from envaudit._scanners.listing import Survey
+from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.machine import Machine
 from envaudit._scanners.native_files import native_files, open_native
 from envaudit._sources.host import host_platform
@@ -31,100 +31,102 @@ class TargetOptions(Struct, frozen=True):
 
 
 def assemble(
-    machine: Machine, tree: Tree, survey: Survey, label: str, named: Sequence[str], options: TargetOptions
+    machine: Machine, tree: Tree, listing: TargetListing, label: str, named: Sequence[str], options: TargetOptions
 ) -> Environment:
     """`tree` is the machine's, with any archives of the survey mounted on it."""
     store = BinaryStore(tree)
-    platform = options.platform or _shown_platform(store, survey, machine) or machine.platform or host_platform()
+    platform = options.platform or _shown_platform(store, listing, machine) or machine.platform or host_platform()
     store.choose(platform.arch)
-    files = native_files(tree, store, survey, named)
-    if survey.class_paths or survey.named or named:
-        files = _with_java(store, survey, files, platform)
+    files = native_files(tree, store, listing, named)
+    if listing.class_paths or listing.user_supplied or named:
+        files = _with_java(store, listing, files, platform)
     # A wheel is judged for any machine that its tag admits.
-    visible = machine.runs(platform) and survey.kind != "wheel"
-    variables = {**machine.variables, **options.variables} if visible else options.variables
+    has_system_files = machine.runs(platform) and listing.kind != "wheel"
+    variables = {**machine.variables, **options.variables} if has_system_files else options.variables
     system = System(
         tree,
         platform,
         store.open,
-        visible=visible,
+        has_system_files=has_system_files,
         variables=variables,
-        working_folder=machine.working_folder if visible else None,
-        is_host=visible and machine.root is None,
+        working_folder=machine.working_folder if has_system_files else None,
+        is_host=has_system_files and machine.rootfs is None,
     )
-    python = _python(survey, files, options)
+    python = _python(listing, files, options)
     return Environment(
         label=label,
-        path=survey.path,
-        kind=survey.kind,
+        path=listing.path,
+        kind=listing.kind,
         system=system,
         python=python,
-        packages=survey.packages,
+        packages=listing.packages,
         files=files,
-        unchecked=survey.unchecked,
-        class_paths=survey.class_paths,
-        damaged_archives=survey.damaged_archives,
-        spellings=survey.spellings,
+        unchecked=listing.unchecked,
+        class_paths=listing.class_paths,
+        damaged_archives=listing.damaged_archives,
+        spellings=listing.spellings,
     )
 
 
-def _with_java(store: BinaryStore, survey: Survey, files: list[NativeFile], platform: Platform) -> list[NativeFile]:
+def _with_java(
+    store: BinaryStore, listing: TargetListing, files: list[NativeFile], platform: Platform
+) -> list[NativeFile]:
     from envaudit._scanners.java.files import jar_files
 
-    if survey.kind == "javacpp-cache":
+    if listing.kind == "javacpp-cache":
         # A home folder may be shared by machines of several kinds.
         files = [
             replace(file, for_jvm=True)
             for file in files
-            if file.binary is None or file.binary.fits(platform) or file.named
+            if file.binary is None or file.binary.fits(platform) or file.user_supplied
         ]
     files = [
-        replace(file, for_jvm=True) if file.named and not file.module and _serves_java(file, survey) else file
+        replace(file, for_jvm=True) if file.user_supplied and not file.module and _serves_java(file, listing) else file
         for file in files
     ]
-    in_jars = list(jar_files(store, survey.class_paths, platform))
-    survey.packages += dict.fromkeys(file.owner for file in in_jars if file.owner)
+    in_jars = list(jar_files(store, listing.class_paths, platform))
+    listing.packages += dict.fromkeys(file.owner for file in in_jars if file.owner)
     return files + in_jars
 
 
-def _serves_java(file: NativeFile, survey: Survey) -> bool:
-    return file.is_jni or bool(survey.class_paths and file.binary and any(mangled_jni_names(file.binary)))
+def _serves_java(file: NativeFile, listing: TargetListing) -> bool:
+    return file.is_jni or bool(listing.class_paths and file.binary and any(mangled_jni_names(file.binary)))
 
 
-def _python(survey: Survey, files: Sequence[NativeFile], options: TargetOptions) -> Python | None:
-    python = survey.python
+def _python(listing: TargetListing, files: Sequence[NativeFile], options: TargetOptions) -> Python | None:
+    python = listing.python
     if options.python:
         return replace(python or Python(), version=options.python, free_threaded=options.free_threaded)
     if python and python.version is None:
-        version, free_threaded = commonest_python(files, survey.packages)
+        version, free_threaded = commonest_python(files, listing.packages)
         return replace(python, version=version, free_threaded=free_threaded)
     return python
 
 
-def _shown_platform(store: BinaryStore, survey: Survey, machine: Machine) -> Platform | None:
+def _shown_platform(store: BinaryStore, listing: TargetListing, machine: Machine) -> Platform | None:
     default = machine.platform or host_platform()
-    interpreter = store.open(survey.python.interpreter) if survey.python and survey.python.interpreter else None
+    interpreter = store.open(listing.python.interpreter) if listing.python and listing.python.interpreter else None
     if isinstance(interpreter, Binary):
         # A universal interpreter runs as this host's processor, if the host is a Mac.
         if len(interpreter.arches) == 1 or (interpreter.os == default.os and default.arch in interpreter.arches):
             return commonest_platform([interpreter], default)
-    if machine.root is not None and machine.platform:
+    if machine.rootfs is not None and machine.platform:
         return machine.platform
-    if survey.platform:
-        return survey.platform
-    binaries = [found for found in open_native(store, survey.paths).values() if isinstance(found, Binary)]
-    if survey.kind == "javacpp-cache" and any(binary.fits(default) for binary in binaries):
+    if listing.platform:
+        return listing.platform
+    binaries = [found for found in open_native(store, listing.paths).values() if isinstance(found, Binary)]
+    if listing.kind == "javacpp-cache" and any(binary.fits(default) for binary in binaries):
         return default
     # Packages carry launchers and helpers for other platforms, but seldom modules.
     modules = [binary for binary in binaries if module_tag(binary.name) or binary.name.endswith(".pyd")]
-    libraries = [binary for binary in binaries if not binary.is_executable or survey.named]
+    libraries = [binary for binary in binaries if not binary.is_executable or listing.user_supplied]
     shown = commonest_platform(modules or libraries, default)
-    return shown or (_only_platform(survey) if survey.python is None else None)
+    return shown or (_only_platform(listing) if listing.python is None else None)
 
 
-def _only_platform(survey: Survey) -> Platform | None:
+def _only_platform(listing: TargetListing) -> Platform | None:
     """Jars show a platform only if all their builds are for the same one."""
-    builds = [build for class_path in survey.class_paths for build in class_path.builds]
-    systems, arches = {build.os for build in builds}, {build.arch for build in builds if build.arch}
+    natives = [native for class_path in listing.class_paths for native in class_path.natives]
+    systems, arches = {native.os for native in natives}, {native.arch for native in natives if native.arch}
     system, arch = (systems.pop(), arches.pop()) if len(systems) == len(arches) == 1 else (None, None)
     return Platform(system, arch, "glibc" if system == "linux" else None) if system and arch else None

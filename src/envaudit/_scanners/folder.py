@@ -3,22 +3,22 @@
 from collections.abc import Callable, Mapping
 
 from envaudit._model.tree import Kind, Tree
-from envaudit._scanners.listing import Survey
+from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.walk import walk
 
 # Build leftovers and data that would each cost a read to rule out.
 NEVER_LOADED = (".o", ".a", ".obj", ".lib", ".debug", ".ko", ".py", ".pyc", ".c", ".h", ".cc", ".cpp", ".js")
 
 
-def scan_folder(tree: Tree, path: str, skip: Callable[[str, Mapping[str, Kind]], bool] | None = None) -> Survey:
+def scan_folder(tree: Tree, path: str, skip: Callable[[str, Mapping[str, Kind]], bool] | None = None) -> TargetListing:
     if not tree.is_folder(path):
-        return Survey("binary", path, paths=[path], named=True)
-    survey = Survey("folder", path, named=True)
-    for folder, entries in walk(tree, path, survey.unchecked, skip):
+        return TargetListing("binary", path, paths=[path], user_supplied=True)
+    listing = TargetListing("folder", path, user_supplied=True)
+    for folder, entries in walk(tree, path, listing.unchecked, skip):
         names = (
             name
             for name, kind in entries.items()
             if kind in ("file", "link") and not name.endswith(NEVER_LOADED) and not name.startswith("._")
         )
-        survey.paths += [f"{folder}/{name}" for name in names]
-    return survey
+        listing.paths += [f"{folder}/{name}" for name in names]
+    return listing

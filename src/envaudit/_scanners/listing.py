@@ -12,7 +12,7 @@ from envaudit._model.platform import Platform
 from envaudit._model.tree import Tree
 
 
-class Survey(Struct):
+class TargetListing(Struct):
     kind: str
     path: str
     python: Python | None = None
@@ -23,7 +23,7 @@ class Survey(Struct):
     class_paths: list[ClassPath] = []
     damaged_archives: list[Unusable] = []
     spellings: dict[str, str] = {}
-    named: bool = False
+    user_supplied: bool = False
     unchecked: list[str] = []
 
     @property

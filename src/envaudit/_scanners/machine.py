@@ -20,11 +20,11 @@ class Machine(Struct, frozen=True):
     platform: Platform | None  # None for a root that has no C library
     variables: Mapping[str, str]
     working_folder: str
-    root: str | None = None  # as the user typed it; None for this host
+    rootfs: str | None = None  # as the user typed it; None for this host
 
     def runs(self, platform: Platform) -> bool:
         """Whether code for that platform would get this machine's system libraries."""
-        if self.root is not None:
+        if self.rootfs is not None:
             return platform.os == "linux"
         is_under_rosetta = (self.platform, platform) == (PLATFORMS["macos-arm64"], PLATFORMS["macos-x86_64"])
         return platform == self.platform or is_under_rosetta
@@ -35,7 +35,7 @@ class Machine(Struct, frozen=True):
         real_path = tree.resolve(path)
         if real_path is None:
             problem = "is a link that leads nowhere" if tree.link_target(path) else "does not exist"
-            raise EnvauditError(f"{typed} {problem}" + (f" in {self.root}" if self.root else ""))
+            raise EnvauditError(f"{typed} {problem}" + (f" in {self.rootfs}" if self.rootfs else ""))
         if not tree.is_folder(real_path):
             # A library's $ORIGIN is the folder of the link through which it is opened.
             return posixpath.join(tree.resolve(posixpath.dirname(path)) or "/", posixpath.basename(path))
@@ -46,10 +46,10 @@ class Machine(Struct, frozen=True):
         return real_path
 
     def _path_of(self, typed: str) -> str:
-        if self.root is None:
+        if self.rootfs is None:
             return tree_path(typed)
         inside = posixpath.normpath(posixpath.join("/", typed))
-        on_host, root = tree_path(typed), tree_path(self.root).rstrip("/")
+        on_host, root = tree_path(typed), tree_path(self.rootfs).rstrip("/")
         # Shell completion gives the path on the host.
         if not self.tree.stat(inside) and f"{on_host}/".startswith(f"{root}/"):
             return on_host[len(root) :] or "/"
@@ -60,7 +60,7 @@ def this_host() -> Machine:
     return Machine(FolderTree(), host_platform(), os.environ, tree_path("."))
 
 
-def root_folder(path: str) -> Machine:
+def rootfs_folder(path: str) -> Machine:
     if not os.path.isdir(path):
         raise EnvauditError(f"the root {path} is not a folder or an image archive")
     tree = FolderTree(path)

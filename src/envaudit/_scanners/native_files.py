@@ -11,7 +11,7 @@ from envaudit._model.environment import NativeFile, folder_holding
 from envaudit._model.names import is_library_name, module_tag
 from envaudit._model.package import ListedFile, Package
 from envaudit._model.tree import Tree
-from envaudit._scanners.listing import Survey
+from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.distribution import UnlistedPackage
 
 INIT_PREFIXES = ("PyInit_", "PyModExport_", "init")  # the last is Python 2's
@@ -31,28 +31,30 @@ def open_native(store: BinaryStore, paths: Iterable[str]) -> dict[str, Binary | 
     return found
 
 
-def native_files(tree: Tree, store: BinaryStore, survey: Survey, named_paths: Sequence[str]) -> list[NativeFile]:
+def native_files(
+    tree: Tree, store: BinaryStore, listing: TargetListing, named_paths: Sequence[str]
+) -> list[NativeFile]:
     claims = defaultdict(list)
-    for package in survey.packages:
+    for package in listing.packages:
         for path in package.listed:
             claims[path].append(package)
     paths_to: dict[Binary | Unusable, list[str]] = defaultdict(list)
-    for path, content in open_native(store, [*survey.paths, *named_paths]).items():
+    for path, content in open_native(store, [*listing.paths, *named_paths]).items():
         paths_to[content].append(path)
     for path in claims:
         if is_library_name(path) and tree.stat(path) is None and tree.link_target(path) is None:
             paths_to[Unusable(path, "gone", "is not there")].append(path)
     named = set(named_paths)
-    import_folders = survey.import_folders
+    import_folders = listing.import_folders
     files = []
     for content, paths in paths_to.items():
         modules = {path: module_name(path, content, import_folders) for path in paths}
         path = min(paths, key=lambda path: (path != content.path, modules[path] is None))
-        is_named = survey.named or not named.isdisjoint(paths)
+        is_named = listing.user_supplied or not named.isdisjoint(paths)
         is_program = isinstance(content, Binary) and content.is_executable
         if is_program and path != content.path and not (is_named or path in claims):
             continue  # a link to a program elsewhere, such as a venv's python
-        owner = _listed_owner(tree, path, claims.get(path, [])) or _folder_owner(tree, survey, path, import_folders)
+        owner = _listed_owner(tree, path, claims.get(path, [])) or _folder_owner(tree, listing, path, import_folders)
         aliases = tuple(alias for alias in paths if alias != path)
         module = modules[path] or next(filter(None, modules.values()), None)
         files.append(NativeFile(path, content, owner, aliases, module, is_named))
@@ -103,16 +105,16 @@ def _sha256(tree: Tree, path: str) -> str | None:
     return digest.hexdigest()
 
 
-def _folder_owner(tree: Tree, survey: Survey, path: str, import_folders: Sequence[str]) -> Package | None:
+def _folder_owner(tree: Tree, listing: TargetListing, path: str, import_folders: Sequence[str]) -> Package | None:
     """A file that no record lists belongs to the package in whose folder it lies."""
     top = folder_holding(path, import_folders)
     if top is None:
         return None
     name, inside, _ = path[len(top) + 1 :].partition("/")
     folder = f"{top}/{name.removesuffix('.libs')}"
-    if folder not in survey.owners and inside and tree.is_file(f"{folder}/__init__.py"):
-        owners = [package for package in survey.packages if posixpath.basename(folder) in package.import_names]
+    if folder not in listing.owners and inside and tree.is_file(f"{folder}/__init__.py"):
+        owners = [package for package in listing.packages if posixpath.basename(folder) in package.import_names]
         if not owners:
-            survey.packages.append(UnlistedPackage(tree, folder))
-        survey.owners[folder] = owners[-1] if owners else survey.packages[-1]
-    return survey.owners.get(folder)
+            listing.packages.append(UnlistedPackage(tree, folder))
+        listing.owners[folder] = owners[-1] if owners else listing.packages[-1]
+    return listing.owners.get(folder)

@@ -12,10 +12,10 @@ from envaudit._model.java import is_jar_name
 from envaudit._model.tree import Tree
 from envaudit._scanners.assembly import TargetOptions, assemble
 from envaudit._scanners.folder import scan_folder
-from envaudit._scanners.listing import Survey
-from envaudit._scanners.machine import Machine, image, may_be_image, root_folder, this_host
+from envaudit._scanners.listing import TargetListing
+from envaudit._scanners.machine import Machine, image, may_be_image, rootfs_folder, this_host
 from envaudit._scanners.native_files import open_native
-from envaudit._scanners.recognition import survey_root, survey_target
+from envaudit._scanners.recognition import list_rootfs, list_target
 
 if TYPE_CHECKING:
     from envaudit._sources.archives import ArchiveTree
@@ -27,7 +27,7 @@ __all__ = ["TargetOptions", "open_target"]
 def open_target(target: str | None, options: TargetOptions) -> Iterator[Iterable[Environment]]:
     """The environments in a target, whose files can be read until the block ends. Without one, all in the root."""
     if options.root is not None:
-        machine = image(options.root, options.platform) if may_be_image(options.root) else root_folder(options.root)
+        machine = image(options.root, options.platform) if may_be_image(options.root) else rootfs_folder(options.root)
     elif target is not None and may_be_image(target):
         machine, target = image(target, options.platform), None
     else:
@@ -48,45 +48,45 @@ class _Target:
         """One at a time, since an image may hold many."""
         named = [path for located, typed in self._extras.items() for path in self._named_paths(located, typed)]
         # Inside a root, commands are run where its paths are the real ones.
-        typed_paths = {**self._extras, self._path: self._typed or "/"} if self._machine.root is None else {}
+        typed_paths = {**self._extras, self._path: self._typed or "/"} if self._machine.rootfs is None else {}
         is_empty, complaints = True, []
-        for survey in self._surveys():
-            self._read_jars(survey, [path for path in named if is_jar_name(path)])
-            environment = assemble(self._machine, self._tree, survey, self._label(survey), named, self._options)
+        for listing in self._listings():
+            self._read_jars(listing, [path for path in named if is_jar_name(path)])
+            environment = assemble(self._machine, self._tree, listing, self._label(listing), named, self._options)
             environment.typed_paths = typed_paths
             # Jars without natives are a clean result if the user named them, and no target otherwise.
-            has_jars = any(one.builds or (self._typed and survey.kind == "jars") for one in survey.class_paths)
-            if environment.files or has_jars or not survey.named:
+            has_jars = any(one.natives or (self._typed and listing.kind == "jars") for one in listing.class_paths)
+            if environment.files or has_jars or not listing.user_supplied:
                 is_empty = False
                 yield environment
-            complaints += survey.unchecked
+            complaints += listing.unchecked
         if is_empty:
             why = complaints[0] if complaints else "it is not an environment and holds no native library"
             if self._typed is None:
                 why = "it has no Python environment, and no jar with a native library"
-            raise EnvauditError(f"nothing to audit in {self._typed or self._machine.root}: {why}")
+            raise EnvauditError(f"nothing to audit in {self._typed or self._machine.rootfs}: {why}")
 
-    def _surveys(self) -> Iterator[Survey]:
+    def _listings(self) -> Iterator[TargetListing]:
         tree, version = self._machine.tree, self._options.python
-        is_whole_root = self._machine.root is not None and self._path == "/"
-        for survey in survey_root(tree, version) if is_whole_root else survey_target(tree, self._path, version):
-            wheels = [path for path in survey.paths if path.lower().endswith(".whl")] if survey.named else []
-            yield survey
+        is_whole_rootfs = self._machine.rootfs is not None and self._path == "/"
+        for listing in list_rootfs(tree, version) if is_whole_rootfs else list_target(tree, self._path, version):
+            wheels = [path for path in listing.paths if path.lower().endswith(".whl")] if listing.user_supplied else []
+            yield listing
             if wheels:
                 from envaudit._scanners.python.wheels import scan_wheels
 
-                yield from scan_wheels(self._archives(), survey.path, wheels, self._options.platform, version)
+                yield from scan_wheels(self._archives(), listing.path, wheels, self._options.platform, version)
 
-    def _read_jars(self, survey: Survey, named: Sequence[str]) -> None:
-        paths = [path for path in survey.paths if is_jar_name(path) and self._tree.is_file(path)]
-        class_files = [path for path in survey.paths if path.endswith(".class")]
-        if survey.kind == "javacpp-cache":
+    def _read_jars(self, listing: TargetListing, named: Sequence[str]) -> None:
+        paths = [path for path in listing.paths if is_jar_name(path) and self._tree.is_file(path)]
+        class_files = [path for path in listing.paths if path.endswith(".class")]
+        if listing.kind == "javacpp-cache":
             named = [*named, *self._jars_of_other_targets()]
         if not (paths or named or class_files):
             return
         from envaudit._scanners.java.jars import add_class_paths
 
-        add_class_paths(survey, self._archives(), paths, named, class_files)
+        add_class_paths(listing, self._archives(), paths, named, class_files)
 
     def _jars_of_other_targets(self) -> list[str]:
         others = [self._machine.locate(typed) for typed in self._options.all_targets if typed != self._typed]
@@ -108,9 +108,9 @@ class _Target:
             raise EnvauditError(f"nothing to audit in {typed}: it holds no native library, program or jar")
         return found
 
-    def _label(self, survey: Survey) -> str:
+    def _label(self, listing: TargetListing) -> str:
         if self._typed is None:
-            return survey.path if self._options.root else f"{self._machine.root}!{survey.path}"
-        if survey.path == self._path:
+            return listing.path if self._options.root else f"{self._machine.rootfs}!{listing.path}"
+        if listing.path == self._path:
             return self._typed
-        return posixpath.join(self._typed, posixpath.relpath(survey.path, self._path))
+        return posixpath.join(self._typed, posixpath.relpath(listing.path, self._path))

@@ -18,8 +18,8 @@ ASSUMED_LIBRARIES = {
 def assumed_process(loader: Loader, own_libraries: re.Pattern[str] | None) -> Process:
     process = Process(assumed=own_libraries)
     for name in ASSUMED_LIBRARIES.get(loader.system.platform.libc or "", ()):
-        if image := loader.find(process, name):
-            process = loader.open(process, image.binary, image.found.path, is_global=True).process
+        if mapped := loader.find(process, name):
+            process = loader.open(process, mapped.binary, mapped.found.path, is_global=True).process
     return process
 
 

@@ -5,55 +5,61 @@ from collections.abc import Sequence
 
 from envaudit._model.binary import Binary
 from envaudit._model.package import Package
-from envaudit._simulation.python.interpreter import PythonContext
-from envaudit._simulation.results import Outcome, Preload, Rescue
+from envaudit._simulation.python.interpreter import Interpreter
+from envaudit._simulation.results import ImportOrderWorkaround, Preload, RootLoad
 from envaudit._simulation.variants import are_variants
 
 
-def without_spare_failures(outcomes: Sequence[Outcome]) -> list[Outcome]:
+def without_spare_failures(root_loads: Sequence[RootLoad]) -> list[RootLoad]:
     """An alternative build may fail, as long as another loads."""
     working = defaultdict(list)
-    for outcome in outcomes:
-        if not outcome.failures:
-            working[outcome.file.owner].append(outcome.file)
+    for root_load in root_loads:
+        if not root_load.failures:
+            working[root_load.file.owner].append(root_load.file)
 
-    def is_spare(outcome: Outcome) -> bool:
-        file = outcome.file
-        if not outcome.failures or outcome.role == "required" or file.owner is None:
+    def is_spare(root_load: RootLoad) -> bool:
+        file = root_load.file
+        if not root_load.failures or root_load.role == "required" or file.owner is None:
             return False
         return any(are_variants(file, other) for other in working[file.owner])
 
-    return [outcome for outcome in outcomes if not is_spare(outcome)]
+    return [root_load for root_load in root_loads if not is_spare(root_load)]
 
 
-def weigh_doubts(context: PythonContext, outcomes: Sequence[Outcome]) -> None:
+def note_mitigations(interpreter: Interpreter, root_loads: Sequence[RootLoad]) -> None:
     failing = [
-        one for one in outcomes if one.failures and one.role != "unreached" and one.file in context.providers.libraries
+        one
+        for one in root_loads
+        if one.failures and one.role != "unreached" and one.file in interpreter.providers.libraries
     ]
-    loading: dict[Binary, dict[Package | None, Outcome]] = defaultdict(dict)
-    for outcome in outcomes if failing else ():
-        if outcome.file.module and not outcome.failures:
-            for binary in outcome.load.binaries:
-                loading[binary].setdefault(outcome.file.owner, outcome)
-    for outcome in failing:
-        outcome.may_be_preloaded = context.finder.may_be_preloaded(outcome)
-        outcome.rescue = _rescue(context, outcome, loading)
+    loading: dict[Binary, dict[Package | None, RootLoad]] = defaultdict(dict)
+    for root_load in root_loads if failing else ():
+        if root_load.file.module and not root_load.failures:
+            for binary in root_load.load.binaries:
+                loading[binary].setdefault(root_load.file.owner, root_load)
+    for root_load in failing:
+        root_load.may_be_preloaded = interpreter.finder.may_be_preloaded(root_load)
+        root_load.workaround = _workaround(interpreter, root_load, loading)
 
 
-def _rescue(
-    context: PythonContext, outcome: Outcome, loading: dict[Binary, dict[Package | None, Outcome]]
-) -> Rescue | None:
+def _workaround(
+    interpreter: Interpreter, root_load: RootLoad, loading: dict[Binary, dict[Package | None, RootLoad]]
+) -> ImportOrderWorkaround | None:
     """Another package's module that loads a different copy of something that the root needs, and so mends it."""
-    file = outcome.file
-    if any(context.providers.has_lost(file.owner, name) for name in outcome.missing_libraries):
+    file = root_load.file
+    if any(interpreter.providers.has_lost(file.owner, name) for name in root_load.missing_libraries):
         return None
-    own = set(outcome.load.binaries)
+    own = set(root_load.load.binaries)
     tried = {file.owner}
-    for name in sorted({link.name for link in outcome.load.links}):
-        copies = (copy.binary for copy in context.providers.answering(name) if copy.binary and copy.binary not in own)
+    for name in sorted({edge.name for edge in root_load.load.edges}):
+        copies = (
+            copy.binary for copy in interpreter.providers.answering(name) if copy.binary and copy.binary not in own
+        )
         for package, other in (pair for copy in copies for pair in loading.get(copy, {}).items()):
             if package not in tried:
                 tried.add(package)
-                if not context.open(file, [*other.preloads, Preload(other.file.path), *outcome.preloads]).failures:
-                    return Rescue(other.file, name)
+                if not interpreter.open(
+                    file, [*other.preloads, Preload(other.file.path), *root_load.preloads]
+                ).failures:
+                    return ImportOrderWorkaround(other.file, name)
     return None

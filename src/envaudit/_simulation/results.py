@@ -11,14 +11,14 @@ from envaudit._simulation.python.packages import PythonPackages
 from envaudit._simulation.python.roles import Roles
 
 
-class Rescue(Struct, frozen=True):
+class ImportOrderWorkaround(Struct, frozen=True):
     """A root that fails alone loads after a module of an unrelated package, which brings a library."""
 
     module: NativeFile
     library: str
 
 
-class Outcome(Struct, eq=False):
+class RootLoad(Struct, eq=False):
     """The load of one root, after all that is loaded before it."""
 
     file: NativeFile
@@ -28,7 +28,7 @@ class Outcome(Struct, eq=False):
     role: Role = "optional"
     preloads: Sequence["Preload"] = ()
     may_be_preloaded: bool = False  # by a loader call whose path we cannot work out
-    rescue: Rescue | None = None
+    workaround: ImportOrderWorkaround | None = None
 
     @property
     def missing_libraries(self) -> list[str]:
@@ -47,12 +47,12 @@ class Preload(Struct, frozen=True):
     is_folder: bool = False  # added to the search path
 
 
-class Judgement(Struct, frozen=True, eq=False):
+class Simulation(Struct, frozen=True, eq=False):
     environment: Environment
     loader: Loader
     packages: PythonPackages
     roles: Roles
     after: Callable[[Sequence[Preload]], Process]  # the host program's process once these have happened
     real_failures: Callable[[Iterable[Failure]], list[Failure]]  # without what the host program would supply
-    outcomes: Sequence[Outcome]
+    root_loads: Sequence[RootLoad]
     unloadable: Mapping[NativeFile, Role]  # modules and named files that are damaged or do not fit

@@ -5,17 +5,17 @@ from collections.abc import Mapping
 
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
-from envaudit._model.names import leaf
+from envaudit._model.names import base_name
 
 
-def in_judging_order(files: Mapping[NativeFile, Binary]) -> list[NativeFile]:
+def in_load_order(files: Mapping[NativeFile, Binary]) -> list[NativeFile]:
     """Modules and programs, then libraries, each before those that it needs: they are judged in its closure."""
     first = [file for file in files if file.type != "library"]
     libraries = [file for file in files if file.type == "library"]
-    by_name = {leaf(path).lower(): file for file in libraries for path in file.paths}
+    by_name = {base_name(path).lower(): file for file in libraries for path in file.paths}
 
     def needs_of(file: NativeFile) -> list[NativeFile]:
-        found = (by_name.get(leaf(need.name).lower()) for need in files[file].needs)
+        found = (by_name.get(base_name(need.name).lower()) for need in files[file].needs)
         return [library for library in dict.fromkeys(found) if library and library is not file]
 
     needs = {file: needs_of(file) for file in libraries}

@@ -10,7 +10,7 @@ from envaudit._model.names import LIBRARY_SUFFIX, MODULE_TAG
 
 LAST_WORD = re.compile(r"[_.-][^_.-]+$")
 BUILD_WORD = re.compile(r"[_.-](cpu|gpu|cuda|cu|rocm|hip|xpu|avx|sse|sve|neon|generic|debug)\d*(?![a-z])[\w.-]*$")
-MOST_EXPORTS = 5000
+MAX_EXPORTS = 5000
 SHARED_EXPORTS = 0.8
 LINKER_SYMBOLS = {"_init", "_fini", "_end", "_edata", "__bss_start"}
 
@@ -30,5 +30,5 @@ def are_variants(one: NativeFile, other: NativeFile) -> bool:
 
 
 def _has_exports_of(one: Binary, other: Binary) -> bool:
-    names = set(islice(other.exports(), MOST_EXPORTS)) - LINKER_SYMBOLS
+    names = set(islice(other.exports(), MAX_EXPORTS)) - LINKER_SYMBOLS
     return bool(names) and len(one.defines(names)) >= SHARED_EXPORTS * len(names)

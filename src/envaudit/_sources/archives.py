@@ -15,10 +15,10 @@ from msgspec import Struct
 
 from envaudit._model.tree import Entry, Kind, Tree
 
-MOST_NESTING = 4
+MAX_NESTING = 4
 LARGEST_DIRECTORY = 256 << 20
 # What may be unpacked: this much, and so many times the size of the archives.
-FREE_BYTES, MOST_EXPANSION = 1 << 30, 50
+FREE_BYTES, MAX_EXPANSION = 1 << 30, 50
 IN_MEMORY = 32 << 20  # beyond this, unpacked members go to an anonymous temporary file
 START, CHUNK = 4096, 1 << 20
 
@@ -55,15 +55,15 @@ class ArchiveTree(Tree):
         real_path, entry = self.resolve(path), self.stat(path)
         if real_path is None or entry is None or entry.kind != "file":
             raise OSError(errno.ENOENT, "not a regular file", path)
-        if real_path.count("!/") >= MOST_NESTING:
-            raise OSError(errno.ELOOP, f"archives are nested more than {MOST_NESTING} deep", path)
+        if real_path.count("!/") >= MAX_NESTING:
+            raise OSError(errno.ELOOP, f"archives are nested more than {MAX_NESTING} deep", path)
         try:
             with zipfile.ZipFile(_File(self.read, real_path, entry.size)) as archive:
                 infos = archive.infolist()
         except (zipfile.BadZipFile, ValueError, NotImplementedError, struct.error) as error:
             raise OSError(errno.EINVAL, f"not a whole zip archive ({error})", path) from None
         if real_path not in self._members:
-            self._allowance += entry.size * MOST_EXPANSION
+            self._allowance += entry.size * MAX_EXPANSION
         return {
             name: Member(
                 real_path,
@@ -143,7 +143,7 @@ class ArchiveTree(Tree):
     def _spool_whole(self, member: Member) -> int:
         if member.size > self._allowance:
             raise OSError(
-                errno.EFBIG, f"the archives unpack to more than {MOST_EXPANSION} times their size", member.archive
+                errno.EFBIG, f"the archives unpack to more than {MAX_EXPANSION} times their size", member.archive
             )
         self._allowance -= member.size
         self.read(member.archive, member.stored_size + member.header_offset, 1)  # spools a nested archive first

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from envaudit._model.tree import Entry, Kind, Tree
 
-MOST_OPEN_FILES = 8
+MAX_OPEN_FILES = 8
 # Opening a FIFO would otherwise wait for a writer, and Windows would translate line ends.
 OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
@@ -78,7 +78,7 @@ class FolderTree(Tree):
         return self._root + real_path
 
     def _open_file(self, real_path: str) -> int:
-        if len(self._open) >= MOST_OPEN_FILES:
+        if len(self._open) >= MAX_OPEN_FILES:
             os.close(self._open.pop(next(iter(self._open))))
         descriptor = os.open(self._host_path(real_path), OPEN_FLAGS)
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):

@@ -7,7 +7,7 @@ from typing import Literal
 CxxAbi = Literal["new", "old", "libc++"]
 
 LONGEST_DEMANGLED = 4096
-MOST_NAMES_KEPT = 1 << 16
+MAX_NAMES_KEPT = 1 << 16
 ITANIUM_START = re.compile(r"(_?_Z)(?:T[VISTC]|GV|Thn\d+_)?(N[rVK]*[RO]?)?")
 NAME_LENGTH = re.compile(r"\d{1,4}")
 CONSTRUCTOR_OR_OPERATOR = re.compile(r"[CD]\d|[a-z][a-zA-Z]")
@@ -22,7 +22,7 @@ STANDARD_ALIASES = {
 }
 
 
-@lru_cache(MOST_NAMES_KEPT)
+@lru_cache(MAX_NAMES_KEPT)
 def demangle(name: str) -> str:
     mangled = name[1:] if name.startswith("__Z") else name  # Mach-O adds an underscore
     if not mangled.startswith(("_Z", "?", "_R")) or len(name) > LONGEST_DEMANGLED:
@@ -76,7 +76,7 @@ def function_prefix(name: str) -> str | None:
     return name[: end + (2 if is_nested and CONSTRUCTOR_OR_OPERATOR.match(name, end) else 0)]
 
 
-@lru_cache(MOST_NAMES_KEPT)
+@lru_cache(MAX_NAMES_KEPT)
 def namespace_prefixes(name: str) -> tuple[str, ...]:
     """How other symbols of its outermost namespace, or of its C prefix, start."""
     start = ITANIUM_START.match(name)

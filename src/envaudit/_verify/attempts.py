@@ -9,21 +9,21 @@ from envaudit._model.environment import NativeFile
 from envaudit._verify.children import Children, Result
 from envaudit._verify.jobs import Job
 
-MOST_CHILDREN_AT_ONCE = 4
-MOST_RESTARTS = 8  # for one package, so that one which always hangs does not take its time limit for every module
+MAX_CHILDREN_AT_ONCE = 4
+MAX_RESTARTS = 8  # for one package, so that one which always hangs does not take its time limit for every module
 
 
 def attempt(
-    children: Children, jobs: Sequence[Job], alone: Collection[NativeFile], is_surprise: Callable[[Result], bool]
+    children: Children, jobs: Sequence[Job], alone: Collection[NativeFile], is_unexplained: Callable[[Result], bool]
 ) -> dict[NativeFile, Result]:
     """The modules of a package share a process, except those that are expected to fail: a sibling could rescue them."""
     batches = defaultdict(list)
     for job in jobs:
         is_shared = job.step.action == "import" and job.file not in alone
         batches[job.python, job.before, job.file.owner if is_shared else job.file].append(job)
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_CHILDREN_AT_ONCE)) as pool:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_CHILDREN_AT_ONCE)) as pool:
         try:
-            done = list(pool.map(lambda batch: _run_batch(children, batch, is_surprise), batches.values()))
+            done = list(pool.map(lambda batch: _run_batch(children, batch, is_unexplained), batches.values()))
         except BaseException:
             children.cancelled.set()
             pool.shutdown(cancel_futures=True)
@@ -31,10 +31,12 @@ def attempt(
     return {file: result for results in done for file, result in results.items()}
 
 
-def _run_batch(children: Children, jobs: list[Job], is_surprise: Callable[[Result], bool]) -> dict[NativeFile, Result]:
+def _run_batch(
+    children: Children, jobs: list[Job], is_unexplained: Callable[[Result], bool]
+) -> dict[NativeFile, Result]:
     results: dict[NativeFile, Result] = {}
     python, before = jobs[0].python, jobs[0].before
-    for _ in range(MOST_RESTARTS):
+    for _ in range(MAX_RESTARTS):
         if not jobs or children.cancelled.is_set():
             break
         answers = children.run(python, [*before, *(job.step for job in jobs)])
@@ -43,7 +45,7 @@ def _run_batch(children: Children, jobs: list[Job], is_surprise: Callable[[Resul
             return results | {job.file: answers[-1] for job in jobs}
         for number, (job, result) in enumerate(zip(jobs, own, strict=False)):
             # An earlier module may be to blame, so a surprise counts only when it comes first in a new process.
-            if not (number and is_surprise(result)):
+            if not (number and is_unexplained(result)):
                 results[job.file] = _with_context(result, answers[: len(before) + 1])
         jobs = [job for job in jobs if job.file not in results]
     return results

@@ -10,7 +10,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import NativeFile, folder_holding
 from envaudit._model.java import is_in_archive
 from envaudit._model.names import stem
@@ -29,9 +29,9 @@ class Job(Struct, frozen=True):
     step: Step
 
 
-def target_python(scene: Scene) -> tuple[str, ...] | None:
-    python = scene.environment.python
-    return (scene.system.tree.spell(python.interpreter), *TARGET_FLAGS) if python and python.interpreter else None
+def target_python(context: AuditContext) -> tuple[str, ...] | None:
+    python = context.environment.python
+    return (context.system.tree.spell(python.interpreter), *TARGET_FLAGS) if python and python.interpreter else None
 
 
 def needs_jvm(file: NativeFile) -> bool:
@@ -40,11 +40,11 @@ def needs_jvm(file: NativeFile) -> bool:
 
 
 class Planner:
-    def __init__(self, scene: Scene, scratch: Path) -> None:
-        self._scene = scene
+    def __init__(self, context: AuditContext, scratch: Path) -> None:
+        self._scene = context
         self._scratch = scratch
-        self._python = target_python(scene)
-        self._preloads = {outcome.file: outcome.preloads for outcome in scene.judgement.outcomes}
+        self._python = target_python(context)
+        self._preloads = {root_load.file: root_load.preloads for root_load in context.simulation.root_loads}
         self._copied: dict[str, Path] = {}
 
     def plan(self, file: NativeFile) -> Job | str:

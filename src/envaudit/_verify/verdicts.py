@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._explain.messages import LACKING, NOT_FOUND, REFUSED, UNUSABLE
 from envaudit._explain.relevance import explaining
 from envaudit._explain.symptoms import Clues, read_clues
@@ -20,7 +20,7 @@ from envaudit._model.report import Detail, Finding
 from envaudit._model.text import plural, printable
 from envaudit._rules.findings import apply_rule
 from envaudit._rules.language.rule import Rule
-from envaudit._rules.subjects.attempt import LOAD_ATTEMPT, Surprise
+from envaudit._rules.subjects.attempt import LOAD_ATTEMPT, UnexplainedFailure
 from envaudit._rules.subjects.base import Record
 from envaudit._verify.attempts import attempt
 from envaudit._verify.children import Children, Result
@@ -29,7 +29,7 @@ from envaudit._verify.jobs import Job, Planner, needs_jvm, target_python
 # The causes that say a file will not load, whatever the order of imports.
 CHECKED_BY_FILE = ("numpy-abi-mismatch", *REFUSED)
 PREDICTIONS = (*UNUSABLE, *NOT_FOUND, *LACKING, *CHECKED_BY_FILE)
-MOST_WITNESSES = 3  # for one finding
+MAX_WITNESSES = 3  # for one finding
 LONGEST_MESSAGE = 400
 
 
@@ -39,75 +39,79 @@ class Verification(Struct, frozen=True):
     unchecked: list[str]
 
 
-def verify(scene: Scene, findings: Sequence[Finding], rules: Sequence[Rule], seconds: float) -> Verification:
+def verify(context: AuditContext, findings: Sequence[Finding], rules: Sequence[Rule], seconds: float) -> Verification:
     """The findings with their verdicts, and new ones for what they do not explain."""
-    system, label = scene.system, scene.environment.label
+    system, label = context.system, context.environment.label
     if not system.is_host:
-        why = "is not installed on this machine" if system.visible else f"is for {system.platform.name}"
+        why = "is not installed on this machine" if system.has_system_files else f"is for {system.platform.name}"
         raise EnvauditError(f"--verify cannot load {label}: it {why}; run envaudit where the code runs")
     children = Children(system.variables, seconds)
-    python = target_python(scene)
+    python = target_python(context)
     if python and (start := children.run(python, [])[0]).outcome != "loaded":
         marked = [_marked(one, start) if one.rule == "broken-interpreter" else one for one in findings]
         return Verification(marked, 0, [f"nothing was verified, since Python does not start: {_brief(start)}"])
 
-    witnesses = [_witnesses(scene, finding) for finding in findings]
+    witnesses = [_witnesses(context, finding) for finding in findings]
     alone = dict.fromkeys(file for files in witnesses for file in files)
-    results, reasons = _load_all(scene, children, alone, partial(_is_surprise, findings=findings))
+    results, reasons = _load_all(context, children, alone, partial(_is_unexplained, findings=findings))
     marked = [
-        _judged(one, {file: results.get(file) for file in its}) for one, its in zip(findings, witnesses, strict=True)
+        _with_verdict(one, {file: results.get(file) for file in its})
+        for one, its in zip(findings, witnesses, strict=True)
     ]
-    foreseen = {outcome.file for outcome in scene.judgement.outcomes if outcome.failures}.union(alone)
+    foreseen = {root_load.file for root_load in context.simulation.root_loads if root_load.failures}.union(alone)
     unforeseen = {
         file: result for file, result in results.items() if file not in foreseen or result.outcome != "failed"
     }
     reasons += [f"it stopped on {_brief(result)}" for result in results.values() if _is_inconclusive(result)]
     unchecked = [f"{plural(number, 'file')} not verified: {reason}" for reason, number in Counter(reasons).items()]
-    records = [Record(LOAD_ATTEMPT, surprise, scene) for surprise in _surprises(scene, unforeseen, findings)]
+    records = [
+        Record(LOAD_ATTEMPT, unexplained, context)
+        for unexplained in _unexplained_failures(context, unforeseen, findings)
+    ]
     marked += [new for rule in rules if rule.subject is LOAD_ATTEMPT for new in apply_rule(rule, records)]
     return Verification(marked, len(results), unchecked)
 
 
 def _load_all(
-    scene: Scene, children: Children, alone: Collection[NativeFile], is_surprise: Callable[[Result], bool]
+    context: AuditContext, children: Children, alone: Collection[NativeFile], is_unexplained: Callable[[Result], bool]
 ) -> tuple[dict[NativeFile, Result], list[str]]:
     """The results, and a reason for each file that has none."""
-    roots = (outcome.file for outcome in scene.judgement.outcomes)
-    files = dict.fromkeys([*(file for file in roots if file.module or file.named or needs_jvm(file)), *alone])
+    roots = (root_load.file for root_load in context.simulation.root_loads)
+    files = dict.fromkeys([*(file for file in roots if file.module or file.user_supplied or needs_jvm(file)), *alone])
     with tempfile.TemporaryDirectory(prefix="envaudit-", ignore_cleanup_errors=True) as scratch:
-        planner = Planner(scene, Path(scratch))
+        planner = Planner(context, Path(scratch))
         plans = list(map(planner.plan, files))
         jobs = [plan for plan in plans if isinstance(plan, Job)]
-        results = attempt(children, jobs, alone, is_surprise)
-        failed = {file for file, result in results.items() if result.outcome == "failed" and is_surprise(result)}
+        results = attempt(children, jobs, alone, is_unexplained)
+        failed = {file for file, result in results.items() if result.outcome == "failed" and is_unexplained(result)}
         again = (planner.with_preloads(job) for job in jobs if job.file in failed)
-        results |= attempt(children, list(filter(None, again)), alone, is_surprise)
+        results |= attempt(children, list(filter(None, again)), alone, is_unexplained)
     # The folder's name differs from run to run, and a report must not.
     results = {file: replace(one, message=one.message.replace(scratch, "(copy)")) for file, one in results.items()}
     reasons = [plan for plan in plans if isinstance(plan, str)]
     return results, reasons + ["too many others of their package crashed or hung"] * (len(jobs) - len(results))
 
 
-def _witnesses(scene: Scene, finding: Finding) -> list[NativeFile]:
+def _witnesses(context: AuditContext, finding: Finding) -> list[NativeFile]:
     """The files that must fail to load if the finding is right."""
     # A note is mostly about a plugin, and loading one without its host says nothing.
     if finding.rule not in PREDICTIONS or finding.severity == "note":
         return []
-    spell, failing = scene.environment.relative_path, set(finding.files)
+    spell, failing = context.environment.relative_path, set(finding.files)
     roots = [
-        outcome
-        for outcome in scene.judgement.outcomes
-        for failure in outcome.failures
-        if spell(failure.image.binary.path) in failing and not (isinstance(failure, MissingSymbols) and failure.lazy)
+        root_load
+        for root_load in context.simulation.root_loads
+        for failure in root_load.failures
+        if spell(failure.mapped.binary.path) in failing and not (isinstance(failure, MissingSymbols) and failure.lazy)
     ]
-    roots.sort(key=lambda outcome: outcome.role != "required")
+    roots.sort(key=lambda root_load: root_load.role != "required")
     is_by_file = finding.rule in CHECKED_BY_FILE
-    others = scene.environment.files if is_by_file else scene.judgement.unloadable
-    files = [*(outcome.file for outcome in roots), *(file for file in others if spell(file.path) in failing)]
-    return list(dict.fromkeys(files))[:MOST_WITNESSES]
+    others = context.environment.files if is_by_file else context.simulation.unloadable
+    files = [*(root_load.file for root_load in roots), *(file for file in others if spell(file.path) in failing)]
+    return list(dict.fromkeys(files))[:MAX_WITNESSES]
 
 
-def _judged(finding: Finding, results: Mapping[NativeFile, Result | None]) -> Finding:
+def _with_verdict(finding: Finding, results: Mapping[NativeFile, Result | None]) -> Finding:
     for file, result in results.items():
         if result and _explains([finding], result, file.path):
             return _marked(finding, result)
@@ -138,18 +142,20 @@ def _is_inconclusive(result: Result) -> bool:
     return result.outcome == "failed" and all(one.kind.id == "module" for one in _clues(result.message).symptoms)
 
 
-def _is_surprise(result: Result, findings: Sequence[Finding]) -> bool:
+def _is_unexplained(result: Result, findings: Sequence[Finding]) -> bool:
     return result.outcome != "loaded" and not _is_inconclusive(result) and not _explains(findings, result)
 
 
-def _surprises(scene: Scene, results: dict[NativeFile, Result], findings: Sequence[Finding]) -> Iterator[Surprise]:
+def _unexplained_failures(
+    context: AuditContext, results: dict[NativeFile, Result], findings: Sequence[Finding]
+) -> Iterator[UnexplainedFailure]:
     groups = defaultdict(list)
     for file, result in results.items():
-        if _is_surprise(result, findings):
+        if _is_unexplained(result, findings):
             groups[file.owner, result.outcome, _brief(result)].append(file)
     for (_, outcome, message), files in groups.items():
-        is_required = any(scene.judgement.roles.of(file) == "required" for file in files)
-        yield Surprise(tuple(files), outcome, message, is_required)
+        is_required = any(context.simulation.roles.of(file) == "required" for file in files)
+        yield UnexplainedFailure(tuple(files), outcome, message, is_required)
 
 
 def _brief(result: Result) -> str:

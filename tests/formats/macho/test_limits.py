@@ -2,7 +2,7 @@
 
 import struct
 
-from envaudit._formats.macho.binary import MOST_COMMANDS
+from envaudit._formats.macho.binary import MAX_COMMANDS
 from tests.support.binaries import read
 
 
@@ -15,7 +15,7 @@ def dylib_of(path, commands, rest=b""):
 def test_load_commands_are_limited(tmp_path):
     rpath = struct.pack("<3I4s", 0x8000001C, 16, 12, b"/a")
     assert len(dylib_of(tmp_path / "x", [rpath] * 100).search_paths) == 100
-    assert dylib_of(tmp_path / "x", [rpath] * (MOST_COMMANDS + 1)).damage == "garbled"
+    assert dylib_of(tmp_path / "x", [rpath] * (MAX_COMMANDS + 1)).damage == "garbled"
 
 
 def test_a_trie_whose_nodes_overlap_is_not_read_to_its_end(tmp_path):

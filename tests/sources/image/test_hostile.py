@@ -127,11 +127,11 @@ def test_a_bomb_is_refused_by_its_first_header():
 @pytest.mark.parametrize(
     ("limit", "value", "layers", "complaint"),
     [
-        ("MOST_MEMBERS", 10, [tar(*(member(f"{n}/{n}") for n in range(3)))] * 3, "10 members"),
-        ("MOST_BYTES", 50_000, [tar(member("a", bytes(20_000)))] * 3, "50,000 bytes of files"),
+        ("MAX_MEMBERS", 10, [tar(*(member(f"{n}/{n}") for n in range(3)))] * 3, "10 members"),
+        ("MAX_BYTES", 50_000, [tar(member("a", bytes(20_000)))] * 3, "50,000 bytes of files"),
         ("UNPACKED_ALLOWANCE", 0, [COMPRESSORS["zstd"](tar() + bytes(9 << 20))], "unpacked bytes"),
-        ("MOST_JSON", 300, [tar()], "300 bytes of JSON"),
-        ("MOST_LAYERS", 2, [tar()] * 3, "2 layers"),
+        ("MAX_JSON", 300, [tar()], "300 bytes of JSON"),
+        ("MAX_LAYERS", 2, [tar()] * 3, "2 layers"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

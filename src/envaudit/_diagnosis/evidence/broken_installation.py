@@ -2,7 +2,7 @@
 
 import re
 
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import NativeFile, Role
 from envaudit._model.package import Package
 from envaudit._simulation.compatibility import is_loadable
@@ -15,9 +15,9 @@ def role_when_broken(file: NativeFile, role: Role) -> Role:
     return "required" if file.module and not TEST_MODULE.search(file.module) else role
 
 
-def role_when_unfit(scene: Scene, file: NativeFile, role: Role) -> Role:
+def role_when_unfit(context: AuditContext, file: NativeFile, role: Role) -> Role:
     """A platform wheel with no module that fits is a broken installation. Any other carries spares."""
-    environment, package = scene.environment, file.owner
+    environment, package = context.environment, file.owner
     if package is None or not file.module:
         return role
     modules = [other for other in environment.files_of(package) if other.module]

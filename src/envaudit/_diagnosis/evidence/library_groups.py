@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._knowledge.facts import Family
 from envaudit._model.environment import NativeFile
 
@@ -14,11 +14,11 @@ class LibraryGroup(Struct, frozen=True):
     copies: tuple[NativeFile, ...]  # real files, so links do not count
 
 
-def library_groups(scene: Scene) -> list[LibraryGroup]:
+def library_groups(context: AuditContext) -> list[LibraryGroup]:
     copies = defaultdict(list)
-    for file, _ in scene.libraries:
+    for file, _ in context.libraries:
         if not file.module and not file.for_jvm:
-            copies[scene.knowledge.family_of(file.name)].append(file)
+            copies[context.knowledge.family_of(file.name)].append(file)
     return [
         LibraryGroup(family, tuple(files)) for family, files in sorted(copies.items(), key=lambda item: item[0].name)
     ]

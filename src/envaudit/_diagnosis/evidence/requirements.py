@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import python_version_text
 from envaudit._model.names import stem
 from envaudit._model.package import Package, Requirement, normalise
@@ -16,9 +16,11 @@ MARKER_SYSTEMS = {
 MARKER_MACHINES = {("macos", "aarch64"): "arm64", ("windows", "x86_64"): "AMD64", ("windows", "aarch64"): "ARM64"}
 
 
-def declared(scene: Scene, package: Package, provider: Package) -> tuple[Requirement, Package] | None:
+def declared(context: AuditContext, package: Package, provider: Package) -> tuple[Requirement, Package] | None:
     """The requirement through which a package gets a provider, and the installed package that answers it."""
-    found = [(wanted, scene.packages.satisfying(wanted)) for wanted in package.requirements if applies(scene, wanted)]
+    found = [
+        (wanted, context.packages.satisfying(wanted)) for wanted in package.requirements if applies(context, wanted)
+    ]
     installed = [(wanted, answer) for wanted, answer in found if answer and answer is not package]
     direct = [pair for pair in installed if pair[1] is provider]
     # conda splits a framework: a plugin requires pytorch, whose libraries are in libtorch.
@@ -54,11 +56,11 @@ def series(version: str | None) -> str | None:
     return found[0] if found else None
 
 
-def uninstalled_providers(scene: Scene, package: Package, library: str) -> Iterator[Requirement]:
+def uninstalled_providers(context: AuditContext, package: Package, library: str) -> Iterator[Requirement]:
     """The package's requirements that are not installed and are named like the library."""
     for wanted in package.requirements:
-        if is_named_like(wanted, library) and not wanted.is_extra and applies(scene, wanted):
-            if not scene.packages.satisfying(wanted):
+        if is_named_like(wanted, library) and not wanted.is_extra and applies(context, wanted):
+            if not context.packages.satisfying(wanted):
                 yield wanted
 
 
@@ -68,13 +70,13 @@ def is_named_like(requirement: Requirement, library: str) -> bool:
     return len(name) > 2 and any(len(word) > 2 and (word in name or name in word or name[:4] == word) for word in words)
 
 
-def applies(scene: Scene, requirement: Requirement) -> bool:
+def applies(context: AuditContext, requirement: Requirement) -> bool:
     """Whether its marker holds for the target, with whichever extra it names."""
     if not requirement.marker:
         return True
     from packaging.markers import Marker
 
-    platform, python = scene.system.platform, scene.environment.python
+    platform, python = context.system.platform, context.environment.python
     values = dict(zip(("sys_platform", "platform_system", "os_name"), MARKER_SYSTEMS[platform.os], strict=True))
     values["platform_machine"] = MARKER_MACHINES.get((platform.os, platform.arch), platform.arch)
     if python and python.version:

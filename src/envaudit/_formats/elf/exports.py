@@ -13,7 +13,7 @@ STV_INTERNAL, STV_HIDDEN = 1, 2
 FIRST_LATER_VERSION = 3  # the indexes below mean no version, or the oldest
 NAME_BYTES_PER_FILE_BYTE = 8  # names may share their ends, but not without bound
 SYMBOLS_PER_BATCH = 4096
-MOST_MISSES_KEPT = 256  # of one request; keeping them all would double the memory of a scan
+MAX_MISSES_KEPT = 256  # of one request; keeping them all would double the memory of a scan
 ANY_DEFAULT = "\0"  # stands for a version in the requests of a loader that knows no versions
 
 
@@ -29,7 +29,7 @@ class ElfExports:
         if unknown := names - asked:
             found = self._bound(unknown, version)
             bound.update(found)
-            asked.update(unknown if len(unknown) - len(found) <= MOST_MISSES_KEPT else found)
+            asked.update(unknown if len(unknown) - len(found) <= MAX_MISSES_KEPT else found)
         return bound.intersection(names)
 
     def names(self, prefix: str) -> Iterator[str]:

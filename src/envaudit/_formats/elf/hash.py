@@ -10,25 +10,25 @@ from envaudit._formats.file_bytes import DamagedError, Span, encode
 
 LONGEST_CHAIN = 4096  # linkers make chains of a few entries
 MANY_NAMES, HASHES_PER_NAME = 64, 8  # from where a set of a table's hashes repays building it
-MOST_HASHES_KEPT = 1 << 18
+MAX_HASHES_KEPT = 1 << 18
 DIGITS = b"0123456789abcdefghijklmnopqrstuvw"
 REMAINDERS = bytes(DIGITS[byte % 33] for byte in range(256))
 QUOTIENTS = bytes(DIGITS[byte // 33] for byte in range(256))
 SEED = bytes(divmod(5381, 33))  # the hash starts from this value
-MOST_DIGITS = 640  # `int` may refuse more
+MAX_DIGITS = 640  # `int` may refuse more
 
 
-@lru_cache(MOST_HASHES_KEPT)
+@lru_cache(MAX_HASHES_KEPT)
 def gnu_hash(name: str) -> int:
     """`value = value * 33 + byte` for each byte. That is reading a number in base 33, which `int` does far faster."""
     data = SEED + encode(name)
-    if len(data) > MOST_DIGITS:
+    if len(data) > MAX_DIGITS:
         return reduce(lambda value, byte: (value * 33 + byte) & 0xFFFFFFFF, data)
     # A byte is too large for one digit, so it is split in two.
     return (int(data.translate(REMAINDERS), 33) + 33 * int(data.translate(QUOTIENTS), 33)) & 0xFFFFFFFF
 
 
-@lru_cache(MOST_HASHES_KEPT)
+@lru_cache(MAX_HASHES_KEPT)
 def sysv_hash(name: str) -> int:
     value = 0
     for byte in encode(name):

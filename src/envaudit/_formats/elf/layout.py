@@ -16,7 +16,7 @@ DT_SONAME, DT_RPATH, DT_REL, DT_RELSZ, DT_PLTREL, DT_JMPREL, DT_BIND_NOW = 14, 1
 DT_RUNPATH, DT_FLAGS, DT_GNU_HASH, DT_VERSYM, DT_FLAGS_1 = 29, 30, 0x6FFFFEF5, 0x6FFFFFF0, 0x6FFFFFFB
 DT_RELACOUNT, DT_RELCOUNT, DT_VERDEF, DT_VERNEED = 0x6FFFFFF9, 0x6FFFFFFA, 0x6FFFFFFC, 0x6FFFFFFE
 
-MOST_DYNAMIC_ENTRIES = 4096
+MAX_DYNAMIC_ENTRIES = 4096
 
 
 class Segment(Struct, frozen=True):
@@ -107,7 +107,7 @@ class ElfLayout:
         if segment is None or not segment.size:
             return []
         entry_size = 16 if self.is_64 else 8
-        data = self.at(segment.address, "dynamic section")[: min(segment.size, MOST_DYNAMIC_ENTRIES * entry_size)]
+        data = self.at(segment.address, "dynamic section")[: min(segment.size, MAX_DYNAMIC_ENTRIES * entry_size)]
         values = self.numbers(self.word, data)
         tags = values[: len(values) // 2 * 2 : 2]
         if 0 not in tags:

@@ -11,7 +11,7 @@ from envaudit._formats.elf.layout import DT_VERDEF, DT_VERNEED, ElfLayout
 from envaudit._formats.file_bytes import DamagedError, Span
 
 VER_FLG_BASE, VER_FLG_WEAK = 1, 2
-MOST_VERSIONS = 0x8000  # an index has 15 bits
+MAX_VERSIONS = 0x8000  # an index has 15 bits
 USUAL_SIZE = 4096  # a table does not state its size
 INDEX_MASK, HIDDEN = 0x7FFF, 0x8000
 
@@ -24,7 +24,7 @@ class VersionNeed(Struct, frozen=True):
 
 def read_version_needs(layout: ElfLayout, strings: Span) -> dict[int, VersionNeed]:
     """By version index."""
-    rows = list(islice(_version_needs(layout), MOST_VERSIONS))
+    rows = list(islice(_version_needs(layout), MAX_VERSIONS))
     libraries = list({file for _, _, file, _ in rows})
     offsets = libraries + [name for _, _, _, name in rows]
     text = dict(zip(offsets, strings.names(offsets), strict=True))
@@ -60,7 +60,7 @@ def _version_needs(layout: ElfLayout) -> Iterator[tuple[int, int, int, int]]:
 def _records(span: Span, start: bytes, layout: str, offset: int) -> Iterator[tuple[int, tuple[Any, ...]]]:
     """A list in which each record ends with the distance to the next. `start` is what has been read of the span."""
     size = struct.calcsize(layout)
-    for _ in range(MOST_VERSIONS):
+    for _ in range(MAX_VERSIONS):
         data = (start if offset + size <= len(start) else span)[offset : offset + size]
         if len(data) < size:
             break

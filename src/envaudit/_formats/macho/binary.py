@@ -11,8 +11,8 @@ from envaudit._model.binary import Binary, Forward, Imports, Need
 
 THIN_MAGICS = {b"\xcf\xfa\xed\xfe": "<", b"\xce\xfa\xed\xfe": "<", b"\xfe\xed\xfa\xcf": ">", b"\xfe\xed\xfa\xce": ">"}
 UNIVERSAL_MAGICS = {b"\xca\xfe\xba\xbe": ">I4xII4x", b"\xca\xfe\xba\xbf": ">I4xQQ8x"}
-MOST_COMMANDS = 8192
-MOST_SLICES = 30  # a Java class has the same magic, and then a version of 45 or more
+MAX_COMMANDS = 8192
+MAX_SLICES = 30  # a Java class has the same magic, and then a version of 45 or more
 ARCHES = {7: "i686", 0x1000007: "x86_64", 12: "arm", 0x100000C: "aarch64", 18: "ppc", 0x1000012: "ppc64"}
 
 MH_EXECUTE, MH_DYLIB, MH_BUNDLE, MH_TWOLEVEL = 2, 6, 8, 0x80
@@ -33,7 +33,7 @@ def read_macho(file: Span, arch: str | None) -> "MachOBinary":
     if layout is None:
         return MachOBinary(file, file.size, ())
     (count,) = file.unpack(">I", 4, "header")
-    if not 0 < count <= MOST_SLICES:
+    if not 0 < count <= MAX_SLICES:
         raise DamagedError("is not a native library", "not-binary")
     slices: dict[str, Span] = {}
     for cpu, offset, size in struct.iter_unpack(layout, file.read(8, count * struct.calcsize(layout), "slices")):
@@ -112,7 +112,7 @@ class MachOBinary(Binary):
             yield from span.strings(prefixes)
 
     def _read_commands(self, data: bytes, count: int) -> None:
-        if count > MOST_COMMANDS:
+        if count > MAX_COMMANDS:
             raise DamagedError("has more load commands than any linker writes")
         at = 0
         try:

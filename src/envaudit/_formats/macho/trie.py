@@ -10,7 +10,7 @@ from envaudit._formats.file_bytes import LONGEST_NAME, Span, decode, encode
 EXPORT_SYMBOL_FLAGS_REEXPORT = 8
 NAME_BYTES_PER_TRIE_BYTE = 256  # edges share prefixes, but not without bound
 EMPTY = -1  # Apple's linker puts a name that starts other names behind an edge with no label
-MOST_EMPTY_EDGES = 64
+MAX_EMPTY_EDGES = 64
 
 
 class Node(Struct, frozen=True):
@@ -80,7 +80,7 @@ class ExportTrie:
 
     def _walk(self, wanted: bytes) -> int | None:
         at = offset = 0
-        for _ in range(len(wanted) + MOST_EMPTY_EDGES):
+        for _ in range(len(wanted) + MAX_EMPTY_EDGES):
             if (node := self._nodes.get(offset)) is None:
                 if self._unread < 0:
                     break

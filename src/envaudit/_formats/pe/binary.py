@@ -12,7 +12,7 @@ from envaudit._model.binary import Binary, Forward, Imports, Need
 
 ARCHES = {0x14C: "i686", 0x8664: "x86_64", 0xAA64: "aarch64", 0x1C4: "arm"}
 IMAGE_FILE_DLL, COMIMAGE_FLAGS_ILONLY, DELAY_USES_RVAS = 0x2000, 1, 1
-MOST_LIBRARIES = 4096
+MAX_LIBRARIES = 4096
 NAME_BYTES_PER_FILE_BYTE = 4
 FIXED_FILE_INFO = b"\xbd\x04\xef\xfe"
 
@@ -76,7 +76,7 @@ class PeBinary(Binary):
         if not address:
             return
         table = self._layout.at(address, "imports")
-        for number in range(MOST_LIBRARIES):
+        for number in range(MAX_LIBRARIES):
             if delayed:
                 attributes, name_at, names_at = table.unpack("<II8xI", number * 32, "imports")
                 name_at = name_at if attributes & DELAY_USES_RVAS else 0

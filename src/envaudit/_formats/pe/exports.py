@@ -9,7 +9,7 @@ from envaudit._formats.file_bytes import LONGEST_NAME, DamagedError, decode, enc
 from envaudit._formats.pe.layout import PeLayout
 from envaudit._model.binary import Forward
 
-MOST_EXPORTS = 1 << 20
+MAX_EXPORTS = 1 << 20
 NAME_BYTES_PER_FILE_BYTE = 8
 
 
@@ -21,7 +21,7 @@ class PeExports:
         self._targets: dict[str, int] = {}
         self._span = layout.at(address, "exports")
         name_at, self._base, functions, names, *tables = self._span.unpack("<12x7I", 0, "exports")
-        if max(functions, names) > MOST_EXPORTS:
+        if max(functions, names) > MAX_EXPORTS:
             raise DamagedError("has an invalid export table")
         self.dll_name = string_at(layout.at(name_at, "name"), 0) if name_at else None
         sizes = (functions * 4, names * 4, names * 2)

@@ -8,7 +8,7 @@ from envaudit._formats.file_bytes import DamagedError, Span, cut_off
 
 EXPORTS, IMPORTS, RESOURCES, DELAY_IMPORTS, CLR = 0, 1, 2, 13, 14
 PE32, PE32_PLUS = 0x10B, 0x20B
-MOST_SECTIONS = 96  # as in the loader
+MAX_SECTIONS = 96  # as in the loader
 DOS_STUBS = (b"MZ\x90", b"MZx", b"MZP")
 
 
@@ -32,7 +32,7 @@ class PeLayout:
             raise cut_off(file.size, start + 264)
         self.machine, count, optional_size, self.flags = file.unpack("<HH12xHH", start + 4, "header")
         magic, *linker = file.unpack("<HBB", start + 24, "header")
-        if magic not in (PE32, PE32_PLUS) or count > MOST_SECTIONS:
+        if magic not in (PE32, PE32_PLUS) or count > MAX_SECTIONS:
             raise DamagedError("has an invalid PE header")
         self.is_64, self.linker_version = magic == PE32_PLUS, tuple(linker)
         directories_at = start + 24 + (108 if self.is_64 else 92)

@@ -11,7 +11,7 @@ from envaudit._rules.subjects.base import Record, Subject
 from envaudit._symbols.mangling import readable
 
 PIECE = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
-MOST_ITEMS = 3
+MAX_ITEMS = 3
 LONGEST_SYMBOL = 300
 SIZE_FIELDS = ("size", "wasted")
 Use = Literal["message", "detail", "summary", "command"]
@@ -48,11 +48,11 @@ class Template:
         if self._use == "command":
             words = (record.spell(value, "typed") if isinstance(value, FilePath) else str(value) for value in values)
             return " ".join(quote(word, record.is_for_windows) for word in words)
-        shown = [printable(self._show(record, name, value)) for value in values[:MOST_ITEMS]]
+        shown = [printable(self._show(record, name, value)) for value in values[:MAX_ITEMS]]
         # Alone in a detail, long items take a line each.
         is_column = self._use == "detail" and self.text == f"{{{name}}}" and any(len(text) > 24 for text in shown)
         text = ("\n" if is_column else ", ").join(shown) or "none"
-        more = len(values) - MOST_ITEMS
+        more = len(values) - MAX_ITEMS
         return text + ("\n" if is_column else " ") + f"and {more:,} more" if more > 0 else text
 
     def _show(self, record: Record, name: str, value: Any) -> str:

@@ -11,7 +11,7 @@ from envaudit._model.errors import EnvauditError
 
 LARGEST_FILE = 4 << 20
 DEEPEST = 64
-MOST_VALUES = 500_000  # with aliases expanded
+MAX_VALUES = 500_000  # with aliases expanded
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -137,8 +137,8 @@ def _check_size(path: Path, data: bytes) -> None:
             sizes[anchor or ""] = total - start
         elif isinstance(event, yaml.AliasEvent):
             is_circular = any(anchor == event.anchor for anchor, _ in open_nodes)
-            total += MOST_VALUES if is_circular else sizes.get(event.anchor or "", 1)
-        if total > MOST_VALUES or len(open_nodes) > DEEPEST:
+            total += MAX_VALUES if is_circular else sizes.get(event.anchor or "", 1)
+        if total > MAX_VALUES or len(open_nodes) > DEEPEST:
             line = event.start_mark.line + 1 if event.start_mark else 1
             raise EnvauditError(
                 f"{path}:{line}: nested too deeply, or its aliases repeat too much or refer to themselves"

@@ -7,15 +7,15 @@ from envaudit._model.environment import NativeFile
 from envaudit._rules.subjects.base import Field, Location, Subject
 
 
-class Surprise(Struct, frozen=True):
+class UnexplainedFailure(Struct, frozen=True):
     files: tuple[NativeFile, ...]  # of one package
     outcome: str
     output: str
     is_required: bool
 
 
-def _failing(surprise: Surprise) -> str:
-    file = surprise.files[0]
+def _failing(unexplained: UnexplainedFailure) -> str:
+    file = unexplained.files[0]
     return file.owner.label if file.owner else file.name
 
 
@@ -29,6 +29,6 @@ LOAD_ATTEMPT = Subject(
         "package": Field("name", lambda it, _: it.files[0].owner and it.files[0].owner.name),
         "files": Field("path", lambda it, _: [FilePath(file.path) for file in it.files], many=True),
     },
-    lambda scene, causes: (),  # no scan has any: `--verify` supplies them
+    lambda context, causes: (),  # no scan has any: `--verify` supplies them
     lambda it, _: Location(it.files[0].owner, [file.path for file in it.files], identity=it.outcome),
 )

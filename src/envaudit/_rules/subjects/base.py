@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from envaudit._diagnosis.cause import Cause
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.package import Package
 
 # "name" is a package's name, and "packages" are other subjects.
@@ -16,7 +16,7 @@ FieldKind = Literal["text", "name", "version", "number", "flag", "path", "symbol
 
 class Field(Struct, frozen=True):
     kind: FieldKind
-    get: Callable[[Any, Scene], Any]  # gives a value, None, or an iterable of values
+    get: Callable[[Any, AuditContext], Any]  # gives a value, None, or an iterable of values
     many: bool = False
     choices: Sequence[str] = ()
     # For a list that is costly in full: just the values that start with a prefix.
@@ -37,8 +37,8 @@ class Location(Struct, frozen=True):
 class Subject(Struct, frozen=True, eq=False):
     name: str
     fields: Mapping[str, Field]
-    items: Callable[[Scene, Sequence[Cause]], Iterable[Any]]
-    locate: Callable[[Any, Scene], Location]
+    items: Callable[[AuditContext, Sequence[Cause]], Iterable[Any]]
+    locate: Callable[[Any, AuditContext], Location]
 
 
 class Values(ABC):
@@ -60,15 +60,15 @@ class Values(ABC):
 class Record(Values):
     """The values of an item in an environment."""
 
-    def __init__(self, subject: Subject, item: object, scene: Scene) -> None:
+    def __init__(self, subject: Subject, item: object, context: AuditContext) -> None:
         self.subject = subject
         self.item = item
-        self.scene = scene
+        self.context = context
         self._values: dict[str, Sequence[Any]] = {}
 
     def values(self, name: str) -> Sequence[Any]:
         if name not in self._values:
-            value = self.subject.fields[name].get(self.item, self.scene)
+            value = self.subject.fields[name].get(self.item, self.context)
             self._values[name] = () if value is None else (value,) if isinstance(value, str | int) else tuple(value)
         return self._values[name]
 
@@ -84,10 +84,10 @@ class Record(Values):
         return self._values[key]
 
     def spell(self, path: str, way: Literal["relative", "short", "typed"]) -> str:
-        environment = self.scene.environment
+        environment = self.context.environment
         ways = {"relative": environment.relative_path, "short": environment.short_path, "typed": environment.typed_path}
         return ways[way](path)
 
     @property
     def is_for_windows(self) -> bool:
-        return self.scene.system.platform.os == "windows"
+        return self.context.system.platform.os == "windows"

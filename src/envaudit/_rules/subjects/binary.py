@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._rules.subjects.base import Field, Location, Subject
@@ -17,8 +17,8 @@ class Native(Struct, frozen=True):
     binary: Binary
 
 
-def _natives(scene: Scene, causes: Sequence[Cause]) -> list[Native]:
-    return [Native(file, file.binary) for file in scene.environment.files if file.binary]
+def _natives(context: AuditContext, causes: Sequence[Cause]) -> list[Native]:
+    return [Native(file, file.binary) for file in context.environment.files if file.binary]
 
 
 def _imports(binary: Binary) -> list[str]:
@@ -50,7 +50,7 @@ BINARY = Subject(
         "path": Field("path", lambda it, _: FilePath(it.file.path)),
         "name": Field("text", lambda it, _: it.file.name),
         "soname": Field("text", lambda it, _: it.binary.soname),
-        "family": Field("text", lambda it, scene: scene.knowledge.family_of(it.file.name).name),
+        "family": Field("text", lambda it, context: context.knowledge.family_of(it.file.name).name),
         "type": Field("text", lambda it, _: it.file.type, choices=("module", "program", "library")),
         "format": Field("text", lambda it, _: it.binary.format, choices=("elf", "macho", "pe")),
         "arch": Field("text", lambda it, _: it.binary.arch),

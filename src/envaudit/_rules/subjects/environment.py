@@ -11,9 +11,9 @@ ENVIRONMENT = Subject(
         "platform": Field("text", lambda it, _: it.system.platform.name),
         "python": Field("version", lambda it, _: it.python and it.python.version_text),
         "binaries": Field("number", lambda it, _: sum(1 for file in it.files if file.binary)),
-        "families": Field("text", lambda it, scene: families(it.files, scene), many=True),
-        "installed": Field("packages", lambda _, scene: scene.shared(package_records), many=True),
+        "families": Field("text", lambda it, context: families(it.files, context), many=True),
+        "installed": Field("packages", lambda _, context: context.shared(package_records), many=True),
     },
-    lambda scene, _: [scene.environment],
+    lambda context, _: [context.environment],
     lambda it, _: Location(),
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, get_args, get_origin
 
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.diagnose import cause_types
 from envaudit._model.environment import KINDS
 from envaudit._model.java import JAVACPP_FOLDER, Artifact, is_in_archive
@@ -18,11 +18,11 @@ CAUSES = cause_types()
 EVIDENCE_KINDS: dict[object, FieldKind] = {bool: "flag", int: "number", FilePath: "path", Symbol: "symbol"}
 
 
-def _of_package(read: Callable[[Package], object]) -> Callable[[Cause, Scene], object]:
-    return lambda cause, _: read(cause.blame.package) if cause.blame.package else None
+def _of_package(read: Callable[[Package], object]) -> Callable[[Cause, AuditContext], object]:
+    return lambda cause, _: read(cause.impact.package) if cause.impact.package else None
 
 
-def _of_provider(read: Callable[[Package], object]) -> Callable[[Cause, Scene], object]:
+def _of_provider(read: Callable[[Package], object]) -> Callable[[Cause, AuditContext], object]:
     return lambda cause, _: read(cause.provider) if cause.provider else None
 
 
@@ -35,48 +35,52 @@ def _is_conda(package: Package | None) -> bool:
 
 
 def _file_name(cause: Cause) -> str:
-    return posixpath.basename(cause.blame.files[0])
+    return posixpath.basename(cause.impact.files[0])
 
 
 COMMON_FIELDS = {
     "cause": Field("text", lambda it, _: it.id, choices=tuple(CAUSES)),
-    "required": Field("flag", lambda it, _: it.blame.role == "required"),
-    "reached": Field("flag", lambda it, _: it.blame.role != "unreached"),
-    "proven": Field("flag", lambda it, _: it.blame.proven),
-    "failing": Field("text", lambda it, _: it.blame.package.label if it.blame.package else _file_name(it)),
+    "required": Field("flag", lambda it, _: it.impact.role == "required"),
+    "reached": Field("flag", lambda it, _: it.impact.role != "unreached"),
+    "proven": Field("flag", lambda it, _: it.impact.proven),
+    "failing": Field("text", lambda it, _: it.impact.package.label if it.impact.package else _file_name(it)),
     "package": Field("name", _of_package(lambda package: package.name)),
     "package_version": Field("version", _of_package(lambda package: package.version)),
     "installer": Field("text", _of_package(lambda package: package.installer)),
-    "published": Field("flag", lambda it, scene: scene.is_published(it.blame.package)),
-    "file": Field("path", lambda it, _: it.blame.files[0]),
+    "published": Field("flag", lambda it, context: context.is_published(it.impact.package)),
+    "file": Field("path", lambda it, _: it.impact.files[0]),
     "file_name": Field("text", lambda it, _: _file_name(it)),
-    "files": Field("path", lambda it, _: it.blame.files, many=True),
-    "file_count": Field("number", lambda it, _: len(it.blame.files)),
+    "files": Field("path", lambda it, _: it.impact.files, many=True),
+    "file_count": Field("number", lambda it, _: len(it.impact.files)),
     "missing": Field("symbol", lambda it, _: it.missing, many=True),
     "related": Field("path", lambda it, _: it.related, many=True),
-    "roots": Field("path", lambda it, _: [root for root in it.blame.roots if root not in it.blame.files], many=True),
+    "roots": Field("path", lambda it, _: [root for root in it.impact.roots if root not in it.impact.files], many=True),
     "provider": Field("name", _of_provider(lambda package: package.name)),
     "provider_version": Field("version", _of_provider(lambda package: package.version)),
     "provider_installer": Field("text", _of_provider(lambda package: package.installer)),
     "providing": Field("text", _of_provider(lambda package: package.label)),
-    "mixed_sources": Field("flag", lambda it, _: _is_conda(it.provider) and not _is_conda(it.blame.package)),
-    "kind": Field("text", lambda _, scene: scene.environment.kind, choices=KINDS),
-    "os": Field("text", lambda _, scene: scene.system.platform.os, choices=("linux", "macos", "windows")),
-    "platform": Field("text", lambda _, scene: scene.system.platform.name),
-    "python": Field("version", lambda _, scene: scene.environment.python and scene.environment.python.version_text),
-    "system_visible": Field("flag", lambda _, scene: scene.system.visible),
+    "mixed_sources": Field("flag", lambda it, _: _is_conda(it.provider) and not _is_conda(it.impact.package)),
+    "kind": Field("text", lambda _, context: context.environment.kind, choices=KINDS),
+    "os": Field("text", lambda _, context: context.system.platform.os, choices=("linux", "macos", "windows")),
+    "platform": Field("text", lambda _, context: context.system.platform.name),
+    "python": Field(
+        "version", lambda _, context: context.environment.python and context.environment.python.version_text
+    ),
+    "system_visible": Field("flag", lambda _, context: context.system.has_system_files),
     "search_path": Field(
         "text",
-        lambda it, scene: (
-            (";" if scene.system.platform.os == "windows" else ":").join(getattr(it, "folders", ())) or None
+        lambda it, context: (
+            (";" if context.system.platform.os == "windows" else ":").join(getattr(it, "folders", ())) or None
         ),
     ),
-    "java": Field("flag", lambda it, _: any(isinstance(party, Artifact) for party in (it.blame.package, it.provider))),
-    "javacpp": Field("flag", lambda it, _: JAVACPP_FOLDER.search(it.blame.files[0]) is not None),
-    "in_archive": Field("flag", lambda it, scene: is_in_archive(scene.environment.relative_path(it.blame.files[0]))),
-    "jar": Field("text", lambda it, _: _jar(it.blame.package)),
+    "java": Field("flag", lambda it, _: any(isinstance(party, Artifact) for party in (it.impact.package, it.provider))),
+    "javacpp": Field("flag", lambda it, _: JAVACPP_FOLDER.search(it.impact.files[0]) is not None),
+    "in_archive": Field(
+        "flag", lambda it, context: is_in_archive(context.environment.relative_path(it.impact.files[0]))
+    ),
+    "jar": Field("text", lambda it, _: _jar(it.impact.package)),
     "provider_jar": Field("text", lambda it, _: _jar(it.provider)),
-    "group": Field("text", lambda it, _: it.blame.package.group if isinstance(it.blame.package, Artifact) else None),
+    "group": Field("text", lambda it, _: it.impact.package.group if isinstance(it.impact.package, Artifact) else None),
     **FIX_FIELDS,
 }
 
@@ -92,15 +96,15 @@ def _evidence_field(name: str, hint: Any) -> Field:
     kind = EVIDENCE_KINDS.get(next(iter(get_args(hint)), hint), "text")
     many = get_origin(hint) is tuple
 
-    def get(cause: Cause, _: Scene) -> object:
+    def get(cause: Cause, _: AuditContext) -> object:
         return getattr(cause, name, None)
 
     return Field(kind, get, many)
 
 
-def _locate(cause: Cause, _: Scene) -> Location:
-    blame = cause.blame
-    return Location(blame.package, blame.files, cause.missing, cause.related, blame.chain, cause.id)
+def _locate(cause: Cause, _: AuditContext) -> Location:
+    impact = cause.impact
+    return Location(impact.package, impact.files, cause.missing, cause.related, impact.chain, cause.id)
 
 
 def failure_subject(causes: Sequence[str]) -> Subject:

@@ -1,7 +1,7 @@
 """The `library-group` subject: the copies of one family of libraries."""
 
 from envaudit._diagnosis.cause import FilePath
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.library_groups import LibraryGroup, library_groups
 from envaudit._model.names import library_version
 from envaudit._model.report import Duplicate
@@ -22,7 +22,7 @@ def _versions(group: LibraryGroup) -> list[str]:
     return sorted(set(filter(None, map(library_version, names))))
 
 
-def duplicates(scene: Scene) -> list[Duplicate]:
+def duplicates(context: AuditContext) -> list[Duplicate]:
     """The families that several packages bundle, the largest first."""
     found = [
         Duplicate(
@@ -32,7 +32,7 @@ def duplicates(scene: Scene) -> list[Duplicate]:
             size=sum(_sizes(group)),
             wasted=_wasted(group),
         )
-        for group in scene.shared(library_groups)
+        for group in context.shared(library_groups)
         if len(_owners(group)) > 1
     ]
     return sorted(found, key=lambda duplicate: -duplicate.size)
@@ -54,6 +54,6 @@ LIBRARY_GROUP = Subject(
         "size": Field("number", lambda it, _: sum(_sizes(it))),
         "wasted": Field("number", lambda it, _: _wasted(it)),
     },
-    lambda scene, _: scene.shared(library_groups),
+    lambda context, _: context.shared(library_groups),
     lambda it, _: Location(files=[file.path for file in it.copies]),
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
@@ -10,32 +10,32 @@ from envaudit._rules.subjects.base import Field, Location, Record, Subject
 from envaudit._rules.subjects.binary import highest, newest_version
 
 
-def _other_packages(package: Package, scene: Scene) -> Iterable[Record]:
-    return (record for record in scene.shared(package_records) if record.item is not package)
+def _other_packages(package: Package, context: AuditContext) -> Iterable[Record]:
+    return (record for record in context.shared(package_records) if record.item is not package)
 
 
-def package_records(scene: Scene) -> list[Record]:
-    return [Record(PACKAGE, package, scene) for package in scene.environment.packages]
+def package_records(context: AuditContext) -> list[Record]:
+    return [Record(PACKAGE, package, context) for package in context.environment.packages]
 
 
-def _binaries(package: Package, scene: Scene) -> list[Binary]:
-    return [file.binary for file in scene.environment.files_of(package) if file.binary]
+def _binaries(package: Package, context: AuditContext) -> list[Binary]:
+    return [file.binary for file in context.environment.files_of(package) if file.binary]
 
 
 def _newest_in(prefix: str) -> Field:
-    def get(package: Package, scene: Scene) -> str | None:
-        return highest(filter(None, (newest_version(binary, prefix) for binary in _binaries(package, scene))))
+    def get(package: Package, context: AuditContext) -> str | None:
+        return highest(filter(None, (newest_version(binary, prefix) for binary in _binaries(package, context))))
 
     return Field("version", get)
 
 
-def _needs(package: Package, scene: Scene) -> list[str]:
-    return sorted({need.name for binary in _binaries(package, scene) for need in binary.needs})
+def _needs(package: Package, context: AuditContext) -> list[str]:
+    return sorted({need.name for binary in _binaries(package, context) for need in binary.needs})
 
 
-def families(files: Iterable[NativeFile], scene: Scene) -> list[str]:
+def families(files: Iterable[NativeFile], context: AuditContext) -> list[str]:
     libraries = (file for file in files if file.binary and file.type == "library")
-    return sorted({scene.knowledge.family_of(file.name).name for file in libraries})
+    return sorted({context.knowledge.family_of(file.name).name for file in libraries})
 
 
 PACKAGE = Subject(
@@ -44,15 +44,15 @@ PACKAGE = Subject(
         "name": Field("name", lambda it, _: it.name),
         "version": Field("version", lambda it, _: it.version),
         "installer": Field("text", lambda it, _: it.installer),
-        "binaries": Field("number", lambda it, scene: len(_binaries(it, scene))),
-        "size": Field("number", lambda it, scene: sum(binary.size for binary in _binaries(it, scene))),
-        "families": Field("text", lambda it, scene: families(scene.environment.files_of(it), scene), many=True),
+        "binaries": Field("number", lambda it, context: len(_binaries(it, context))),
+        "size": Field("number", lambda it, context: sum(binary.size for binary in _binaries(it, context))),
+        "families": Field("text", lambda it, context: families(context.environment.files_of(it), context), many=True),
         "needs": Field("text", _needs, many=True),
         "glibc": _newest_in("GLIBC"),
         "glibcxx": _newest_in("GLIBCXX"),
         "requires": Field("name", lambda it, _: [one.name for one in it.requirements if not one.is_extra], many=True),
         "installed": Field("packages", _other_packages, many=True),
     },
-    lambda scene, _: scene.environment.packages,
+    lambda context, _: context.environment.packages,
     lambda it, _: Location(it),
 )

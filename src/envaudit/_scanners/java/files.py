@@ -6,22 +6,22 @@ from collections.abc import Iterator, Sequence
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
-from envaudit._model.java import Build, ClassPath
+from envaudit._model.java import ClassPath, JarNative
 from envaudit._model.platform import Platform
 
 
 def jar_files(store: BinaryStore, class_paths: Sequence[ClassPath], platform: Platform) -> Iterator[NativeFile]:
     for class_path in class_paths:
         by_library = defaultdict(list)
-        for build in class_path.builds:
-            if build.os == platform.os and build.arch in (None, platform.arch):
-                by_library[build.library].append(build)
-        for builds in by_library.values():
-            yield from _fitting(store, builds, platform)
+        for native in class_path.natives:
+            if native.os == platform.os and native.arch in (None, platform.arch):
+                by_library[native.library].append(native)
+        for natives in by_library.values():
+            yield from _fitting(store, natives, platform)
 
 
-def _fitting(store: BinaryStore, builds: list[Build], platform: Platform) -> list[NativeFile]:
-    files = [NativeFile(b.path, content, b.artifact, for_jvm=True) for b in builds if (content := store.open(b.path))]
+def _fitting(store: BinaryStore, natives: list[JarNative], platform: Platform) -> list[NativeFile]:
+    files = [NativeFile(b.path, content, b.artifact, for_jvm=True) for b in natives if (content := store.open(b.path))]
     is_musl = platform.libc == "musl"
     damaged = [
         file

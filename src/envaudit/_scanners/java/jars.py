@@ -7,19 +7,19 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from envaudit._formats.sniff import glance
+from envaudit._formats.sniff import sniff
 from envaudit._knowledge.packaging_facts import known_groups
-from envaudit._model.java import Artifact, Build, ClassPath, is_jar_name
+from envaudit._model.java import Artifact, ClassPath, JarNative, is_jar_name
 from envaudit._model.names import is_library_name
 from envaudit._model.tree import Tree
 from envaudit._scanners.java.names import NATIVE_NAME, coordinates, library_name, stated_arch, stated_system
-from envaudit._scanners.listing import Survey
+from envaudit._scanners.listing import TargetListing
 from envaudit._sources.archives import START, ArchiveTree, Member
 
 CLASS_ROOT = re.compile(r"^((WEB|BOOT)-INF/classes/|META-INF/versions/\d+/)+")
 POM = re.compile(r"META-INF/maven/([^/]+)/([^/]+)/pom\.properties")
 LARGEST_CLASS = 16 << 20
-MOST_JARS = 50_000
+MAX_JARS = 50_000
 
 
 class Jar(Artifact):
@@ -85,61 +85,61 @@ class ClassFolder(Artifact):
 
 
 def add_class_paths(
-    survey: Survey, tree: ArchiveTree, own: Sequence[str], named: Sequence[str], class_files: Sequence[str]
+    listing: TargetListing, tree: ArchiveTree, own: Sequence[str], named: Sequence[str], class_files: Sequence[str]
 ) -> None:
     """`own` are the jars in the target, and `named` those that the user gave beside it."""
-    if survey.named:
+    if listing.user_supplied:
         own, named = [*own, *named], []
-    found = _class_paths(tree, own, not survey.named, survey)
-    survey.class_paths += [replace(class_path, is_incidental=not survey.named) for class_path in found]
-    survey.class_paths += _class_paths(tree, named, False, survey)
+    found = _class_paths(tree, own, not listing.user_supplied, listing)
+    listing.class_paths += [replace(class_path, is_incidental=not listing.user_supplied) for class_path in found]
+    listing.class_paths += _class_paths(tree, named, False, listing)
     if class_files:
-        survey.class_paths.append(ClassPath([ClassFolder(tree, survey.path, class_files)]))
-    if survey.kind in ("binary", "folder") and found and not any(map(is_library_name, survey.paths)):
-        survey.kind = "jars"
+        listing.class_paths.append(ClassPath([ClassFolder(tree, listing.path, class_files)]))
+    if listing.kind in ("binary", "folder") and found and not any(map(is_library_name, listing.paths)):
+        listing.kind = "jars"
 
 
-def _class_paths(tree: ArchiveTree, paths: Sequence[str], by_folder: bool, survey: Survey) -> list[ClassPath]:
+def _class_paths(tree: ArchiveTree, paths: Sequence[str], by_folder: bool, listing: TargetListing) -> list[ClassPath]:
     """The jars are one class path, or one for each folder. An application that holds its own jars is another."""
-    groups: dict[str, tuple[list[Artifact], list[Build]]] = defaultdict(lambda: ([], []))
+    groups: dict[str, tuple[list[Artifact], list[JarNative]]] = defaultdict(lambda: ([], []))
     for path in {tree.resolve(path): path for path in sorted(paths, reverse=True)}.values():
-        artifacts, builds = _read_with_nested(tree, path, survey)
+        artifacts, natives = _read_with_nested(tree, path, listing)
         folder = posixpath.dirname(path)
         # In a Maven repository, the versions of an artifact are never used together.
         is_apart = by_folder or any(posixpath.basename(folder) == artifact.version for artifact in artifacts[:1])
         group = groups[path if len(artifacts) > 1 else folder if is_apart else ""]
-        group[0][:0], group[1][:0] = artifacts, builds
-    return [ClassPath(artifacts, builds) for _, (artifacts, builds) in sorted(groups.items()) if artifacts]
+        group[0][:0], group[1][:0] = artifacts, natives
+    return [ClassPath(artifacts, natives) for _, (artifacts, natives) in sorted(groups.items()) if artifacts]
 
 
-def _read_with_nested(tree: ArchiveTree, top: str, survey: Survey) -> tuple[list[Artifact], list[Build]]:
+def _read_with_nested(tree: ArchiveTree, top: str, listing: TargetListing) -> tuple[list[Artifact], list[JarNative]]:
     artifacts: list[Artifact] = []
-    builds = []
+    natives = []
     pending = [top]
     for path in pending:
         try:
             members = tree.list_archive(path)
             jar = Jar(tree, path, members)
         except OSError as error:
-            survey.note_unreadable(tree, path, error)
+            listing.note_unreadable(tree, path, error)
             continue
         artifacts.append(jar)
         for name, member in members.items():
             if name.endswith(".class") or posixpath.basename(name).startswith("._"):
                 continue
-            if is_jar_name(name) and len(pending) < MOST_JARS:
+            if is_jar_name(name) and len(pending) < MAX_JARS:
                 pending.append(tree.mount(f"{tree.resolve(path)}!", name, member))
-            elif NATIVE_NAME.search(name) and (build := _build(tree, jar, name, member)):
-                builds.append(build)
-    return artifacts, builds
+            elif NATIVE_NAME.search(name) and (native := _native(tree, jar, name, member)):
+                natives.append(native)
+    return artifacts, natives
 
 
-def _build(tree: ArchiveTree, jar: Jar, name: str, member: Member) -> Build | None:
+def _native(tree: ArchiveTree, jar: Jar, name: str, member: Member) -> JarNative | None:
     """Only the first bytes are unpacked, since most builds are for other platforms."""
     path = tree.mount(f"{tree.resolve(jar.path)}!", name, member)
     resource = CLASS_ROOT.sub("", name)
     try:
-        shown = glance(tree.read(path, 0, START))
+        shown = sniff(tree.read(path, 0, START))
     except OSError:
         shown = None
     if shown is None and not is_library_name(name):
@@ -149,6 +149,6 @@ def _build(tree: ArchiveTree, jar: Jar, name: str, member: Member) -> Build | No
     system = stated if shown is None or (shown[0] == "linux" and stated is None) else shown[0]
     arch = shown[1] if shown else stated_arch(resource)
     in_folder = stated_arch(posixpath.dirname(resource)) is not None
-    return Build(
+    return JarNative(
         path, jar, resource, library_name(resource), system, arch, in_folder, member.crc, member.size, member.modified
     )

@@ -4,7 +4,7 @@ import posixpath
 
 from envaudit._model.java import Artifact, ClassPath
 from envaudit._model.tree import Tree
-from envaudit._scanners.listing import Survey
+from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.walk import native_paths
 
 
@@ -16,19 +16,19 @@ def is_javacpp_cache(tree: Tree, path: str, names: list[str]) -> bool:
     return any(is_marked or tree.is_folder(f"{folder}/org/bytedeco") for folder in folders)
 
 
-def scan_javacpp_cache(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
+def scan_javacpp_cache(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetListing:
     from envaudit._scanners.java.names import coordinates
 
-    survey = Survey("javacpp-cache", path)
+    listing = TargetListing("javacpp-cache", path)
     artifacts = []
     for folder in _jar_folders(tree, path, tree.names(path)):
-        artifact = survey.owners[folder] = Artifact(folder, *coordinates(posixpath.basename(folder)))
-        artifact.listed = native_paths(tree, folder, survey.unchecked)
-        survey.paths += artifact.listed
+        artifact = listing.owners[folder] = Artifact(folder, *coordinates(posixpath.basename(folder)))
+        artifact.listed = native_paths(tree, folder, listing.unchecked)
+        listing.paths += artifact.listed
         artifacts.append(artifact)
-    survey.packages += artifacts
-    survey.class_paths.append(ClassPath(artifacts, is_cache=True))
-    return survey
+    listing.packages += artifacts
+    listing.class_paths.append(ClassPath(artifacts, is_cache=True))
+    return listing
 
 
 def _jar_folders(tree: Tree, path: str, names: list[str]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 
 from envaudit._model.java import JAVACPP_PLATFORM
-from envaudit._model.names import leaf
+from envaudit._model.names import base_name
 from envaudit._model.platform import OperatingSystem
 
 SYSTEM_WORDS: dict[OperatingSystem | None, str] = {
@@ -43,7 +43,7 @@ def coordinates(file_name: str) -> tuple[str, str | None, str | None]:
 
 def library_name(resource: str) -> str:
     """`librocksdbjni-linux64.so` and `rocksdbjni-win64.dll` both give `rocksdbjni`."""
-    name = PLATFORM_WORD.sub("", NATIVE_NAME.sub("", leaf(resource).lower())).removeprefix("lib")
+    name = PLATFORM_WORD.sub("", NATIVE_NAME.sub("", base_name(resource).lower())).removeprefix("lib")
     return re.sub(r"(?:[-_.]+(?:\d+\b)?)+$", "", name[:255]) or name
 
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from envaudit._model.platform import Platform
 from envaudit._model.tree import Tree
-from envaudit._scanners.listing import Survey
+from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.conda_package import CondaPackage
 from envaudit._scanners.python.distribution import Distribution
 from envaudit._scanners.python.layout import read_python, site_folders, standard_library_folders
@@ -29,22 +29,24 @@ def is_conda(tree: Tree, path: str, names: list[str]) -> bool:
     return "conda-meta" in names
 
 
-def scan_conda(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
-    survey = Survey("conda", path)
+def scan_conda(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetListing:
+    listing = TargetListing("conda", path)
     packages = []
     for name in tree.names(f"{path}/conda-meta"):
         if name.endswith(".json"):
             try:
                 packages.append(CondaPackage(tree, path, f"{path}/conda-meta/{name}"))
             except (OSError, ValueError, RecursionError) as error:
-                survey.unchecked.append(f"conda-meta/{name} is not a package record: {error}")
-    survey.platform = next((SUBDIRS[found.record.subdir] for found in packages if found.record.subdir in SUBDIRS), None)
+                listing.unchecked.append(f"conda-meta/{name} is not a package record: {error}")
+    listing.platform = next(
+        (SUBDIRS[found.record.subdir] for found in packages if found.record.subdir in SUBDIRS), None
+    )
     stated = next(
         (re.match(r"(\d)\.(\d{1,3})", found.version or "") for found in packages if found.key == "python"), None
     )
     python = read_python(tree, path, (int(stated[1]), int(stated[2])) if stated else version)
-    is_for_windows = survey.platform is not None and survey.platform.os == "windows"
-    survey.python = replace(
+    is_for_windows = listing.platform is not None and listing.platform.os == "windows"
+    listing.python = replace(
         python,
         interpreter=python.interpreter
         or (f"{path}/{'python.exe' if is_for_windows else 'bin/python'}" if stated else None),
@@ -52,18 +54,18 @@ def scan_conda(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey
         installer=_installer(tree, path),
     )
     others = {f"{path}/{name}" for name in NOT_INSTALLED}
-    survey.paths = native_paths(tree, path, survey.unchecked, lambda folder, _: folder in others)
+    listing.paths = native_paths(tree, path, listing.unchecked, lambda folder, _: folder in others)
     for site in site_folders(tree, path, python.version):
-        add_site(survey, tree, site)
+        add_site(listing, tree, site)
     by_alias = {alias: package for package in packages for alias in package.aliases}
     by_pip = [
         found
-        for found in survey.packages
+        for found in listing.packages
         if not (isinstance(found, Distribution) and found.key in by_alias and by_alias[found.key].installed(found))
     ]
-    survey.packages = [*packages, *by_pip]
-    survey.owners = {folder: owner for folder, owner in survey.owners.items() if owner in by_pip}
-    return survey
+    listing.packages = [*packages, *by_pip]
+    listing.owners = {folder: owner for folder, owner in listing.owners.items() if owner in by_pip}
+    return listing
 
 
 def _installer(tree: Tree, path: str) -> str:

@@ -19,7 +19,7 @@ IN_SITE = re.compile(r"site-packages/([^/]+)")
 class Record(msgspec.Struct):
     name: str
     version: str
-    build: str = ""
+    native: str = ""
     subdir: str = ""
     depends: list[str] = []
     constrains: list[str] | None = None

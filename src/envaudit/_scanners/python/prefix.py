@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from envaudit._model.tree import Tree
-from envaudit._scanners.listing import Survey
+from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.layout import read_python, site_folders, standard_library_folders
 from envaudit._scanners.python.site_packages import add_site
 from envaudit._scanners.walk import native_paths
@@ -16,15 +16,15 @@ def is_prefix(tree: Tree, path: str, names: list[str]) -> bool:
     return bool(site_folders(tree, path, python.version) or standard_library_folders(tree, python))
 
 
-def scan_prefix(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
+def scan_prefix(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetListing:
     """The prefix may be /usr, so only Python's own folders are walked."""
     python = read_python(tree, path, version)
     standard = standard_library_folders(tree, python)
-    survey = Survey("prefix", path, replace(python, import_folders=tuple(standard)))
+    listing = TargetListing("prefix", path, replace(python, import_folders=tuple(standard)))
     sites = site_folders(tree, path, python.version)
     for folder in standard + sites:
-        survey.paths += native_paths(tree, folder, survey.unchecked)
+        listing.paths += native_paths(tree, folder, listing.unchecked)
     for site in sites:
-        for distribution in add_site(survey, tree, site):
-            survey.paths += distribution.listed
-    return survey
+        for distribution in add_site(listing, tree, site):
+            listing.paths += distribution.listed
+    return listing

@@ -4,7 +4,7 @@ import posixpath
 
 from envaudit._model.environment import Python
 from envaudit._model.tree import Tree
-from envaudit._scanners.listing import Survey
+from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.layout import read_python, version_in
 from envaudit._scanners.python.site_packages import add_site, holds_packages
 from envaudit._scanners.walk import native_paths
@@ -14,14 +14,14 @@ def is_site(tree: Tree, path: str, names: list[str]) -> bool:
     return holds_packages(path, names)
 
 
-def scan_site(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
-    survey = Survey("site-packages", path, _enclosing_python(tree, path))
-    survey.paths = native_paths(tree, path, survey.unchecked)
-    for distribution in add_site(survey, tree, path):
-        survey.paths += distribution.listed
+def scan_site(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetListing:
+    listing = TargetListing("site-packages", path, _enclosing_python(tree, path))
+    listing.paths = native_paths(tree, path, listing.unchecked)
+    for distribution in add_site(listing, tree, path):
+        listing.paths += distribution.listed
         # `pip install --target` moves scripts and data, but leaves their old places in the record.
         distribution.listed = [file for file in distribution.listed if file.startswith(path) or tree.is_file(file)]
-    return survey
+    return listing
 
 
 def _enclosing_python(tree: Tree, site: str) -> Python:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from envaudit._model.environment import Python, is_within
 from envaudit._model.names import is_library_name
 from envaudit._model.tree import Tree
-from envaudit._scanners.listing import Survey
+from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.distribution import Distribution, read_distributions
 from envaudit._scanners.walk import native_paths
 
@@ -23,29 +23,29 @@ def holds_packages(folder: str, names: list[str]) -> bool:
     return posixpath.basename(folder) in SITE_NAMES or any(name.endswith(".dist-info") for name in names)
 
 
-def add_site(survey: Survey, tree: Tree, site: str) -> list[Distribution]:
+def add_site(listing: TargetListing, tree: Tree, site: str) -> list[Distribution]:
     """Add a site's packages. Its files are added too, unless they are in the target, which the scanner walks."""
-    taken = {package.key for package in survey.packages if isinstance(package, Distribution)}
+    taken = {package.key for package in listing.packages if isinstance(package, Distribution)}
     distributions = [found for found in read_distributions(tree, site) if found.key not in taken]
-    if not is_within(site, survey.path):
+    if not is_within(site, listing.path):
         # A package of an earlier site hides one of the same name here.
-        folders = survey.import_folders
+        folders = listing.import_folders
         hidden = {name for folder in folders for name in tree.names(folder)} - {"__pycache__"}
-        paths = native_paths(tree, site, survey.unchecked)
-        survey.paths += [path for path in paths if path[len(site) + 1 :].partition("/")[0] not in hidden]
-    _add_import_folder(survey, site)
-    survey.packages += distributions
+        paths = native_paths(tree, site, listing.unchecked)
+        listing.paths += [path for path in paths if path[len(site) + 1 :].partition("/")[0] not in hidden]
+    _add_import_folder(listing, site)
+    listing.packages += distributions
     for distribution in distributions:
         if not distribution.has_record:
             for name in sorted(distribution.import_names):
-                _add_source_folder(survey, distribution, f"{site}/{name}")
+                _add_source_folder(listing, distribution, f"{site}/{name}")
     for name in tree.names(site):
         if name.endswith(".pth") or (name.startswith("__editable__") and name.endswith("_finder.py")):
-            _add_outside_code(survey, tree, f"{site}/{name}", distributions)
+            _add_outside_code(listing, tree, f"{site}/{name}", distributions)
     return distributions
 
 
-def _add_outside_code(survey: Survey, tree: Tree, path: str, distributions: list[Distribution]) -> None:
+def _add_outside_code(listing: TargetListing, tree: Tree, path: str, distributions: list[Distribution]) -> None:
     site, name = posixpath.split(path)
     text = tree.read_text(path) or ""
     if name.endswith(".py"):
@@ -53,23 +53,23 @@ def _add_outside_code(survey: Survey, tree: Tree, path: str, distributions: list
     else:
         parts = []
         for folder in _pth_folders(tree, site, text):
-            _add_import_folder(survey, folder, first=is_within(folder, site))
+            _add_import_folder(listing, folder, first=is_within(folder, site))
             if is_within(folder, site):
                 continue
             if holds_packages(folder, tree.names(folder)):
-                survey.packages += read_distributions(tree, folder)
-                survey.paths += native_paths(tree, folder, survey.unchecked)
+                listing.packages += read_distributions(tree, folder)
+                listing.paths += native_paths(tree, folder, listing.unchecked)
             else:
-                parts += [part for part in _importable_parts(tree, folder) if not _is_hidden(survey, tree, part)]
+                parts += [part for part in _importable_parts(tree, folder) if not _is_hidden(listing, tree, part)]
     runs_code = name.endswith(".pth") and re.search(r"^import[ \t]", text, re.MULTILINE) is not None
     owner = next((found for found in distributions if found.lists(name)), None) if parts or runs_code else None
     if owner and runs_code:
         owner.startup_files.append(path)
     for part in parts:
-        _add_import_folder(survey, posixpath.dirname(part))
-        survey.paths += native_paths(tree, part, survey.unchecked) if tree.is_folder(part) else [part]
+        _add_import_folder(listing, posixpath.dirname(part))
+        listing.paths += native_paths(tree, part, listing.unchecked) if tree.is_folder(part) else [part]
         if owner:
-            _add_source_folder(survey, owner, part)
+            _add_source_folder(listing, owner, part)
 
 
 def _pth_folders(tree: Tree, site: str, text: str) -> Iterator[str]:
@@ -90,10 +90,10 @@ def _importable_parts(tree: Tree, folder: str) -> list[str]:
     return [path for path in paths if is_library_name(path) or tree.is_file(f"{path}/__init__.py")]
 
 
-def _is_hidden(survey: Survey, tree: Tree, part: str) -> bool:
+def _is_hidden(listing: TargetListing, tree: Tree, part: str) -> bool:
     """By a package of the same name in an earlier folder."""
     folder, name = posixpath.split(part)
-    earlier = takewhile(lambda other: other != folder, survey.import_folders)
+    earlier = takewhile(lambda other: other != folder, listing.import_folders)
     return any(tree.is_file(f"{other}/{name}/__init__.py") for other in earlier)
 
 
@@ -113,13 +113,13 @@ def _editable_packages(tree: Tree, finder: str) -> list[str]:
     return parts
 
 
-def _add_import_folder(survey: Survey, folder: str, first: bool = False) -> None:
+def _add_import_folder(listing: TargetListing, folder: str, first: bool = False) -> None:
     """A folder inside another must come first, since the first that holds a file gives its module name."""
-    python = survey.python or Python()
+    python = listing.python or Python()
     folders = (folder, *python.import_folders) if first else (*python.import_folders, folder)
-    survey.python = replace(python, import_folders=tuple(dict.fromkeys(folders)))
+    listing.python = replace(python, import_folders=tuple(dict.fromkeys(folders)))
 
 
-def _add_source_folder(survey: Survey, distribution: Distribution, folder: str) -> None:
+def _add_source_folder(listing: TargetListing, distribution: Distribution, folder: str) -> None:
     distribution.source_folders.append(folder)
-    survey.owners[folder] = distribution
+    listing.owners[folder] = distribution

@@ -6,7 +6,7 @@ import re
 from msgspec.structs import replace
 
 from envaudit._model.tree import Tree
-from envaudit._scanners.listing import Survey
+from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.layout import library_folders, read_python, site_folders
 from envaudit._scanners.python.site_packages import add_site
 from envaudit._scanners.walk import native_paths
@@ -16,7 +16,7 @@ def is_venv(tree: Tree, path: str, names: list[str]) -> bool:
     return "pyvenv.cfg" in names or ("bin" in names and "lib" in names and _legacy_marker(tree, path) is not None)
 
 
-def scan_venv(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
+def scan_venv(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetListing:
     settings = _read_settings(tree, path)
     stated = re.match(r"(\d{1,3})\.(\d{1,3})", settings.get("version_info") or settings.get("version") or "")
     python = read_python(tree, path, (int(stated[1]), int(stated[2])) if stated else version)
@@ -27,8 +27,8 @@ def scan_venv(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
         home=tree.parse(settings.get("home", "")),
         installer="uv" if "uv" in settings else "pip",
     )
-    survey = Survey("venv", path, python)
-    survey.paths = native_paths(tree, path, survey.unchecked)
+    listing = TargetListing("venv", path, python)
+    listing.paths = native_paths(tree, path, listing.unchecked)
     sites = site_folders(tree, path, python.version)
     # Python's own default is true, though every tool writes the key.
     if settings.get("include-system-site-packages", "true").lower() == "true" and python.home:
@@ -36,8 +36,8 @@ def scan_venv(tree: Tree, path: str, version: tuple[int, int] | None) -> Survey:
             tree, python.home if is_for_windows else posixpath.dirname(python.home.rstrip("/")), python.version
         )
     for site in sites:
-        add_site(survey, tree, site)
-    return survey
+        add_site(listing, tree, site)
+    return listing
 
 
 def _read_settings(tree: Tree, path: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from envaudit._model.environment import Python
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
 from envaudit._model.platform import Platform, tagged_platforms
-from envaudit._scanners.listing import Survey
+from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.site_packages import add_site
 from envaudit._scanners.walk import native_paths
 from envaudit._sources.archives import ArchiveTree
@@ -35,14 +35,14 @@ class Wheel(Struct, frozen=True):
 
 def scan_wheels(
     tree: ArchiveTree, target: str, paths: Sequence[str], platform: Platform | None, python: tuple[int, int] | None
-) -> Iterator[Survey]:
+) -> Iterator[TargetListing]:
     """A survey for each set of wheels that could be installed together."""
     wheels = [_wheel(path) for path in sorted(paths, reverse=True)]
     # A wheelhouse serves several platforms. Only if none of its wheels suits the one asked for is that the finding.
     suited = [wheel for wheel in wheels if _suits(wheel, platform, python)]
     if not any(wheel.platforms for wheel in suited) and any(wheel.platforms for wheel in wheels):
         yield from (
-            _survey(
+            _listing(
                 tree, target, number, [wheel], platform or min(wheel.platforms, key=str, default=None), wheel.python
             )
             for number, wheel in enumerate(wheels)
@@ -54,7 +54,7 @@ def scan_wheels(
         for members in _installable(suited, where, build)
     ]
     for number, (where, build, members) in enumerate(sets):
-        yield _survey(tree, target, number, members, where, build)
+        yield _listing(tree, target, number, members, where, build)
 
 
 def _wheel(path: str) -> Wheel:
@@ -91,17 +91,17 @@ def _installable(
     yield from ([wheel] for found in releases.values() if len(found) > 1 for wheel in found)
 
 
-def _survey(
+def _listing(
     tree: ArchiveTree,
     target: str,
     number: int,
     wheels: list[Wheel],
     platform: Platform | None,
     build: PythonBuild | None,
-) -> Survey:
+) -> TargetListing:
     prefix = f"{target}.{number}!"
     version, free_threaded = build or (None, False)
-    survey = Survey("wheel", target, Python(version, free_threaded, prefix), platform)
+    listing = TargetListing("wheel", target, Python(version, free_threaded, prefix), platform)
     moved = {}
     for wheel in wheels:
         try:
@@ -109,17 +109,17 @@ def _survey(
         except OSError as error:
             if wheel.path == target:
                 raise EnvauditError(f"{posixpath.basename(target)} cannot be read: {error.strerror}") from None
-            survey.note_unreadable(tree, wheel.path, error)
+            listing.note_unreadable(tree, wheel.path, error)
             continue
         for name, member in members.items():
             data = DATA_FOLDER.match(name)
             path = tree.mount(prefix, DATA_PLACES[data[1]] + name[data.end() :] if data else SITE + name, member)
-            survey.spellings[path] = f"{wheel.path}!/{name}"
+            listing.spellings[path] = f"{wheel.path}!/{name}"
             moved[f"{prefix}/{SITE}{name}"] = path
     site = f"{prefix}/{SITE}".rstrip("/")
-    survey.path = prefix  # so that the site counts as inside
-    survey.paths = native_paths(tree, prefix, survey.unchecked)
-    for distribution in add_site(survey, tree, site):
+    listing.path = prefix  # so that the site counts as inside
+    listing.paths = native_paths(tree, prefix, listing.unchecked)
+    for distribution in add_site(listing, tree, site):
         distribution.listed = [moved.get(path, path) for path in distribution.listed]
-    survey.path = target
-    return survey
+    listing.path = target
+    return listing

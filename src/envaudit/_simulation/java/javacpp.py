@@ -8,7 +8,7 @@ from envaudit._formats.file_bytes import DamagedError
 from envaudit._formats.java_class import class_strings
 from envaudit._model.environment import NativeFile
 from envaudit._model.java import JAVACPP_FOLDER, Artifact, ClassPath
-from envaudit._model.names import leaf, stem
+from envaudit._model.names import base_name, stem
 
 
 def is_javacpp(file: NativeFile) -> bool:
@@ -22,9 +22,9 @@ def release_of(version: str | None) -> str | None:
 
 def preloaded_as(class_path: ClassPath, root: NativeFile, name: str, files: Sequence[NativeFile]) -> list[NativeFile]:
     """The files that JavaCPP may have loaded, or linked beside the root, under this name. The likeliest come first."""
-    wanted = leaf(name).lower()
+    wanted = base_name(name).lower()
     presets = [file for file in files if is_javacpp(file) or class_path.is_cache]
-    found = [file for file in presets if wanted in (leaf(path).lower() for path in file.paths)]
+    found = [file for file in presets if wanted in (base_name(path).lower() for path in file.paths)]
     if not found and not class_path.is_cache:
         # `x@.3` also tries plain `libx.so`, and `a#b` extracts a under the name b.
         found = [file for file in presets if stem(file.name).lower() == stem(wanted) and _has_soname(file, wanted)]
@@ -45,7 +45,7 @@ def _platform_folder(file: NativeFile) -> str:
 
 
 def _has_soname(file: NativeFile, name: str) -> bool:
-    return file.binary is not None and leaf(file.binary.soname or "").lower() == name
+    return file.binary is not None and base_name(file.binary.soname or "").lower() == name
 
 
 def _is_renamed(class_path: ClassPath, file: NativeFile, name: str) -> bool:

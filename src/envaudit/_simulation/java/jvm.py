@@ -40,7 +40,7 @@ def find_jvms(environment: Environment) -> Iterator[tuple[str, Binary]]:
     homes = [tree.parse(system.variables.get("JAVA_HOME", ""))]
     # A conda prefix or a wheel may bring one, and set JAVA_HOME itself.
     homes += [file.path.rsplit("/", 3)[0] for file in environment.files_named(name)]
-    if system.visible:
+    if system.has_system_files:
         is_windows = system.platform.os == "windows"
         folders = map(tree.parse, system.variables.get("PATH", "").split(";" if is_windows else ":"))
         programs = (tree.resolve(f"{folder}/java{'.exe' * is_windows}") for folder in ("/usr/bin", *folders) if folder)

@@ -14,67 +14,67 @@ from envaudit._simulation.python.packages import PythonPackages
 from envaudit._simulation.python.preloads import PreloadFinder
 from envaudit._simulation.python.providers import Providers
 from envaudit._simulation.python.roles import Roles
-from envaudit._simulation.results import Outcome, Preload
+from envaudit._simulation.results import Preload, RootLoad
 
-MOST_PRELOAD_ROUNDS = 64
-MOST_NESTED_ROOTS = 24
+MAX_PRELOAD_ROUNDS = 64
+MAX_NESTED_ROOTS = 24
 
 
-class PythonContext:
+class Interpreter:
     def __init__(self, environment: Environment, knowledge: Knowledge, loader: Loader) -> None:
         self._loader = loader
         self.host = PythonHost(environment, loader)
         self.packages = PythonPackages(environment, knowledge)
         self.roles = Roles(environment, self.packages)
-        self.providers = Providers(environment, loader, self.host.process, self.packages, self.roles, self.judge)
+        self.providers = Providers(environment, loader, self.host.process, self.packages, self.roles, self.load_root)
         self.finder = PreloadFinder(self.providers, knowledge)
-        self._judged: dict[NativeFile, Outcome | None] = {}
+        self._simulated: dict[NativeFile, RootLoad | None] = {}
         self._depth = 0
         # For each sequence of preloads, the process afterwards and the failures so far.
         self._states: dict[tuple[Preload, ...], tuple[Process, list[Failure]]] = {(): (self.host.process, [])}
 
-    def judge(self, file: NativeFile) -> Outcome | None:
+    def load_root(self, file: NativeFile) -> RootLoad | None:
         """None for a file that cannot be opened, or whose own judging has led here."""
-        if file not in self._judged and file in self.providers.libraries and self._depth < MOST_NESTED_ROOTS:
-            self._judged[file] = None
+        if file not in self._simulated and file in self.providers.libraries and self._depth < MAX_NESTED_ROOTS:
+            self._simulated[file] = None
             self._depth += 1
-            self._judged[file] = self._settle(file)
+            self._simulated[file] = self._settle(file)
             self._depth -= 1
-        return self._judged.get(file)
+        return self._simulated.get(file)
 
-    def open(self, file: NativeFile, preloads: Sequence[Preload], lazy: bool = False) -> Outcome:
+    def open(self, file: NativeFile, preloads: Sequence[Preload], lazy: bool = False) -> RootLoad:
         assert file.binary is not None
         load = self._loader.open(self.after(preloads), file.binary, file.path, lazy=lazy)
-        return Outcome(file, load, self.host.real_failures(load.failures), preloads=preloads)
+        return RootLoad(file, load, self.host.real_failures(load.failures), preloads=preloads)
 
     def after(self, preloads: Sequence[Preload]) -> Process:
         return self._state(tuple(preloads))[0]
 
-    def _settle(self, file: NativeFile) -> Outcome:
-        outcome = self.open(file, [])
-        for _ in range(MOST_PRELOAD_ROUNDS):
-            preloads = list(dict.fromkeys([*outcome.preloads, *self.finder.find(outcome)]))
-            if len(preloads) == len(outcome.preloads) or self._is_loaded_by(preloads, file):
+    def _settle(self, file: NativeFile) -> RootLoad:
+        root_load = self.open(file, [])
+        for _ in range(MAX_PRELOAD_ROUNDS):
+            preloads = list(dict.fromkeys([*root_load.preloads, *self.finder.find(root_load)]))
+            if len(preloads) == len(root_load.preloads) or self._is_loaded_by(preloads, file):
                 break
-            outcome = self.open(file, preloads)
-        if self._is_bound_lazily(outcome):
-            outcome = self.open(file, outcome.preloads, lazy=True)
+            root_load = self.open(file, preloads)
+        if self._is_bound_lazily(root_load):
+            root_load = self.open(file, root_load.preloads, lazy=True)
         # A library that was loaded earlier, and failed then, fails this root too.
-        _, earlier = self._state(tuple(outcome.preloads))
-        outcome.failures = [
-            *(failure for failure in earlier if failure.image in outcome.load.closure),
-            *outcome.failures,
+        _, earlier = self._state(tuple(root_load.preloads))
+        root_load.failures = [
+            *(failure for failure in earlier if failure.mapped in root_load.load.closure),
+            *root_load.failures,
         ]
-        return outcome
+        return root_load
 
     def _is_loaded_by(self, preloads: Sequence[Preload], file: NativeFile) -> bool:
         """A root's failures show only in the load that first maps it."""
-        return any(image.binary is file.content for image in self.after(preloads).images.values())
+        return any(mapped.binary is file.content for mapped in self.after(preloads).mapped.values())
 
-    def _is_bound_lazily(self, outcome: Outcome) -> bool:
+    def _is_bound_lazily(self, root_load: RootLoad) -> bool:
         """A package can ask Python to import its modules without binding their calls."""
-        file = outcome.file
-        if not file.module or not outcome.missing_symbols:
+        file = root_load.file
+        if not file.module or not root_load.missing_symbols:
             return False
         return any(call.is_lazy and self.packages.runs_before(call, file) for call in self.packages.own_calls(file))
 

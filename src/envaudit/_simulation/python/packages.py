@@ -7,13 +7,13 @@ from itertools import combinations
 
 from envaudit._knowledge.facts import Knowledge
 from envaudit._model.environment import Environment, NativeFile
-from envaudit._model.names import leaf
+from envaudit._model.names import base_name
 from envaudit._model.package import Package, Requirement, normalise
 from envaudit._python_source.loader_calls import LoaderCall, LoaderCalls, passes_name_to_a_call
 from envaudit._python_source.package_code import PackageCode
 from envaudit._python_source.timing import may_run_before
 
-MOST_PACKAGES_IN_MEMORY = 2
+MAX_PACKAGES_IN_MEMORY = 2
 
 
 class PythonPackages:
@@ -34,7 +34,7 @@ class PythonPackages:
         code = self._code[package]
         if code not in self._in_memory:
             self._in_memory.append(code)
-            if len(self._in_memory) > MOST_PACKAGES_IN_MEMORY:
+            if len(self._in_memory) > MAX_PACKAGES_IN_MEMORY:
                 self._in_memory.pop(0).release()
         return code
 
@@ -89,10 +89,12 @@ class PythonPackages:
         if modules := [file for file in files if file.module]:
             return modules[0] if len(modules) == 1 else None
         platform = self._environment.system.platform
-        needed = {leaf(need.name).lower() for file in files if file.binary for need in file.binary.needs}
+        needed = {base_name(need.name).lower() for file in files if file.binary for need in file.binary.needs}
         libraries = [file for file in files if not (file.binary and file.binary.is_executable)]
         fitting = [file for file in libraries if file.binary is None or file.binary.fits(platform)]
-        tops = [file for file in fitting or libraries if needed.isdisjoint(leaf(path).lower() for path in file.paths)]
+        tops = [
+            file for file in fitting or libraries if needed.isdisjoint(base_name(path).lower() for path in file.paths)
+        ]
         return tops[0] if len(tops) == 1 else None
 
     def _calls(self, package: Package) -> Iterable[LoaderCall]:

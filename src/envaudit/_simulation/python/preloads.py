@@ -8,9 +8,9 @@ from envaudit._model.names import is_library_name
 from envaudit._model.package import Package
 from envaudit._python_source.loader_calls import LoaderCall
 from envaudit._simulation.python.providers import Preloads, Providers
-from envaudit._simulation.results import Outcome, Preload
+from envaudit._simulation.results import Preload, RootLoad
 
-MOST_SAMPLES = 32  # of the missing symbols, since every library is asked for them
+MAX_SAMPLES = 32  # of the missing symbols, since every library is asked for them
 
 
 class PreloadFinder:
@@ -20,43 +20,43 @@ class PreloadFinder:
         self._environment = providers.environment
         self._knowledge = knowledge
 
-    def find(self, outcome: Outcome) -> Preloads:
+    def find(self, root_load: RootLoad) -> Preloads:
         """The next thing that would happen before the root, and that changes its load."""
-        file = outcome.file
-        for name in dict.fromkeys(self._open_needs(outcome)):
+        file = root_load.file
+        for name in dict.fromkeys(self._open_needs(root_load)):
             copies = [copy for copy in self._providers.answering(name) if copy is not file]
-            if copies and not set(preloads := self._for_library(file, name, copies)) <= set(outcome.preloads):
+            if copies and not set(preloads := self._for_library(file, name, copies)) <= set(root_load.preloads):
                 return preloads
-        missing = sorted(outcome.missing_symbols)
-        return self._for_symbols(file, set(missing[:: len(missing) // MOST_SAMPLES + 1])) if missing else []
+        missing = sorted(root_load.missing_symbols)
+        return self._for_symbols(file, set(missing[:: len(missing) // MAX_SAMPLES + 1])) if missing else []
 
-    def may_be_preloaded(self, outcome: Outcome) -> bool:
+    def may_be_preloaded(self, root_load: RootLoad) -> bool:
         """Whether a call that we cannot follow might open what the root lacks."""
-        missing = outcome.missing_libraries
+        missing = root_load.missing_libraries
         if not missing or not all(map(self._providers.answering, missing)):
             return False
-        opaque = (call for call in self._packages.own_calls(outcome.file) if call.is_opaque and call.kind != "flags")
-        return any(self._packages.runs_before(call, outcome.file) for call in opaque)
+        opaque = (call for call in self._packages.own_calls(root_load.file) if call.is_opaque and call.kind != "flags")
+        return any(self._packages.runs_before(call, root_load.file) for call in opaque)
 
-    def _open_needs(self, outcome: Outcome) -> Iterator[str]:
+    def _open_needs(self, root_load: RootLoad) -> Iterator[str]:
         """Those that something loaded earlier could answer otherwise."""
-        file = outcome.file
-        yield from outcome.missing_libraries
-        if not (outcome.failures or file.named or not self._environment.system.visible):
+        file = root_load.file
+        yield from root_load.missing_libraries
+        if not (root_load.failures or file.user_supplied or not self._environment.system.has_system_files):
             return
-        for link in outcome.load.links:
-            if link.unseen:
-                if file.owner and any(copy.owner is file.owner for copy in self._providers.answering(link.name)):
-                    yield link.name
-            elif link.image and link.rule != "already loaded" and not self._environment.owner_of(link.image.binary):
-                if outcome.failures or (file.named and self._knowledge.system_library(link.name) is None):
-                    yield link.name
+        for edge in root_load.load.edges:
+            if edge.unseen:
+                if file.owner and any(copy.owner is file.owner for copy in self._providers.answering(edge.name)):
+                    yield edge.name
+            elif edge.mapped and edge.via != "already loaded" and not self._environment.owner_of(edge.mapped.binary):
+                if root_load.failures or (file.user_supplied and self._knowledge.system_library(edge.name) is None):
+                    yield edge.name
 
     def _for_library(self, file: NativeFile, name: str, copies: Sequence[NativeFile]) -> Preloads:
         providers, package = self._providers, file.owner
         if package is None:
             # The user's own plugin comes after the packages that provide what it needs.
-            owners = [copy.owner for copy in copies if copy.owner] if file.named else []
+            owners = [copy.owner for copy in copies if copy.owner] if file.user_supplied else []
             return providers.loaded_by(owners, copies) or self._by_code_of(owners, copies, file)
         is_own = all(copy.owner is package for copy in copies)
         dependencies = () if is_own else self._packages.dependencies(package)
@@ -101,7 +101,7 @@ class PreloadFinder:
     def _for_symbols(self, file: NativeFile, missing: set[str]) -> Preloads:
         """Only a global preload adds symbols, unless the loader shares them all."""
         providers = self._providers
-        if file.owner is None and not file.named:
+        if file.owner is None and not file.user_supplied:
             return []
         related = [file.owner, *self._packages.dependencies(file.owner)] if file.owner else self._environment.packages
         files = (other for package in related for other in self._environment.files_of(package) if other is not file)
@@ -137,8 +137,8 @@ class PreloadFinder:
         for text in sorted({text for call in calls for text in call.literals if call.is_bare or text.startswith("/")}):
             # `find_library("z")` gives the soname of libz.
             names = [text] if is_library_name(text) else [f"lib{text}.so.{major}" for major in range(10)]
-            image = next(filter(None, (loader.find(base, name) for name in names)), None)
-            closure = loader.open(base, image.binary, image.found.path).closure if image else ()
-            if image and any(member.binary.defines(missing) for member in closure):
-                return [Preload(image.found.path, is_global=True)]
+            mapped = next(filter(None, (loader.find(base, name) for name in names)), None)
+            closure = loader.open(base, mapped.binary, mapped.found.path).closure if mapped else ()
+            if mapped and any(member.binary.defines(missing) for member in closure):
+                return [Preload(mapped.found.path, is_global=True)]
         return []

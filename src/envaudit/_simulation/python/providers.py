@@ -9,14 +9,14 @@ from itertools import chain, product
 from envaudit._loaders.loader import Loader
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile
-from envaudit._model.load import BY_PATH, Candidate, Image, Process
-from envaudit._model.names import leaf
+from envaudit._model.load import BY_PATH, Candidate, MappedBinary, Process
+from envaudit._model.names import base_name
 from envaudit._model.package import Package
 from envaudit._python_source.loader_calls import LoaderCall
 from envaudit._simulation.compatibility import is_loadable
 from envaudit._simulation.python.packages import PythonPackages
 from envaudit._simulation.python.roles import Roles
-from envaudit._simulation.results import Outcome, Preload
+from envaudit._simulation.results import Preload, RootLoad
 
 Preloads = list[Preload]
 
@@ -29,14 +29,14 @@ class Providers:
         base: Process,
         packages: PythonPackages,
         roles: Roles,
-        judge: Callable[[NativeFile], Outcome | None],
+        load_root: Callable[[NativeFile], RootLoad | None],
     ) -> None:
         self.environment = environment
         self.loader = loader
         self.base = base
         self.packages = packages
         self._roles = roles
-        self._judge = judge  # gives None for a root that is being judged already
+        self._load_root = load_root  # gives None for a root that is being judged already
 
     @cached_property
     def libraries(self) -> dict[NativeFile, Binary]:
@@ -46,7 +46,7 @@ class Providers:
     def has_lost(self, package: Package | None, name: str) -> bool:
         """Whether it shipped this library, and so never counted on another package's copy."""
         return any(
-            file.owner is package and file.is_damaged("gone") for file in self.environment.files_named(leaf(name))
+            file.owner is package and file.is_damaged("gone") for file in self.environment.files_named(base_name(name))
         )
 
     def answering(self, name: str) -> Sequence[NativeFile]:
@@ -63,8 +63,8 @@ class Providers:
         """The first of the packages' roots that loads one of the copies."""
         for package, copy in product(packages, copies):
             if self.environment.files_of(package) and self.is_within_reach(package, copy):
-                if outcome := next(self._roots_loading(copy, package, only_modules), None):
-                    return [*outcome.preloads, Preload(outcome.file.path)]
+                if root_load := next(self._roots_loading(copy, package, only_modules), None):
+                    return [*root_load.preloads, Preload(root_load.file.path)]
         return []
 
     def opened_by(
@@ -80,7 +80,7 @@ class Providers:
             for copy, file in ways:
                 if file is root or not self._opens(package, call, file) or not self.is_in_time(call, package, root):
                     continue
-                if file is copy or _loads(self._judge(file), copy):
+                if file is copy or _loads(self._load_root(file), copy):
                     return self.with_its_preloads(file, call.is_global)
         return []
 
@@ -100,35 +100,35 @@ class Providers:
         return package is not root.owner or self.packages.runs_before(call, root)
 
     def with_its_preloads(self, file: NativeFile, is_global: bool = False) -> Preloads:
-        outcome = self._judge(file)
-        return [*(outcome.preloads if outcome else ()), Preload(file.path, is_global)]
+        root_load = self._load_root(file)
+        return [*(root_load.preloads if root_load else ()), Preload(file.path, is_global)]
 
     def _meant(self, package: Package, copies: Sequence[NativeFile]) -> Sequence[NativeFile]:
         """A call means the package's own copy if it has one, and else one of its dependencies'."""
         own = [copy for copy in copies if copy.owner is package]
         return own or [copy for copy in copies if self.is_within_reach(package, copy)] or copies
 
-    def _roots_loading(self, copy: NativeFile, package: Package, only_modules: bool) -> Iterator[Outcome]:
+    def _roots_loading(self, copy: NativeFile, package: Package, only_modules: bool) -> Iterator[RootLoad]:
         modules = (file for file in self.environment.files_of(package) if file.module)
         opened = (file for file in self._needing(copy, package) if self._roles.of(file) != "unreached")
         for file in modules if only_modules else chain(modules, opened):
-            if (outcome := self._judge(file)) and _loads(outcome, copy):
-                yield outcome
+            if (root_load := self._load_root(file)) and _loads(root_load, copy):
+                yield root_load
 
     def _needing(self, copy: NativeFile, package: Package) -> Iterator[NativeFile]:
         """The package's libraries that link the copy, or are it."""
         for file in self.environment.files_of(package):
             if not file.module and file in self.libraries:
                 names = (need.name for need in self.libraries[file].needs)
-                if file is copy or any(leaf(name) == copy.name or copy in self.answering(name) for name in names):
+                if file is copy or any(base_name(name) == copy.name or copy in self.answering(name) for name in names):
                     yield file
 
     def _opens(self, package: Package, call: LoaderCall, file: NativeFile) -> bool:
         if call.kind != "library":
             return False
-        names = [name for name in map(leaf, file.paths) if call.names(name)]
+        names = [name for name in map(base_name, file.paths) if call.names(name)]
         if call.is_bare:
-            return any((image := self.loader.find(self.base, name)) and image.binary is file.binary for name in names)
+            return any((mapped := self.loader.find(self.base, name)) and mapped.binary is file.binary for name in names)
         return bool(names) or (call.is_opaque and self.is_within_reach(package, file, extras=False))
 
     @cached_property
@@ -137,7 +137,7 @@ class Providers:
         for file, binary in self.libraries.items():
             # A library without a soname answers to the name by which a search found it.
             names = self.loader.names_of(
-                Image(binary, Candidate(file.path, BY_PATH)), None if binary.soname else file.name
+                MappedBinary(binary, Candidate(file.path, BY_PATH)), None if binary.soname else file.name
             )
             for name in dict.fromkeys(names):
                 by_name[self.loader.key(name)].append(file)
@@ -148,5 +148,5 @@ def _folder(file: NativeFile) -> str:
     return posixpath.dirname(file.path)
 
 
-def _loads(outcome: Outcome | None, copy: NativeFile) -> bool:
-    return outcome is not None and copy.binary in outcome.load.binaries
+def _loads(root_load: RootLoad | None, copy: NativeFile) -> bool:
+    return root_load is not None and copy.binary in root_load.load.binaries

@@ -4,7 +4,7 @@ import ast
 import re
 
 from envaudit._model.environment import Environment, NativeFile, Role
-from envaudit._model.names import is_library_name, leaf, module_tag
+from envaudit._model.names import base_name, is_library_name, module_tag
 from envaudit._model.package import Package
 from envaudit._python_source.imports import ImportPath, entry_points, has_fallback, is_never_imported, is_unconditional
 from envaudit._python_source.loader_calls import LoaderCall
@@ -21,7 +21,7 @@ class Roles:
         self._import_paths: dict[tuple[Package, tuple[str, ...]], ImportPath] = {}
 
     def of(self, file: NativeFile) -> Role:
-        if file.named:
+        if file.user_supplied:
             return "required"
         if file.binary and file.binary.is_executable:
             return self._program_role(file)
@@ -82,7 +82,7 @@ class Roles:
         )
 
     def _calls_naming(self, package: Package, file: NativeFile) -> list[LoaderCall]:
-        names = [leaf(path) for path in file.paths]
+        names = [base_name(path) for path in file.paths]
         return [
             call for call in self._packages.calls(package) if call.kind == "library" and any(map(call.names, names))
         ]
@@ -106,7 +106,9 @@ class Roles:
         source, statement = self._packages.code(package).source(call.module), call.statement
         if source is None or statement is None or statement.runs != Runs.ALWAYS:
             return False
-        if {leaf(text) for text in call.literals if is_library_name(text) and leaf(text)[0] != "."} != {file.name}:
+        if {base_name(text) for text in call.literals if is_library_name(text) and base_name(text)[0] != "."} != {
+            file.name
+        }:
             return False
         runs_on_import = statement.function is None or statement.function.name in source.functions_run_on_import()
         return runs_on_import and self._is_always_imported(package, call.module)

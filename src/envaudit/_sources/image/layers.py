@@ -5,7 +5,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from envaudit._model.tree import MOST_LINKS, Entry, Kind, Tree
+from envaudit._model.tree import MAX_LINKS, Entry, Kind, Tree
 from envaudit._sources.image import limits
 from envaudit._sources.image.limits import ImageError, refuse_above
 from envaudit._sources.image.tar import Member
@@ -40,7 +40,7 @@ class LayeredTree(Tree):
         for path, member in members:
             self._count(1 + len(member.pieces or ()))
             self._bytes += member.size
-            refuse_above(self._bytes, limits.MOST_BYTES, "bytes of files")
+            refuse_above(self._bytes, limits.MAX_BYTES, "bytes of files")
             parent, name = _split(path)
             if name.startswith(WHITEOUT):
                 self._white_out(parent, name)
@@ -87,7 +87,7 @@ class LayeredTree(Tree):
 
     def _count(self, members: int) -> None:
         self._members += members
-        refuse_above(self._members, limits.MOST_MEMBERS, "members")
+        refuse_above(self._members, limits.MAX_MEMBERS, "members")
 
     def _put(self, parent: str, name: str, member: Member) -> None:
         # Members come folder by folder.
@@ -143,7 +143,7 @@ class LayeredTree(Tree):
                 del trail[max(len(trail) - 1, 1) :]
             elif isinstance(child, Member) and child.kind == "link":
                 links += 1
-                if links > MOST_LINKS:
+                if links > MAX_LINKS:
                     raise ImageError(f"has a member below {path}, which is a loop of links")
                 if child.target.startswith("/"):
                     del trail[1:]

@@ -126,7 +126,7 @@ class Catalogue:
 
     def _image(self, name: str, config_path: str, layers: list[tuple[str, int]]) -> Iterator[StoredImage]:
         """None for an attestation, or for a platform whose blobs were not saved."""
-        refuse_above(len(layers), limits.MOST_LAYERS, "layers")
+        refuse_above(len(layers), limits.MAX_LAYERS, "layers")
         config = self._load(config_path, Config)
         if config and config.os != "unknown":
             found = [real_path for path, size in layers if (real_path := self._locate(path, size))]
@@ -135,7 +135,7 @@ class Catalogue:
 
     def _count_manifest(self) -> None:
         self._manifests += 1
-        refuse_above(self._manifests, limits.MOST_MANIFESTS, "manifests")
+        refuse_above(self._manifests, limits.MAX_MANIFESTS, "manifests")
 
     def _locate(self, path: str, size: int = 0) -> str | None:
         refuse_above(len(path), limits.LONGEST_PATH, "bytes in a path")
@@ -153,7 +153,7 @@ class Catalogue:
         if real_path is None or (entry := self._archive.stat(real_path)) is None:
             return None
         self._json_size += entry.size
-        refuse_above(self._json_size, limits.MOST_JSON, "bytes of JSON")
+        refuse_above(self._json_size, limits.MAX_JSON, "bytes of JSON")
         try:
             return msgspec.json.decode(self._archive.read(real_path, 0, entry.size), type=shape)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:

@@ -18,7 +18,7 @@ class Spool:
 
     def allow(self, stored_size: int) -> None:
         """Make room for what this many bytes on the user's disk may unpack to."""
-        self._limit = min(self._limit + stored_size * limits.MOST_EXPANSION, limits.MOST_BYTES)
+        self._limit = min(self._limit + stored_size * limits.MAX_EXPANSION, limits.MAX_BYTES)
 
     @contextmanager
     def unpack(self, stored: Read) -> Iterator[Read]:

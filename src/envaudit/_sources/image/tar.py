@@ -107,7 +107,7 @@ def _members(read: Read) -> Iterator[tuple[str, Member]]:
         kind = WITHOUT_DATA.get(flag) or ("folder" if path.endswith("/") else "file")
         if flag in WITHOUT_DATA:
             size = 0
-        refuse_above(size, limits.MOST_BYTES, "bytes of files")
+        refuse_above(size, limits.MAX_BYTES, "bytes of files")
         modified = float(fields[b"mtime"]) if fields.get(b"mtime") else _number(time, signed=True)
         member = Member(kind, _number(mode) & 0o7777, modified, read, at, size)
         if kind == "link":

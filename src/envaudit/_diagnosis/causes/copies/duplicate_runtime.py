@@ -6,13 +6,13 @@ from collections.abc import Hashable, Iterator
 from fnmatch import fnmatchcase
 from itertools import combinations
 
-from envaudit._diagnosis.cause import Blame, Cause, paths
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.cause import Cause, Impact, paths
+from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.coexistence import load_after, working_roots
 from envaudit._knowledge.facts import Embedded, Family
 from envaudit._model.binary import Binary
 from envaudit._model.package import Package
-from envaudit._simulation.results import Outcome
+from envaudit._simulation.results import RootLoad
 
 
 class DuplicateRuntime(Cause, frozen=True, kw_only=True):
@@ -28,29 +28,29 @@ class DuplicateRuntime(Cause, frozen=True, kw_only=True):
         return self.family
 
 
-def check(scene: Scene) -> Iterator[DuplicateRuntime]:
-    platform = scene.system.platform.name
-    single = [f for f in scene.knowledge.families if f.single and any(fnmatchcase(platform, p) for p in f.platforms)]
-    roots = working_roots(scene)
-    users: dict[Family, dict[Binary, Outcome]] = defaultdict(dict)
-    first_users: dict[Binary, Outcome] = {}
+def check(context: AuditContext) -> Iterator[DuplicateRuntime]:
+    platform = context.system.platform.name
+    single = [f for f in context.knowledge.families if f.single and any(fnmatchcase(platform, p) for p in f.platforms)]
+    roots = working_roots(context)
+    users: dict[Family, dict[Binary, RootLoad]] = defaultdict(dict)
+    first_users: dict[Binary, RootLoad] = {}
     for root in roots:
         for binary in root.load.binaries:
             first_users.setdefault(binary, root)
     for binary, root in first_users.items():
-        if (family := scene.knowledge.family_of(binary.name)).single and not family.embedded:
+        if (family := context.knowledge.family_of(binary.name)).single and not family.embedded:
             users[family][binary] = root
     for family in single:
         if family.embedded:
-            yield from _static_copies(scene, family, family.embedded, roots)
+            yield from _static_copies(context, family, family.embedded, roots)
         for (one, first), (other, second) in combinations(users[family].items(), 2):
-            loaded = {image.binary for image in load_after(scene, first, second).process.images.values()}
+            loaded = {mapped.binary for mapped in load_after(context, first, second).process.mapped.values()}
             if first.file.owner is not second.file.owner and {one, other} <= loaded:
-                yield _cause(scene, family, {one: first.file.owner, other: second.file.owner}, {})
+                yield _cause(context, family, {one: first.file.owner, other: second.file.owner}, {})
 
 
 def _static_copies(
-    scene: Scene, family: Family, embedded: Embedded, roots: list[Outcome]
+    context: AuditContext, family: Family, embedded: Embedded, roots: list[RootLoad]
 ) -> Iterator[DuplicateRuntime]:
     """Private copies do no harm, until one package passes its structures to another."""
     holders: dict[Package, Binary] = {}
@@ -58,10 +58,10 @@ def _static_copies(
         if root.file.owner and root.file.binary and root.file.binary.exports_symbol(embedded.symbol):
             holders.setdefault(root.file.owner, root.file.binary)
     for one, other in combinations(holders, 2):
-        if one in scene.packages.dependencies(other, False) or other in scene.packages.dependencies(one, False):
+        if one in context.packages.dependencies(other, False) or other in context.packages.dependencies(one, False):
             versions = {holders[package]: _version(holders[package], embedded) for package in (one, other)}
             if all(versions.values()) and len(set(versions.values())) > 1:
-                yield _cause(scene, family, {holders[one]: one, holders[other]: other}, versions)
+                yield _cause(context, family, {holders[one]: one, holders[other]: other}, versions)
 
 
 def _version(binary: Binary, embedded: Embedded) -> str:
@@ -71,14 +71,14 @@ def _version(binary: Binary, embedded: Embedded) -> str:
 
 
 def _cause(
-    scene: Scene, family: Family, users: dict[Binary, Package | None], versions: dict[Binary, str]
+    context: AuditContext, family: Family, users: dict[Binary, Package | None], versions: dict[Binary, str]
 ) -> DuplicateRuntime:
     def describe(binary: Binary, package: Package | None) -> str:
         held = f"{family.name} {versions[binary]} inside " if versions else ""
-        return f"{held}{scene.environment.short_path(binary.path)} ({package.label if package else 'no package'})"
+        return f"{held}{context.environment.short_path(binary.path)} ({package.label if package else 'no package'})"
 
     return DuplicateRuntime(
-        blame=Blame("optional", None, paths(binary.path for binary in users), proven=False),
+        impact=Impact("optional", None, paths(binary.path for binary in users), proven=False),
         family=family.name,
         harm=family.single or "",
         packages=tuple(package.name for package in users.values() if package),

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
-from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths, symbols
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths, symbols
+from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.coexistence import load_after, working_roots
-from envaudit._diagnosis.problem import Case
+from envaudit._diagnosis.problem import LoadProblem
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import Failure, MissingSymbols, MissingVersions, Refusal
-from envaudit._model.names import leaf
-from envaudit._simulation.results import Outcome
+from envaudit._model.names import base_name
+from envaudit._simulation.results import RootLoad
 
 
 class LoadOrderConflict(Cause, frozen=True, kw_only=True):
@@ -28,93 +28,97 @@ class LoadOrderConflict(Cause, frozen=True, kw_only=True):
     reason: str | None = None
 
     def key(self) -> Hashable:
-        return frozenset((self.blame.package, self.provider))
+        return frozenset((self.impact.package, self.provider))
 
 
-def explain(case: Case[Failure]) -> LoadOrderConflict | None:
-    rescue, failure = case.outcome.rescue, case.failure
-    if rescue is None or (isinstance(failure, MissingSymbols) and not failure.certain):
+def explain(problem: LoadProblem[Failure]) -> LoadOrderConflict | None:
+    workaround, failure = problem.root_load.workaround, problem.failure
+    if workaround is None or (isinstance(failure, MissingSymbols) and not failure.certain):
         return None
-    rescuer, name = rescue.module, rescue.library
+    helper, name = workaround.module, workaround.library
     return LoadOrderConflict(
-        blame=case.blame(proven=False),
-        provider=rescuer.owner,
+        impact=problem.impact(proven=False),
+        provider=helper.owner,
         missing=_missing([failure]) or (failure.name or name,),
-        related=paths([rescuer.path]),
-        library=leaf(name),
+        related=paths([helper.path]),
+        library=base_name(name),
         fails_alone=True,
-        first=_title(case.scene, rescuer),
-        then=_title(case.scene, case.outcome.file),
+        first=_title(problem.context, helper),
+        then=_title(problem.context, problem.root_load.file),
     )
 
 
-def check(scene: Scene) -> Iterator[LoadOrderConflict]:
+def check(context: AuditContext) -> Iterator[LoadOrderConflict]:
     settled: set[Hashable] = set()
     tried: set[tuple[NativeFile, NativeFile]] = set()
-    for name, users in _contested(scene):
+    for name, users in _contested(context):
         for copy, loading in users.items():
             if copy is None:
                 continue
-            first = min(loading, key=lambda outcome: (len(outcome.load.closure), outcome.file.path))
-            victims = [outcome for other, others in users.items() if other is not copy for outcome in others]
-            for victim in sorted(victims, key=lambda outcome: (len(outcome.load.closure), outcome.file.path)):
+            first = min(loading, key=lambda root_load: (len(root_load.load.closure), root_load.file.path))
+            victims = [root_load for other, others in users.items() if other is not copy for root_load in others]
+            for victim in sorted(victims, key=lambda root_load: (len(root_load.load.closure), root_load.file.path)):
                 pair = frozenset((first.file.owner, victim.file.owner))
                 if len(pair) == 1 or pair in settled or (first.file, victim.file) in tried:
                     continue
                 tried.add((first.file, victim.file))
-                if (failures := _failures_after(scene, first, victim)) and not _is_always_first(scene, victim, first):
+                if (failures := _failures_after(context, first, victim)) and not _is_always_first(
+                    context, victim, first
+                ):
                     settled.add(pair)
                     own = next(other for other, others in users.items() if victim in others)
-                    yield _conflict(scene, name, (first, copy), (victim, own), failures)
+                    yield _conflict(context, name, (first, copy), (victim, own), failures)
 
 
-def _contested(scene: Scene) -> list[tuple[str, dict[Binary | None, list[Outcome]]]]:
+def _contested(context: AuditContext) -> list[tuple[str, dict[Binary | None, list[RootLoad]]]]:
     """The names that different roots resolve to different files, the most used first. None is the unseen system's."""
-    users: dict[str, dict[Binary | None, list[Outcome]]] = defaultdict(lambda: defaultdict(list))
-    for outcome in working_roots(scene):
-        links = {scene.loader.key(link.name): link for link in outcome.load.links}
-        for name, link in links.items():
+    users: dict[str, dict[Binary | None, list[RootLoad]]] = defaultdict(lambda: defaultdict(list))
+    for root_load in working_roots(context):
+        edges = {context.loader.key(edge.name): edge for edge in root_load.load.edges}
+        for name, edge in edges.items():
             # A path that starts at the requester names another file for each.
-            if (link.image or link.unseen) and not name.startswith(("@loader_path", "$")):
-                users[name][link.image.binary if link.image else None].append(outcome)
+            if (edge.mapped or edge.unseen) and not name.startswith(("@loader_path", "$")):
+                users[name][edge.mapped.binary if edge.mapped else None].append(root_load)
     contested = [(name, copies) for name, copies in users.items() if len(copies) > 1]
     return sorted(contested, key=lambda item: (-sum(map(len, item[1].values())), item[0]))
 
 
-def _failures_after(scene: Scene, first: Outcome, second: Outcome) -> list[Failure]:
-    failures = scene.judgement.real_failures(load_after(scene, first, second).failures)
+def _failures_after(context: AuditContext, first: RootLoad, second: RootLoad) -> list[Failure]:
+    failures = context.simulation.real_failures(load_after(context, first, second).failures)
     return [failure for failure in failures if not isinstance(failure, MissingSymbols) or failure.certain]
 
 
-def _is_always_first(scene: Scene, one: Outcome, other: Outcome) -> bool:
-    return other.file.owner is not None and one.file.owner in scene.packages.dependencies(other.file.owner, False)
+def _is_always_first(context: AuditContext, one: RootLoad, other: RootLoad) -> bool:
+    return other.file.owner is not None and one.file.owner in context.packages.dependencies(other.file.owner, False)
 
 
 def _conflict(
-    scene: Scene,
+    context: AuditContext,
     name: str,
-    first: tuple[Outcome, Binary],
-    victim: tuple[Outcome, Binary | None],
+    first: tuple[RootLoad, Binary],
+    victim: tuple[RootLoad, Binary | None],
     failures: list[Failure],
 ) -> LoadOrderConflict:
     owners = victim[0].file.owner, first[0].file.owner
     # The order is not the user's to choose if the one package imports the other.
-    is_fixed = owners[0] is not None and owners[1] is not None and scene.packages.imports_package(owners[0], owners[1])
-    works = not is_fixed and not _failures_after(scene, victim[0], first[0])
-    chain = paths(image.binary.path for image in reversed(failures[0].image.chain))
+    is_fixed = (
+        owners[0] is not None and owners[1] is not None and context.packages.imports_package(owners[0], owners[1])
+    )
+    works = not is_fixed and not _failures_after(context, victim[0], first[0])
+    chain = paths(mapped.binary.path for mapped in reversed(failures[0].mapped.chain))
     return LoadOrderConflict(
-        blame=Blame(
-            "optional", victim[0].file.owner, paths(failure.image.binary.path for failure in failures), chain, False
+        impact=Impact(
+            "optional", victim[0].file.owner, paths(failure.mapped.binary.path for failure in failures), chain, False
         ),
         provider=first[0].file.owner,
         missing=_missing(failures),
         related=paths(binary.path for binary in (first[1], victim[1]) if binary),
-        library=leaf(name),
+        library=base_name(name),
         fails_alone=False,
         other_copy=FilePath(first[1].path),
         own_copy=FilePath(victim[1].path) if victim[1] else None,
-        first=_title(scene, victim[0].file) if works else None,
-        then=_title(scene, first[0].file) if works else None,
+        first=_title(context, victim[0].file) if works else None,
+        then=_title(context, first[0].file) if works else None,
         reason=next((failure.detail for failure in failures if isinstance(failure, Refusal)), None),
     )
 
@@ -125,12 +129,12 @@ def _missing(failures: Sequence[Failure]) -> tuple[str, ...]:
     return (*dict.fromkeys(versions), *symbols(names))
 
 
-def _title(scene: Scene, file: NativeFile) -> str:
+def _title(context: AuditContext, file: NativeFile) -> str:
     """What a user would import to load it: the nearest public module."""
     if file.module is None:
         return min(file.owner.import_names, default=file.name) if file.owner else file.name
     parts = file.module.split(".")
-    if file.owner and file is scene.packages.main_binary(file.owner) and len(parts) > 2:
+    if file.owner and file is context.packages.main_binary(file.owner) and len(parts) > 2:
         return parts[0]
     private = next((at for at, part in enumerate(parts) if at and part.startswith("_")), len(parts))
     return ".".join(parts[:private])

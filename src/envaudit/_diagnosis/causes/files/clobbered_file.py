@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from envaudit._diagnosis.cause import Blame, Cause, paths
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.cause import Cause, Impact, paths
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.package import Package
 
 
@@ -14,31 +14,31 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
     id = "clobbered-file"
 
     def key(self) -> Hashable:
-        return frozenset((self.blame.package, self.provider))
+        return frozenset((self.impact.package, self.provider))
 
 
-def check(scene: Scene) -> Iterator[ClobberedFile]:
-    environment = scene.environment
+def check(context: AuditContext) -> Iterator[ClobberedFile]:
+    environment = context.environment
     claims = defaultdict(list)
     for package in environment.packages:
         for path in package.listed:
             claims[path].append(package)
     for path, claimants in claims.items():
-        content = scene.system.open_binary(path) if len(claimants) > 1 else None
+        content = context.system.open_binary(path) if len(claimants) > 1 else None
         file = environment.file_of(content) if content else None
         if file is None or file.owner is None or file.path != path:
             continue
         for loser in claimants:
             if loser is not file.owner and _differ(path, loser, file.owner):
-                yield ClobberedFile(blame=Blame("optional", loser, paths([path])), provider=file.owner)
-    for loser, winner in replaced_packages(scene).items():
+                yield ClobberedFile(impact=Impact("optional", loser, paths([path])), provider=file.owner)
+    for loser, winner in replaced_packages(context).items():
         if gone := [file.path for file in environment.files_of(loser) if file.is_damaged("gone")]:
-            yield ClobberedFile(blame=Blame("optional", loser, paths(gone)), provider=winner)
+            yield ClobberedFile(impact=Impact("optional", loser, paths(gone)), provider=winner)
 
 
-def replaced_packages(scene: Scene) -> dict[Package, Package]:
+def replaced_packages(context: AuditContext) -> dict[Package, Package]:
     """Records that stayed behind when another release of the same distribution was installed."""
-    environment = scene.environment
+    environment = context.environment
     releases = defaultdict(list)
     for package in environment.packages:
         for alias in package.aliases:

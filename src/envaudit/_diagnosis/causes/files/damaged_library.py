@@ -2,11 +2,11 @@
 
 from collections.abc import Hashable, Iterator
 
-from envaudit._diagnosis.cause import Blame, Cause, paths
+from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.causes.java.stale_cache import stale_files
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.broken_installation import role_when_broken
-from envaudit._diagnosis.problem import Case
+from envaudit._diagnosis.problem import LoadProblem
 from envaudit._model.binary import Unusable
 from envaudit._model.load import MissingLibrary, UnusableLibrary
 
@@ -18,47 +18,49 @@ class DamagedLibrary(Cause, frozen=True, kw_only=True):
     reason: str
 
     def key(self) -> Hashable:
-        return self.blame.party
+        return self.impact.owner_or_files
 
 
-def explain(case: Case[UnusableLibrary]) -> DamagedLibrary:
-    file = case.failure.file
-    return _needed(case, file if isinstance(file, Unusable) else Unusable(file.path, "not-binary", case.failure.reason))
+def explain(problem: LoadProblem[UnusableLibrary]) -> DamagedLibrary:
+    file = problem.failure.file
+    return _needed(
+        problem, file if isinstance(file, Unusable) else Unusable(file.path, "not-binary", problem.failure.reason)
+    )
 
 
-def explain_skipped(case: Case[MissingLibrary]) -> DamagedLibrary | None:
+def explain_skipped(problem: LoadProblem[MissingLibrary]) -> DamagedLibrary | None:
     """Some loaders pass over a file that they cannot use, and then report that there is none."""
-    tried = (case.scene.system.open_binary(candidate.path) for candidate in case.failure.tried)
+    tried = (problem.context.system.open_binary(candidate.path) for candidate in problem.failure.tried)
     # Had the package's own copy been whole, we might have seen how the package comes to load it.
-    own = [file.content for file in case.own_copies(case.failure.name)]
+    own = [file.content for file in problem.own_copies(problem.failure.name)]
     only_damaged = (
         own if all(isinstance(file, Unusable) and file.damage not in ("gone", "for-building") for file in own) else []
     )
     file = next((file for file in (*tried, *only_damaged) if isinstance(file, Unusable)), None)
-    return _needed(case, file) if file else None
+    return _needed(problem, file) if file else None
 
 
-def check(scene: Scene) -> Iterator[DamagedLibrary]:
-    for archive in scene.environment.damaged_archives:
+def check(context: AuditContext) -> Iterator[DamagedLibrary]:
+    for archive in context.environment.damaged_archives:
         # A wheel that cannot be installed is an error. A jar may be one that the program never opens.
-        blame = Blame("required", None, paths([archive.path]), proven=scene.environment.kind == "wheel")
-        yield DamagedLibrary(blame=blame, damage=archive.damage, reason=archive.reason)
-    for file, role in scene.judgement.unloadable.items():
+        impact = Impact("required", None, paths([archive.path]), proven=context.environment.kind == "wheel")
+        yield DamagedLibrary(impact=impact, damage=archive.damage, reason=archive.reason)
+    for file, role in context.simulation.unloadable.items():
         content = file.content
-        if not isinstance(content, Unusable) or content.damage == "gone" or file.path in stale_files(scene):
+        if not isinstance(content, Unusable) or content.damage == "gone" or file.path in stale_files(context):
             continue
-        if content.damage == "for-building" and not (file.module or scene.environment.kind == "binary"):
+        if content.damage == "for-building" and not (file.module or context.environment.kind == "binary"):
             continue
-        blame = scene.blame(file, role_when_broken(file, role), _is_proven(content))
-        yield DamagedLibrary(blame=blame, damage=content.damage, reason=content.reason)
+        impact = context.impact(file, role_when_broken(file, role), _is_proven(content))
+        yield DamagedLibrary(impact=impact, damage=content.damage, reason=content.reason)
 
 
-def _needed(case: Case[MissingLibrary | UnusableLibrary], file: Unusable) -> DamagedLibrary:
-    needing, listed = case.blame(), case.scene.environment.file_of(file)
+def _needed(problem: LoadProblem[MissingLibrary | UnusableLibrary], file: Unusable) -> DamagedLibrary:
+    needing, listed = problem.impact(), problem.context.environment.file_of(file)
     owner, path = (listed.owner, listed.path) if listed else (None, file.path)
-    role = role_when_broken(case.outcome.file, needing.role) if owner else needing.role
-    blame = Blame(role, owner, paths([path]), needing.chain, _is_proven(file))
-    return DamagedLibrary(blame=blame, damage=file.damage, reason=file.reason)
+    role = role_when_broken(problem.root_load.file, needing.role) if owner else needing.role
+    impact = Impact(role, owner, paths([path]), needing.chain, _is_proven(file))
+    return DamagedLibrary(impact=impact, damage=file.damage, reason=file.reason)
 
 
 def _is_proven(file: Unusable) -> bool:

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterator
 
 from envaudit._diagnosis.cause import Cause
-from envaudit._diagnosis.context import Scene
-from envaudit._diagnosis.problem import Case
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.problem import LoadProblem
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._model.load import Refusal
 
@@ -15,16 +15,18 @@ class ExecutableStack(Cause, frozen=True, kw_only=True):
     refused: bool
 
     def key(self) -> Hashable:
-        return self.blame.party
+        return self.impact.owner_or_files
 
 
-def explain(case: Case[Refusal]) -> ExecutableStack | None:
-    return ExecutableStack(blame=case.blame(), refused=True) if case.failure.reason == ExecutableStack.id else None
+def explain(problem: LoadProblem[Refusal]) -> ExecutableStack | None:
+    return (
+        ExecutableStack(impact=problem.impact(), refused=True) if problem.failure.reason == ExecutableStack.id else None
+    )
 
 
-def check(scene: Scene) -> Iterator[ExecutableStack]:
-    if scene.system.platform.libc != "glibc":
+def check(context: AuditContext) -> Iterator[ExecutableStack]:
+    if context.system.platform.libc != "glibc":
         return
-    for file, binary in scene.libraries:
+    for file, binary in context.libraries:
         if isinstance(binary, ElfBinary) and binary.needs_executable_stack:
-            yield ExecutableStack(blame=scene.blame(file, "unreached", proven=False), refused=False)
+            yield ExecutableStack(impact=context.impact(file, "unreached", proven=False), refused=False)

@@ -4,10 +4,10 @@ from collections.abc import Hashable, Iterator
 
 from msgspec.structs import replace
 
-from envaudit._diagnosis.cause import Blame, Cause, paths
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.cause import Cause, Impact, paths
+from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.broken_installation import role_when_unfit
-from envaudit._diagnosis.problem import Case
+from envaudit._diagnosis.problem import LoadProblem
 from envaudit._model.binary import Binary
 from envaudit._model.load import Failure, MissingLibrary, MissingSymbols, UnusableLibrary
 from envaudit._model.names import module_tag
@@ -23,53 +23,53 @@ class WrongPlatform(Cause, frozen=True, kw_only=True):
     jvm: bool = False  # it is the JVM that does not fit
 
     def key(self) -> Hashable:
-        return self.blame.package or self.built_for, self.blame.role == "unreached"
+        return self.impact.package or self.built_for, self.impact.role == "unreached"
 
 
-def explain(case: Case[MissingLibrary | UnusableLibrary]) -> WrongPlatform | None:
-    scene, failure = case.scene, case.failure
+def explain(problem: LoadProblem[MissingLibrary | UnusableLibrary]) -> WrongPlatform | None:
+    context, failure = problem.context, problem.failure
     met = [failure.found] if isinstance(failure, UnusableLibrary) else failure.tried
     for candidate in met:
-        binary = scene.system.open_binary(candidate.path)
+        binary = context.system.open_binary(candidate.path)
         # The system's own cache and folders list every processor's libraries side by side.
-        is_usual = candidate.rule in ("ld.so.cache", "default folder")
-        if isinstance(binary, Binary) and not binary.fits(scene.system.platform) and not is_usual:
-            needing = case.blame()
-            blame = Blame(needing.role, scene.environment.owner_of(binary), paths([binary.path]), needing.chain)
-            return WrongPlatform(blame=blame, built_for=built_for(binary))
+        is_usual = candidate.via in ("ld.so.cache", "default folder")
+        if isinstance(binary, Binary) and not binary.fits(context.system.platform) and not is_usual:
+            needing = problem.impact()
+            impact = Impact(needing.role, context.environment.owner_of(binary), paths([binary.path]), needing.chain)
+            return WrongPlatform(impact=impact, built_for=built_for(binary))
     return None
 
 
-def explain_borrowed(case: Case[Failure]) -> WrongPlatform | None:
+def explain_borrowed(problem: LoadProblem[Failure]) -> WrongPlatform | None:
     """Whatever a glibc build lacks under musl, this is why."""
-    binary = case.image.binary
-    is_doubtful = isinstance(case.failure, MissingSymbols) and (case.failure.lazy or not case.failure.certain)
-    if is_doubtful or not is_borrowed_from_glibc(binary, case.scene.system.platform):
+    binary = problem.mapped.binary
+    is_doubtful = isinstance(problem.failure, MissingSymbols) and (problem.failure.lazy or not problem.failure.certain)
+    if is_doubtful or not is_borrowed_from_glibc(binary, problem.context.system.platform):
         return None
-    return WrongPlatform(blame=case.blame(), built_for=built_for(binary))
+    return WrongPlatform(impact=problem.impact(), built_for=built_for(binary))
 
 
-def check(scene: Scene) -> Iterator[WrongPlatform]:
-    environment, platform = scene.environment, scene.system.platform
-    for file, role in scene.judgement.unloadable.items():
+def check(context: AuditContext) -> Iterator[WrongPlatform]:
+    environment, platform = context.environment, context.system.platform
+    for file, role in context.simulation.unloadable.items():
         if file.binary is None or fits_platform(file, environment):
             continue
         if environment.kind in ("folder", "jars") and file.binary.os != platform.os:
             continue  # a folder of builds for several systems; the report counts these as unchecked
         yield WrongPlatform(
-            blame=scene.blame(file, role_when_unfit(scene, file, role)), built_for=built_for(file.binary)
+            impact=context.impact(file, role_when_unfit(context, file, role)), built_for=built_for(file.binary)
         )
-    for outcome in scene.judgement.outcomes:
-        file = outcome.file
-        if file.module and file.binary and not outcome.failures and is_borrowed_from_glibc(file.binary, platform):
-            yield WrongPlatform(blame=scene.blame(file, "optional", proven=False), built_for=built_for(file.binary))
+    for root_load in context.simulation.root_loads:
+        file = root_load.file
+        if file.module and file.binary and not root_load.failures and is_borrowed_from_glibc(file.binary, platform):
+            yield WrongPlatform(impact=context.impact(file, "optional", proven=False), built_for=built_for(file.binary))
     for package in environment.packages:
         # A wheel of programs or plain libraries has no module that would show it.
         files = [file for file in environment.files_of(package) if file.binary]
         is_shown = any(file.module or (file.binary and file.binary.fits(platform)) for file in files)
         if files and not is_shown and _is_tagged_for_others(package, platform) and (binary := files[0].binary):
-            blame = Blame("required", package, paths(file.path for file in files))
-            yield WrongPlatform(blame=blame, built_for=built_for(binary))
+            impact = Impact("required", package, paths(file.path for file in files))
+            yield WrongPlatform(impact=impact, built_for=built_for(binary))
 
 
 def _is_tagged_for_others(package: Package, platform: Platform) -> bool:

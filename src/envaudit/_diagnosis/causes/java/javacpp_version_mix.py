@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable, Iterator
 
-from envaudit._diagnosis.cause import Blame, Cause, paths
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.cause import Cause, Impact, paths
+from envaudit._diagnosis.context import AuditContext
 from envaudit._simulation.java.javacpp import release_of
 
 
@@ -14,11 +14,11 @@ class JavacppVersionMix(Cause, frozen=True, kw_only=True):
     parts: tuple[str, ...]  # one for each release first
 
     def key(self) -> Hashable:
-        return self.blame.files
+        return self.impact.files
 
 
-def check(scene: Scene) -> Iterator[JavacppVersionMix]:
-    for class_path in scene.environment.class_paths:
+def check(context: AuditContext) -> Iterator[JavacppVersionMix]:
+    for class_path in context.environment.class_paths:
         parts = {
             (name, version): artifact
             for artifact in class_path.artifacts
@@ -30,7 +30,7 @@ def check(scene: Scene) -> Iterator[JavacppVersionMix]:
         if len(first_of) > 1:
             shown = sorted(order, key=lambda part: part not in first_of.values())
             yield JavacppVersionMix(
-                blame=Blame("optional", None, paths(parts[part].path for part in shown), proven=False),
+                impact=Impact("optional", None, paths(parts[part].path for part in shown), proven=False),
                 releases=tuple(sorted(first_of)),
                 parts=tuple(f"{name} {version}" for name, version in shown),
             )

@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 
-from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
+from envaudit._diagnosis.context import AuditContext
 from envaudit._formats.file_bytes import DamagedError
 from envaudit._formats.java_class import native_methods
 from envaudit._model.binary import Binary
@@ -27,20 +27,20 @@ class JniMethodMissing(Cause, frozen=True, kw_only=True):
     new_package: str | None = None
 
     def key(self) -> Hashable:
-        return self.blame.party, self.pattern, self.old_package
+        return self.impact.owner_or_files, self.pattern, self.old_package
 
 
-def check(scene: Scene) -> Iterator[JniMethodMissing]:
-    for class_path in scene.environment.class_paths:
+def check(context: AuditContext) -> Iterator[JniMethodMissing]:
+    for class_path in context.environment.class_paths:
         if any(artifact.java_packages for artifact in class_path.artifacts):
-            yield from _Matching(scene, class_path).causes()
+            yield from _Matching(context, class_path).causes()
 
 
 class _Matching:
-    def __init__(self, scene: Scene, class_path: ClassPath) -> None:
-        self._scene, self._class_path = scene, class_path
+    def __init__(self, context: AuditContext, class_path: ClassPath) -> None:
+        self._scene, self._class_path = context, class_path
         owners = {None, *class_path.artifacts}
-        files = [file for file in scene.environment.files if file.for_jvm and file.owner in owners]
+        files = [file for file in context.environment.files if file.for_jvm and file.owner in owners]
         self._exports = {file: _java_exports(file.binary) for file in files if file.binary}
         self._mangled_names = {file: set(mangled_jni_names(file.binary)) for file in files if file.binary}
         self._all_exports = {name for names in self._exports.values() for name in names}
@@ -124,17 +124,17 @@ class _Matching:
         return [method for method in methods if short_name(method) not in names and long_name(method) not in names]
 
     def _not_for_other_platforms(self, file: NativeFile, methods: list[NativeMethod]) -> list[NativeMethod]:
-        own = next((build for build in self._class_path.builds if build.path == file.path), None)
+        own = next((native for native in self._class_path.natives if native.path == file.path), None)
         others = {
-            build.os: build
-            for build in self._class_path.builds
+            native.os: native
+            for native in self._class_path.natives
             if own
-            and build.library == own.library
-            and build.os != own.os
-            and build.artifact.version == own.artifact.version
+            and native.library == own.library
+            and native.os != own.os
+            and native.artifact.version == own.artifact.version
         }
-        for build in others.values():
-            if methods and isinstance(binary := self._scene.system.open_binary(build.path), Binary):
+        for native in others.values():
+            if methods and isinstance(binary := self._scene.system.open_binary(native.path), Binary):
                 methods = self._unbound(methods, _java_exports(binary))
         return methods
 
@@ -149,7 +149,7 @@ class _Matching:
         new: str | None = None,
     ) -> JniMethodMissing:
         return JniMethodMissing(
-            blame=Blame(role, file.owner, paths([file.path])),
+            impact=Impact(role, file.owner, paths([file.path])),
             provider=holder,
             missing=tuple(dict.fromkeys(map(short_name, methods))),
             related=paths([holder.path]),

@@ -6,13 +6,13 @@ from collections.abc import Hashable, Iterator
 
 from msgspec import Struct
 
-from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths
-from envaudit._diagnosis.context import Scene
-from envaudit._diagnosis.problem import Case
+from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.problem import LoadProblem
 from envaudit._model.binary import Unusable
-from envaudit._model.java import Artifact, Build
+from envaudit._model.java import Artifact, JarNative
 from envaudit._model.load import Failure, MissingLibrary, UnusableLibrary
-from envaudit._model.names import leaf
+from envaudit._model.names import base_name
 
 CLOCK_STEP = 2  # seconds, in a zip
 DAY = 24 * 3600
@@ -26,7 +26,7 @@ class StaleCache(Cause, frozen=True, kw_only=True):
     folder: FilePath
 
     def key(self) -> Hashable:
-        return self.heals or self.blame.package
+        return self.heals or self.impact.package
 
 
 class Stale(Struct, frozen=True):
@@ -35,66 +35,70 @@ class Stale(Struct, frozen=True):
     heals: bool = True
 
 
-def check(scene: Scene) -> Iterator[StaleCache]:
-    return (_cause(path, stale) for path, stale in stale_files(scene).items())
+def check(context: AuditContext) -> Iterator[StaleCache]:
+    return (_cause(path, stale) for path, stale in stale_files(context).items())
 
 
-def explain(case: Case[Failure]) -> StaleCache | None:
+def explain(problem: LoadProblem[Failure]) -> StaleCache | None:
     """What fails only because of a stale file is that file's finding."""
-    scene, failure = case.scene, case.failure
-    if scene.environment.kind != "javacpp-cache":
+    context, failure = problem.context, problem.failure
+    if context.environment.kind != "javacpp-cache":
         return None
-    stale = stale_files(scene)
-    involved = {case.image.binary.path}
+    stale = stale_files(context)
+    involved = {problem.mapped.binary.path}
     if isinstance(failure, MissingLibrary | UnusableLibrary):
-        name, tree = leaf(failure.name), scene.system.tree
-        involved.update(path for path in stale if name in (leaf(path), leaf(tree.link_target(path) or "")))
-        if isinstance(case.package, Artifact) and involved.isdisjoint(stale) and name in scene.shared(_names_in_jars):
-            folder = posixpath.dirname(case.image.binary.path)
-            return _cause(f"{folder}/{name}", Stale(case.package, "has not been extracted"))
+        name, tree = base_name(failure.name), context.system.tree
+        involved.update(path for path in stale if name in (base_name(path), base_name(tree.link_target(path) or "")))
+        if (
+            isinstance(problem.package, Artifact)
+            and involved.isdisjoint(stale)
+            and name in context.shared(_names_in_jars)
+        ):
+            folder = posixpath.dirname(problem.mapped.binary.path)
+            return _cause(f"{folder}/{name}", Stale(problem.package, "has not been extracted"))
     else:
-        involved.update(image.binary.path for image in case.image.linked)
+        involved.update(mapped.binary.path for mapped in problem.mapped.linked)
     return next((_cause(path, stale[path]) for path in sorted(involved) if path in stale), None)
 
 
-def stale_files(scene: Scene) -> dict[str, Stale]:
-    return scene.shared(_stale_files)
+def stale_files(context: AuditContext) -> dict[str, Stale]:
+    return context.shared(_stale_files)
 
 
-def _stale_files(scene: Scene) -> dict[str, Stale]:
-    in_jars = {(build.artifact.file_name, build.resource): build for build in _jar_builds(scene)}
-    caches = [class_path for class_path in scene.environment.class_paths if class_path.is_cache]
+def _stale_files(context: AuditContext) -> dict[str, Stale]:
+    in_jars = {(native.artifact.file_name, native.resource): native for native in _jar_natives(context)}
+    caches = [class_path for class_path in context.environment.class_paths if class_path.is_cache]
     found = {}
     for artifact in (artifact for cache in caches for artifact in cache.artifacts):
         for path in artifact.listed:
             original = in_jars.get((artifact.file_name, path[len(artifact.path) + 1 :]))
-            if stale := _staleness(scene, artifact, path, original):
+            if stale := _staleness(context, artifact, path, original):
                 found[path] = stale
     return found
 
 
-def _names_in_jars(scene: Scene) -> set[str]:
-    return {leaf(build.path) for build in _jar_builds(scene)}
+def _names_in_jars(context: AuditContext) -> set[str]:
+    return {base_name(native.path) for native in _jar_natives(context)}
 
 
-def _jar_builds(scene: Scene) -> list[Build]:
-    return [build for class_path in scene.environment.class_paths for build in class_path.builds]
+def _jar_natives(context: AuditContext) -> list[JarNative]:
+    return [native for class_path in context.environment.class_paths for native in class_path.natives]
 
 
-def _staleness(scene: Scene, artifact: Artifact, path: str, original: Build | None) -> Stale | None:
+def _staleness(context: AuditContext, artifact: Artifact, path: str, original: JarNative | None) -> Stale | None:
     """JavaCPP extracts a file again if it is absent, or differs from its entry in size or time alone."""
-    tree = scene.system.tree
+    tree = context.system.tree
     entry = tree.stat(path)
     if entry is None:
         return Stale(artifact, "is a link that leads nowhere")
     if tree.link_target(path):
         return None
     if original:
-        if entry.size == original.size and _checksum(scene, path) == original.crc:
+        if entry.size == original.size and _checksum(context, path) == original.crc:
             return None
         heals = entry.size != original.size or abs(entry.modified - original.modified) > CLOCK_STEP
         return Stale(artifact, "differs from the file in its jar", heals)
-    content = scene.system.open_binary(path)
+    content = context.system.open_binary(path)
     if not isinstance(content, Unusable) or content.damage in ("for-building", "unreadable"):
         return None
     if content.damage in ("empty", "truncated"):
@@ -104,13 +108,13 @@ def _staleness(scene: Scene, artifact: Artifact, path: str, original: Build | No
     return Stale(artifact, "was overwritten after it was extracted") if entry.modified > extracted + DAY else None
 
 
-def _checksum(scene: Scene, path: str) -> int:
+def _checksum(context: AuditContext, path: str) -> int:
     crc = 0
-    for chunk in scene.system.tree.read_chunks(path):
+    for chunk in context.system.tree.read_chunks(path):
         crc = zlib.crc32(chunk, crc)
     return crc
 
 
 def _cause(path: str, stale: Stale) -> StaleCache:
-    blame = Blame("optional" if stale.heals else "required", stale.artifact, paths([path]))
-    return StaleCache(blame=blame, reason=stale.reason, heals=stale.heals, folder=FilePath(stale.artifact.path))
+    impact = Impact("optional" if stale.heals else "required", stale.artifact, paths([path]))
+    return StaleCache(impact=impact, reason=stale.reason, heals=stale.heals, folder=FilePath(stale.artifact.path))

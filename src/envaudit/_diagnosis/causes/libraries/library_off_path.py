@@ -4,17 +4,17 @@ import posixpath
 import re
 from collections.abc import Hashable
 
-from envaudit._diagnosis.cause import Cause, FilePath, Words, paths
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.cause import Cause, Command, FilePath, paths
+from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.certainty import is_proven_misplaced
-from envaudit._diagnosis.problem import Case
+from envaudit._diagnosis.problem import LoadProblem
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._loaders.ld_so_conf import read_ld_so_conf
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile, is_within
 from envaudit._model.java import is_in_archive
 from envaudit._model.load import MissingLibrary
-from envaudit._model.names import is_relative_to_requester, leaf
+from envaudit._model.names import base_name, is_relative_to_requester
 
 LOCAL_FOLDERS = ("/usr/local/lib", "/usr/local/lib64")
 
@@ -31,30 +31,30 @@ class LibraryOffPath(Cause, frozen=True, kw_only=True):
 
     def key(self) -> Hashable:
         # One search path mends all that a package cannot find, whoever provides it.
-        return self.blame.package or self.folders, self.blame.role == "unreached"
+        return self.impact.package or self.folders, self.impact.role == "unreached"
 
 
-def explain(case: Case[MissingLibrary]) -> LibraryOffPath | None:
-    scene, name = case.scene, leaf(case.failure.name)
-    is_path = name != case.failure.name and scene.system.platform.os == "linux"
-    if is_path or is_relative_to_requester(case.failure.name):
+def explain(problem: LoadProblem[MissingLibrary]) -> LibraryOffPath | None:
+    context, name = problem.context, base_name(problem.failure.name)
+    is_path = name != problem.failure.name and context.system.platform.os == "linux"
+    if is_path or is_relative_to_requester(problem.failure.name):
         return None  # no search is made for it
-    configured = scene.shared(_configured_folders)
-    outside = [f"{folder}/{name}" for folder in _outside_folders(scene, name, configured)]
-    for path in _in_environment(case, name) + outside:
-        binary = scene.system.open_binary(path)
-        if isinstance(binary, Binary) and binary.fits(scene.system.platform) and not binary.is_executable:
+    configured = context.shared(_configured_folders)
+    outside = [f"{folder}/{name}" for folder in _outside_folders(context, name, configured)]
+    for path in _in_environment(problem, name) + outside:
+        binary = context.system.open_binary(path)
+        if isinstance(binary, Binary) and binary.fits(context.system.platform) and not binary.is_executable:
             folder = posixpath.dirname(path)
             return LibraryOffPath(
-                blame=case.blame(is_proven_misplaced(case, binary)),
-                provider=scene.environment.owner_of(binary),
-                missing=(case.failure.name,),
+                impact=problem.impact(is_proven_misplaced(problem, binary)),
+                provider=context.environment.owner_of(binary),
+                missing=(problem.failure.name,),
                 related=paths([path]),
                 found=paths([path]),
-                folders=(scene.system.tree.spell(folder),),
-                run_path=_run_path(case, folder),
-                patchelf_flags=Words(["--force-rpath"] * _has_rpath(case.image.binary) + ["--add-rpath"]),
-                copy=scene.copy_command(path, posixpath.dirname(case.outcome.file.path)),
+                folders=(context.system.tree.spell(folder),),
+                run_path=_run_path(problem, folder),
+                patchelf_flags=Command(["--force-rpath"] * _has_rpath(problem.mapped.binary) + ["--add-rpath"]),
+                copy=context.copy_command(path, posixpath.dirname(problem.root_load.file.path)),
                 cache_is_stale=folder in configured,
             )
     return None
@@ -64,38 +64,38 @@ def _has_rpath(binary: Binary) -> bool:
     return isinstance(binary, ElfBinary) and binary.rpath is not None
 
 
-def _run_path(case: Case[MissingLibrary], folder: str) -> str:
+def _run_path(problem: LoadProblem[MissingLibrary], folder: str) -> str:
     """Relative where the two are likely to move together."""
-    start = posixpath.dirname(case.image.binary.path)
-    if not any(is_within(start, top) and is_within(folder, top) for top in case.scene.environment.typed_paths):
+    start = posixpath.dirname(problem.mapped.binary.path)
+    if not any(is_within(start, top) and is_within(folder, top) for top in problem.context.environment.typed_paths):
         return folder
-    origin = case.image.binary.origin
+    origin = problem.mapped.binary.origin
     return origin if folder == start else f"{origin}/{posixpath.relpath(folder, start)}"
 
 
-def _in_environment(case: Case[MissingLibrary], name: str) -> list[str]:
+def _in_environment(problem: LoadProblem[MissingLibrary], name: str) -> list[str]:
     """The nearest first. Link-time stubs, such as CUDA's, must never be put on the path."""
-    key = case.scene.loader.key
-    files = [file for file in case.scene.environment.files_named(name) if _may_be_put_on_path(case, file)]
-    files.sort(key=lambda file: (file.owner is not case.package, not case.is_dependency(file.owner)))
-    found = [path for file in files for path in file.paths if key(leaf(path)) == key(name)]
+    key = problem.context.loader.key
+    files = [file for file in problem.context.environment.files_named(name) if _may_be_put_on_path(problem, file)]
+    files.sort(key=lambda file: (file.owner is not problem.package, not problem.is_dependency(file.owner)))
+    found = [path for file in files for path in file.paths if key(base_name(path)) == key(name)]
     return [path for path in found if not re.search("/(stubs|sysroot)/", path)]
 
 
-def _may_be_put_on_path(case: Case[MissingLibrary], file: NativeFile) -> bool:
+def _may_be_put_on_path(problem: LoadProblem[MissingLibrary], file: NativeFile) -> bool:
     """Not what is in an archive, or what an unrelated wheel has bundled, which is its own affair."""
     if file.for_jvm and is_in_archive(file.path):
         return False
-    return case.is_near(file.owner) or not re.search(r"\.(dy)?libs/", file.path)
+    return problem.is_near(file.owner) or not re.search(r"\.(dy)?libs/", file.path)
 
 
-def _outside_folders(scene: Scene, name: str, configured: list[str]) -> list[str]:
-    if not scene.system.visible:
+def _outside_folders(context: AuditContext, name: str, configured: list[str]) -> list[str]:
+    if not context.system.has_system_files:
         return []
-    known, python = scene.knowledge.system_library(name), scene.environment.python
+    known, python = context.knowledge.system_library(name), context.environment.python
     base = [f"{posixpath.dirname(python.home)}/lib"] if python and python.home else []
     return [*configured, *LOCAL_FOLDERS, *(known.folders if known else ()), *base]
 
 
-def _configured_folders(scene: Scene) -> list[str]:
-    return read_ld_so_conf(scene.system.tree) if scene.system.visible else []
+def _configured_folders(context: AuditContext) -> list[str]:
+    return read_ld_so_conf(context.system.tree) if context.system.has_system_files else []

@@ -6,16 +6,16 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
+from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.certainty import is_bundled, is_proven_absent, may_come_with_a_requirement
 from envaudit._diagnosis.evidence.requirements import uninstalled_providers
-from envaudit._diagnosis.problem import Case
+from envaudit._diagnosis.problem import LoadProblem
 from envaudit._knowledge.system_files import is_redistributable
 from envaudit._model import load
 from envaudit._model.binary import Need
 from envaudit._model.load import BY_PATH
-from envaudit._model.names import leaf
+from envaudit._model.names import base_name
 
 
 class MissingLibrary(Cause, frozen=True, kw_only=True):
@@ -39,47 +39,55 @@ class MissingLibrary(Cause, frozen=True, kw_only=True):
     @classmethod
     def merge(cls, causes: Sequence[Self]) -> Self:
         """The message and the fixes are about what keeps the package from working at all."""
-        gravest = super().merge([cause for cause in causes if cause.blame.role == causes[0].blame.role])
+        gravest = super().merge([cause for cause in causes if cause.impact.role == causes[0].impact.role])
         whole = super().merge(causes)
         inessential = tuple(name for name in whole.missing if name not in gravest.missing)
         return replace(
-            gravest, blame=whole.blame, missing=whole.missing, essential=gravest.missing, inessential=inessential
+            gravest, impact=whole.impact, missing=whole.missing, essential=gravest.missing, inessential=inessential
         )
 
 
-def explain(case: Case[load.MissingLibrary]) -> MissingLibrary | None:
-    scene, name = case.scene, case.failure.name
-    if case.package and may_come_with_a_requirement(scene, case.package, name):
+def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
+    context, name = problem.context, problem.failure.name
+    if problem.package and may_come_with_a_requirement(context, problem.package, name):
         return None  # the report counts it as unchecked
-    tree = scene.system.tree
-    own = [tried.path for tried in case.failure.tried if tried.rule not in ("ld.so.cache", "default folder")]
-    wanted = uninstalled_providers(scene, case.package, name) if case.package else ()
+    tree = context.system.tree
+    own = [tried.path for tried in problem.failure.tried if tried.via not in ("ld.so.cache", "default folder")]
+    wanted = uninstalled_providers(context, problem.package, name) if problem.package else ()
     return MissingLibrary(
-        blame=case.blame(is_proven_absent(case)),
+        impact=problem.impact(is_proven_absent(problem)),
         missing=(name,),
-        driver=scene.knowledge.is_driver(name),
+        driver=context.knowledge.is_driver(name),
         bundled=is_bundled(name),
-        unknown=() if scene.knowledge.system_library(name) else (leaf(name),),
-        expected_at=next((FilePath(posixpath.normpath(t.path)) for t in case.failure.tried if t.rule == BY_PATH), None),
+        unknown=() if context.knowledge.system_library(name) else (base_name(name),),
+        expected_at=next(
+            (FilePath(posixpath.normpath(t.path)) for t in problem.failure.tried if t.via == BY_PATH), None
+        ),
         searched=paths(filter(None, (tree.resolve(posixpath.dirname(path)) for path in own))),
         dangling_links=paths(
-            posixpath.normpath(t.path) for t in case.failure.tried if tree.link_target(t.path) and not tree.stat(t.path)
+            posixpath.normpath(t.path)
+            for t in problem.failure.tried
+            if tree.link_target(t.path) and not tree.stat(t.path)
         ),
         uninstalled=tuple(requirement.name + requirement.specifier for requirement in wanted),
     )
 
 
-def check(scene: Scene) -> Iterator[MissingLibrary]:
+def check(context: AuditContext) -> Iterator[MissingLibrary]:
     """Nearly every Windows machine has the Visual C++ runtime, so on an unseen one it is a single, mild finding."""
-    if scene.system.platform.os != "windows":
+    if context.system.platform.os != "windows":
         return
-    roots = (outcome for outcome in scene.judgement.outcomes if outcome.file.module or outcome.file.named)
-    links = {(image.binary, link) for root in roots for image in root.load.closure for link in image.links.values()}
-    for binary, link in sorted(links, key=lambda pair: (pair[0].path, pair[1].name)):
-        is_needed = Need(link.name) in binary.needs
-        if link.unseen and link.rule == "system" and is_needed and is_redistributable(link.name):
+    roots = (
+        root_load
+        for root_load in context.simulation.root_loads
+        if root_load.file.module or root_load.file.user_supplied
+    )
+    edges = {(mapped.binary, edge) for root in roots for mapped in root.load.closure for edge in mapped.edges.values()}
+    for binary, edge in sorted(edges, key=lambda pair: (pair[0].path, pair[1].name)):
+        is_needed = Need(edge.name) in binary.needs
+        if edge.unseen and edge.via == "system" and is_needed and is_redistributable(edge.name):
             yield MissingLibrary(
-                blame=Blame("optional", None, paths([binary.path]), proven=False),
-                missing=(link.name.lower(),),
+                impact=Impact("optional", None, paths([binary.path]), proven=False),
+                missing=(edge.name.lower(),),
                 redistributable=True,
             )

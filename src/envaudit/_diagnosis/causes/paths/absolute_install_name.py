@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 
 from envaudit._diagnosis.cause import Cause
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import is_within
 
 
@@ -11,20 +11,20 @@ class AbsoluteInstallName(Cause, frozen=True, kw_only=True):
     id = "absolute-install-name"
 
     def key(self) -> Hashable:
-        return self.blame.package
+        return self.impact.package
 
 
-def check(scene: Scene) -> Iterator[AbsoluteInstallName]:
+def check(context: AuditContext) -> Iterator[AbsoluteInstallName]:
     """A library's own install name, such as delocate's placeholder, is not looked at: only requests count."""
-    environment = scene.environment
-    for file, binary in scene.libraries if scene.system.platform.os == "macos" else ():
+    environment = context.environment
+    for file, binary in context.libraries if context.system.platform.os == "macos" else ():
         paths = (
             need.name
             for need in binary.needs
-            if need.name.startswith("/") and not scene.loader.is_system_library(need.name)
+            if need.name.startswith("/") and not context.loader.is_system_library(need.name)
         )
         # conda writes the prefix into its binaries on purpose.
         if names := tuple(
             path for path in paths if not (environment.kind == "conda" and is_within(path, environment.path))
         ):
-            yield AbsoluteInstallName(blame=scene.blame(file, "unreached"), missing=names)
+            yield AbsoluteInstallName(impact=context.impact(file, "unreached"), missing=names)

@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterator
 
 from envaudit._diagnosis.cause import Cause
-from envaudit._diagnosis.context import Scene
-from envaudit._diagnosis.problem import Case
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.problem import LoadProblem
 from envaudit._formats.macho.binary import MachOBinary
 from envaudit._model.load import Refusal
 
@@ -16,23 +16,25 @@ class DuplicateRpath(Cause, frozen=True, kw_only=True):
     refused: bool
 
     def key(self) -> Hashable:
-        return self.blame.party
+        return self.impact.owner_or_files
 
 
-def explain(case: Case[Refusal]) -> DuplicateRpath | None:
-    if case.failure.reason != DuplicateRpath.id:
+def explain(problem: LoadProblem[Refusal]) -> DuplicateRpath | None:
+    if problem.failure.reason != DuplicateRpath.id:
         return None
     # Whether it is refused depends on the release of macOS.
-    return DuplicateRpath(blame=case.blame(case.scene.system.visible), entry=case.failure.detail, refused=True)
+    return DuplicateRpath(
+        impact=problem.impact(problem.context.system.has_system_files), entry=problem.failure.detail, refused=True
+    )
 
 
-def check(scene: Scene) -> Iterator[DuplicateRpath]:
-    if scene.system.platform.os != "macos":
+def check(context: AuditContext) -> Iterator[DuplicateRpath]:
+    if context.system.platform.os != "macos":
         return
-    failures = (failure for outcome in scene.judgement.outcomes for failure in outcome.failures)
-    refused = [failure.image.binary for failure in failures if isinstance(failure, Refusal)]
-    with_refusals = {scene.environment.owner_of(binary) or binary for binary in refused}
-    for file, binary in scene.libraries:
+    failures = (failure for root_load in context.simulation.root_loads for failure in root_load.failures)
+    refused = [failure.mapped.binary for failure in failures if isinstance(failure, Refusal)]
+    with_refusals = {context.environment.owner_of(binary) or binary for binary in refused}
+    for file, binary in context.libraries:
         repeated = binary.repeated_search_path if isinstance(binary, MachOBinary) else None
         if repeated is not None and (file.owner or binary) not in with_refusals:
-            yield DuplicateRpath(blame=scene.blame(file, "unreached", proven=False), entry=repeated, refused=False)
+            yield DuplicateRpath(impact=context.impact(file, "unreached", proven=False), entry=repeated, refused=False)

@@ -4,9 +4,9 @@ import stat
 from collections.abc import Hashable, Iterator
 
 from envaudit._diagnosis.cause import Cause
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import is_within
-from envaudit._model.load import BY_PATH, Candidate, Image
+from envaudit._model.load import BY_PATH, Candidate, MappedBinary
 from envaudit._model.tree import LONGEST_PATH, Entry, Tree
 
 
@@ -14,7 +14,7 @@ class SearchPathCause(Cause, frozen=True, kw_only=True):
     entries: tuple[str, ...]
 
     def key(self) -> Hashable:
-        return self.blame.package
+        return self.impact.package
 
 
 class UnsafeRpath(SearchPathCause, frozen=True, kw_only=True):
@@ -29,37 +29,37 @@ class AbsoluteRpath(SearchPathCause, frozen=True, kw_only=True):
     id = "absolute-rpath"
 
 
-def check(scene: Scene) -> Iterator[Cause]:
-    for file in scene.environment.files:
-        if file.binary is None or not file.binary.fits(scene.system.platform):
+def check(context: AuditContext) -> Iterator[Cause]:
+    for file in context.environment.files:
+        if file.binary is None or not file.binary.fits(context.system.platform):
             continue
-        image = Image(file.binary, Candidate(file.path, BY_PATH))
+        mapped = MappedBinary(file.binary, Candidate(file.path, BY_PATH))
         entries: dict[type[SearchPathCause], list[str]] = {}
         for entry in dict.fromkeys(file.binary.search_paths):
-            if fault := _fault(scene, image, entry):
+            if fault := _fault(context, mapped, entry):
                 entries.setdefault(fault[0], []).append(fault[1])
         for kind, texts in entries.items():
-            yield kind(blame=scene.blame(file, "unreached"), entries=tuple(texts))
+            yield kind(impact=context.impact(file, "unreached"), entries=tuple(texts))
 
 
-def _fault(scene: Scene, image: Image, entry: str) -> tuple[type[SearchPathCause], str] | None:
+def _fault(context: AuditContext, mapped: MappedBinary, entry: str) -> tuple[type[SearchPathCause], str] | None:
     if not entry:
         return UnsafeRpath, "an empty entry (the working folder)"
     if not entry.startswith(("/", "$", "@")):
         return UnsafeRpath, f"{entry} (relative to the working folder)"
-    tree, folder = scene.system.tree, scene.loader.expand(entry, image)
+    tree, folder = context.system.tree, context.loader.expand(entry, mapped)
     if folder is None:
         return None
     is_absolute = entry.startswith("/")
-    if is_absolute and not scene.system.visible:
+    if is_absolute and not context.system.has_system_files:
         return AbsoluteRpath, entry
     exists = tree.is_folder(folder)
-    if (exists or is_absolute) and scene.system.visible and _anyone_can_write(tree, folder):
+    if (exists or is_absolute) and context.system.has_system_files and _anyone_can_write(tree, folder):
         return UnsafeRpath, f"{entry} (anyone can write there)"
     if not exists:
         return DeadRpath, entry
     # conda writes the prefix into its binaries on purpose.
-    is_own_prefix = scene.environment.kind == "conda" and is_within(folder, scene.environment.path)
+    is_own_prefix = context.environment.kind == "conda" and is_within(folder, context.environment.path)
     return (AbsoluteRpath, entry) if is_absolute and not is_own_prefix else None
 
 

@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from envaudit._diagnosis.cause import Blame, Cause, FilePath, paths
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.binary import Unusable
 from envaudit._model.environment import Python, python_version_text
-from envaudit._model.tree import MOST_LINKS, Tree
+from envaudit._model.tree import MAX_LINKS, Tree
 from envaudit._scanners.python.layout import version_in
 
 INTERPRETER_NAME = re.compile(r"python[\d.]*t?")
@@ -25,32 +25,32 @@ class BrokenInterpreter(Cause, frozen=True, kw_only=True):
     interpreters: tuple[FilePath, ...]  # its links and copies under all their names
 
 
-def check(scene: Scene) -> Iterator[BrokenInterpreter]:
-    environment, tree = scene.environment, scene.system.tree
+def check(context: AuditContext) -> Iterator[BrokenInterpreter]:
+    environment, tree = context.environment, context.system.tree
     python = environment.python
     if python is None or python.interpreter is None or environment.kind not in ("venv", "conda"):
         return
-    if not scene.system.visible:
+    if not context.system.has_system_files:
         return  # its base is on a machine that we cannot see
-    if found := _problem(scene, python, python.interpreter):
+    if found := _problem(context, python, python.interpreter):
         problem, points_to, reason = found
         folder = posixpath.dirname(python.interpreter)
         yield BrokenInterpreter(
-            blame=Blame("required", environment.package_named("python"), paths([python.interpreter])),
+            impact=Impact("required", environment.package_named("python"), paths([python.interpreter])),
             missing=(tree.spell(points_to),) if points_to and problem != "other-version" else (),
             problem=problem,
             points_to=points_to and tree.spell(points_to),
             reason=reason,
-            replacement=_replacement(scene, python),
+            replacement=_replacement(context, python),
             environment=FilePath(environment.path),
             interpreters=paths(f"{folder}/{name}" for name in tree.names(folder) if INTERPRETER_NAME.fullmatch(name))
             or paths([python.interpreter]),
         )
 
 
-def _problem(scene: Scene, python: Python, path: str) -> tuple[str, str | None, str | None] | None:
-    tree = scene.system.tree
-    content = scene.system.open_binary(path)
+def _problem(context: AuditContext, python: Python, path: str) -> tuple[str, str | None, str | None] | None:
+    tree = context.system.tree
+    content = context.system.open_binary(path)
     if content is None:
         end = _end_of_links(tree, path)
         if _is_hidden_from_us(tree, end):
@@ -69,7 +69,7 @@ def _problem(scene: Scene, python: Python, path: str) -> tuple[str, str | None, 
 
 
 def _end_of_links(tree: Tree, path: str) -> str:
-    for _ in range(MOST_LINKS):
+    for _ in range(MAX_LINKS):
         target = tree.link_target(path)
         if target is None:
             break
@@ -88,7 +88,7 @@ def _is_hidden_from_us(tree: Tree, path: str) -> bool:
     return False
 
 
-def _replacement(scene: Scene, python: Python) -> str | None:
+def _replacement(context: AuditContext, python: Python) -> str | None:
     folders = ["/usr/local/bin", "/usr/bin"]
     found = (f"{folder}/python{python.version_text}" for folder in folders)
-    return next(filter(scene.system.tree.is_file, found), None)
+    return next(filter(context.system.tree.is_file, found), None)

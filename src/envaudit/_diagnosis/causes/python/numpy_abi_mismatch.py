@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from envaudit._diagnosis.cause import Blame, Cause, paths
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.cause import Cause, Impact, paths
+from envaudit._diagnosis.context import AuditContext
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile, Role
 from envaudit._model.package import Package
@@ -17,14 +17,14 @@ class NumpyAbiMismatch(Cause, frozen=True, kw_only=True):
     id = "numpy-abi-mismatch"
 
 
-def check(scene: Scene) -> Iterator[NumpyAbiMismatch]:
-    numpy = scene.environment.package_named("numpy")
+def check(context: AuditContext) -> Iterator[NumpyAbiMismatch]:
+    numpy = context.environment.package_named("numpy")
     major = re.match(r"\d{1,9}", numpy.version or "") if numpy else None
     if numpy is None or major is None or int(major[0]) < 2:
         return
     users: dict[Package | NativeFile, list[tuple[NativeFile, Binary]]] = {}
-    for file, binary in scene.libraries:
-        if file.owner is not numpy and file not in scene.judgement.unloadable:
+    for file, binary in context.libraries:
+        if file.owner is not numpy and file not in context.simulation.unloadable:
             if binary.imports_symbol("PyCapsule_GetPointer") and binary.imports_symbol("PyImport_ImportModule"):
                 users.setdefault(file.owner or file, []).append((file, binary))
     for candidates in users.values():
@@ -32,8 +32,8 @@ def check(scene: Scene) -> Iterator[NumpyAbiMismatch]:
         builds = (_numpy_built_for(binary) for _, binary in sorted(candidates, key=lambda pair: pair[1].size))
         if next(filter(None, builds), None) == 1:
             files = [file for file, binary in candidates if _numpy_built_for(binary) == 1]
-            blame = Blame(_role(scene, files, numpy), files[0].owner, paths(file.path for file in files))
-            yield NumpyAbiMismatch(blame=blame, provider=numpy)
+            impact = Impact(_role(context, files, numpy), files[0].owner, paths(file.path for file in files))
+            yield NumpyAbiMismatch(impact=impact, provider=numpy)
 
 
 def _numpy_built_for(binary: Binary) -> int | None:
@@ -43,12 +43,12 @@ def _numpy_built_for(binary: Binary) -> int | None:
     return 1 if OLD_MODULE in found and any(binary.strings(["_ARRAY_API"])) else None
 
 
-def _role(scene: Scene, files: list[NativeFile], numpy: Package) -> Role:
+def _role(context: AuditContext, files: list[NativeFile], numpy: Package) -> Role:
     """A package that does not require NumPy may well carry on without it, as PyTorch does."""
     package = files[0].owner
     if package is None:
-        return scene.judgement.roles.of(files[0])
-    if numpy in scene.packages.dependencies(package, False):
+        return context.simulation.roles.of(files[0])
+    if numpy in context.packages.dependencies(package, False):
         return "required"
-    main = scene.packages.main_binary(package)
+    main = context.packages.main_binary(package)
     return "required" if main and main.module and main in files else "optional"

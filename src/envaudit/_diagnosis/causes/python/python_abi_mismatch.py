@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterator
 
 from envaudit._diagnosis.cause import Cause, symbols
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.broken_installation import role_when_unfit
-from envaudit._diagnosis.symbol_problem import Shortfall
+from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._model.environment import NativeFile, python_version_text
 from envaudit._model.names import module_tag
 from envaudit._simulation.compatibility import fits_platform, linked_python
@@ -18,31 +18,35 @@ class PythonAbiMismatch(Cause, frozen=True, kw_only=True):
     built_for: str | None = None
 
     def key(self) -> Hashable:
-        return self.blame.package or self.built_for, self.blame.role == "unreached"
+        return self.impact.package or self.built_for, self.impact.role == "unreached"
 
 
-def explain(case: Shortfall) -> PythonAbiMismatch | None:
-    program = case.outcome.load.process.program
-    host = case.scene.judgement.after(())
-    lacking = [name for name in case.symbols if name.startswith(API_PREFIXES)]
-    if not lacking or not case.certain or program is None or program is not host.program:
+def explain(problem: SymbolProblem) -> PythonAbiMismatch | None:
+    program = problem.root_load.load.process.program
+    host = problem.context.simulation.after(())
+    lacking = [name for name in problem.symbols if name.startswith(API_PREFIXES)]
+    if not lacking or not problem.certain or program is None or program is not host.program:
         return None
     # Other libraries use the prefix too: PySide's are PySide*, and NumPy's PyArray*.
-    if case.provider and case.provider not in host.global_scope and "python" not in case.provider.binary.name.lower():
+    if (
+        problem.provider
+        and problem.provider not in host.global_scope
+        and "python" not in problem.provider.binary.name.lower()
+    ):
         return None
-    return PythonAbiMismatch(blame=case.blame(), missing=symbols(lacking))
+    return PythonAbiMismatch(impact=problem.impact(), missing=symbols(lacking))
 
 
-def check(scene: Scene) -> Iterator[PythonAbiMismatch]:
-    for file, role in scene.judgement.unloadable.items():
-        if file.module and fits_platform(file, scene.environment):
+def check(context: AuditContext) -> Iterator[PythonAbiMismatch]:
+    for file, role in context.simulation.unloadable.items():
+        if file.module and fits_platform(file, context.environment):
             yield PythonAbiMismatch(
-                blame=scene.blame(file, role_when_unfit(scene, file, role)), built_for=_built_for(scene, file)
+                impact=context.impact(file, role_when_unfit(context, file, role)), built_for=_built_for(context, file)
             )
 
 
-def _built_for(scene: Scene, file: NativeFile) -> str:
-    tag, python = module_tag(file.name), scene.environment.python
+def _built_for(context: AuditContext, file: NativeFile) -> str:
+    tag, python = module_tag(file.name), context.environment.python
     if file.binary and (linked := linked_python(file.binary)) and not (tag and tag.version):
         return f"Python {python_version_text(linked)}"
     if tag is None:

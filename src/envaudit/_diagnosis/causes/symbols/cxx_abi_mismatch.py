@@ -1,7 +1,7 @@
 """The function is there, but built for another `std::string` ABI or another standard library."""
 
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths
-from envaudit._diagnosis.symbol_problem import Shortfall
+from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._symbols.mangling import cxx_abi, without_abi
 
 
@@ -16,20 +16,20 @@ class CxxAbiMismatch(Cause, frozen=True, kw_only=True):
     provided_abi: str
 
 
-def explain(case: Shortfall) -> CxxAbiMismatch | None:
+def explain(problem: SymbolProblem) -> CxxAbiMismatch | None:
     # A function that returns an old std::string shows nothing in its name, so the others are tried as well.
-    names = sorted(case.symbols, key=lambda name: (cxx_abi(name) is None, len(name), name))
-    for image in [case.failure.provider] if case.failure.provider else case.suppliers:
-        for wanted, twin in case.overloads(image.binary, names):
+    names = sorted(problem.symbols, key=lambda name: (cxx_abi(name) is None, len(name), name))
+    for mapped in [problem.failure.provider] if problem.failure.provider else problem.suppliers:
+        for wanted, twin in problem.overloads(mapped.binary, names):
             wanted_abi, provided_abi = cxx_abi(wanted), cxx_abi(twin)
             if wanted_abi != provided_abi and without_abi(wanted) == without_abi(twin):
                 return CxxAbiMismatch(
-                    blame=case.blame(),
-                    provider=case.scene.environment.owner_of(image.binary),
-                    missing=tuple(dict.fromkeys((wanted, *case.missing))),
-                    related=paths([image.binary.path]),
-                    linked=FilePath(image.binary.path),
-                    linked_name=image.binary.name,
+                    impact=problem.impact(),
+                    provider=problem.context.environment.owner_of(mapped.binary),
+                    missing=tuple(dict.fromkeys((wanted, *problem.missing))),
+                    related=paths([mapped.binary.path]),
+                    linked=FilePath(mapped.binary.path),
+                    linked_name=mapped.binary.name,
                     wanted=wanted,
                     twin=twin,
                     wanted_abi=wanted_abi or _unmarked_abi(provided_abi),

@@ -1,7 +1,7 @@
 """A linked library has the symbol, but does not export it."""
 
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths, symbols
-from envaudit._diagnosis.symbol_problem import Shortfall
+from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._formats.full_symbols import hidden_symbols
 
 
@@ -12,23 +12,23 @@ class HiddenSymbol(Cause, frozen=True, kw_only=True):
     hidden: tuple[Symbol, ...]
 
 
-def explain(case: Shortfall) -> HiddenSymbol | None:
-    scene = case.scene
-    if not case.certain or case.outcome.role == "unreached":
+def explain(problem: SymbolProblem) -> HiddenSymbol | None:
+    context = problem.context
+    if not problem.certain or problem.root_load.role == "unreached":
         return None
-    direct = [image for image in case.suppliers if image in case.image.linked]
-    for image in [case.failure.provider] if case.failure.provider else direct:
-        owner = scene.environment.owner_of(image.binary)
-        if scene.is_published(case.package) and owner is not case.package:
+    direct = [mapped for mapped in problem.suppliers if mapped in problem.mapped.linked]
+    for mapped in [problem.failure.provider] if problem.failure.provider else direct:
+        owner = context.environment.owner_of(mapped.binary)
+        if context.is_published(problem.package) and owner is not problem.package:
             continue  # it was exported when the wheel was built, so this is skew
-        hidden = hidden_symbols(scene.system.tree, image.binary, case.symbols)
-        if hidden and 2 * len(hidden) >= len(case.symbols):
+        hidden = hidden_symbols(context.system.tree, mapped.binary, problem.symbols)
+        if hidden and 2 * len(hidden) >= len(problem.symbols):
             return HiddenSymbol(
-                blame=case.blame(not case.lazy),
+                impact=problem.impact(not problem.lazy),
                 provider=owner,
-                missing=case.missing,
-                related=paths([image.binary.path]),
-                linked=FilePath(image.binary.path),
+                missing=problem.missing,
+                related=paths([mapped.binary.path]),
+                linked=FilePath(mapped.binary.path),
                 hidden=symbols(hidden),
             )
     return None

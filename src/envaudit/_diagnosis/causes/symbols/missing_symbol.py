@@ -1,7 +1,7 @@
 """A symbol or version is missing, and no other cause explains it."""
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
-from envaudit._diagnosis.symbol_problem import Shortfall
+from envaudit._diagnosis.symbol_problem import SymbolProblem
 
 
 class MissingSymbol(Cause, frozen=True, kw_only=True):
@@ -11,10 +11,14 @@ class MissingSymbol(Cause, frozen=True, kw_only=True):
     lazy: bool  # it loads, and fails at the first call
 
 
-def explain(case: Shortfall) -> MissingSymbol | None:
-    if not case.certain:
+def explain(problem: SymbolProblem) -> MissingSymbol | None:
+    if not problem.certain:
         return None  # the absent library is the finding
-    linked = paths([case.provider.binary.path] if case.provider else ())
+    linked = paths([problem.provider.binary.path] if problem.provider else ())
     return MissingSymbol(
-        blame=case.blame(not case.lazy), missing=case.missing, related=linked, linked=linked, lazy=case.lazy
+        impact=problem.impact(not problem.lazy),
+        missing=problem.missing,
+        related=linked,
+        linked=linked,
+        lazy=problem.lazy,
     )

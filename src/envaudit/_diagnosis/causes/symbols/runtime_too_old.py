@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
-from envaudit._diagnosis.context import Scene
-from envaudit._diagnosis.problem import Case
-from envaudit._diagnosis.symbol_problem import Shortfall
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._formats.macho.binary import MachOBinary
 from envaudit._knowledge.manylinux import newest_tag_within, oldest_tag_with, version_numbers
 from envaudit._model.load import Refusal
@@ -29,27 +29,27 @@ class RuntimeTooOld(Cause, frozen=True, kw_only=True):
     reason: str | None = None
 
 
-def explain(case: Shortfall) -> RuntimeTooOld | None:
-    wanted = case.versions or filter(None, [case.version])
+def explain(problem: SymbolProblem) -> RuntimeTooOld | None:
+    wanted = problem.versions or filter(None, [problem.version])
     needed = _in_order(version for version in wanted if RUNTIME_VERSION.fullmatch(version))
-    if not needed or case.provider is None or not case.certain:
+    if not needed or problem.provider is None or not problem.certain:
         return None
-    scene, found = case.scene, case.provider.binary
+    context, found = problem.context, problem.provider.binary
     prefix = needed[-1].partition("_")[0]
     has = _in_order(
         name for name in found.versions if RUNTIME_VERSION.fullmatch(name) and name.startswith(f"{prefix}_")
     )
-    newer = case.later_copy()
-    owner = scene.environment.owner_of(found)
-    arch = scene.system.platform.arch
+    newer = problem.later_copy()
+    owner = context.environment.owner_of(found)
+    arch = context.system.platform.arch
     return RuntimeTooOld(
-        blame=case.blame(),
+        impact=problem.impact(),
         provider=owner,
-        missing=(*reversed(needed), *sorted(case.symbols)),
+        missing=(*reversed(needed), *sorted(problem.symbols)),
         related=paths(binary.path for binary in (found, newer) if binary),
-        runtime=case.provider_name,
+        runtime=problem.provider_name,
         found=FilePath(found.path),
-        found_by=case.provider.found.rule,
+        found_by=problem.provider.found.via,
         has=has[-1] if has else None,
         newer_copy=FilePath(newer.path) if newer else None,
         newer_provider=f"{owner.name}>{owner.version}" if owner else None,
@@ -58,33 +58,33 @@ def explain(case: Shortfall) -> RuntimeTooOld | None:
     )
 
 
-def explain_refusal(case: Case[Refusal]) -> RuntimeTooOld | None:
+def explain_refusal(problem: LoadProblem[Refusal]) -> RuntimeTooOld | None:
     """It loads, and crashes later."""
-    failure = case.failure
-    found = case.image.links[failure.name].image if failure.reason == RuntimeTooOld.id and failure.name else None
+    failure = problem.failure
+    found = problem.mapped.edges[failure.name].mapped if failure.reason == RuntimeTooOld.id and failure.name else None
     if found is None:
         return None
     return RuntimeTooOld(
-        blame=case.blame(proven=False),
-        provider=case.scene.environment.owner_of(found.binary),
+        impact=problem.impact(proven=False),
+        provider=problem.context.environment.owner_of(found.binary),
         related=paths([found.binary.path]),
         runtime=found.binary.name,
         found=FilePath(found.binary.path),
-        found_by=found.found.rule,
+        found_by=found.found.via,
         reason=failure.detail,
     )
 
 
-def check(scene: Scene) -> Iterator[RuntimeTooOld]:
+def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
     """A wheel whose tag promises an older macOS than its files are built for."""
-    for file, binary in scene.libraries:
+    for file, binary in context.libraries:
         if isinstance(binary, MachOBinary) and binary.oldest_macos and file.owner:
             tags = (re.search(r"macosx_(\d{1,3})_(\d{1,3})_", tag) for tag in file.owner.wheel_tags)
             promised = min(((int(tag[1]), int(tag[2])) for tag in tags if tag), default=binary.oldest_macos)
             if binary.oldest_macos > max(promised, FIRST_MACOS.get(binary.arch, promised)):
                 needed, has = ("{}.{}".format(*release) for release in (binary.oldest_macos, promised))
-                blame = scene.blame(file, "unreached", proven=False)
-                yield RuntimeTooOld(blame=blame, missing=(f"macOS {needed}",), runtime="macOS", has=has)
+                impact = context.impact(file, "unreached", proven=False)
+                yield RuntimeTooOld(impact=impact, missing=(f"macOS {needed}",), runtime="macOS", has=has)
 
 
 def _in_order(versions: Iterable[str]) -> list[str]:

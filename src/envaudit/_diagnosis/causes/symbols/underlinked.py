@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
-from envaudit._diagnosis.context import Scene
-from envaudit._diagnosis.symbol_problem import Shortfall
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 
@@ -21,37 +21,37 @@ class Underlinked(Cause, frozen=True, kw_only=True):
     link_flags: str
 
 
-def explain(case: Shortfall) -> Underlinked | None:
-    scene = case.scene
+def explain(problem: SymbolProblem) -> Underlinked | None:
+    context = problem.context
     # Where each symbol names its library, the linker has seen it there, so the library has changed since.
-    if not case.symbols or not case.certain or case.image.binary.format != "elf":
+    if not problem.symbols or not problem.certain or problem.mapped.binary.format != "elf":
         return None
-    found = _covering(case)
+    found = _covering(problem)
     if not found:
         return None
     return Underlinked(
-        blame=case.blame(not case.lazy),
-        provider=scene.environment.owner_of(found[0]),
-        missing=case.missing,
+        impact=problem.impact(not problem.lazy),
+        provider=context.environment.owner_of(found[0]),
+        missing=problem.missing,
         related=paths(binary.path for binary in found),
-        linked=FilePath(case.provider.binary.path) if case.provider else None,
+        linked=FilePath(problem.provider.binary.path) if problem.provider else None,
         found=paths(binary.path for binary in found),
-        link_flags=shlex.join(dict.fromkeys(flag for binary in found for flag in _link_flags(case, binary))),
+        link_flags=shlex.join(dict.fromkeys(flag for binary in found for flag in _link_flags(problem, binary))),
     )
 
 
-def _covering(case: Shortfall) -> list[Binary]:
+def _covering(problem: SymbolProblem) -> list[Binary]:
     """Few libraries that together have every symbol; none if some symbol is nowhere."""
-    remaining, shares = set(case.symbols), {}
+    remaining, shares = set(problem.symbols), {}
     while remaining:
         # Asking every library for thousands of symbols is slow, so one symbol picks those that are worth asking.
         sample = {min(remaining)}
-        definers = ([binary for binary in group if binary.defines(sample)] for group in _neighbours(case))
+        definers = ([binary for binary in group if binary.defines(sample)] for group in _neighbours(problem))
         have = {binary: binary.defines(remaining) for binary in next(filter(None, definers), [])}
         if not have:
             return []
         best = max(have, key=lambda binary: len(have[binary]))
-        shares[best] = best.defines(case.symbols)
+        shares[best] = best.defines(problem.symbols)
         remaining -= have[best]
     return _without_spares(shares)
 
@@ -67,33 +67,35 @@ def _without_spares(shares: dict[Binary, set[str]]) -> list[Binary]:
     return kept
 
 
-def _neighbours(case: Shortfall) -> Iterator[list[Binary]]:
+def _neighbours(problem: SymbolProblem) -> Iterator[list[Binary]]:
     """In groups, the likeliest first: its own and those of the packages that it links, the system's, then any."""
-    scene = case.scene
-    linked_names = {image.binary.soname or image.binary.name for image in case.image.linked}
+    context = problem.context
+    linked_names = {mapped.binary.soname or mapped.binary.name for mapped in problem.mapped.linked}
 
     def linkable(libraries: Iterable[tuple[NativeFile, Binary]]) -> list[Binary]:
         # Another copy of a library that it links already is a matter of shadowing, and a module is no library to link.
-        binaries = (binary for file, binary in libraries if not file.module and binary is not case.image.binary)
+        binaries = (binary for file, binary in libraries if not file.module and binary is not problem.mapped.binary)
         return [binary for binary in binaries if (binary.soname or binary.name) not in linked_names]
 
     # Nobody relinks a published wheel against another package.
-    is_published = scene.is_published(case.package)
-    linked_packages = [] if is_published else [scene.environment.owner_of(image.binary) for image in case.suppliers]
-    yield linkable(scene.libraries_of([case.package, *linked_packages]))
-    yield [binary for name, binary in scene.shared(_system_libraries).items() if name not in linked_names]
+    is_published = context.is_published(problem.package)
+    linked_packages = (
+        [] if is_published else [context.environment.owner_of(mapped.binary) for mapped in problem.suppliers]
+    )
+    yield linkable(context.libraries_of([problem.package, *linked_packages]))
+    yield [binary for name, binary in context.shared(_system_libraries).items() if name not in linked_names]
     if not is_published:
-        yield linkable(scene.libraries)
+        yield linkable(context.libraries)
 
 
-def _system_libraries(scene: Scene) -> dict[str, Binary]:
-    names = (known.library for known in scene.knowledge.system_libraries if "*" not in known.library)
-    images = {name: scene.loader.find(scene.judgement.after(()), name) for name in names}
-    return {name: image.binary for name, image in images.items() if image}
+def _system_libraries(context: AuditContext) -> dict[str, Binary]:
+    names = (known.library for known in context.knowledge.system_libraries if "*" not in known.library)
+    mapped = {name: context.loader.find(context.simulation.after(()), name) for name in names}
+    return {name: mapped.binary for name, mapped in mapped.items() if mapped}
 
 
-def _link_flags(case: Shortfall, binary: Binary) -> Iterator[str]:
-    environment, tree = case.scene.environment, case.scene.system.tree
+def _link_flags(problem: SymbolProblem, binary: Binary) -> Iterator[str]:
+    environment, tree = problem.context.environment, problem.context.system.tree
     folder = posixpath.dirname(binary.path)
     name = posixpath.basename(binary.soname or binary.name)
     short = name.partition(".")[0].removeprefix("lib")
@@ -103,6 +105,6 @@ def _link_flags(case: Shortfall, binary: Binary) -> Iterator[str]:
         return
     yield f"-L{environment.typed_path(folder)}"
     yield f"-l{short}" if has_plain_name else f"-l:{name if tree.is_file(f'{folder}/{name}') else binary.name}"
-    is_searched = any(tree.resolve(candidate.path) == binary.path for candidate in case.candidates(name))
-    if not is_searched and name not in case.outcome.load.process.names:
+    is_searched = any(tree.resolve(candidate.path) == binary.path for candidate in problem.candidates(name))
+    if not is_searched and name not in problem.root_load.load.process.names:
         yield f"-Wl,-rpath,{tree.spell(folder)}"

@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterator
 
 from envaudit._diagnosis.causes.symbols.runtime_too_old import RUNTIME_VERSION, RuntimeTooOld
-from envaudit._diagnosis.context import Scene
+from envaudit._diagnosis.context import AuditContext
 from envaudit._knowledge.manylinux import oldest_tag_with, policies, version_numbers
 from envaudit._model.package import Package
 
 OLD_TAGS = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
 
 
-def check(scene: Scene) -> Iterator[RuntimeTooOld]:
+def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
     """A manylinux tag names the oldest system on which the wheel must load."""
-    if scene.environment.kind != "wheel" or scene.system.platform.libc != "glibc":
+    if context.environment.kind != "wheel" or context.system.platform.libc != "glibc":
         return
-    arch = scene.system.platform.arch
-    for file, binary in scene.libraries:
+    arch = context.system.platform.arch
+    for file, binary in context.libraries:
         release = _oldest_glibc(file.owner) if file.owner else None
         if release is None:
             continue
@@ -26,15 +26,15 @@ def check(scene: Scene) -> Iterator[RuntimeTooOld]:
             group.version
             for group in binary.imports
             if group.version
-            and not scene.environment.files_named(group.library or "")
-            and scene.loader.is_system_library(group.library or "")
+            and not context.environment.files_named(group.library or "")
+            and context.loader.is_system_library(group.library or "")
         }
         needed = sorted(
             (name for name in from_system if _is_too_new(name, release, allowed)), key=version_numbers, reverse=True
         )
         if needed:
             yield RuntimeTooOld(
-                blame=scene.blame(file, "required"),
+                impact=context.impact(file, "required"),
                 missing=tuple(needed),
                 runtime="tag",
                 has="manylinux_{}_{}".format(*release),
