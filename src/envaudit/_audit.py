@@ -128,7 +128,7 @@ def describe(context: AuditContext) -> Target:
     real_files = [file for file in environment.files if not file.is_damaged("gone", "for-building")]
     return Target(
         path=encodable(environment.label),
-        kind=environment.kind,
+        kind=environment.kind.value,
         platform=environment.system.platform.name,
         python=environment.python.version_text if environment.python else None,
         packages=len({file.owner for file in real_files if file.owner}),

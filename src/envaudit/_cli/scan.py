@@ -44,7 +44,7 @@ from envaudit._scanners.target import TargetOptions
     metavar="SECONDS",
     help=f"How long each load may take. [default: {VERIFY_TIMEOUT:g}]",
 )
-@click.option("-v", "--verbose", is_flag=True, help="Show notes too.")
+@click.option("-v", "--verbose", is_flag=True, help="Show notes too, and why each file counts as required or optional.")
 def scan(
     targets: tuple[str, ...],
     options: TargetOptions,

@@ -6,8 +6,9 @@ from typing import ClassVar, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
-from envaudit._model.environment import Role
+from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
+from envaudit._model.usage import Role, Usage
 
 
 class FilePath(str):
@@ -33,7 +34,7 @@ def symbols(items: Iterable[str]) -> tuple[Symbol, ...]:
 class Impact(Struct, frozen=True):
     """Who fails, and how much that matters."""
 
-    role: Role
+    usage: Usage
     package: Package | None
     files: tuple[FilePath, ...]
     chain: tuple[FilePath, ...] = ()  # from the root to the first failing file
@@ -41,9 +42,17 @@ class Impact(Struct, frozen=True):
     roots: tuple[FilePath, ...] = ()  # the modules and programs that it breaks
 
     @property
+    def role(self) -> Role:
+        return self.usage.role
+
+    @property
     def owner_or_files(self) -> Hashable:
         """The package, or the files themselves if they have none."""
         return self.package or self.files
+
+
+def impact_on(file: NativeFile, usage: Usage, proven: bool = True) -> Impact:
+    return Impact(usage, file.owner, paths([file.path]), proven=proven)
 
 
 class Cause(Struct, frozen=True, kw_only=True):

@@ -39,7 +39,7 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._model import load
-from envaudit._model.environment import ROLES
+from envaudit._model.usage import ROLES
 from envaudit._simulation.results import RootLoad
 
 Explainer = Callable[[Any], Cause | None]

@@ -26,7 +26,7 @@ class LoadProblem(Generic[F]):
 
     def impact(self, proven: bool = True) -> Impact:
         chain = paths(mapped.binary.path for mapped in reversed(self.mapped.chain))
-        return Impact(self.root_load.role, self.package, paths([self.mapped.binary.path]), chain, proven)
+        return Impact(self.root_load.usage, self.package, paths([self.mapped.binary.path]), chain, proven)
 
     def candidates(self, name: str) -> Iterator[Candidate]:
         return self.context.loader.candidates(name, self.mapped, self.root_load.load.process)

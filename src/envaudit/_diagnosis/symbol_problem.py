@@ -58,7 +58,7 @@ class SymbolProblem(LoadProblem[MissingSymbols | MissingVersions]):
         for mapped in list(found):
             found.update(dict.fromkeys(mapped.linked))
         process = self.root_load.load.process
-        host = self.context.simulation.after(()).global_scope
+        host = self.context.simulation.host_process.global_scope
         found.update(dict.fromkeys(mapped for mapped in process.global_scope if mapped not in host))
         return [
             mapped for mapped in found if not RUNTIME.fullmatch(stem(mapped.binary.name)) and mapped is not self.mapped
@@ -71,7 +71,7 @@ class SymbolProblem(LoadProblem[MissingSymbols | MissingVersions]):
         """Pairs of a missing symbol and an export of the same function with other parameters, the nearest first."""
         for name in (names or sorted(self.symbols))[:MAX_SAMPLES]:
             prefix = function_prefix(name)
-            exports = self.context.exports(binary, prefix) if prefix else ()
+            exports = self.context.libraries.exports(binary, prefix) if prefix else ()
             for export in sorted(exports, key=lambda export: abs(len(export) - len(name))):
                 if export != name and _function_name(export) == _function_name(name):
                     yield Symbol(name), Symbol(export)
@@ -122,7 +122,10 @@ class SymbolProblem(LoadProblem[MissingSymbols | MissingVersions]):
         if any(given.values()):
             return max(given, key=given.__getitem__)
         exporting = (
-            mapped for mapped in self.suppliers for p in prefixes if self.context.has_exports(mapped.binary, p)
+            mapped
+            for mapped in self.suppliers
+            for p in prefixes
+            if self.context.libraries.has_exports(mapped.binary, p)
         )
         return next(exporting, None)
 

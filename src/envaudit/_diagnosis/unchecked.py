@@ -19,15 +19,15 @@ def unchecked(context: AuditContext) -> list[str]:
             libraries = plural(len(trusted), "system library", "system libraries")
             lines.append(f"{libraries} of {platform.name}, which this machine cannot see")
     modules = sum(1 for file in environment.files if file.module and file.binary)
-    if modules and simulation.after(()).program is None:
+    if modules and simulation.host_process.program is None:
         lines.append(f"Python's own symbols in {plural(modules, 'module')}, since there is no interpreter to read")
-    if environment.kind == "wheel":
+    if not environment.kind.is_installed:
         missing = (
             (root_load.file.owner, name) for root_load in simulation.root_loads for name in root_load.missing_libraries
         )
         if names := {name for owner, name in missing if owner and may_come_with_a_requirement(context, owner, name)}:
             lines.append(f"{', '.join(sorted(names))}, which the wheels' requirements may bring")
-    if environment.kind in ("folder", "jars"):
+    if environment.kind.may_mix_systems:
         if foreign := sum(1 for file in environment.files if file.binary and file.binary.os != platform.os):
             lines.append(
                 f"{plural(foreign, 'binary', 'binaries')} for other systems than {platform.name} (see --platform)"

@@ -30,9 +30,9 @@ class Installer:
         self._environment = environment = context.environment
         self._package = package
         self._python = python = environment.python
-        self._is_installed = environment.kind != "wheel" and not (package and package.installer == "maven")
+        self._is_installed = environment.kind.is_installed and not (package and package.installer == "maven")
         made_by = python.installer if python else "pip"
-        self.is_conda = environment.kind == "conda" and (package is None or package.installer == "conda")
+        self.is_conda = environment.kind.is_conda_prefix and (package is None or package.installer == "conda")
         # A folder that no interpreter here owns is filled with `--target`.
         self._is_folder = python is None or python.interpreter is None or not context.system.has_system_files
         if self.is_conda:

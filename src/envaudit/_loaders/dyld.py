@@ -10,7 +10,16 @@ from envaudit._knowledge.system_files import macos_libraries
 from envaudit._loaders.loader import Binding, Loader, Request, requesters
 from envaudit._loaders.recorded_providers import RecordedProviders
 from envaudit._model.binary import Binary, Imports, Unusable
-from envaudit._model.load import BY_PATH, Candidate, Failure, MappedBinary, MissingSymbols, Process, Refusal
+from envaudit._model.load import (
+    Candidate,
+    Failure,
+    MappedBinary,
+    MissingSymbols,
+    Process,
+    Refusal,
+    RefusalReason,
+    SearchStep,
+)
 from envaudit._model.system import System
 
 SYSTEM_FOLDERS = ("/usr/lib/", "/System/Library/", "/System/iOSSupport/")
@@ -21,7 +30,7 @@ OWN_CXX_NAME = re.compile(r"__Z(T[VIS])?NK?(?!10__cxxabiv1)\d")
 
 
 class DyldLoader(Loader):
-    path_variable = "DYLD_LIBRARY_PATH"
+    path_variable = SearchStep.DYLD_LIBRARY_PATH
     is_depth_first = True
     shares_all_symbols = True
 
@@ -32,24 +41,26 @@ class DyldLoader(Loader):
     def candidates(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
         framework = FRAMEWORK.search(name)
         kind, short = ("FRAMEWORK", framework[0]) if framework else ("LIBRARY", posixpath.basename(name))
-        yield from self._in_variable(f"DYLD_{kind}_PATH", short)
+        yield from self._in_variable(SearchStep(f"DYLD_{kind}_PATH"), short)
         if not name.startswith("@rpath/"):
             if path := self._expand(name, requester, process.program):
-                yield Candidate(path, BY_PATH)
+                yield Candidate(path, SearchStep.BY_PATH)
         if name.startswith("@rpath/") or not name.startswith(("@", "/")):
             for mapped in requesters(requester, process):
                 for entry in mapped.binary.search_paths:
                     if folder := self._expand(entry, mapped, process.program):
                         yield Candidate(
-                            f"{folder.rstrip('/')}/{name.removeprefix('@rpath/')}", "LC_RPATH", mapped.binary.path
+                            f"{folder.rstrip('/')}/{name.removeprefix('@rpath/')}",
+                            SearchStep.LC_RPATH,
+                            mapped.binary.path,
                         )
         if f"DYLD_FALLBACK_{kind}_PATH" in self.system.variables:
-            yield from self._in_variable(f"DYLD_FALLBACK_{kind}_PATH", short)
+            yield from self._in_variable(SearchStep(f"DYLD_FALLBACK_{kind}_PATH"), short)
         elif requester and (macho_of(requester).sdk or (0, 0)) < (14, 0):
             folders = (
                 ("/Library/Frameworks", "/System/Library/Frameworks") if framework else ("/usr/local/lib", "/usr/lib")
             )
-            yield from (Candidate(f"{folder}/{short}", "default folder") for folder in folders)
+            yield from (Candidate(f"{folder}/{short}", SearchStep.DEFAULT_FOLDER) for folder in folders)
 
     def names_of(self, mapped: MappedBinary, requested: str | None) -> Iterable[str]:
         names = (mapped.binary.soname or "", mapped.binary.path)
@@ -83,7 +94,7 @@ class DyldLoader(Loader):
     def bind(self, mapped: MappedBinary, binding: Binding) -> Iterator[Failure]:
         macho = macho_of(mapped)
         if (repeated := macho.repeated_search_path) is not None and self._refuses_repeats(macho):
-            yield Refusal(mapped, None, "duplicate-rpath", repeated)
+            yield Refusal(mapped, None, RefusalReason.DUPLICATE_RPATH, repeated)
         for group in macho.imports:
             edge = mapped.edges.get(group.library or "")
             provider = edge.mapped if edge else None
@@ -120,7 +131,7 @@ class DyldLoader(Loader):
             missing -= mapped.binary.defines(missing)
         return frozenset(missing)
 
-    def _in_variable(self, variable: str, short: str) -> Iterator[Candidate]:
+    def _in_variable(self, variable: SearchStep, short: str) -> Iterator[Candidate]:
         for entry in self.system.variables.get(variable, "").split(":"):
             if entry and (folder := self.absolute(entry)):
                 yield Candidate(f"{folder.rstrip('/')}/{short}", variable)

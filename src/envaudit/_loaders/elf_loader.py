@@ -7,12 +7,12 @@ from itertools import chain, filterfalse
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._loaders.loader import Binding, Loader, Request
 from envaudit._model.binary import Binary, Imports
-from envaudit._model.load import Candidate, MappedBinary, MissingLibrary, MissingSymbols
+from envaudit._model.load import Candidate, MappedBinary, MissingLibrary, MissingSymbols, SearchStep
 from envaudit._model.system import System
 
 
 class ElfLoader(Loader):
-    path_variable = "LD_LIBRARY_PATH"
+    path_variable = SearchStep.LD_LIBRARY_PATH
 
     def __init__(self, system: System) -> None:
         super().__init__(system)
@@ -60,7 +60,7 @@ class ElfLoader(Loader):
             return False
         if self.system.tree.is_file(interpreter):
             return True
-        request.failures.append(MissingLibrary(program, interpreter, (Candidate(interpreter, "interpreter"),)))
+        request.failures.append(MissingLibrary(program, interpreter, (Candidate(interpreter, SearchStep.INTERPRETER),)))
         return False
 
 

@@ -13,7 +13,16 @@ from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_fa
 from envaudit._loaders.ld_cache import read_ld_cache
 from envaudit._loaders.loader import Binding, Request, requesters
 from envaudit._model.binary import Binary, Unusable
-from envaudit._model.load import BY_PATH, Candidate, Failure, MappedBinary, MissingVersions, Process, Refusal
+from envaudit._model.load import (
+    Candidate,
+    Failure,
+    MappedBinary,
+    MissingVersions,
+    Process,
+    Refusal,
+    RefusalReason,
+    SearchStep,
+)
 from envaudit._model.system import System
 
 TOKEN = re.compile(r"\$(?:(ORIGIN|LIB|PLATFORM)\b|\{(ORIGIN|LIB|PLATFORM)\})")
@@ -31,25 +40,27 @@ class GlibcLoader(ElfLoader):
     def candidates(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
         if "/" in name:
             if path := self.expand(name, requester) if requester else self.absolute(name):
-                yield Candidate(path, BY_PATH)
+                yield Candidate(path, SearchStep.BY_PATH)
             return
         elf = elf_of(requester) if requester else None
         if elf is None or elf.runpath is None:
             for mapped in requesters(requester, process):
                 if rpath := elf_of(mapped).rpath:
-                    yield from self._search(name, rpath, mapped, "RPATH")
+                    yield from self._search(name, rpath, mapped, SearchStep.RPATH)
         if variable := self.system.variables.get(self.path_variable):
             yield from self._search(name, re.split("[:;]", variable), process.program, self.path_variable)
         if elf and elf.runpath:
-            yield from self._search(name, elf.runpath, requester, "RUNPATH")
+            yield from self._search(name, elf.runpath, requester, SearchStep.RUNPATH)
         if not self.system.has_system_files:
             return
         skips_defaults = elf is not None and elf.skips_default_folders
         for path in self._cache.get(name, ()):
             if not (skips_defaults and path.startswith(tuple(f"{folder}/" for folder in self._default_folders))):
-                yield Candidate(path, "ld.so.cache")
+                yield Candidate(path, SearchStep.LD_SO_CACHE)
         if not skips_defaults:
-            yield from self._search(name, self._default_folders + self._own_folder(process), None, "default folder")
+            yield from self._search(
+                name, self._default_folders + self._own_folder(process), None, SearchStep.DEFAULT_FOLDER
+            )
 
     def names_of(self, mapped: MappedBinary, requested: str | None) -> Iterable[str]:
         # A request with a token in it means another file to each requester.
@@ -99,7 +110,7 @@ class GlibcLoader(ElfLoader):
 
     def bind(self, mapped: MappedBinary, binding: Binding) -> Iterator[Failure]:
         if elf_of(mapped).needs_executable_stack and self._refuses_executable_stack(binding):
-            yield Refusal(mapped, None, "executable-stack")
+            yield Refusal(mapped, None, RefusalReason.EXECUTABLE_STACK)
         absent_versions = list(self._absent_versions(mapped, binding))
         yield from absent_versions
         if self._is_known_to_bind(mapped, binding):
@@ -160,8 +171,10 @@ class GlibcLoader(ElfLoader):
         is_lazy = binding.lazy and not elf.binds_now and not self.system.variables.get("LD_BIND_NOW")
         return elf.addressed(names) if is_lazy else relocated(mapped, names)
 
-    def _search(self, name: str, entries: Iterable[str], mapped: MappedBinary | None, via: str) -> Iterator[Candidate]:
-        source = mapped.binary.path if mapped and via in ("RPATH", "RUNPATH") else None
+    def _search(
+        self, name: str, entries: Iterable[str], mapped: MappedBinary | None, via: SearchStep
+    ) -> Iterator[Candidate]:
+        source = mapped.binary.path if mapped and via in (SearchStep.RPATH, SearchStep.RUNPATH) else None
         for entry in entries:
             if (folder := self.expand(entry, mapped)) is None:
                 continue

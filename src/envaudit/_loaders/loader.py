@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from envaudit._model.binary import Binary, Need, Unusable
 from envaudit._model.errors import EnvauditError
 from envaudit._model.load import (
-    BY_PATH,
     Candidate,
     DependencyEdge,
     Failure,
@@ -19,6 +18,7 @@ from envaudit._model.load import (
     MappedBinary,
     MissingLibrary,
     Process,
+    SearchStep,
     UnusableLibrary,
 )
 from envaudit._model.names import base_name
@@ -50,7 +50,7 @@ class Binding:
 
 
 class Loader(ABC):
-    path_variable: str  # the environment variable that adds folders to the search
+    path_variable: SearchStep  # the environment variable that adds folders to the search
     is_depth_first = False
     shares_all_symbols = False  # there is no local scope
 
@@ -59,7 +59,7 @@ class Loader(ABC):
 
     def start(self, program: Binary, path: str | None = None, library_folders: tuple[str, ...] = ()) -> Load:
         """Run an executable."""
-        mapped = MappedBinary(program, Candidate(path or program.path, BY_PATH))
+        mapped = MappedBinary(program, Candidate(path or program.path, SearchStep.BY_PATH))
         request = Request(self, Process(program=mapped, library_folders=library_folders))
         request.add(mapped, None)
         return request.finish([mapped, *self.map_before_needs(request, mapped)], lazy=True, is_global=True)
@@ -70,7 +70,7 @@ class Loader(ABC):
         """Open a library by its path, as `dlopen` or `LoadLibraryEx` does."""
         request = Request(self, process)
         mapped = request.loaded(binary) or request.add(
-            MappedBinary(binary, Candidate(path or binary.path, BY_PATH)), None
+            MappedBinary(binary, Candidate(path or binary.path, SearchStep.BY_PATH)), None
         )
         return request.finish([mapped], lazy=lazy, is_global=is_global)
 
@@ -153,9 +153,9 @@ class Request:
     def resolve(self, need: Need, requester: MappedBinary | None) -> DependencyEdge:
         loader, name = self._loader, need.name
         if mapped := self._names.get(loader.key(name)):
-            return DependencyEdge(name, mapped, "already loaded")
+            return DependencyEdge(name, mapped, SearchStep.ALREADY_LOADED)
         if self._process.assumed and self._process.assumed.fullmatch(base_name(name)):
-            return DependencyEdge(name, None, "the host program", unseen=True)
+            return DependencyEdge(name, None, SearchStep.UNSEEN_HOST_PROGRAM, unseen=True)
         tried = []
         for candidate in loader.candidates(name, requester, self._process):
             self._search_budget -= len(candidate.path) + CANDIDATE_BYTES
@@ -176,7 +176,7 @@ class Request:
                 self.failures.append(UnusableLibrary(requester, name, candidate, file, reason or ""))
             return DependencyEdge(name, None)
         if loader.trusts(name, tried):
-            return DependencyEdge(name, None, "system", unseen=True)
+            return DependencyEdge(name, None, SearchStep.UNSEEN_SYSTEM, unseen=True)
         if requester and not need.optional:
             self.failures.append(MissingLibrary(requester, name, tuple(tried)))
         return DependencyEdge(name, None)

@@ -10,7 +10,7 @@ from envaudit._knowledge.manylinux import system_libraries
 from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
 from envaudit._loaders.loader import Binding, Request
 from envaudit._model.binary import Binary, Imports, Unusable
-from envaudit._model.load import BY_PATH, Candidate, Failure, MappedBinary, Process
+from envaudit._model.load import Candidate, Failure, MappedBinary, Process, SearchStep
 from envaudit._model.system import System
 
 # The loader is the C library too, and answers to the names of the parts into which other systems split that.
@@ -38,7 +38,7 @@ class MuslLoader(ElfLoader):
         self._preloaded: set[MappedBinary] = set()
 
     def candidates(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
-        itself = Candidate(self._own_path(process), "musl itself")
+        itself = Candidate(self._own_path(process), SearchStep.MUSL_ITSELF)
         if RESERVED.match(name) or name == itself.path:
             if self.system.has_system_files:
                 yield itself
@@ -119,7 +119,7 @@ class MuslLoader(ElfLoader):
     def _search(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
         if "/" in name:
             if path := self.absolute(name):
-                yield Candidate(path, BY_PATH)
+                yield Candidate(path, SearchStep.BY_PATH)
             return
         yield from self._within(self.system.variables.get(self.path_variable, ""), name, self.path_variable)
         chain = requester.chain if requester else []
@@ -129,12 +129,12 @@ class MuslLoader(ElfLoader):
         for mapped in chain:
             search_path = ":".join(mapped.binary.search_paths)
             if "$" not in ORIGIN.sub("", search_path):
-                via = "RUNPATH" if elf_of(mapped).runpath else "RPATH"
+                via = SearchStep.RUNPATH if elf_of(mapped).runpath else SearchStep.RPATH
                 yield from self._within(_with_origin(search_path, mapped), name, via, mapped.binary.path)
         if self.system.has_system_files:
-            yield from self._within(self._system_path(self._own_path(process)), name, "default folder")
+            yield from self._within(self._system_path(self._own_path(process)), name, SearchStep.DEFAULT_FOLDER)
 
-    def _within(self, folders: str, name: str, via: str, source: str | None = None) -> Iterator[Candidate]:
+    def _within(self, folders: str, name: str, via: SearchStep, source: str | None = None) -> Iterator[Candidate]:
         for entry in ENTRY.findall(folders):
             if folder := self.absolute(entry):
                 yield Candidate(f"{folder.rstrip('/')}/{name}", via, source)

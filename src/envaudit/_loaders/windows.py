@@ -9,7 +9,17 @@ from envaudit._knowledge.system_files import is_redistributable, known_dlls, win
 from envaudit._loaders.loader import Binding, Loader, Request
 from envaudit._loaders.recorded_providers import RecordedProviders
 from envaudit._model.binary import Binary, Imports, Need, Unusable
-from envaudit._model.load import Candidate, DependencyEdge, Failure, MappedBinary, MissingSymbols, Process, Refusal
+from envaudit._model.load import (
+    Candidate,
+    DependencyEdge,
+    Failure,
+    MappedBinary,
+    MissingSymbols,
+    Process,
+    Refusal,
+    RefusalReason,
+    SearchStep,
+)
 from envaudit._model.names import base_name
 from envaudit._model.system import System
 
@@ -18,7 +28,7 @@ CONSTANT_MUTEXES = (14, 40)  # from this toolset on, std::mutex is built without
 
 
 class WindowsLoader(Loader):
-    path_variable = "PATH"
+    path_variable = SearchStep.PATH
     is_depth_first = True
 
     def __init__(self, system: System) -> None:
@@ -41,15 +51,17 @@ class WindowsLoader(Loader):
         root = requester.chain[-1] if requester else None
         folders = []
         if root and root is not process.program:
-            folders.append((posixpath.dirname(root.found.path), "the folder of what is opened"))
+            folders.append((posixpath.dirname(root.found.path), SearchStep.OPENED_FILES_FOLDER))
         if process.program and (process.is_search_restricted or not folders):
-            folders.append((posixpath.dirname(process.program.binary.path), "the program's folder"))
-        folders += [(folder, "add_dll_directory") for folder in process.library_folders]
+            folders.append((posixpath.dirname(process.program.binary.path), SearchStep.PROGRAMS_FOLDER))
+        folders += [(folder, SearchStep.ADDED_DLL_DIRECTORY) for folder in process.library_folders]
         if self._windows_folder and not self.is_system_library(name):
-            folders.append((f"{self._windows_folder}/System32", "default folder"))
+            folders.append((f"{self._windows_folder}/System32", SearchStep.DEFAULT_FOLDER))
         if not process.is_search_restricted and not self.is_system_library(name):
             folders += [
-                (folder, "default folder") for folder in (self._windows_folder, self.system.working_folder) if folder
+                (folder, SearchStep.DEFAULT_FOLDER)
+                for folder in (self._windows_folder, self.system.working_folder)
+                if folder
             ]
             folders += [(folder, self.path_variable) for folder in self._path_folders]
         for folder, via in folders:
@@ -97,7 +109,7 @@ class WindowsLoader(Loader):
             elif _has_mutexes_too_new_for(mapped, group, provider):
                 version = "{}.{}".format(*pe_of(provider).file_version or ())
                 harm = f"its mutexes crash in version {version}; it needs 14.40 or later"
-                yield Refusal(mapped, group.library, "runtime-too-old", harm)
+                yield Refusal(mapped, group.library, RefusalReason.RUNTIME_TOO_OLD, harm)
         yield from dict.fromkeys(forwarded)
 
     @cached_property

@@ -4,7 +4,6 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Literal
 
 from msgspec import Struct
 
@@ -12,13 +11,7 @@ from envaudit._model.binary import Binary, Damage, Unusable
 from envaudit._model.java import ClassPath
 from envaudit._model.package import Package
 from envaudit._model.system import System
-
-KINDS = ("venv", "conda", "prefix", "site-packages", "folder", "binary", "jars", "javacpp-cache", "wheel")
-
-# Required: the package or program cannot start without it. Optional: something loads it on request.
-# Unreached: we found nothing that loads it.
-Role = Literal["required", "optional", "unreached"]
-ROLES: tuple[Role, ...] = ("required", "optional", "unreached")
+from envaudit._model.target_kind import TargetKind
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -86,7 +79,7 @@ class NativeFile(Struct, frozen=True, eq=False):
 class Environment(Struct, eq=False, dict=True):
     label: str  # the target as the user typed it
     path: str
-    kind: str
+    kind: TargetKind
     system: System
     python: Python | None
     packages: Sequence[Package]
@@ -130,6 +123,13 @@ class Environment(Struct, eq=False, dict=True):
 
     def package_named(self, key: str) -> Package | None:
         return self._by_name.get(key)
+
+    def is_published(self, package: Package | None) -> bool:
+        """Whether someone else built the package, so that the user cannot simply rebuild it."""
+        if package is None or self.kind.is_built_by_user:
+            return False
+        is_built_from_source = bool(package.origin) and not package.origin[-1].endswith(".whl")
+        return not is_built_from_source
 
     def relative_path(self, path: str) -> str:
         """As reports give it: relative to the target if it is inside."""

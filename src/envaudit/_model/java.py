@@ -9,6 +9,7 @@ from msgspec import Struct
 from envaudit._model.binary import Binary
 from envaudit._model.package import Package
 from envaudit._model.platform import OperatingSystem
+from envaudit._model.usage import Usage
 
 JAVACPP_PLATFORM = r"(?:linux|macosx|windows|android|ios)-(?:x86_64|x86|arm64|armhf|arm|ppc64le|riscv64)(?:-[a-z\d]+)*"
 JAVACPP_FOLDER = re.compile(rf"/(?:bytedeco|javacpp)/(?:[^/]+/)?{JAVACPP_PLATFORM}/")
@@ -60,6 +61,13 @@ class ClassPath(Struct, frozen=True, eq=False):
     natives: Sequence[JarNative] = ()
     is_cache: bool = False
     is_incidental: bool = False  # it came with a Python package, which may never start it
+
+    @property
+    def usage(self) -> Usage:
+        """How much the JNI libraries on it matter."""
+        if self.is_incidental:
+            return Usage("optional", "its jar came with a Python package, which may never start it")
+        return Usage("required", "classes on the class path load it")
 
 
 def is_in_archive(path: str) -> bool:

@@ -2,19 +2,66 @@
 
 import re
 from collections.abc import Hashable, Iterator, Mapping
+from enum import StrEnum
 
 from msgspec import Struct
 
 from envaudit._model.binary import Binary, Unusable
 
-BY_PATH = "its own path"  # the rule by which a file is found without a search
+
+class SearchStep(StrEnum):
+    """Why the loader looks in a place. Each value is how reports say it."""
+
+    BY_PATH = "its own path"
+    ALREADY_LOADED = "already loaded"
+    RPATH = "RPATH"
+    RUNPATH = "RUNPATH"
+    LC_RPATH = "LC_RPATH"
+    LD_LIBRARY_PATH = "LD_LIBRARY_PATH"
+    DYLD_LIBRARY_PATH = "DYLD_LIBRARY_PATH"
+    DYLD_FRAMEWORK_PATH = "DYLD_FRAMEWORK_PATH"
+    DYLD_FALLBACK_LIBRARY_PATH = "DYLD_FALLBACK_LIBRARY_PATH"
+    DYLD_FALLBACK_FRAMEWORK_PATH = "DYLD_FALLBACK_FRAMEWORK_PATH"
+    PATH = "PATH"
+    LD_SO_CACHE = "ld.so.cache"
+    DEFAULT_FOLDER = "default folder"
+    INTERPRETER = "interpreter"
+    MUSL_ITSELF = "musl itself"
+    OPENED_FILES_FOLDER = "the folder of what is opened"
+    PROGRAMS_FOLDER = "the program's folder"
+    ADDED_DLL_DIRECTORY = "add_dll_directory"
+    UNSEEN_HOST_PROGRAM = "the host program"
+    UNSEEN_SYSTEM = "system"
+
+    @property
+    def is_system_wide(self) -> bool:
+        """Whether every program on the machine searches there."""
+        return self in (SearchStep.LD_SO_CACHE, SearchStep.DEFAULT_FOLDER)
+
+    @property
+    def is_library_path_variable(self) -> bool:
+        """Whether the user put the folder on the search path for libraries, through the environment."""
+        return self in (
+            SearchStep.LD_LIBRARY_PATH,
+            SearchStep.DYLD_LIBRARY_PATH,
+            SearchStep.DYLD_FALLBACK_LIBRARY_PATH,
+            SearchStep.PATH,
+        )
+
+
+class RefusalReason(StrEnum):
+    """A property of a binary for which the loader turns it down."""
+
+    EXECUTABLE_STACK = "executable-stack"
+    DUPLICATE_RPATH = "duplicate-rpath"
+    RUNTIME_TOO_OLD = "runtime-too-old"
 
 
 class Candidate(Struct, frozen=True):
     """A path that the loader tries for a name."""
 
     path: str
-    via: str  # why it looks there: "RUNPATH", "LD_LIBRARY_PATH" and so on
+    via: SearchStep
     source: str | None = None  # the binary whose search path it is
 
 
@@ -23,7 +70,7 @@ class DependencyEdge(Struct, frozen=True):
 
     name: str
     mapped: "MappedBinary | None"
-    via: str | None = None
+    via: SearchStep | None = None
     unseen: bool = False  # a library of a system that we cannot see, taken on trust
 
 
@@ -100,7 +147,7 @@ class MissingSymbols(Failure, frozen=True):
 class Refusal(Failure, frozen=True):
     """The loader turns the image down for a property of its own."""
 
-    reason: str  # the id of the cause, such as "executable-stack"
+    reason: RefusalReason
     detail: str = ""
 
 

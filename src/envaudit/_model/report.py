@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from envaudit._model.usage import Role
+
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
 THRESHOLDS = (*SEVERITIES, "never")
@@ -26,6 +28,14 @@ class Remediation(Struct, frozen=True):
     command: str | None = None
 
 
+class Reason(Struct, frozen=True):
+    """Why a failing file counts as required, optional or unreached."""
+
+    role: Role
+    text: str
+    source: str | None = None  # the line of Python that decided it, such as lightgbm/basic.py:265
+
+
 class Finding(Struct, frozen=True, kw_only=True):
     """One root cause, however many files and symbols it breaks."""
 
@@ -43,6 +53,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     chain: list[str] = []  # how the first failing file comes to be loaded
     location: str = ""  # the first failing file, or else the target, as a path from the working folder
     verified: Literal["confirmed", "contradicted"] | None = None  # by really loading it
+    reason: Reason | None = None  # None where it does not matter what uses the files
 
 
 class Duplicate(Struct, frozen=True, kw_only=True):

@@ -4,85 +4,114 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from envaudit._model.package import normalise
+from envaudit._model.usage import SourceLine
 from envaudit._python_source.package_code import PackageCode
 from envaudit._python_source.statements import Import, Runs
 from envaudit._python_source.syntax import with_parents
 
 
 class ImportPath:
-    """The modules that some starting modules import unconditionally."""
+    """The modules that some starting modules import unconditionally. Files are read only as far as a question needs."""
 
     def __init__(self, code: PackageCode, starts: Iterable[str], in_progress: Iterable[str] = ()) -> None:
-        """Importing a module that is part-way through its own import does nothing."""
+        """The modules `in_progress` are part-way through their own import, so importing them again does nothing."""
         self._code = code
         self._in_progress = frozenset(in_progress)
-        self._reached = dict.fromkeys(start for start in starts if start not in self._in_progress)
+        # Each module that is known to be imported, with the statement that imports it. A start has none.
+        self._reached: dict[str, SourceLine | None] = {
+            start: None for start in starts if start not in self._in_progress
+        }
         self._pending = deque(start for start in self._reached if start in code.paths)
         self._unreachable: set[str] = set()
 
     def reaches(self, module: str) -> bool:
-        # Either direction alone can mean parsing thousands of files, but one of the two is nearly always short.
-        seen = {module}
-        backward = _walk_back(self._code, module, seen)
-        while seen.isdisjoint(self._reached):
+        """Whether importing the starts is sure to import the module.
+
+        The search goes forward from the starts and back from the module, in turns. Either direction alone can mean
+        parsing thousands of files, but one of the two is nearly always short.
+        """
+        importers: dict[str, SourceLine | None] = {module: None}
+        backward = _walk_back(self._code, module, importers)
+        while self._reached.keys().isdisjoint(importers):
             if not self._pending or module in self._unreachable:
                 return False
             self._step_forward()
-            if seen.isdisjoint(self._reached) and next(backward, None) is None:
-                self._unreachable |= seen
+            if self._reached.keys().isdisjoint(importers) and next(backward, None) is None:
+                self._unreachable.update(importers)
                 return False
+        meeting = next(importer for importer in importers if importer in self._reached)
+        self._note_reached(module, importers[meeting])
         return True
 
-    def soon_reaches(self, module: str, most_files: int) -> bool:
-        """Like `reaches`, for when a "no" is safe and not worth reading a large package for."""
-        for _ in range(most_files):
+    def statement_importing(self, module: str) -> SourceLine | None:
+        """The import of the module itself, once `reaches` has found one."""
+        return self._reached.get(module)
+
+    def soon_reaches(self, module: str, max_files: int) -> bool:
+        """Like `reaches`, but gives up after a few files. For when a wrong "no" is safe."""
+        for _ in range(max_files):
             if module in self._reached or not self._pending:
                 break
             self._step_forward()
         return module in self._reached
 
     def _step_forward(self) -> None:
-        for found in self._code.imports(self._pending.popleft()):
-            if is_unconditional(found):
-                for module in sorted(found.modules.difference(self._reached, self._in_progress)):
-                    self._reached[module] = None
-                    if module in self._code.paths:
-                        self._pending.append(module)
+        importer = self._pending.popleft()
+        for found in filter(is_unconditional, self._code.imports(importer)):
+            statement = self._code.source_line(importer, found.line)
+            for module in sorted(found.modules - self._in_progress):
+                self._note_reached(module, statement)
+
+    def _note_reached(self, module: str, statement: SourceLine | None) -> None:
+        if module not in self._reached:
+            self._reached[module] = statement
+            if module in self._code.paths:
+                self._pending.append(module)
 
 
 def is_unconditional(found: Import) -> bool:
     return found.runs == Runs.ALWAYS and found.function is None
 
 
-def _walk_back(code: PackageCode, module: str, seen: set[str]) -> Iterator[Import]:
-    """Walks back from a module, adding to `seen` all that cannot be imported without it. Yields each import met."""
+def _walk_back(code: PackageCode, module: str, importers: dict[str, SourceLine | None]) -> Iterator[tuple[str, Import]]:
+    """Yield each import of the module, and then of the modules that cannot be imported without it.
+
+    Those are added to `importers`, each with the statement at the end of its chain, which imports the module itself.
+    """
     pending = deque([module])
     while pending:
-        for importer, found in code.importers_of(pending.popleft()):
-            if is_unconditional(found) and importer not in seen:
-                seen.add(importer)
+        imported = pending.popleft()
+        for importer, found in code.importers_of(imported):
+            if is_unconditional(found) and importer not in importers:
+                importers[importer] = importers[imported] or code.source_line(importer, found.line)
                 pending.append(importer)
-            yield found
+            yield importer, found
 
 
-def has_fallback(code: PackageCode, module: str) -> bool:
-    """Whether the package catches a failure to import the module, or something that needs it."""
-    return any(found.runs == Runs.GUARDED for found in _walk_back(code, module, {module}))
+def guarded_import(code: PackageCode, module: str) -> SourceLine | None:
+    """A statement at which the package catches a failure to import the module, or something that needs it."""
+    for importer, found in _walk_back(code, module, {module: None}):
+        if found.runs == Runs.GUARDED:
+            return code.source_line(importer, found.line)
+    return None
 
 
 def is_never_imported(code: PackageCode, module: str) -> bool:
-    """Whether every import of it is dead here, in a package that does not import by computed names."""
+    """Whether every import of it is dead on this platform, in a package that does not import by computed names."""
     runs = {found.runs for _, found in code.importers_of(module)}
     return runs == {Runs.NEVER} and not any(code.mentioning("import_module", "__import__", "__getattr__", "lazy"))
 
 
 def entry_points(code: PackageCode, module: str) -> list[str]:
     """What a user of the package imports: the top-level package of the module, and the one named like the package."""
-    tops = [name for name in code.top_level if not name.endswith("-pth")]
-    own = [name for name in tops if name in with_parents(module)]
-    namesakes = [name for name in tops if any(_is_namesake(name, alias) for alias in code.package.aliases)]
-    return own + namesakes or (tops if len(tops) == 1 else [])
+    top_level = [name for name in code.top_level if not name.endswith("-pth")]
+    above_module = [name for name in top_level if name in with_parents(module)]
+    namesakes = [name for name in top_level if any(_is_namesake(name, alias) for alias in code.package.aliases)]
+    if above_module or namesakes:
+        return above_module + namesakes
+    return top_level if len(top_level) == 1 else []
 
 
 def _is_namesake(module: str, package: str) -> bool:
+    """`magic` is the namesake of python-magic, and `zmq` of pyzmq."""
     return f"-{normalise(module)}-" in f"-{package}-" or package == f"py{normalise(module)}"

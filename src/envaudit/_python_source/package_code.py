@@ -8,6 +8,7 @@ from functools import cached_property
 from envaudit._formats.file_bytes import encode
 from envaudit._model.environment import Environment, folder_holding
 from envaudit._model.package import Package
+from envaudit._model.usage import SourceLine
 from envaudit._python_source.statements import Import, Source
 from envaudit._python_source.syntax import with_parents
 
@@ -81,6 +82,9 @@ class PackageCode:
         if module not in self._sources:
             self._sources[module] = self._parse(module, self.text(module)) if module in self.paths else None
         return self._sources[module]
+
+    def source_line(self, module: str, line: int) -> SourceLine:
+        return SourceLine(self.paths[module], line)
 
     def text(self, module: str) -> bytes:
         if module not in self._texts:

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.reasons import reason_for
 from envaudit._model.environment import Environment, NativeFile
 from envaudit._model.errors import EnvauditError
 from envaudit._model.load import (
@@ -18,7 +20,10 @@ from envaudit._model.load import (
     Refusal,
     UnusableLibrary,
 )
+from envaudit._model.report import Reason
 from envaudit._model.text import encodable
+from envaudit._model.usage import ROLES, Usage
+from envaudit._simulation.results import RootLoad
 from envaudit._sources.folder import tree_path
 
 
@@ -44,6 +49,7 @@ class LoadTree(Struct, frozen=True):
     target: str
     after: list[str]  # what its package or its dependencies load first
     libraries: list[Branch]
+    reason: Reason | None  # why the file counts as required or optional
 
 
 def files_meant(environment: Environment, typed: str) -> list[NativeFile]:
@@ -58,8 +64,8 @@ def files_meant(environment: Environment, typed: str) -> list[NativeFile]:
 def load_tree(context: AuditContext, file: NativeFile) -> LoadTree:
     environment = context.environment
     if not file.binary:
-        reason = getattr(file.content, "reason", "")
-        raise EnvauditError(f"{environment.typed_path(file.path)} {reason}")
+        damage = getattr(file.content, "reason", "")
+        raise EnvauditError(f"{environment.typed_path(file.path)} {damage}")
     root_loads = sorted(context.simulation.root_loads, key=lambda root_load: root_load.file is not file)
     holding = ((one, mapped) for one in root_loads for mapped in one.load.closure if mapped.binary is file.binary)
     root_load, root = next(holding, (None, None))
@@ -67,13 +73,29 @@ def load_tree(context: AuditContext, file: NativeFile) -> LoadTree:
         load, failures = root_load.load, root_load.failures
         after = [preload.path for preload in root_load.preloads] + [mapped.binary.path for mapped in root.chain[:0:-1]]
     elif file.binary.fits(context.system.platform):
-        load = context.loader.open(context.simulation.after(()), file.binary, file.path)
+        load = context.loader.open(context.simulation.host_process, file.binary, file.path)
         root, failures, after = load.root, context.simulation.real_failures(load.failures), []
     else:
         platform = context.system.platform.name
         raise EnvauditError(f"{environment.typed_path(file.path)} is not for {platform}; see --platform")
+    reason = reason_for(_usage(context, file, root_load), environment)
     branches = list(_branches(context, load, root, failures))
-    return LoadTree(encodable(environment.label), [_spelled(context, path) for path in after], branches)
+    return LoadTree(encodable(environment.label), [_spelled(context, path) for path in after], branches, reason)
+
+
+def _usage(context: AuditContext, file: NativeFile, root_load: RootLoad | None) -> Usage:
+    """A library matters as much as the gravest of the roots that load it."""
+    simulation = context.simulation
+    if root_load and root_load.file.for_jvm:
+        return root_load.usage
+    usages = [simulation.roles.usage_of(file)]
+    for other in simulation.root_loads:
+        if usages[-1].role == "required":
+            break
+        if other.file is not file and file.binary in other.load.binaries:
+            usage = simulation.roles.usage_of(other.file)
+            usages.append(replace(usage, reason=f"{other.file.name} links it, and {usage.reason}"))
+    return min(usages, key=lambda usage: ROLES.index(usage.role))
 
 
 def _branches(context: AuditContext, load: Load, root: MappedBinary, failures: Sequence[Failure]) -> Iterator[Branch]:

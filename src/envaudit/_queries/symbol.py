@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._formats.file_bytes import Span
 from envaudit._formats.full_symbols import LARGEST_FILE, hidden_symbols
 from envaudit._model.binary import Binary
@@ -44,7 +44,7 @@ def find_symbol(context: AuditContext, text: str) -> SymbolSearch:
     uses: dict[str, SymbolUse] = {}
     near: dict[str, SymbolUse] = {}
     silent = []
-    for binary, exports in context.shared(_all_exports).items():
+    for binary, exports in _all_exports(context).items():
         holder, is_silent = _holder(context, binary), True
         imports = (name for group in binary.imports for name in group.names)
         for names, is_export in ((exports, True), (imports, False)):
@@ -65,6 +65,7 @@ def find_symbol(context: AuditContext, text: str) -> SymbolSearch:
     )
 
 
+@once_per_audit
 def _all_exports(context: AuditContext) -> dict[Binary, list[str]]:
     """Of the target's binaries, and of the system's that they load."""
     own = (file.binary for file in context.environment.files if file.binary)

@@ -2,7 +2,7 @@
 
 import click
 
-from envaudit._model.report import Finding, Report, count
+from envaudit._model.report import Detail, Finding, Reason, Report, count
 from envaudit._model.text import printable
 from envaudit._reports.summary import labelled_fixes, side_notes, summary_line, unchecked_lines
 
@@ -20,7 +20,7 @@ def render(report: Report, verbose: bool = False) -> str:
         shown = [finding for finding in findings if verbose or finding.severity != "note"]
         if len(report.targets) > 1 and shown:
             blocks.append(click.style(printable(target), bold=True, underline=True))
-        blocks += map(render_finding, shown)
+        blocks += [render_finding(finding, verbose) for finding in shown]
     unchecked = unchecked_lines(report)
     if not verbose and len(unchecked) > MAX_UNCHECKED:
         unchecked[MAX_UNCHECKED:] = [f"{len(unchecked) - MAX_UNCHECKED:,} more (-v shows them)"]
@@ -30,11 +30,14 @@ def render(report: Report, verbose: bool = False) -> str:
     return "\n\n".join([*blocks, "\n".join([*closing, summary_line(report) + hint])]) + "\n"
 
 
-def render_finding(finding: Finding) -> str:
+def render_finding(finding: Finding, verbose: bool = False) -> str:
     heading = click.style(f"{finding.severity}[{finding.rule}]", fg=COLOURS[finding.severity], bold=True)
     lines = [heading + click.style(f": {printable(' '.join(finding.message.splitlines()))}", bold=True)]
-    width = max([LABEL_WIDTH, *(len(detail.label) + 2 for detail in finding.details)])
-    for detail in finding.details:
+    details = list(finding.details)
+    if verbose and finding.reason:
+        details.append(Detail(finding.reason.role, reason_text(finding.reason)))
+    width = max([LABEL_WIDTH, *(len(detail.label) + 2 for detail in details)])
+    for detail in details:
         lines += labelled(detail.label, detail.text, width, "blue")
     for label, remediation in labelled_fixes(finding):
         lines += labelled(label, remediation.summary, width, "green")
@@ -43,6 +46,10 @@ def render_finding(finding: Finding) -> str:
                 " " * (width + 4) + click.style(printable(line), bold=True) for line in remediation.command.split("\n")
             ]
     return "\n".join(lines)
+
+
+def reason_text(reason: Reason) -> str:
+    return f"{reason.source}: {reason.text}" if reason.source else reason.text
 
 
 def plain_finding(finding: Finding) -> str:

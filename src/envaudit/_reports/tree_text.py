@@ -6,7 +6,7 @@ from click import style
 
 from envaudit._model.text import printable
 from envaudit._queries.load_tree import Branch, LoadTree
-from envaudit._reports.text import MAX_ITEMS, shortened
+from envaudit._reports.text import MAX_ITEMS, reason_text, shortened
 from envaudit._symbols.mangling import readable
 
 
@@ -22,6 +22,8 @@ def tree_text(tree: LoadTree) -> str:
         lines += [below + style(f"  lacks {printable(readable(name))}", fg="red") for name in branch.lacks[:MAX_ITEMS]]
         if len(branch.lacks) > MAX_ITEMS:
             lines.append(f"{below}  and {len(branch.lacks) - MAX_ITEMS:,} more")
+    if tree.reason:
+        lines.append(f"{style(tree.reason.role, bold=True)} {printable(reason_text(tree.reason))}")
     return "\n".join(lines) + "\n"
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.reasons import reason_for
 from envaudit._model.environment import Environment, is_within
 from envaudit._model.report import Detail, Finding, PackageId, Remediation, Severity
 from envaudit._model.text import encodable
@@ -67,6 +68,7 @@ def _finding(rule: Rule, severity: Severity, record: Record) -> Finding:
         remediations=[_remediation(line, record) for line in _shown(rule.fixes, record)],
         fingerprint=fingerprint(rule.id, location, environment),
         chain=spelled(location.chain),
+        reason=reason_for(location.usage, environment),
         location=encodable(_place(location, environment)),
     )
 

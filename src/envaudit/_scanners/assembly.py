@@ -41,7 +41,7 @@ def assemble(
     if listing.class_paths or listing.user_supplied or named:
         files = _with_java(store, listing, files, platform)
     # A wheel is judged for any machine that its tag admits.
-    has_system_files = machine.runs(platform) and listing.kind != "wheel"
+    has_system_files = machine.runs(platform) and not listing.kind.is_for_any_machine
     variables = {**machine.variables, **options.variables} if has_system_files else options.variables
     system = System(
         tree,
@@ -73,7 +73,7 @@ def _with_java(
 ) -> list[NativeFile]:
     from envaudit._scanners.java.files import jar_files
 
-    if listing.kind == "javacpp-cache":
+    if listing.kind.is_cache:
         # A home folder may be shared by machines of several kinds.
         files = [
             replace(file, for_jvm=True)
@@ -115,7 +115,7 @@ def _shown_platform(store: BinaryStore, listing: TargetListing, machine: Machine
     if listing.platform:
         return listing.platform
     binaries = [found for found in open_native(store, listing.paths).values() if isinstance(found, Binary)]
-    if listing.kind == "javacpp-cache" and any(binary.fits(default) for binary in binaries):
+    if listing.kind.is_cache and any(binary.fits(default) for binary in binaries):
         return default
     # Packages carry launchers and helpers for other platforms, but seldom modules.
     modules = [binary for binary in binaries if module_tag(binary.name) or binary.name.endswith(".pyd")]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
+from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Kind, Tree
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.walk import walk
@@ -12,8 +13,8 @@ NEVER_LOADED = (".o", ".a", ".obj", ".lib", ".debug", ".ko", ".py", ".pyc", ".c"
 
 def scan_folder(tree: Tree, path: str, skip: Callable[[str, Mapping[str, Kind]], bool] | None = None) -> TargetListing:
     if not tree.is_folder(path):
-        return TargetListing("binary", path, paths=[path], user_supplied=True)
-    listing = TargetListing("folder", path, user_supplied=True)
+        return TargetListing(TargetKind.BINARY, path, paths=[path], user_supplied=True)
+    listing = TargetListing(TargetKind.FOLDER, path, user_supplied=True)
     for folder, entries in walk(tree, path, listing.unchecked, skip):
         names = (
             name

@@ -9,11 +9,12 @@ from envaudit._model.environment import Python
 from envaudit._model.java import ClassPath
 from envaudit._model.package import Package
 from envaudit._model.platform import Platform
+from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
 
 
 class TargetListing(Struct):
-    kind: str
+    kind: TargetKind
     path: str
     python: Python | None = None
     platform: Platform | None = None  # if the metadata states it

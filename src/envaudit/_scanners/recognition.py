@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Callable, Mapping
 
+from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Kind, Tree
 from envaudit._scanners.folder import scan_folder
 from envaudit._scanners.java import javacpp_cache
@@ -54,7 +55,7 @@ def list_rootfs(tree: Tree, version: Version | None) -> list[TargetListing]:
     def is_done(folder: str, entries: Mapping[str, Kind]) -> bool:
         if folder in KERNEL_FOLDERS or folder.endswith(NOT_SEARCHED):
             return True
-        if any(listing.kind == "prefix" and folder in listing.import_folders for listing in listings):
+        if any(listing.kind is TargetKind.PREFIX and folder in listing.import_folders for listing in listings):
             return True
         scan = _scanner_for(tree, folder, list(entries))
         if scan is None:
@@ -72,7 +73,7 @@ def list_rootfs(tree: Tree, version: Version | None) -> list[TargetListing]:
 
     for folder, entries in walk(tree, "/", unchecked, is_done):
         if jars := [posixpath.join(folder or "/", name) for name in sorted(entries) if name.endswith((".jar", ".war"))]:
-            listings.append(TargetListing("jars", folder or "/", paths=jars, user_supplied=True))
+            listings.append(TargetListing(TargetKind.JARS, folder or "/", paths=jars, user_supplied=True))
     if listings:
         listings[0].unchecked += unchecked
     return sorted(listings, key=lambda listing: listing.path)

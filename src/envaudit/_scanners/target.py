@@ -9,6 +9,7 @@ from envaudit._formats.store import BinaryStore
 from envaudit._model.environment import Environment
 from envaudit._model.errors import EnvauditError
 from envaudit._model.java import is_jar_name
+from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
 from envaudit._scanners.assembly import TargetOptions, assemble
 from envaudit._scanners.folder import scan_folder
@@ -55,7 +56,9 @@ class _Target:
             environment = assemble(self._machine, self._tree, listing, self._label(listing), named, self._options)
             environment.typed_paths = typed_paths
             # Jars without natives are a clean result if the user named them, and no target otherwise.
-            has_jars = any(one.natives or (self._typed and listing.kind == "jars") for one in listing.class_paths)
+            has_jars = any(
+                one.natives or (self._typed and listing.kind is TargetKind.JARS) for one in listing.class_paths
+            )
             if environment.files or has_jars or not listing.user_supplied:
                 is_empty = False
                 yield environment
@@ -80,7 +83,7 @@ class _Target:
     def _read_jars(self, listing: TargetListing, named: Sequence[str]) -> None:
         paths = [path for path in listing.paths if is_jar_name(path) and self._tree.is_file(path)]
         class_files = [path for path in listing.paths if path.endswith(".class")]
-        if listing.kind == "javacpp-cache":
+        if listing.kind.is_cache:
             named = [*named, *self._jars_of_other_targets()]
         if not (paths or named or class_files):
             return

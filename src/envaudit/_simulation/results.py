@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from msgspec import Struct
 
 from envaudit._loaders.loader import Loader
-from envaudit._model.environment import Environment, NativeFile, Role
+from envaudit._model.environment import Environment, NativeFile
 from envaudit._model.load import Failure, Load, MissingLibrary, MissingSymbols, Process
+from envaudit._model.usage import Role, Usage
 from envaudit._simulation.python.packages import PythonPackages
 from envaudit._simulation.python.roles import Roles
+
+NOT_ASKED = Usage("optional", "it loads, so nobody asked what needs it")
 
 
 class ImportOrderWorkaround(Struct, frozen=True):
@@ -25,10 +28,14 @@ class RootLoad(Struct, eq=False):
     load: Load
     failures: Sequence[Failure]
     # Telling required from optional means reading source, so it is done only for a root that fails.
-    role: Role = "optional"
+    usage: Usage = NOT_ASKED
     preloads: Sequence["Preload"] = ()
     may_be_preloaded: bool = False  # by a loader call whose path we cannot work out
     workaround: ImportOrderWorkaround | None = None
+
+    @property
+    def role(self) -> Role:
+        return self.usage.role
 
     @property
     def missing_libraries(self) -> list[str]:
@@ -55,4 +62,9 @@ class Simulation(Struct, frozen=True, eq=False):
     after: Callable[[Sequence[Preload]], Process]  # the host program's process once these have happened
     real_failures: Callable[[Iterable[Failure]], list[Failure]]  # without what the host program would supply
     root_loads: Sequence[RootLoad]
-    unloadable: Mapping[NativeFile, Role]  # modules and named files that are damaged or do not fit
+    unloadable: Mapping[NativeFile, Usage]  # modules and named files that are damaged or do not fit
+
+    @property
+    def host_process(self) -> Process:
+        """The interpreter's process as it starts, before anything is imported."""
+        return self.after(())

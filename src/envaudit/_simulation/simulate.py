@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from envaudit._knowledge.facts import Knowledge
 from envaudit._loaders.loader import Loader
 from envaudit._loaders.registry import loader_for
-from envaudit._model.environment import Environment, NativeFile, Role
+from envaudit._model.environment import Environment, NativeFile
 from envaudit._model.load import Load
 from envaudit._model.package import Package
+from envaudit._model.usage import Usage
 from envaudit._simulation.compatibility import is_loadable
 from envaudit._simulation.mitigations import note_mitigations, without_spare_failures
 from envaudit._simulation.python.interpreter import Interpreter
@@ -67,19 +68,19 @@ class _Roots:
                 continue
             root_load = self._program(file) if binary.is_executable else self._library(file)
             if root_load.failures:
-                root_load.role = self._interpreter.roles.of(file)
+                root_load.usage = self._interpreter.roles.usage_of(file)
             elif not (file.module or file.user_supplied or binary.is_executable):
-                root_load.role = "unreached"
+                root_load.usage = Usage("unreached", "no module or program links it")
             closure = set(root_load.load.binaries)
             covered |= closure
             if root_load.role != "unreached" or not root_load.failures:
                 reached |= closure
             yield root_load
 
-    def unloadable(self) -> dict[NativeFile, Role]:
+    def unloadable(self) -> dict[NativeFile, Usage]:
         """The roots that no loader is even asked about, unless they are spare builds."""
         files = (file for file in self._files if file not in self._loadable and self._may_be_root(file))
-        return {file: self._interpreter.roles.of(file) for file in files if not self._is_spare_build(file)}
+        return {file: self._interpreter.roles.usage_of(file) for file in files if not self._is_spare_build(file)}
 
     def _interpreter_loads(self) -> Iterator[RootLoad]:
         host = self._interpreter.host
@@ -87,10 +88,10 @@ class _Roots:
             return
         program = host.start.root.binary
         file = self._environment.file_of(program) or NativeFile(program.path, program)
-        yield RootLoad(file, host.start, host.start.failures, "required")
+        yield RootLoad(file, host.start, host.start.failures, Usage("required", "it is the environment's interpreter"))
         for module in base_modules(self._environment) if host.is_known else ():
             if (root_load := self._interpreter.open(module, [])).failures:
-                root_load.role = self._interpreter.roles.of(module)
+                root_load.usage = self._interpreter.roles.usage_of(module)
                 yield root_load
 
     def _program(self, file: NativeFile) -> RootLoad:

@@ -18,6 +18,7 @@ from envaudit._model.errors import EnvauditError
 from envaudit._model.load import MissingSymbols
 from envaudit._model.report import Detail, Finding
 from envaudit._model.text import plural, printable
+from envaudit._model.usage import ROLES
 from envaudit._rules.findings import apply_rule
 from envaudit._rules.language.rule import Rule
 from envaudit._rules.subjects.attempt import LOAD_ATTEMPT, UnexplainedFailure
@@ -154,8 +155,8 @@ def _unexplained_failures(
         if _is_unexplained(result, findings):
             groups[file.owner, result.outcome, _brief(result)].append(file)
     for (_, outcome, message), files in groups.items():
-        is_required = any(context.simulation.roles.of(file) == "required" for file in files)
-        yield UnexplainedFailure(tuple(files), outcome, message, is_required)
+        gravest = min(map(context.simulation.roles.usage_of, files), key=lambda usage: ROLES.index(usage.role))
+        yield UnexplainedFailure(tuple(files), outcome, message, gravest)
 
 
 def _brief(result: Result) -> str:

@@ -3,28 +3,31 @@
 import re
 
 from envaudit._diagnosis.context import AuditContext
-from envaudit._model.environment import NativeFile, Role
+from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
+from envaudit._model.usage import Usage
 from envaudit._simulation.compatibility import is_loadable
 
 TEST_MODULE = re.compile(r"(^|[._])tests?([._]|$)")
 
 
-def role_when_broken(file: NativeFile, role: Role) -> Role:
+def usage_when_broken(file: NativeFile, usage: Usage) -> Usage:
     """A module that is gone or damaged, or whose library is, means a broken installation. Tests may go on purpose."""
-    return "required" if file.module and not TEST_MODULE.search(file.module) else role
+    if usage.role != "required" and file.module and not TEST_MODULE.search(file.module):
+        return Usage("required", "an installation that has lost a module is broken, whoever imports it")
+    return usage
 
 
-def role_when_unfit(context: AuditContext, file: NativeFile, role: Role) -> Role:
+def usage_when_unfit(context: AuditContext, file: NativeFile, usage: Usage) -> Usage:
     """A platform wheel with no module that fits is a broken installation. Any other carries spares."""
     environment, package = context.environment, file.owner
-    if package is None or not file.module:
-        return role
+    if package is None or not file.module or usage.role == "required":
+        return usage
     modules = [other for other in environment.files_of(package) if other.module]
     any_fits = any(is_loadable(other, environment) for other in modules)
     if any_fits or _is_pure(package):
-        return role if role == "required" else "unreached"
-    return "required"
+        return Usage("unreached", "it is a spare build for another platform or Python")
+    return Usage("required", "none of the package's modules fits, so the installation is broken")
 
 
 def _is_pure(package: Package) -> bool:

@@ -14,7 +14,7 @@ def is_proven_absent(problem: LoadProblem[load.MissingLibrary]) -> bool:
     """A machine that we cannot see might have it."""
     context, name = problem.context, problem.failure.name
     # A manylinux or musllinux tag promises that the wheel needs nothing beyond the policy's libraries.
-    tags = problem.package.wheel_tags if problem.package and context.environment.kind == "wheel" else ()
+    tags = problem.package.wheel_tags if problem.package and context.environment.kind.is_for_any_machine else ()
     has_policy = any("manylinux" in tag or "musllinux" in tag for tag in tags)
     is_promised = has_policy and context.knowledge.system_library(name) is None
     return context.system.has_system_files or is_bundled(name) or is_promised
@@ -23,7 +23,7 @@ def is_proven_absent(problem: LoadProblem[load.MissingLibrary]) -> bool:
 def may_come_with_a_requirement(context: AuditContext, package: Package, name: str) -> bool:
     """A wheel is often audited without the wheels that it requires."""
     if (
-        context.environment.kind != "wheel"
+        context.environment.kind.is_installed
         or BUNDLING_HASH.search(base_name(name))
         or context.knowledge.is_driver(name)
     ):

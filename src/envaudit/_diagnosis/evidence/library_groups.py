@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._knowledge.facts import Family
 from envaudit._model.environment import NativeFile
 
@@ -14,6 +14,7 @@ class LibraryGroup(Struct, frozen=True):
     copies: tuple[NativeFile, ...]  # real files, so links do not count
 
 
+@once_per_audit
 def library_groups(context: AuditContext) -> list[LibraryGroup]:
     copies = defaultdict(list)
     for file, _ in context.libraries:

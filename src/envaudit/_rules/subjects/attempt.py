@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from envaudit._diagnosis.cause import FilePath
 from envaudit._model.environment import NativeFile
+from envaudit._model.usage import Usage
 from envaudit._rules.subjects.base import Field, Location, Subject
 
 
@@ -11,7 +12,7 @@ class UnexplainedFailure(Struct, frozen=True):
     files: tuple[NativeFile, ...]  # of one package
     outcome: str
     output: str
-    is_required: bool
+    usage: Usage  # of the one that matters most
 
 
 def _failing(unexplained: UnexplainedFailure) -> str:
@@ -24,11 +25,11 @@ LOAD_ATTEMPT = Subject(
     {
         "outcome": Field("text", lambda it, _: it.outcome, choices=("failed", "crashed", "hung")),
         "output": Field("text", lambda it, _: it.output),
-        "required": Field("flag", lambda it, _: it.is_required),
+        "required": Field("flag", lambda it, _: it.usage.role == "required"),
         "failing": Field("text", lambda it, _: _failing(it)),
         "package": Field("name", lambda it, _: it.files[0].owner and it.files[0].owner.name),
         "files": Field("path", lambda it, _: [FilePath(file.path) for file in it.files], many=True),
     },
     lambda context, causes: (),  # no scan has any: `--verify` supplies them
-    lambda it, _: Location(it.files[0].owner, [file.path for file in it.files], identity=it.outcome),
+    lambda it, _: Location(it.files[0].owner, [file.path for file in it.files], identity=it.outcome, usage=it.usage),
 )

@@ -9,6 +9,7 @@ from msgspec import Struct
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
 from envaudit._model.package import Package
+from envaudit._model.usage import IRRELEVANT, Usage
 
 # "name" is a package's name, and "packages" are other subjects.
 FieldKind = Literal["text", "name", "version", "number", "flag", "path", "symbol", "packages"]
@@ -32,6 +33,7 @@ class Location(Struct, frozen=True):
     related: Sequence[str] = ()
     chain: Sequence[str] = ()
     identity: str = ""  # tells it apart where the rest does not
+    usage: Usage = IRRELEVANT
 
 
 class Subject(Struct, frozen=True, eq=False):

@@ -8,9 +8,9 @@ from typing import Any, get_args, get_origin
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.diagnose import cause_types
-from envaudit._model.environment import KINDS
 from envaudit._model.java import JAVACPP_FOLDER, Artifact, is_in_archive
 from envaudit._model.package import Package
+from envaudit._model.target_kind import TargetKind
 from envaudit._rules.subjects.base import Field, FieldKind, Location, Subject
 from envaudit._rules.subjects.fix_fields import FIX_FIELDS
 
@@ -47,7 +47,7 @@ COMMON_FIELDS = {
     "package": Field("name", _of_package(lambda package: package.name)),
     "package_version": Field("version", _of_package(lambda package: package.version)),
     "installer": Field("text", _of_package(lambda package: package.installer)),
-    "published": Field("flag", lambda it, context: context.is_published(it.impact.package)),
+    "published": Field("flag", lambda it, context: context.environment.is_published(it.impact.package)),
     "file": Field("path", lambda it, _: it.impact.files[0]),
     "file_name": Field("text", lambda it, _: _file_name(it)),
     "files": Field("path", lambda it, _: it.impact.files, many=True),
@@ -60,7 +60,9 @@ COMMON_FIELDS = {
     "provider_installer": Field("text", _of_provider(lambda package: package.installer)),
     "providing": Field("text", _of_provider(lambda package: package.label)),
     "mixed_sources": Field("flag", lambda it, _: _is_conda(it.provider) and not _is_conda(it.impact.package)),
-    "kind": Field("text", lambda _, context: context.environment.kind, choices=KINDS),
+    "kind": Field(
+        "text", lambda _, context: context.environment.kind.value, choices=[kind.value for kind in TargetKind]
+    ),
     "os": Field("text", lambda _, context: context.system.platform.os, choices=("linux", "macos", "windows")),
     "platform": Field("text", lambda _, context: context.system.platform.name),
     "python": Field(
@@ -104,7 +106,7 @@ def _evidence_field(name: str, hint: Any) -> Field:
 
 def _locate(cause: Cause, _: AuditContext) -> Location:
     impact = cause.impact
-    return Location(impact.package, impact.files, cause.missing, cause.related, impact.chain, cause.id)
+    return Location(impact.package, impact.files, cause.missing, cause.related, impact.chain, cause.id, impact.usage)
 
 
 def failure_subject(causes: Sequence[str]) -> Subject:

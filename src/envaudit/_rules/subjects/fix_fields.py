@@ -5,6 +5,7 @@ from collections.abc import Callable
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence import requirements
+from envaudit._diagnosis.evidence.file_commands import remove_folders_command
 from envaudit._fixes.installers import SYSTEM_INSTALL, Command, Installer, packages_with, system_package_manager
 from envaudit._knowledge.facts import Framework, SystemLibrary
 from envaudit._knowledge.packaging_facts import classifier_for, headless_twin, is_gui_library
@@ -86,7 +87,7 @@ def _system_packages(cause: Cause, context: AuditContext) -> list[str]:
 
 
 def _install_from_conda(cause: Cause, context: AuditContext) -> Command | None:
-    names = packages_with(_known_libraries(cause, context), "conda") if context.environment.kind == "conda" else []
+    names = packages_with(_known_libraries(cause, context), "conda") if context.environment.kind.is_conda_prefix else []
     return _install(None, context, "--channel", "conda-forge", *names) if names else None
 
 
@@ -129,7 +130,7 @@ def _clear_cache(cause: Cause, context: AuditContext) -> Command | None:
         for artifact in cached
         if any(is_within(path, artifact.path) for path in (*cause.impact.files, *cause.related[:1]))
     ]
-    return context.remove_folders_command(sorted(folders)) if folders else None
+    return remove_folders_command(context.environment, sorted(folders)) if folders else None
 
 
 def _headless(cause: Cause, context: AuditContext) -> str | None:

@@ -32,7 +32,7 @@ def duplicates(context: AuditContext) -> list[Duplicate]:
             size=sum(_sizes(group)),
             wasted=_wasted(group),
         )
-        for group in context.shared(library_groups)
+        for group in library_groups(context)
         if len(_owners(group)) > 1
     ]
     return sorted(found, key=lambda duplicate: -duplicate.size)
@@ -54,6 +54,6 @@ LIBRARY_GROUP = Subject(
         "size": Field("number", lambda it, _: sum(_sizes(it))),
         "wasted": Field("number", lambda it, _: _wasted(it)),
     },
-    lambda context, _: context.shared(library_groups),
+    lambda context, _: library_groups(context),
     lambda it, _: Location(files=[file.path for file in it.copies]),
 )

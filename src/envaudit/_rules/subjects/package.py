@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
@@ -11,9 +11,10 @@ from envaudit._rules.subjects.binary import highest, newest_version
 
 
 def _other_packages(package: Package, context: AuditContext) -> Iterable[Record]:
-    return (record for record in context.shared(package_records) if record.item is not package)
+    return (record for record in package_records(context) if record.item is not package)
 
 
+@once_per_audit
 def package_records(context: AuditContext) -> list[Record]:
     return [Record(PACKAGE, package, context) for package in context.environment.packages]
 

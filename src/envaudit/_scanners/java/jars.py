@@ -11,6 +11,7 @@ from envaudit._formats.sniff import sniff
 from envaudit._knowledge.packaging_facts import known_groups
 from envaudit._model.java import Artifact, ClassPath, JarNative, is_jar_name
 from envaudit._model.names import is_library_name
+from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
 from envaudit._scanners.java.names import NATIVE_NAME, coordinates, library_name, stated_arch, stated_system
 from envaudit._scanners.listing import TargetListing
@@ -95,8 +96,12 @@ def add_class_paths(
     listing.class_paths += _class_paths(tree, named, False, listing)
     if class_files:
         listing.class_paths.append(ClassPath([ClassFolder(tree, listing.path, class_files)]))
-    if listing.kind in ("binary", "folder") and found and not any(map(is_library_name, listing.paths)):
-        listing.kind = "jars"
+    if (
+        listing.kind in (TargetKind.BINARY, TargetKind.FOLDER)
+        and found
+        and not any(map(is_library_name, listing.paths))
+    ):
+        listing.kind = TargetKind.JARS
 
 
 def _class_paths(tree: ArchiveTree, paths: Sequence[str], by_folder: bool, listing: TargetListing) -> list[ClassPath]:

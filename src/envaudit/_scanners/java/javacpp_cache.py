@@ -3,6 +3,7 @@
 import posixpath
 
 from envaudit._model.java import Artifact, ClassPath
+from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.walk import native_paths
@@ -19,7 +20,7 @@ def is_javacpp_cache(tree: Tree, path: str, names: list[str]) -> bool:
 def scan_javacpp_cache(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetListing:
     from envaudit._scanners.java.names import coordinates
 
-    listing = TargetListing("javacpp-cache", path)
+    listing = TargetListing(TargetKind.JAVACPP_CACHE, path)
     artifacts = []
     for folder in _jar_folders(tree, path, tree.names(path)):
         artifact = listing.owners[folder] = Artifact(folder, *coordinates(posixpath.basename(folder)))

@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from envaudit._model.platform import Platform
+from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.conda_package import CondaPackage
@@ -30,7 +31,7 @@ def is_conda(tree: Tree, path: str, names: list[str]) -> bool:
 
 
 def scan_conda(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetListing:
-    listing = TargetListing("conda", path)
+    listing = TargetListing(TargetKind.CONDA, path)
     packages = []
     for name in tree.names(f"{path}/conda-meta"):
         if name.endswith(".json"):

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.layout import read_python, site_folders, standard_library_folders
@@ -20,7 +21,7 @@ def scan_prefix(tree: Tree, path: str, version: tuple[int, int] | None) -> Targe
     """The prefix may be /usr, so only Python's own folders are walked."""
     python = read_python(tree, path, version)
     standard = standard_library_folders(tree, python)
-    listing = TargetListing("prefix", path, replace(python, import_folders=tuple(standard)))
+    listing = TargetListing(TargetKind.PREFIX, path, replace(python, import_folders=tuple(standard)))
     sites = site_folders(tree, path, python.version)
     for folder in standard + sites:
         listing.paths += native_paths(tree, folder, listing.unchecked)

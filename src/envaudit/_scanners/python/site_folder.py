@@ -3,6 +3,7 @@
 import posixpath
 
 from envaudit._model.environment import Python
+from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.layout import read_python, version_in
@@ -15,7 +16,7 @@ def is_site(tree: Tree, path: str, names: list[str]) -> bool:
 
 
 def scan_site(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetListing:
-    listing = TargetListing("site-packages", path, _enclosing_python(tree, path))
+    listing = TargetListing(TargetKind.SITE_PACKAGES, path, _enclosing_python(tree, path))
     listing.paths = native_paths(tree, path, listing.unchecked)
     for distribution in add_site(listing, tree, path):
         listing.paths += distribution.listed

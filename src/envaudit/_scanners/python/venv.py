@@ -5,6 +5,7 @@ import re
 
 from msgspec.structs import replace
 
+from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.layout import library_folders, read_python, site_folders
@@ -27,7 +28,7 @@ def scan_venv(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetL
         home=tree.parse(settings.get("home", "")),
         installer="uv" if "uv" in settings else "pip",
     )
-    listing = TargetListing("venv", path, python)
+    listing = TargetListing(TargetKind.VENV, path, python)
     listing.paths = native_paths(tree, path, listing.unchecked)
     sites = site_folders(tree, path, python.version)
     # Python's own default is true, though every tool writes the key.

@@ -11,6 +11,7 @@ from envaudit._model.environment import Python
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
 from envaudit._model.platform import Platform, tagged_platforms
+from envaudit._model.target_kind import TargetKind
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.site_packages import add_site
 from envaudit._scanners.walk import native_paths
@@ -101,7 +102,7 @@ def _listing(
 ) -> TargetListing:
     prefix = f"{target}.{number}!"
     version, free_threaded = build or (None, False)
-    listing = TargetListing("wheel", target, Python(version, free_threaded, prefix), platform)
+    listing = TargetListing(TargetKind.WHEEL, target, Python(version, free_threaded, prefix), platform)
     moved = {}
     for wheel in wheels:
         try:

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from envaudit._loaders.loader import Loader
-from envaudit._model.environment import Environment, NativeFile, Role
+from envaudit._model.environment import Environment, NativeFile
 from envaudit._model.java import ClassPath, is_in_archive
 from envaudit._model.load import Failure, MissingLibrary, Process
 from envaudit._model.names import base_name
 from envaudit._model.package import Package
+from envaudit._model.usage import Usage
 from envaudit._simulation.java import javacpp
 from envaudit._simulation.java.jvm import jvm_process, without_jvm_symbols
 from envaudit._simulation.results import RootLoad
@@ -21,12 +22,12 @@ MAX_NESTING = 8
 MAX_VERSIONS = 8
 
 
-def simulate_java(environment: Environment, loader: Loader) -> tuple[list[RootLoad], dict[NativeFile, Role]]:
+def simulate_java(environment: Environment, loader: Loader) -> tuple[list[RootLoad], dict[NativeFile, Usage]]:
     """The outcomes, and the roles of the files that are damaged or do not fit."""
     process = jvm_process(environment, loader)
     files = [file for file in environment.files if file.for_jvm]
     root_loads: list[RootLoad] = []
-    damaged: dict[NativeFile, Role] = {}
+    damaged: dict[NativeFile, Usage] = {}
     for class_path in [*environment.class_paths, ClassPath([])]:
         # The JNI libraries that lie loose belong to no artifact.
         owners: set[Package | None] = {*class_path.artifacts} or {None}
@@ -47,7 +48,7 @@ class _ClassPathSimulator:
             and file.binary.os == loader.system.platform.os
         ]
         self._names = {native.path: native.library for native in class_path.natives}
-        self._gravest: Role = "optional" if class_path.is_incidental else "required"
+        self._gravest = class_path.usage
         self._working: set[object] = set()
 
     def root_loads(self) -> Iterator[RootLoad]:
@@ -65,10 +66,10 @@ class _ClassPathSimulator:
         for root_load in roots + others:
             # Where several builds fit the platform, it is enough that one loads.
             if not root_load.failures or self._library(root_load.file) not in self._working:
-                root_load.role = self._role(root_load.file, siblings[posixpath.dirname(root_load.file.path)])
+                root_load.usage = self._usage(root_load.file, siblings[posixpath.dirname(root_load.file.path)])
                 yield root_load
 
-    def damaged(self) -> dict[NativeFile, Role]:
+    def damaged(self) -> dict[NativeFile, Usage]:
         files = (
             file for file in self._files if file not in self._libraries and self._library(file) not in self._working
         )
@@ -77,12 +78,16 @@ class _ClassPathSimulator:
     def _library(self, file: NativeFile) -> object:
         return self._names.get(file.path, file)
 
-    def _role(self, file: NativeFile, jni_siblings: Sequence[RootLoad]) -> Role:
+    def _usage(self, file: NativeFile, jni_siblings: Sequence[RootLoad]) -> Usage:
         if not file.is_jni:
-            return "unreached" if jni_siblings or javacpp.is_javacpp(file) else "optional"
+            if jni_siblings or javacpp.is_javacpp(file):
+                return Usage("unreached", "no JNI library links it")
+            return Usage("optional", "it has no JNI functions, but Java code may open it by name")
         # A preset has a JNI library for each of its modules, and a program uses few. A cache holds only those in use.
         is_module = javacpp.is_javacpp(file) and is_in_archive(file.path)
-        return "optional" if is_module and not all(root_load.failures for root_load in jni_siblings) else self._gravest
+        if is_module and not all(sibling.failures for sibling in jni_siblings):
+            return Usage("optional", "other modules of its preset load, and a program uses few of them")
+        return self._gravest
 
     def _load(self, file: NativeFile, process: Process, depth: int) -> RootLoad:
         assert file.binary is not None

@@ -36,7 +36,7 @@ class PythonHost:
     def _start(self) -> Load | None:
         python, system = self._environment.python, self._environment.system
         path = python.interpreter if python else None
-        if python and system.platform.os == "windows" and self._environment.kind == "venv":
+        if python and system.platform.os == "windows" and self._environment.kind.has_base_python:
             path = python.home and f"{python.home}/python.exe"  # the venv's own only launches this one
         program = system.open_binary(path) if path else None
         if isinstance(program, Binary) and program.is_executable and program.fits(system.platform):
@@ -50,6 +50,6 @@ class PythonHost:
     def _dll_folders(self) -> tuple[str, ...]:
         """conda's Python adds these, whether or not the prefix is activated."""
         environment = self._environment
-        if environment.kind != "conda" or environment.system.platform.os != "windows":
+        if not environment.kind.is_conda_prefix or environment.system.platform.os != "windows":
             return ()
         return tuple(f"{environment.path}/{folder}" for folder in CONDA_DLL_FOLDERS)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from envaudit._knowledge.facts import Knowledge
 from envaudit._model.environment import NativeFile
+from envaudit._model.load import SearchStep
 from envaudit._model.names import is_library_name
 from envaudit._model.package import Package
 from envaudit._python_source.loader_calls import LoaderCall
@@ -48,7 +49,11 @@ class PreloadFinder:
             if edge.unseen:
                 if file.owner and any(copy.owner is file.owner for copy in self._providers.answering(edge.name)):
                     yield edge.name
-            elif edge.mapped and edge.via != "already loaded" and not self._environment.owner_of(edge.mapped.binary):
+            elif (
+                edge.mapped
+                and edge.via is not SearchStep.ALREADY_LOADED
+                and not self._environment.owner_of(edge.mapped.binary)
+            ):
                 if root_load.failures or (file.user_supplied and self._knowledge.system_library(edge.name) is None):
                     yield edge.name
 

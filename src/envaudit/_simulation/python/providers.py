@@ -9,7 +9,7 @@ from itertools import chain, product
 from envaudit._loaders.loader import Loader
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile
-from envaudit._model.load import BY_PATH, Candidate, MappedBinary, Process
+from envaudit._model.load import Candidate, MappedBinary, Process, SearchStep
 from envaudit._model.names import base_name
 from envaudit._model.package import Package
 from envaudit._python_source.loader_calls import LoaderCall
@@ -137,7 +137,7 @@ class Providers:
         for file, binary in self.libraries.items():
             # A library without a soname answers to the name by which a search found it.
             names = self.loader.names_of(
-                MappedBinary(binary, Candidate(file.path, BY_PATH)), None if binary.soname else file.name
+                MappedBinary(binary, Candidate(file.path, SearchStep.BY_PATH)), None if binary.soname else file.name
             )
             for name in dict.fromkeys(names):
                 by_name[self.loader.key(name)].append(file)

@@ -12,7 +12,7 @@ WRAPPERS = {"_bz2": "bz2", "_ctypes": "ctypes", "_lzma": "lzma", "_sqlite3": "sq
 def base_modules(environment: Environment) -> list[NativeFile]:
     """Those of a venv's base Python, which lie outside the target."""
     python, system = environment.python, environment.system
-    if environment.kind != "venv" or python is None or python.home is None or not system.has_system_files:
+    if not environment.kind.has_base_python or python is None or python.home is None or not system.has_system_files:
         return []
     prefix = posixpath.dirname(python.home.rstrip("/"))
     folders = [f"{prefix}/{lib}/python{python.version_text}/lib-dynload" for lib in ("lib", "lib64")]

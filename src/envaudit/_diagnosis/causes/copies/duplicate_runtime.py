@@ -12,6 +12,7 @@ from envaudit._diagnosis.evidence.coexistence import load_after, working_roots
 from envaudit._knowledge.facts import Embedded, Family
 from envaudit._model.binary import Binary
 from envaudit._model.package import Package
+from envaudit._model.usage import Usage
 from envaudit._simulation.results import RootLoad
 
 
@@ -78,7 +79,12 @@ def _cause(
         return f"{held}{context.environment.short_path(binary.path)} ({package.label if package else 'no package'})"
 
     return DuplicateRuntime(
-        impact=Impact("optional", None, paths(binary.path for binary in users), proven=False),
+        impact=Impact(
+            Usage("optional", "the copies meet only in a process that uses both packages"),
+            None,
+            paths(binary.path for binary in users),
+            proven=False,
+        ),
         family=family.name,
         harm=family.single or "",
         packages=tuple(package.name for package in users.values() if package),

@@ -11,6 +11,7 @@ from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import Failure, MissingSymbols, MissingVersions, Refusal
 from envaudit._model.names import base_name
+from envaudit._model.usage import Usage
 from envaudit._simulation.results import RootLoad
 
 
@@ -108,7 +109,11 @@ def _conflict(
     chain = paths(mapped.binary.path for mapped in reversed(failures[0].mapped.chain))
     return LoadOrderConflict(
         impact=Impact(
-            "optional", victim[0].file.owner, paths(failure.mapped.binary.path for failure in failures), chain, False
+            Usage("optional", "it fails only in one order of imports"),
+            victim[0].file.owner,
+            paths(failure.mapped.binary.path for failure in failures),
+            chain,
+            False,
         ),
         provider=first[0].file.owner,
         missing=_missing(failures),

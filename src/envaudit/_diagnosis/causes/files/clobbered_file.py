@@ -6,6 +6,9 @@ from collections.abc import Hashable, Iterator
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._model.package import Package
+from envaudit._model.usage import Usage
+
+ONE_COPY_WINS = Usage("optional", "one of the two copies is there, and it may serve both packages")
 
 
 class ClobberedFile(Cause, frozen=True, kw_only=True):
@@ -30,10 +33,10 @@ def check(context: AuditContext) -> Iterator[ClobberedFile]:
             continue
         for loser in claimants:
             if loser is not file.owner and _differ(path, loser, file.owner):
-                yield ClobberedFile(impact=Impact("optional", loser, paths([path])), provider=file.owner)
+                yield ClobberedFile(impact=Impact(ONE_COPY_WINS, loser, paths([path])), provider=file.owner)
     for loser, winner in replaced_packages(context).items():
         if gone := [file.path for file in environment.files_of(loser) if file.is_damaged("gone")]:
-            yield ClobberedFile(impact=Impact("optional", loser, paths(gone)), provider=winner)
+            yield ClobberedFile(impact=Impact(ONE_COPY_WINS, loser, paths(gone)), provider=winner)
 
 
 def replaced_packages(context: AuditContext) -> dict[Package, Package]:

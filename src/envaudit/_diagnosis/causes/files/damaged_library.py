@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable, Iterator
 
-from envaudit._diagnosis.cause import Cause, Impact, paths
+from envaudit._diagnosis.cause import Cause, Impact, impact_on, paths
 from envaudit._diagnosis.causes.java.stale_cache import stale_files
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.evidence.broken_installation import role_when_broken
+from envaudit._diagnosis.evidence.broken_installation import usage_when_broken
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._model.binary import Unusable
 from envaudit._model.load import MissingLibrary, UnusableLibrary
+from envaudit._model.usage import Usage
 
 
 class DamagedLibrary(Cause, frozen=True, kw_only=True):
@@ -43,23 +44,28 @@ def explain_skipped(problem: LoadProblem[MissingLibrary]) -> DamagedLibrary | No
 def check(context: AuditContext) -> Iterator[DamagedLibrary]:
     for archive in context.environment.damaged_archives:
         # A wheel that cannot be installed is an error. A jar may be one that the program never opens.
-        impact = Impact("required", None, paths([archive.path]), proven=context.environment.kind == "wheel")
+        impact = Impact(
+            Usage("required", "it is an archive of the target"),
+            None,
+            paths([archive.path]),
+            proven=not context.environment.kind.is_installed,
+        )
         yield DamagedLibrary(impact=impact, damage=archive.damage, reason=archive.reason)
-    for file, role in context.simulation.unloadable.items():
+    for file, usage in context.simulation.unloadable.items():
         content = file.content
         if not isinstance(content, Unusable) or content.damage == "gone" or file.path in stale_files(context):
             continue
-        if content.damage == "for-building" and not (file.module or context.environment.kind == "binary"):
+        if content.damage == "for-building" and not (file.module or context.environment.kind.is_single_file):
             continue
-        impact = context.impact(file, role_when_broken(file, role), _is_proven(content))
+        impact = impact_on(file, usage_when_broken(file, usage), _is_proven(content))
         yield DamagedLibrary(impact=impact, damage=content.damage, reason=content.reason)
 
 
 def _needed(problem: LoadProblem[MissingLibrary | UnusableLibrary], file: Unusable) -> DamagedLibrary:
     needing, listed = problem.impact(), problem.context.environment.file_of(file)
     owner, path = (listed.owner, listed.path) if listed else (None, file.path)
-    role = role_when_broken(problem.root_load.file, needing.role) if owner else needing.role
-    impact = Impact(role, owner, paths([path]), needing.chain, _is_proven(file))
+    usage = usage_when_broken(problem.root_load.file, needing.usage) if owner else needing.usage
+    impact = Impact(usage, owner, paths([path]), needing.chain, _is_proven(file))
     return DamagedLibrary(impact=impact, damage=file.damage, reason=file.reason)
 
 

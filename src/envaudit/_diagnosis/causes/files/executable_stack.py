@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable, Iterator
 
-from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.cause import Cause, impact_on
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._formats.elf.binary import ElfBinary
-from envaudit._model.load import Refusal
+from envaudit._model.load import Refusal, RefusalReason
+from envaudit._model.usage import IRRELEVANT
 
 
 class ExecutableStack(Cause, frozen=True, kw_only=True):
@@ -20,7 +21,9 @@ class ExecutableStack(Cause, frozen=True, kw_only=True):
 
 def explain(problem: LoadProblem[Refusal]) -> ExecutableStack | None:
     return (
-        ExecutableStack(impact=problem.impact(), refused=True) if problem.failure.reason == ExecutableStack.id else None
+        ExecutableStack(impact=problem.impact(), refused=True)
+        if problem.failure.reason is RefusalReason.EXECUTABLE_STACK
+        else None
     )
 
 
@@ -29,4 +32,4 @@ def check(context: AuditContext) -> Iterator[ExecutableStack]:
         return
     for file, binary in context.libraries:
         if isinstance(binary, ElfBinary) and binary.needs_executable_stack:
-            yield ExecutableStack(impact=context.impact(file, "unreached", proven=False), refused=False)
+            yield ExecutableStack(impact=impact_on(file, IRRELEVANT, proven=False), refused=False)

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable, Iterator
 
-from envaudit._diagnosis.cause import Cause, Impact, paths
+from envaudit._diagnosis.cause import Cause, Impact, impact_on, paths
 from envaudit._diagnosis.causes.files.clobbered_file import replaced_packages
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.evidence.broken_installation import role_when_broken
+from envaudit._diagnosis.evidence.broken_installation import usage_when_broken
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._model.load import MissingLibrary
 from envaudit._model.names import base_name
@@ -22,15 +22,15 @@ def explain(problem: LoadProblem[MissingLibrary]) -> MissingFile | None:
     context, name = problem.context, base_name(problem.failure.name)
     for file in context.environment.files_named(name):
         if file.is_damaged("gone") and (problem.package is None or problem.is_near(file.owner)):
-            role = role_when_broken(problem.root_load.file, problem.root_load.role)
-            impact = Impact(role, file.owner, paths([file.path]), problem.impact().chain)
+            usage = usage_when_broken(problem.root_load.file, problem.root_load.usage)
+            impact = Impact(usage, file.owner, paths([file.path]), problem.impact().chain)
             return MissingFile(impact=impact, missing=(name,))
     return None
 
 
 def check(context: AuditContext) -> Iterator[MissingFile]:
-    gone = {file: role for file, role in context.simulation.unloadable.items() if file.is_damaged("gone")}
+    gone = {file: usage for file, usage in context.simulation.unloadable.items() if file.is_damaged("gone")}
     replaced = replaced_packages(context) if gone else {}
-    for file, role in gone.items():
+    for file, usage in gone.items():
         if file.owner not in replaced:
-            yield MissingFile(impact=context.impact(file, role_when_broken(file, role)), missing=(file.name,))
+            yield MissingFile(impact=impact_on(file, usage_when_broken(file, usage)), missing=(file.name,))

@@ -4,15 +4,16 @@ from collections.abc import Hashable, Iterator
 
 from msgspec.structs import replace
 
-from envaudit._diagnosis.cause import Cause, Impact, paths
+from envaudit._diagnosis.cause import Cause, Impact, impact_on, paths
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.evidence.broken_installation import role_when_unfit
+from envaudit._diagnosis.evidence.broken_installation import usage_when_unfit
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._model.binary import Binary
 from envaudit._model.load import Failure, MissingLibrary, MissingSymbols, UnusableLibrary
 from envaudit._model.names import module_tag
 from envaudit._model.package import Package
 from envaudit._model.platform import Platform, tagged_platforms
+from envaudit._model.usage import Usage
 from envaudit._simulation.compatibility import fits_platform, is_borrowed_from_glibc
 
 
@@ -32,10 +33,10 @@ def explain(problem: LoadProblem[MissingLibrary | UnusableLibrary]) -> WrongPlat
     for candidate in met:
         binary = context.system.open_binary(candidate.path)
         # The system's own cache and folders list every processor's libraries side by side.
-        is_usual = candidate.via in ("ld.so.cache", "default folder")
+        is_usual = candidate.via.is_system_wide
         if isinstance(binary, Binary) and not binary.fits(context.system.platform) and not is_usual:
             needing = problem.impact()
-            impact = Impact(needing.role, context.environment.owner_of(binary), paths([binary.path]), needing.chain)
+            impact = Impact(needing.usage, context.environment.owner_of(binary), paths([binary.path]), needing.chain)
             return WrongPlatform(impact=impact, built_for=built_for(binary))
     return None
 
@@ -51,24 +52,31 @@ def explain_borrowed(problem: LoadProblem[Failure]) -> WrongPlatform | None:
 
 def check(context: AuditContext) -> Iterator[WrongPlatform]:
     environment, platform = context.environment, context.system.platform
-    for file, role in context.simulation.unloadable.items():
+    for file, usage in context.simulation.unloadable.items():
         if file.binary is None or fits_platform(file, environment):
             continue
-        if environment.kind in ("folder", "jars") and file.binary.os != platform.os:
+        if environment.kind.may_mix_systems and file.binary.os != platform.os:
             continue  # a folder of builds for several systems; the report counts these as unchecked
         yield WrongPlatform(
-            impact=context.impact(file, role_when_unfit(context, file, role)), built_for=built_for(file.binary)
+            impact=impact_on(file, usage_when_unfit(context, file, usage)), built_for=built_for(file.binary)
         )
     for root_load in context.simulation.root_loads:
         file = root_load.file
         if file.module and file.binary and not root_load.failures and is_borrowed_from_glibc(file.binary, platform):
-            yield WrongPlatform(impact=context.impact(file, "optional", proven=False), built_for=built_for(file.binary))
+            yield WrongPlatform(
+                impact=impact_on(file, Usage("optional", "it loads, and may fail only in use"), proven=False),
+                built_for=built_for(file.binary),
+            )
     for package in environment.packages:
         # A wheel of programs or plain libraries has no module that would show it.
         files = [file for file in environment.files_of(package) if file.binary]
         is_shown = any(file.module or (file.binary and file.binary.fits(platform)) for file in files)
         if files and not is_shown and _is_tagged_for_others(package, platform) and (binary := files[0].binary):
-            impact = Impact("required", package, paths(file.path for file in files))
+            impact = Impact(
+                Usage("required", "none of the package's binaries fits, so the installation is broken"),
+                package,
+                paths(file.path for file in files),
+            )
             yield WrongPlatform(impact=impact, built_for=built_for(binary))
 
 

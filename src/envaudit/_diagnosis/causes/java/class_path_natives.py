@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from envaudit._diagnosis.cause import Impact, paths
-from envaudit._diagnosis.causes.files.clobbered_file import ClobberedFile
+from envaudit._diagnosis.causes.files.clobbered_file import ONE_COPY_WINS, ClobberedFile
 from envaudit._diagnosis.causes.files.wrong_platform import WrongPlatform
 from envaudit._diagnosis.context import AuditContext
 from envaudit._model.binary import Binary
-from envaudit._model.environment import Role
 from envaudit._model.java import ClassPath, JarNative
 from envaudit._model.platform import Platform
+from envaudit._model.usage import Usage
 
 
 def check(context: AuditContext) -> Iterator[WrongPlatform | ClobberedFile]:
@@ -22,7 +22,7 @@ def check(context: AuditContext) -> Iterator[WrongPlatform | ClobberedFile]:
         for native in (native for native in class_path.natives if native.path in chosen):
             first = first_at.setdefault(native.resource, native)
             if first.crc != native.crc:
-                impact = Impact("optional", native.artifact, paths([native.path]))
+                impact = Impact(ONE_COPY_WINS, native.artifact, paths([native.path]))
                 yield ClobberedFile(impact=impact, provider=first.artifact, related=paths([first.path]))
 
 
@@ -38,9 +38,9 @@ def _unserved(context: AuditContext, class_path: ClassPath, chosen: set[str]) ->
         if any(_folder(native) in supported and native.is_in_platform_folder for native in natives):
             continue
         near = [native for native in natives if _is_for_this_system(context, native)]
-        role: Role = "unreached" if not near else "optional" if class_path.is_incidental else "required"
+        usage = class_path.usage if near else Usage("unreached", "it serves only other operating systems")
         shown = near or natives
-        impact = Impact(role, shown[0].artifact, paths(native.path for native in shown))
+        impact = Impact(usage, shown[0].artifact, paths(native.path for native in shown))
         yield WrongPlatform(impact=impact, built_for=_platforms(context, shown, near))
 
 

@@ -6,7 +6,10 @@ from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.causes.files.wrong_platform import WrongPlatform, built_for
 from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.context import AuditContext
+from envaudit._model.usage import Usage
 from envaudit._simulation.java.jvm import JVM_LIBRARY, find_jvms
+
+STARTS_A_JVM = Usage("required", "the package cannot do its work without a JVM")
 
 
 def check(context: AuditContext) -> Iterator[Cause]:
@@ -25,8 +28,8 @@ def check(context: AuditContext) -> Iterator[Cause]:
         is_chosen = bool(jvms) and "JAVA_HOME" in context.system.variables
         if not jvms:
             # The program may name a JVM itself, so this is not proven.
-            impact = Impact("required", package, paths([module.path]), proven=False)
+            impact = Impact(STARTS_A_JVM, package, paths([module.path]), proven=False)
             yield MissingLibrary(impact=impact, missing=(JVM_LIBRARY[platform.os],), jvm=True)
         elif not any(library.fits(platform) for library in (jvms[:1] if is_chosen else jvms)):
-            impact = Impact("required", None, paths([jvms[0].path]), roots=paths([module.path]))
+            impact = Impact(STARTS_A_JVM, None, paths([jvms[0].path]), roots=paths([module.path]))
             yield WrongPlatform(impact=impact, related=paths([module.path]), built_for=built_for(jvms[0]), jvm=True)

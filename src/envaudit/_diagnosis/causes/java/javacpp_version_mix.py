@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
+from envaudit._model.usage import Usage
 from envaudit._simulation.java.javacpp import release_of
 
 
@@ -30,7 +31,12 @@ def check(context: AuditContext) -> Iterator[JavacppVersionMix]:
         if len(first_of) > 1:
             shown = sorted(order, key=lambda part: part not in first_of.values())
             yield JavacppVersionMix(
-                impact=Impact("optional", None, paths(parts[part].path for part in shown), proven=False),
+                impact=Impact(
+                    Usage("optional", "JavaCPP only warns of it, and carries on"),
+                    None,
+                    paths(parts[part].path for part in shown),
+                    proven=False,
+                ),
                 releases=tuple(sorted(first_of)),
                 parts=tuple(f"{name} {version}" for name, version in shown),
             )

@@ -9,11 +9,14 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._formats.file_bytes import DamagedError
 from envaudit._formats.java_class import native_methods
 from envaudit._model.binary import Binary
-from envaudit._model.environment import NativeFile, Role
+from envaudit._model.environment import NativeFile
 from envaudit._model.java import Artifact, ClassPath, NativeMethod, mangled_jni_names
+from envaudit._model.usage import Usage
 from envaudit._symbols.jni_names import describe, long_name, parse_export, short_name
 
 MATCHING_SHARE = 0.5  # of a relocated class's methods that the library must export under the old package
+NEVER_CALLED = Usage("unreached", "released jars often declare native methods that nothing calls")
+MAY_BE_CALLED = Usage("optional", "it fails only if one of these methods is called")
 
 
 class JniMethodMissing(Cause, frozen=True, kw_only=True):
@@ -44,7 +47,7 @@ class _Matching:
         self._exports = {file: _java_exports(file.binary) for file in files if file.binary}
         self._mangled_names = {file: set(mangled_jni_names(file.binary)) for file in files if file.binary}
         self._all_exports = {name for names in self._exports.values() for name in names}
-        self._gravest: Role = "optional" if class_path.is_incidental else "required"
+        self._gravest = class_path.usage
 
     def causes(self) -> Iterator[JniMethodMissing]:
         for file, exports in self._exports.items():
@@ -66,14 +69,14 @@ class _Matching:
         owners = {served[0] for served in map(parse_export, names) if served}
         # In a released jar, one among hundreds is a method that nobody calls.
         is_stray = file.owner is not None and len(names) < len(self._exports[file])
-        role: Role = "unreached" if is_stray else self._gravest
+        usage = NEVER_CALLED if is_stray else self._gravest
         for artifact in self._class_path.artifacts if owners else ():
             if not artifact.java_packages.isdisjoint(map(posixpath.dirname, owners)):
                 unbound = self._unbound(_methods(artifact, owners.__contains__))
                 if methods := [
                     method for method in unbound if not names.isdisjoint((short_name(method), long_name(method)))
                 ]:
-                    yield self._cause(file, artifact, methods, "mangled", role)
+                    yield self._cause(file, artifact, methods, "mangled", usage)
 
     def _relocated(self, file: NativeFile, served: Set[tuple[str, str]], anywhere: bool) -> Iterator[JniMethodMissing]:
         old_owners = {posixpath.basename(owner): owner for owner, _ in sorted(served)}
@@ -117,7 +120,7 @@ class _Matching:
         if differ or (has_leftovers and not is_one_build):
             yield self._cause(file, holder, missing, "releases", self._gravest)
         else:
-            yield self._cause(file, holder, missing, "unexplained", "unreached" if is_one_build else "optional")
+            yield self._cause(file, holder, missing, "unexplained", NEVER_CALLED if is_one_build else MAY_BE_CALLED)
 
     def _unbound(self, methods: Sequence[NativeMethod], exports: Set[str] | None = None) -> list[NativeMethod]:
         names = self._all_exports if exports is None else exports
@@ -144,12 +147,12 @@ class _Matching:
         holder: Artifact,
         methods: Sequence[NativeMethod],
         pattern: str,
-        role: Role,
+        usage: Usage,
         old: str | None = None,
         new: str | None = None,
     ) -> JniMethodMissing:
         return JniMethodMissing(
-            impact=Impact(role, file.owner, paths([file.path])),
+            impact=Impact(usage, file.owner, paths([file.path])),
             provider=holder,
             missing=tuple(dict.fromkeys(map(short_name, methods))),
             related=paths([holder.path]),

@@ -7,12 +7,13 @@ from collections.abc import Hashable, Iterator
 from msgspec import Struct
 
 from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
-from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._model.binary import Unusable
 from envaudit._model.java import Artifact, JarNative
 from envaudit._model.load import Failure, MissingLibrary, UnusableLibrary
 from envaudit._model.names import base_name
+from envaudit._model.usage import Usage
 
 CLOCK_STEP = 2  # seconds, in a zip
 DAY = 24 * 3600
@@ -42,18 +43,14 @@ def check(context: AuditContext) -> Iterator[StaleCache]:
 def explain(problem: LoadProblem[Failure]) -> StaleCache | None:
     """What fails only because of a stale file is that file's finding."""
     context, failure = problem.context, problem.failure
-    if context.environment.kind != "javacpp-cache":
+    if not context.environment.kind.is_cache:
         return None
     stale = stale_files(context)
     involved = {problem.mapped.binary.path}
     if isinstance(failure, MissingLibrary | UnusableLibrary):
         name, tree = base_name(failure.name), context.system.tree
         involved.update(path for path in stale if name in (base_name(path), base_name(tree.link_target(path) or "")))
-        if (
-            isinstance(problem.package, Artifact)
-            and involved.isdisjoint(stale)
-            and name in context.shared(_names_in_jars)
-        ):
+        if isinstance(problem.package, Artifact) and involved.isdisjoint(stale) and name in _names_in_jars(context):
             folder = posixpath.dirname(problem.mapped.binary.path)
             return _cause(f"{folder}/{name}", Stale(problem.package, "has not been extracted"))
     else:
@@ -61,11 +58,8 @@ def explain(problem: LoadProblem[Failure]) -> StaleCache | None:
     return next((_cause(path, stale[path]) for path in sorted(involved) if path in stale), None)
 
 
+@once_per_audit
 def stale_files(context: AuditContext) -> dict[str, Stale]:
-    return context.shared(_stale_files)
-
-
-def _stale_files(context: AuditContext) -> dict[str, Stale]:
     in_jars = {(native.artifact.file_name, native.resource): native for native in _jar_natives(context)}
     caches = [class_path for class_path in context.environment.class_paths if class_path.is_cache]
     found = {}
@@ -77,6 +71,7 @@ def _stale_files(context: AuditContext) -> dict[str, Stale]:
     return found
 
 
+@once_per_audit
 def _names_in_jars(context: AuditContext) -> set[str]:
     return {base_name(native.path) for native in _jar_natives(context)}
 
@@ -116,5 +111,9 @@ def _checksum(context: AuditContext, path: str) -> int:
 
 
 def _cause(path: str, stale: Stale) -> StaleCache:
-    impact = Impact("optional" if stale.heals else "required", stale.artifact, paths([path]))
+    if stale.heals:
+        usage = Usage("optional", "JavaCPP will extract it again")
+    else:
+        usage = Usage("required", "JavaCPP takes it to be current, and loads it as it is")
+    impact = Impact(usage, stale.artifact, paths([path]))
     return StaleCache(impact=impact, reason=stale.reason, heals=stale.heals, folder=FilePath(stale.artifact.path))

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
 from envaudit._diagnosis.evidence.certainty import is_proven_misplaced
+from envaudit._diagnosis.evidence.file_commands import copy_command
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._model.binary import Binary
 from envaudit._model.load import MissingLibrary
@@ -35,7 +36,7 @@ def explain(problem: LoadProblem[MissingLibrary]) -> InstallNameMismatch | None:
     same_file_name = [file for file in context.environment.files_named(base_name(name)) if file.binary]
     renamed = [
         binary
-        for _, binary in context.libraries_like(name)
+        for _, binary in context.libraries.named_like(name)
         if key(base_name(binary.soname or "")) == key(base_name(name))
     ]
     renamed = [binary for binary in renamed if not BUNDLING_HASH.search(binary.name)]
@@ -81,6 +82,6 @@ def _cause(
         install_name=found.soname,
         link=link,
         link_target=link_target,
-        copy=problem.context.copy_command(found.path, link) if link else (),
+        copy=copy_command(problem.context.environment, found.path, link) if link else (),
         better_name=better_name,
     )

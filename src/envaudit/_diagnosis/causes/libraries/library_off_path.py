@@ -5,8 +5,9 @@ import re
 from collections.abc import Hashable
 
 from envaudit._diagnosis.cause import Cause, Command, FilePath, paths
-from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.evidence.certainty import is_proven_misplaced
+from envaudit._diagnosis.evidence.file_commands import copy_command
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._loaders.ld_so_conf import read_ld_so_conf
@@ -39,7 +40,7 @@ def explain(problem: LoadProblem[MissingLibrary]) -> LibraryOffPath | None:
     is_path = name != problem.failure.name and context.system.platform.os == "linux"
     if is_path or is_relative_to_requester(problem.failure.name):
         return None  # no search is made for it
-    configured = context.shared(_configured_folders)
+    configured = _configured_folders(context)
     outside = [f"{folder}/{name}" for folder in _outside_folders(context, name, configured)]
     for path in _in_environment(problem, name) + outside:
         binary = context.system.open_binary(path)
@@ -54,7 +55,7 @@ def explain(problem: LoadProblem[MissingLibrary]) -> LibraryOffPath | None:
                 folders=(context.system.tree.spell(folder),),
                 run_path=_run_path(problem, folder),
                 patchelf_flags=Command(["--force-rpath"] * _has_rpath(problem.mapped.binary) + ["--add-rpath"]),
-                copy=context.copy_command(path, posixpath.dirname(problem.root_load.file.path)),
+                copy=copy_command(context.environment, path, posixpath.dirname(problem.root_load.file.path)),
                 cache_is_stale=folder in configured,
             )
     return None
@@ -97,5 +98,6 @@ def _outside_folders(context: AuditContext, name: str, configured: list[str]) ->
     return [*configured, *LOCAL_FOLDERS, *(known.folders if known else ()), *base]
 
 
+@once_per_audit
 def _configured_folders(context: AuditContext) -> list[str]:
     return read_ld_so_conf(context.system.tree) if context.system.has_system_files else []

@@ -14,8 +14,9 @@ from envaudit._diagnosis.problem import LoadProblem
 from envaudit._knowledge.system_files import is_redistributable
 from envaudit._model import load
 from envaudit._model.binary import Need
-from envaudit._model.load import BY_PATH
+from envaudit._model.load import SearchStep
 from envaudit._model.names import base_name
+from envaudit._model.usage import Usage
 
 
 class MissingLibrary(Cause, frozen=True, kw_only=True):
@@ -52,7 +53,7 @@ def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
     if problem.package and may_come_with_a_requirement(context, problem.package, name):
         return None  # the report counts it as unchecked
     tree = context.system.tree
-    own = [tried.path for tried in problem.failure.tried if tried.via not in ("ld.so.cache", "default folder")]
+    own = [tried.path for tried in problem.failure.tried if not tried.via.is_system_wide]
     wanted = uninstalled_providers(context, problem.package, name) if problem.package else ()
     return MissingLibrary(
         impact=problem.impact(is_proven_absent(problem)),
@@ -61,7 +62,7 @@ def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
         bundled=is_bundled(name),
         unknown=() if context.knowledge.system_library(name) else (base_name(name),),
         expected_at=next(
-            (FilePath(posixpath.normpath(t.path)) for t in problem.failure.tried if t.via == BY_PATH), None
+            (FilePath(posixpath.normpath(t.path)) for t in problem.failure.tried if t.via is SearchStep.BY_PATH), None
         ),
         searched=paths(filter(None, (tree.resolve(posixpath.dirname(path)) for path in own))),
         dangling_links=paths(
@@ -85,9 +86,14 @@ def check(context: AuditContext) -> Iterator[MissingLibrary]:
     edges = {(mapped.binary, edge) for root in roots for mapped in root.load.closure for edge in mapped.edges.values()}
     for binary, edge in sorted(edges, key=lambda pair: (pair[0].path, pair[1].name)):
         is_needed = Need(edge.name) in binary.needs
-        if edge.unseen and edge.via == "system" and is_needed and is_redistributable(edge.name):
+        if edge.unseen and edge.via is SearchStep.UNSEEN_SYSTEM and is_needed and is_redistributable(edge.name):
             yield MissingLibrary(
-                impact=Impact("optional", None, paths([binary.path]), proven=False),
+                impact=Impact(
+                    Usage("optional", "nearly every Windows machine has this runtime"),
+                    None,
+                    paths([binary.path]),
+                    proven=False,
+                ),
                 missing=(edge.name.lower(),),
                 redistributable=True,
             )

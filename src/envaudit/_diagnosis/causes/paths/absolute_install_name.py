@@ -2,9 +2,10 @@
 
 from collections.abc import Hashable, Iterator
 
-from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.cause import Cause, impact_on
 from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import is_within
+from envaudit._model.usage import IRRELEVANT
 
 
 class AbsoluteInstallName(Cause, frozen=True, kw_only=True):
@@ -25,6 +26,6 @@ def check(context: AuditContext) -> Iterator[AbsoluteInstallName]:
         )
         # conda writes the prefix into its binaries on purpose.
         if names := tuple(
-            path for path in paths if not (environment.kind == "conda" and is_within(path, environment.path))
+            path for path in paths if not (environment.kind.is_conda_prefix and is_within(path, environment.path))
         ):
-            yield AbsoluteInstallName(impact=context.impact(file, "unreached"), missing=names)
+            yield AbsoluteInstallName(impact=impact_on(file, IRRELEVANT), missing=names)

@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable, Iterator
 
-from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.cause import Cause, impact_on
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._formats.macho.binary import MachOBinary
-from envaudit._model.load import Refusal
+from envaudit._model.load import Refusal, RefusalReason
+from envaudit._model.usage import IRRELEVANT
 
 
 class DuplicateRpath(Cause, frozen=True, kw_only=True):
@@ -20,7 +21,7 @@ class DuplicateRpath(Cause, frozen=True, kw_only=True):
 
 
 def explain(problem: LoadProblem[Refusal]) -> DuplicateRpath | None:
-    if problem.failure.reason != DuplicateRpath.id:
+    if problem.failure.reason is not RefusalReason.DUPLICATE_RPATH:
         return None
     # Whether it is refused depends on the release of macOS.
     return DuplicateRpath(
@@ -37,4 +38,4 @@ def check(context: AuditContext) -> Iterator[DuplicateRpath]:
     for file, binary in context.libraries:
         repeated = binary.repeated_search_path if isinstance(binary, MachOBinary) else None
         if repeated is not None and (file.owner or binary) not in with_refusals:
-            yield DuplicateRpath(impact=context.impact(file, "unreached", proven=False), entry=repeated, refused=False)
+            yield DuplicateRpath(impact=impact_on(file, IRRELEVANT, proven=False), entry=repeated, refused=False)

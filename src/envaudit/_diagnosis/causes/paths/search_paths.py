@@ -3,11 +3,12 @@
 import stat
 from collections.abc import Hashable, Iterator
 
-from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.cause import Cause, impact_on
 from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import is_within
-from envaudit._model.load import BY_PATH, Candidate, MappedBinary
+from envaudit._model.load import Candidate, MappedBinary, SearchStep
 from envaudit._model.tree import LONGEST_PATH, Entry, Tree
+from envaudit._model.usage import IRRELEVANT
 
 
 class SearchPathCause(Cause, frozen=True, kw_only=True):
@@ -33,13 +34,13 @@ def check(context: AuditContext) -> Iterator[Cause]:
     for file in context.environment.files:
         if file.binary is None or not file.binary.fits(context.system.platform):
             continue
-        mapped = MappedBinary(file.binary, Candidate(file.path, BY_PATH))
+        mapped = MappedBinary(file.binary, Candidate(file.path, SearchStep.BY_PATH))
         entries: dict[type[SearchPathCause], list[str]] = {}
         for entry in dict.fromkeys(file.binary.search_paths):
             if fault := _fault(context, mapped, entry):
                 entries.setdefault(fault[0], []).append(fault[1])
         for kind, texts in entries.items():
-            yield kind(impact=context.impact(file, "unreached"), entries=tuple(texts))
+            yield kind(impact=impact_on(file, IRRELEVANT), entries=tuple(texts))
 
 
 def _fault(context: AuditContext, mapped: MappedBinary, entry: str) -> tuple[type[SearchPathCause], str] | None:
@@ -59,7 +60,7 @@ def _fault(context: AuditContext, mapped: MappedBinary, entry: str) -> tuple[typ
     if not exists:
         return DeadRpath, entry
     # conda writes the prefix into its binaries on purpose.
-    is_own_prefix = context.environment.kind == "conda" and is_within(folder, context.environment.path)
+    is_own_prefix = context.environment.kind.is_conda_prefix and is_within(folder, context.environment.path)
     return (AbsoluteRpath, entry) if is_absolute and not is_own_prefix else None
 
 

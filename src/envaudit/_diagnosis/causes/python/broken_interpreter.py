@@ -9,6 +9,7 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._model.binary import Unusable
 from envaudit._model.environment import Python, python_version_text
 from envaudit._model.tree import MAX_LINKS, Tree
+from envaudit._model.usage import Usage
 from envaudit._scanners.python.layout import version_in
 
 INTERPRETER_NAME = re.compile(r"python[\d.]*t?")
@@ -28,7 +29,7 @@ class BrokenInterpreter(Cause, frozen=True, kw_only=True):
 def check(context: AuditContext) -> Iterator[BrokenInterpreter]:
     environment, tree = context.environment, context.system.tree
     python = environment.python
-    if python is None or python.interpreter is None or environment.kind not in ("venv", "conda"):
+    if python is None or python.interpreter is None or not environment.kind.has_own_interpreter:
         return
     if not context.system.has_system_files:
         return  # its base is on a machine that we cannot see
@@ -36,7 +37,11 @@ def check(context: AuditContext) -> Iterator[BrokenInterpreter]:
         problem, points_to, reason = found
         folder = posixpath.dirname(python.interpreter)
         yield BrokenInterpreter(
-            impact=Impact("required", environment.package_named("python"), paths([python.interpreter])),
+            impact=Impact(
+                Usage("required", "it is the environment's interpreter"),
+                environment.package_named("python"),
+                paths([python.interpreter]),
+            ),
             missing=(tree.spell(points_to),) if points_to and problem != "other-version" else (),
             problem=problem,
             points_to=points_to and tree.spell(points_to),

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._model.binary import Binary
-from envaudit._model.environment import NativeFile, Role
+from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
+from envaudit._model.usage import Usage
 
 # NumPy's headers compile these names into each user of the C API. Those of NumPy 2 have both.
 OLD_MODULE, NEW_MODULE = "numpy.core._multiarray_umath", "numpy._core._multiarray_umath"
@@ -32,7 +33,7 @@ def check(context: AuditContext) -> Iterator[NumpyAbiMismatch]:
         builds = (_numpy_built_for(binary) for _, binary in sorted(candidates, key=lambda pair: pair[1].size))
         if next(filter(None, builds), None) == 1:
             files = [file for file, binary in candidates if _numpy_built_for(binary) == 1]
-            impact = Impact(_role(context, files, numpy), files[0].owner, paths(file.path for file in files))
+            impact = Impact(_usage(context, files, numpy), files[0].owner, paths(file.path for file in files))
             yield NumpyAbiMismatch(impact=impact, provider=numpy)
 
 
@@ -43,12 +44,14 @@ def _numpy_built_for(binary: Binary) -> int | None:
     return 1 if OLD_MODULE in found and any(binary.strings(["_ARRAY_API"])) else None
 
 
-def _role(context: AuditContext, files: list[NativeFile], numpy: Package) -> Role:
+def _usage(context: AuditContext, files: list[NativeFile], numpy: Package) -> Usage:
     """A package that does not require NumPy may well carry on without it, as PyTorch does."""
     package = files[0].owner
     if package is None:
-        return context.simulation.roles.of(files[0])
+        return context.simulation.roles.usage_of(files[0])
     if numpy in context.packages.dependencies(package, False):
-        return "required"
+        return Usage("required", "its package requires NumPy")
     main = context.packages.main_binary(package)
-    return "required" if main and main.module and main in files else "optional"
+    if main and main.module and main in files:
+        return Usage("required", "it is the package's only module")
+    return Usage("optional", "its package does not require NumPy")

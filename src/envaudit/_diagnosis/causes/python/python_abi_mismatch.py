@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable, Iterator
 
-from envaudit._diagnosis.cause import Cause, symbols
+from envaudit._diagnosis.cause import Cause, impact_on, symbols
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.evidence.broken_installation import role_when_unfit
+from envaudit._diagnosis.evidence.broken_installation import usage_when_unfit
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._model.environment import NativeFile, python_version_text
 from envaudit._model.names import module_tag
@@ -23,7 +23,7 @@ class PythonAbiMismatch(Cause, frozen=True, kw_only=True):
 
 def explain(problem: SymbolProblem) -> PythonAbiMismatch | None:
     program = problem.root_load.load.process.program
-    host = problem.context.simulation.after(())
+    host = problem.context.simulation.host_process
     lacking = [name for name in problem.symbols if name.startswith(API_PREFIXES)]
     if not lacking or not problem.certain or program is None or program is not host.program:
         return None
@@ -38,10 +38,10 @@ def explain(problem: SymbolProblem) -> PythonAbiMismatch | None:
 
 
 def check(context: AuditContext) -> Iterator[PythonAbiMismatch]:
-    for file, role in context.simulation.unloadable.items():
+    for file, usage in context.simulation.unloadable.items():
         if file.module and fits_platform(file, context.environment):
             yield PythonAbiMismatch(
-                impact=context.impact(file, role_when_unfit(context, file, role)), built_for=_built_for(context, file)
+                impact=impact_on(file, usage_when_unfit(context, file, usage)), built_for=_built_for(context, file)
             )
 
 

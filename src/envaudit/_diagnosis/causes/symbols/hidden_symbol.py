@@ -19,7 +19,7 @@ def explain(problem: SymbolProblem) -> HiddenSymbol | None:
     direct = [mapped for mapped in problem.suppliers if mapped in problem.mapped.linked]
     for mapped in [problem.failure.provider] if problem.failure.provider else direct:
         owner = context.environment.owner_of(mapped.binary)
-        if context.is_published(problem.package) and owner is not problem.package:
+        if context.environment.is_published(problem.package) and owner is not problem.package:
             continue  # it was exported when the wheel was built, so this is skew
         hidden = hidden_symbols(context.system.tree, mapped.binary, problem.symbols)
         if hidden and 2 * len(hidden) >= len(problem.symbols):

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from envaudit._diagnosis.cause import Cause, FilePath, paths
+from envaudit._diagnosis.cause import Cause, FilePath, impact_on, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._formats.macho.binary import MachOBinary
 from envaudit._knowledge.manylinux import newest_tag_within, oldest_tag_with, version_numbers
-from envaudit._model.load import Refusal
+from envaudit._model.load import Refusal, RefusalReason
+from envaudit._model.usage import IRRELEVANT
 
 RUNTIME_VERSION = re.compile(r"(GLIBC|GLIBCXX|CXXABI|GCC|GOMP|OMP|GFORTRAN|LIBATOMIC)_(\d[\d.]*|ABI_\w+)")
 FIRST_MACOS = {"aarch64": (11, 0)}
@@ -49,7 +50,7 @@ def explain(problem: SymbolProblem) -> RuntimeTooOld | None:
         related=paths(binary.path for binary in (found, newer) if binary),
         runtime=problem.provider_name,
         found=FilePath(found.path),
-        found_by=problem.provider.found.via,
+        found_by=problem.provider.found.via.value,
         has=has[-1] if has else None,
         newer_copy=FilePath(newer.path) if newer else None,
         newer_provider=f"{owner.name}>{owner.version}" if owner else None,
@@ -61,7 +62,11 @@ def explain(problem: SymbolProblem) -> RuntimeTooOld | None:
 def explain_refusal(problem: LoadProblem[Refusal]) -> RuntimeTooOld | None:
     """It loads, and crashes later."""
     failure = problem.failure
-    found = problem.mapped.edges[failure.name].mapped if failure.reason == RuntimeTooOld.id and failure.name else None
+    found = (
+        problem.mapped.edges[failure.name].mapped
+        if failure.reason is RefusalReason.RUNTIME_TOO_OLD and failure.name
+        else None
+    )
     if found is None:
         return None
     return RuntimeTooOld(
@@ -70,7 +75,7 @@ def explain_refusal(problem: LoadProblem[Refusal]) -> RuntimeTooOld | None:
         related=paths([found.binary.path]),
         runtime=found.binary.name,
         found=FilePath(found.binary.path),
-        found_by=found.found.via,
+        found_by=found.found.via.value,
         reason=failure.detail,
     )
 
@@ -83,7 +88,7 @@ def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
             promised = min(((int(tag[1]), int(tag[2])) for tag in tags if tag), default=binary.oldest_macos)
             if binary.oldest_macos > max(promised, FIRST_MACOS.get(binary.arch, promised)):
                 needed, has = ("{}.{}".format(*release) for release in (binary.oldest_macos, promised))
-                impact = context.impact(file, "unreached", proven=False)
+                impact = impact_on(file, IRRELEVANT, proven=False)
                 yield RuntimeTooOld(impact=impact, missing=(f"macOS {needed}",), runtime="macOS", has=has)
 
 

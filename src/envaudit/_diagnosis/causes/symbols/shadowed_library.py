@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Hashable
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
+from envaudit._diagnosis.evidence.file_commands import copy_command, remove_command
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._model.binary import Binary
 from envaudit._model.names import base_name
@@ -33,7 +34,7 @@ def explain(problem: SymbolProblem) -> ShadowedLibrary | None:
         return None
     context, found = problem.context, problem.provider
     owner = context.environment.owner_of(found.binary)
-    by_variable = found.found.via.endswith(("LIBRARY_PATH", "PRELOAD")) or found.found.via == "PATH"
+    by_variable = found.found.via.is_library_path_variable
     if owner and not by_variable and _is_meant(problem):
         return None
     later = problem.later_copy()
@@ -47,13 +48,13 @@ def explain(problem: SymbolProblem) -> ShadowedLibrary | None:
         related=paths([found.binary.path, better.path]),
         library=base_name(problem.provider_name),
         found=FilePath(found.binary.path),
-        found_by=found.found.via,
+        found_by=found.found.via.value,
         found_folder=context.system.tree.spell(posixpath.normpath(posixpath.dirname(found.found.path))),
         by_variable=by_variable,
         better_copy=FilePath(better.path),
         better_folder=FilePath(posixpath.dirname(better.path)),
-        copy=context.copy_command(better.path, found.binary.path),
-        remove=context.remove_command(found.binary.path),
+        copy=copy_command(context.environment, better.path, found.binary.path),
+        remove=remove_command(context.environment, found.binary.path),
         found_in_target=context.environment.file_of(found.binary) is not None,
         better_copy_is_searched=later is not None,
     )
@@ -73,7 +74,7 @@ def _is_meant(problem: SymbolProblem) -> bool:
 def _copy_elsewhere(problem: SymbolProblem) -> Binary | None:
     """Among the user's files, or those of the binary's own package and its dependencies."""
     name = base_name(problem.provider_name).lower()
-    for file, binary in problem.context.libraries_of(problem.near_packages):
+    for file, binary in problem.context.libraries.owned_by(problem.near_packages):
         # A jar may ship a library under any name, since its loader extracts and opens it by path.
         is_beside = file.for_jvm and posixpath.dirname(file.path) == posixpath.dirname(problem.root_load.file.path)
         if is_beside or name in (file.name.lower(), base_name(binary.soname or "").lower()):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
-from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
@@ -78,19 +78,20 @@ def _neighbours(problem: SymbolProblem) -> Iterator[list[Binary]]:
         return [binary for binary in binaries if (binary.soname or binary.name) not in linked_names]
 
     # Nobody relinks a published wheel against another package.
-    is_published = context.is_published(problem.package)
+    is_published = context.environment.is_published(problem.package)
     linked_packages = (
         [] if is_published else [context.environment.owner_of(mapped.binary) for mapped in problem.suppliers]
     )
-    yield linkable(context.libraries_of([problem.package, *linked_packages]))
-    yield [binary for name, binary in context.shared(_system_libraries).items() if name not in linked_names]
+    yield linkable(context.libraries.owned_by([problem.package, *linked_packages]))
+    yield [binary for name, binary in _system_libraries(context).items() if name not in linked_names]
     if not is_published:
         yield linkable(context.libraries)
 
 
+@once_per_audit
 def _system_libraries(context: AuditContext) -> dict[str, Binary]:
     names = (known.library for known in context.knowledge.system_libraries if "*" not in known.library)
-    mapped = {name: context.loader.find(context.simulation.after(()), name) for name in names}
+    mapped = {name: context.loader.find(context.simulation.host_process, name) for name in names}
     return {name: mapped.binary for name, mapped in mapped.items() if mapped}
 
 

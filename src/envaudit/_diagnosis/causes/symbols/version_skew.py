@@ -63,7 +63,7 @@ def explain_soname(problem: LoadProblem[MissingLibrary]) -> VersionSkew | None:
     context, name = problem.context, base_name(problem.failure.name)
     if problem.root_load.role == "unreached" or BUNDLING_HASH.search(name):
         return None
-    for file, _ in context.libraries_like(name):
+    for file, _ in context.libraries.named_like(name):
         is_bundled = BUNDLING_HASH.search(file.name) or "/.dylibs/" in file.path
         if is_bundled or file.owner in (None, problem.package):
             continue
@@ -78,7 +78,7 @@ def explain_soname(problem: LoadProblem[MissingLibrary]) -> VersionSkew | None:
 def explain_install_name(problem: LoadProblem[MissingLibrary]) -> VersionSkew | None:
     """A published plugin counts on a framework's module being loaded under an install name that it no longer has."""
     context, name = problem.context, problem.failure.name
-    if not name.startswith("@rpath/") or not context.is_published(problem.package):
+    if not name.startswith("@rpath/") or not context.environment.is_published(problem.package):
         return None
     for file in context.environment.files_named(base_name(name)):
         if file.module and file.binary and file.owner not in (None, problem.package) and file.binary.soname != name:
@@ -117,7 +117,7 @@ def _neighbour(problem: SymbolProblem) -> Binary | None:
     """A library of the providing package, or of a dependency, that has all the symbols but is not linked."""
     provider = problem.context.environment.owner_of(problem.provider.binary) if problem.provider else None
     others = [provider] if problem.provider else problem.near_packages
-    for file, binary in problem.context.libraries_of(others) if problem.symbols and problem.certain else ():
+    for file, binary in problem.context.libraries.owned_by(others) if problem.symbols and problem.certain else ():
         if (
             file.owner
             and file.owner is not problem.package
@@ -134,7 +134,7 @@ def _may_come_from_elsewhere(problem: SymbolProblem, linked: Binary) -> bool:
         if problem.provider is None or any(binary.defines(problem.symbols) for _, binary in problem.context.libraries):
             return True
         scopes = sorted({prefix for name in problem.symbols for prefix in scope_prefixes(name)})[:MAX_SCOPES]
-        if not any(problem.context.has_exports(linked, prefix) for prefix in scopes):
+        if not any(problem.context.libraries.has_exports(linked, prefix) for prefix in scopes):
             return True
     if problem.certain:
         return False

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterator
 
+from envaudit._diagnosis.cause import impact_on
 from envaudit._diagnosis.causes.symbols.runtime_too_old import RUNTIME_VERSION, RuntimeTooOld
 from envaudit._diagnosis.context import AuditContext
 from envaudit._knowledge.manylinux import oldest_tag_with, policies, version_numbers
 from envaudit._model.package import Package
+from envaudit._model.usage import Usage
 
 OLD_TAGS = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
 
 
 def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
     """A manylinux tag names the oldest system on which the wheel must load."""
-    if context.environment.kind != "wheel" or context.system.platform.libc != "glibc":
+    if not context.environment.kind.is_for_any_machine or context.system.platform.libc != "glibc":
         return
     arch = context.system.platform.arch
     for file, binary in context.libraries:
@@ -34,7 +36,7 @@ def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
         )
         if needed:
             yield RuntimeTooOld(
-                impact=context.impact(file, "required"),
+                impact=impact_on(file, Usage("required", "the wheel's tag promises that it loads")),
                 missing=tuple(needed),
                 runtime="tag",
                 has="manylinux_{}_{}".format(*release),

@@ -1,0 +1,16 @@
+"""Puts the usage of a file into the form that reports give."""
+
+from envaudit._model.environment import Environment
+from envaudit._model.report import Reason
+from envaudit._model.text import encodable
+from envaudit._model.usage import IRRELEVANT, SourceLine, Usage
+
+
+def reason_for(usage: Usage, environment: Environment) -> Reason | None:
+    if usage is IRRELEVANT:
+        return None
+    return Reason(usage.role, encodable(usage.reason), usage.source and spell_line(usage.source, environment))
+
+
+def spell_line(source: SourceLine, environment: Environment) -> str:
+    return encodable(f"{environment.short_path(source.path)}:{source.line}")
