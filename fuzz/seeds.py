@@ -5,7 +5,7 @@ import struct
 import sys
 from pathlib import Path
 
-from envaudit._explain.messages import KINDS
+from envaudit._explain.catalogue import all_messages
 from tests.support import elf, java, macho, pe
 
 
@@ -67,7 +67,7 @@ def write_error_text(folder: Path) -> None:
         "x.c:(.text+0x1): undefined reference to `a::f(int)'\nlibc.so.6: version `GLIBC_2.38' not found",
     ]
     # A fuzzer cannot see into a regular expression, so it is given the words of each.
-    texts += [re.sub(r"\\.|\[.*?\]|\{.*?\}|[()?]", "", pattern) for kind in KINDS for pattern in kind.patterns]
+    texts += [re.sub(r"\\.|\[.*?\]|\{.*?\}|[()?]", "", pattern) for kind in all_messages() for pattern in kind.patterns]
     for number, text in enumerate(texts):
         (folder / str(number)).write_text(text, encoding="utf-8")
 

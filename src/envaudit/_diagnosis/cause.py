@@ -1,4 +1,4 @@
-"""The record of a root cause. Each field of each cause is a field that rules can use."""
+"""The record of a root cause: what fails, how much that matters, and the evidence."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from typing import ClassVar, Self
@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from envaudit._diagnosis.traits import Effect, Message
 from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
 from envaudit._model.usage import Role, Usage
@@ -56,7 +57,12 @@ def impact_on(file: NativeFile, usage: Usage, proven: bool = True) -> Impact:
 
 
 class Cause(Struct, frozen=True, kw_only=True):
-    id: ClassVar[str]
+    """A subclass adds its evidence as attributes, which its rule in `rules/` turns into words."""
+
+    id: ClassVar[str]  # also that of its rule
+    effect: ClassVar[Effect]
+    can_explain: ClassVar[tuple[Message, ...]] = ()  # the messages that it can lead to, beyond those of its effect
+    proven_by: ClassVar[tuple[Message, ...]] = ()  # the messages that nothing else can lead to
 
     impact: Impact
     provider: Package | None = None

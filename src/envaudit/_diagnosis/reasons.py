@@ -9,7 +9,8 @@ from envaudit._model.usage import IRRELEVANT, SourceLine, Usage
 def reason_for(usage: Usage, environment: Environment) -> Reason | None:
     if usage is IRRELEVANT:
         return None
-    return Reason(usage.role, encodable(usage.reason), usage.source and spell_line(usage.source, environment))
+    source = spell_line(usage.source, environment) if usage.source else None
+    return Reason(usage.role, encodable(usage.reason), source)
 
 
 def spell_line(source: SourceLine, environment: Environment) -> str:

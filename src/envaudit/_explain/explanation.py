@@ -5,7 +5,12 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from envaudit._diagnosis.causes.libraries.library_off_path import LibraryOffPath
+from envaudit._diagnosis.causes.symbols.cxx_abi_mismatch import CxxAbiMismatch
+from envaudit._diagnosis.causes.symbols.hidden_symbol import HiddenSymbol
+from envaudit._diagnosis.causes.symbols.underlinked import Underlinked
 from envaudit._diagnosis.context import AuditContext
+from envaudit._explain.catalogue import cause_proven_by
 from envaudit._explain.relevance import explaining
 from envaudit._explain.symptoms import Clues, Symptom, is_load_error
 from envaudit._model.names import base_name, stem
@@ -75,7 +80,7 @@ def _from_text(symptom: Symptom) -> LoadError:
     elif name:
         details.append(Detail("needs", printable(name)))
     files = [encodable(path) for path in dict.fromkeys(symptom.files)]
-    cause = None if kind.unknown else kind.causes[0]
+    cause = cause_proven_by(kind)
     return LoadError(kind.id, kind.meaning, name and encodable(name), files, details, kind.unknown, cause, kind.advice)
 
 
@@ -96,11 +101,11 @@ def _search_symbol(error: LoadError, name: str, context: AuditContext) -> None:
         error.details.append(Detail("similar", printable(text)))
     # That some file has a symbol settles a linker's error, but not a loader's: we may not have seen what was loaded.
     if exporters and error.kind == "link-symbol":
-        error.cause, error.fix = "underlinked", f"link with {_link_flags(exporters[0].file, context)}"
+        error.cause, error.fix = Underlinked.id, f"link with {_link_flags(exporters[0].file, context)}"
     elif near and near[0].difference == "another C++ ABI" and (abi := cxx_abi(near[0].name) or "old") != _abi(name):
-        error.cause, error.fix = "cxx-abi-mismatch", f"rebuild what needs it with {ABI_FLAGS[abi]}"
+        error.cause, error.fix = CxxAbiMismatch.id, f"rebuild what needs it with {ABI_FLAGS[abi]}"
     elif hiders and not exporters:
-        error.cause, error.fix = "hidden-symbol", "use the library's public interface, or a build that exports it"
+        error.cause, error.fix = HiddenSymbol.id, "use the library's public interface, or a build that exports it"
 
 
 def _search_library(error: LoadError, name: str, context: AuditContext) -> None:
@@ -109,7 +114,7 @@ def _search_library(error: LoadError, name: str, context: AuditContext) -> None:
     for file in sorted(copies, key=lambda file: file.name != base_name(name))[:MAX_HOLDERS]:
         error.details.append(Detail("found", printable(context.environment.short_path(file.path))))
     if copies and error.kind == "link-library":
-        error.cause = "library-off-path"
+        error.cause = LibraryOffPath.id
         error.fix = f"link with {_link_flags(context.environment.typed_path(copies[0].path), context)}"
 
 

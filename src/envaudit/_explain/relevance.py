@@ -3,14 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from envaudit._explain.messages import KINDS, LACKING, NOT_FOUND
+from envaudit._explain.catalogue import causes_of, effect_of, explaining_rules
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._model.names import base_name, stem
 from envaudit._model.report import SEVERITIES, Finding
 from envaudit._symbols.mangling import demangle
 from envaudit._symbols.query import Query
 
-EXPLAINING_RULES = frozenset(cause for kind in KINDS for cause in kind.causes)
 KINDS_THAT_NAME_THE_FAULT = ("symbol", "link-symbol", "library")
 BY_NAME, BY_FILE, BY_FOLDER, BY_MENTION = 8, 4, 2, 1
 SHORTEST_CUT_NAME = 24
@@ -34,10 +33,10 @@ def _is_variant(variant: Symptom, symptom: Symptom) -> bool:
 
 def _fit(symptom: Symptom, frames: Sequence[str], finding: Finding) -> int:
     kind = symptom.kind
-    is_named = finding.rule in EXPLAINING_RULES and _names_the_fault(symptom, finding)
+    is_named = finding.rule in explaining_rules() and _names_the_fault(symptom, finding)
     if not is_named:
-        is_about_other_names = kind.id in KINDS_THAT_NAME_THE_FAULT and finding.rule in (*NOT_FOUND, *LACKING)
-        if finding.rule not in kind.causes or is_about_other_names:
+        is_about_other_names = kind.id in KINDS_THAT_NAME_THE_FAULT and effect_of(finding.rule).names_what_is_missing
+        if finding.rule not in causes_of(kind) or is_about_other_names:
             return 0
     paths = [*finding.files, *finding.chain]
     files = {_file_key(path) for path in symptom.files} | ({symptom.name} if kind.id == "dependency" else set())
@@ -51,7 +50,7 @@ def _fit(symptom: Symptom, frames: Sequence[str], finding: Finding) -> int:
     if kind.id == "module":
         return fit if fit >= BY_NAME else 0
     # Some messages name nothing at all, and some have only one possible cause.
-    is_only_lead = not (symptom.name or symptom.files or frames) or len(kind.causes) <= 2
+    is_only_lead = not (symptom.name or symptom.files or frames) or len(causes_of(kind)) <= 2
     return fit or int(is_only_lead and not (symptom.files and kind.unknown) and finding.severity != "note")
 
 

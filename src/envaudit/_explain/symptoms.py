@@ -7,7 +7,8 @@ from itertools import islice
 
 from msgspec import Struct
 
-from envaudit._explain.messages import KINDS, Kind, compiled
+from envaudit._diagnosis.traits import Message
+from envaudit._explain.catalogue import all_messages
 from envaudit._explain.pasted_text import readings
 from envaudit._model.names import stem
 from envaudit._symbols.mangling import demangle
@@ -25,7 +26,7 @@ PROGRAM = re.compile(r"([^\s:]+): (?:symbol lookup error|error while loading)")
 
 
 class Symptom(Struct, frozen=True):
-    kind: Kind
+    kind: Message
     name: str | None  # the symbol, version, library or module at fault
     files: tuple[str, ...]  # the native files that the message names
     requesters: tuple[str, ...]  # those of them that were being loaded
@@ -57,8 +58,13 @@ def _has_detail(symptoms: list[Symptom]) -> bool:
 
 
 @cache
-def _patterns() -> list[tuple[Kind, re.Pattern[str]]]:
-    return [(kind, compiled(pattern)) for kind in KINDS for pattern in kind.patterns]
+def _patterns() -> list[tuple[Message, re.Pattern[str]]]:
+    return [(kind, _compiled(pattern)) for kind in all_messages() for pattern in kind.patterns]
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Text may be wrapped at any space. Those inside brackets are left alone."""
+    return re.compile(re.sub(r"\\.|\[(?:\\.|[^\]])*\]| ", lambda m: r"\s{1,80}" if m[0] == " " else m[0], pattern))
 
 
 def _symptoms(text: str) -> list[Symptom]:

@@ -10,7 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from envaudit._diagnosis.context import AuditContext
-from envaudit._explain.messages import LACKING, NOT_FOUND, REFUSED, UNUSABLE
+from envaudit._diagnosis.traits import Effect
+from envaudit._explain.catalogue import effect_of
 from envaudit._explain.relevance import explaining
 from envaudit._explain.symptoms import Clues, read_clues
 from envaudit._model.environment import NativeFile
@@ -27,9 +28,6 @@ from envaudit._verify.attempts import attempt
 from envaudit._verify.children import Children, Result
 from envaudit._verify.jobs import Job, Planner, needs_jvm, target_python
 
-# The causes that say a file will not load, whatever the order of imports.
-CHECKED_BY_FILE = ("numpy-abi-mismatch", *REFUSED)
-PREDICTIONS = (*UNUSABLE, *NOT_FOUND, *LACKING, *CHECKED_BY_FILE)
 MAX_WITNESSES = 3  # for one finding
 LONGEST_MESSAGE = 400
 
@@ -49,7 +47,7 @@ def verify(context: AuditContext, findings: Sequence[Finding], rules: Sequence[R
     children = Children(system.variables, seconds)
     python = target_python(context)
     if python and (start := children.run(python, [])[0]).outcome != "loaded":
-        marked = [_marked(one, start) if one.rule == "broken-interpreter" else one for one in findings]
+        marked = [_marked(one, start) if effect_of(one.rule) is Effect.NO_INTERPRETER else one for one in findings]
         return Verification(marked, 0, [f"nothing was verified, since Python does not start: {_brief(start)}"])
 
     witnesses = [_witnesses(context, finding) for finding in findings]
@@ -96,7 +94,7 @@ def _load_all(
 def _witnesses(context: AuditContext, finding: Finding) -> list[NativeFile]:
     """The files that must fail to load if the finding is right."""
     # A note is mostly about a plugin, and loading one without its host says nothing.
-    if finding.rule not in PREDICTIONS or finding.severity == "note":
+    if not effect_of(finding.rule).always_fails or finding.severity == "note":
         return []
     spell, failing = context.environment.relative_path, set(finding.files)
     roots = [
@@ -106,7 +104,8 @@ def _witnesses(context: AuditContext, finding: Finding) -> list[NativeFile]:
         if spell(failure.mapped.binary.path) in failing and not (isinstance(failure, MissingSymbols) and failure.lazy)
     ]
     roots.sort(key=lambda root_load: root_load.role != "required")
-    is_by_file = finding.rule in CHECKED_BY_FILE
+    # A cause that a check found has no failed load behind it, so its own files are the witnesses.
+    is_by_file = not effect_of(finding.rule).names_what_is_missing and not roots
     others = context.environment.files if is_by_file else context.simulation.unloadable
     files = [*(root_load.file for root_load in roots), *(file for file in others if spell(file.path) in failing)]
     return list(dict.fromkeys(files))[:MAX_WITNESSES]

@@ -22,6 +22,8 @@ class Field(Struct, frozen=True):
     choices: Sequence[str] = ()
     # For a list that is costly in full: just the values that start with a prefix.
     search: Callable[[Any, str], Iterable[str]] | None = None
+    description: str | None = None
+    is_public: bool = True  # False for a field that only the built-in rules may name
 
 
 class Location(Struct, frozen=True):

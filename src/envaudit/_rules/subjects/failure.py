@@ -3,11 +3,12 @@
 import inspect
 import posixpath
 from collections.abc import Callable, Sequence
-from typing import Any, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.diagnose import cause_types
+from envaudit._diagnosis.registry import cause_types
+from envaudit._diagnosis.traits import Public
 from envaudit._model.java import JAVACPP_FOLDER, Artifact, is_in_archive
 from envaudit._model.package import Package
 from envaudit._model.target_kind import TargetKind
@@ -95,13 +96,18 @@ def evidence_fields(cause: type[Cause]) -> dict[str, Field]:
 
 
 def _evidence_field(name: str, hint: Any) -> Field:
+    description = None
+    if get_origin(hint) is Annotated:
+        hint, public = get_args(hint)
+        assert isinstance(public, Public)
+        description = public.description
     kind = EVIDENCE_KINDS.get(next(iter(get_args(hint)), hint), "text")
     many = get_origin(hint) is tuple
 
     def get(cause: Cause, _: AuditContext) -> object:
         return getattr(cause, name, None)
 
-    return Field(kind, get, many)
+    return Field(kind, get, many, description=description, is_public=description is not None)
 
 
 def _locate(cause: Cause, _: AuditContext) -> Location:

@@ -120,7 +120,7 @@ class Roles:
         return Usage("required", "the package opens it, and has no other native code", self._line_of(package, calls[0]))
 
     def _line_of(self, package: Package, call: LoaderCall) -> SourceLine | None:
-        return call.statement and self._packages.code(package).source_line(call.module, call.statement.line)
+        return self._packages.code(package).source_line(call.module, call.statement.line) if call.statement else None
 
     def _import_path(self, package: Package, module: str) -> ImportPath:
         code = self._packages.code(package)

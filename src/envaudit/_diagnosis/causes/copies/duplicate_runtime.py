@@ -5,10 +5,14 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from fnmatch import fnmatchcase
 from itertools import combinations
+from typing import Annotated
 
+from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.coexistence import load_after, working_roots
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._knowledge.facts import Embedded, Family
 from envaudit._model.binary import Binary
 from envaudit._model.package import Package
@@ -18,17 +22,20 @@ from envaudit._simulation.results import RootLoad
 
 class DuplicateRuntime(Cause, frozen=True, kw_only=True):
     id = "duplicate-runtime"
+    effect = Effect.NONE
+    can_explain = (messages.TWO_COPIES,)
 
-    family: str
-    harm: str
-    packages: tuple[str, ...]
-    copies: tuple[str, ...]  # each with its package
-    static: bool = False
+    family: Annotated[str, Public("The runtime's family")]
+    harm: Annotated[str, Public("What goes wrong with two copies")]
+    packages: Annotated[tuple[str, ...], Public("The packages that bring them")]
+    copies: Annotated[tuple[str, ...], Public("Each copy, with its package")]
+    static: Annotated[bool, Public("Whether the copies are linked statically")] = False
 
     def key(self) -> Hashable:
         return self.family
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[DuplicateRuntime]:
     platform = context.system.platform.name
     single = [f for f in context.knowledge.families if f.single and any(fnmatchcase(platform, p) for p in f.platforms)]

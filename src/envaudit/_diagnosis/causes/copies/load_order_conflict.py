@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from typing import Annotated
 
+from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths, symbols
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.coexistence import load_after, working_roots
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import Failure, MissingSymbols, MissingVersions, Refusal
@@ -19,19 +23,27 @@ class LoadOrderConflict(Cause, frozen=True, kw_only=True):
     """The package is the one that fails, and the provider the other party."""
 
     id = "load-order-conflict"
+    effect = Effect.DEPENDS_ON_ORDER
+    can_explain = (
+        messages.VERSION_NOT_FOUND,
+        messages.SYMBOL_NOT_FOUND,
+        messages.LIBRARY_NOT_FOUND,
+        messages.TWO_COPIES,
+    )
 
-    library: str
-    fails_alone: bool  # it needs the other package's copy, and is not spoiled by it
-    other_copy: FilePath | None = None
-    own_copy: FilePath | None = None
-    first: str | None  # an order that works: import this,
-    then: str | None  # and then this
-    reason: str | None = None
+    library: Annotated[str, Public("The name that has two providers")]
+    fails_alone: Annotated[bool, Public("Whether the package needs the other's copy, and is not spoiled by it")]
+    other_copy: Annotated[FilePath | None, Public("The other package's copy")] = None
+    own_copy: Annotated[FilePath | None, Public("The failing package's copy")] = None
+    first: Annotated[str | None, Public("What to import first, if some order works")]
+    then: Annotated[str | None, Public("What to import after that")]
+    reason: Annotated[str | None, Public("Why the other copy does not do, if it lacks no symbol")] = None
 
     def key(self) -> Hashable:
         return frozenset((self.impact.package, self.provider))
 
 
+@explains(Failure, order=0)
 def explain(problem: LoadProblem[Failure]) -> LoadOrderConflict | None:
     workaround, failure = problem.root_load.workaround, problem.failure
     if workaround is None or (isinstance(failure, MissingSymbols) and not failure.certain):
@@ -49,6 +61,7 @@ def explain(problem: LoadProblem[Failure]) -> LoadOrderConflict | None:
     )
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[LoadOrderConflict]:
     settled: set[Hashable] = set()
     tried: set[tuple[NativeFile, NativeFile]] = set()

@@ -3,8 +3,11 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
+from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.traits import Effect
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
 
@@ -15,11 +18,14 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
     """The package is the one that lost its files, and the provider the one that wrote over them."""
 
     id = "clobbered-file"
+    effect = Effect.DEPENDS_ON_ORDER
+    can_explain = (messages.SYMBOL_NOT_FOUND,)
 
     def key(self) -> Hashable:
         return frozenset((self.impact.package, self.provider))
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[ClobberedFile]:
     environment = context.environment
     claims = defaultdict(list)

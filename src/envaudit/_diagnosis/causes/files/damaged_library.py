@@ -1,27 +1,42 @@
 """A file that would be loaded is not a whole, readable binary."""
 
 from collections.abc import Hashable, Iterator
+from typing import Annotated
 
+from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, Impact, impact_on, paths
 from envaudit._diagnosis.causes.java.stale_cache import stale_files
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.broken_installation import usage_when_broken
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.traits import Effect, Message, Precision, Public
 from envaudit._model.binary import Unusable
 from envaudit._model.load import MissingLibrary, UnusableLibrary
 from envaudit._model.usage import Usage
 
+BUS_ERROR = Message(
+    "crash",
+    "the process touched a part of a mapped file that is not there",
+    (r"SIGBUS|Bus error",),
+    unknown="whether that file is a truncated library",
+    precision=Precision.VAGUE,
+)
+
 
 class DamagedLibrary(Cause, frozen=True, kw_only=True):
     id = "damaged-library"
+    effect = Effect.UNUSABLE_FILE
+    can_explain = (messages.WRONG_PLATFORM, messages.NOT_A_LIBRARY, BUS_ERROR)
 
-    damage: str
-    reason: str
+    damage: Annotated[str, Public("The kind of damage, such as `truncated` or `lfs-pointer`")]
+    reason: Annotated[str, Public("The damage, in words that complete 'the file ...'")]
 
     def key(self) -> Hashable:
         return self.impact.owner_or_files
 
 
+@explains(UnusableLibrary, order=99)
 def explain(problem: LoadProblem[UnusableLibrary]) -> DamagedLibrary:
     file = problem.failure.file
     return _needed(
@@ -29,6 +44,7 @@ def explain(problem: LoadProblem[UnusableLibrary]) -> DamagedLibrary:
     )
 
 
+@explains(MissingLibrary, order=30)
 def explain_skipped(problem: LoadProblem[MissingLibrary]) -> DamagedLibrary | None:
     """Some loaders pass over a file that they cannot use, and then report that there is none."""
     tried = (problem.context.system.open_binary(candidate.path) for candidate in problem.failure.tried)
@@ -41,6 +57,7 @@ def explain_skipped(problem: LoadProblem[MissingLibrary]) -> DamagedLibrary | No
     return _needed(problem, file) if file else None
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[DamagedLibrary]:
     for archive in context.environment.damaged_archives:
         # A wheel that cannot be installed is an error. A jar may be one that the program never opens.

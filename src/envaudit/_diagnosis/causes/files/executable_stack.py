@@ -1,24 +1,37 @@
 """A library asks for an executable stack, which `dlopen` refuses from glibc 2.41 on."""
 
 from collections.abc import Hashable, Iterator
+from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, impact_on
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.traits import Effect, Message, Public
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._model.load import Refusal, RefusalReason
 from envaudit._model.usage import IRRELEVANT
 
+STACK_REFUSED = Message(
+    "stack",
+    "a library asks for an executable stack, which the system refuses",
+    (r"cannot enable executable stack",),
+    advice="use a newer release of it, or link it with -z noexecstack",
+)
+
 
 class ExecutableStack(Cause, frozen=True, kw_only=True):
     id = "executable-stack"
+    effect = Effect.REFUSED_BY_LOADER
+    proven_by = (STACK_REFUSED,)
 
-    refused: bool
+    refused: Annotated[bool, Public("Whether this glibc refuses the file for it")]
 
     def key(self) -> Hashable:
         return self.impact.owner_or_files
 
 
+@explains(Refusal, order=20)
 def explain(problem: LoadProblem[Refusal]) -> ExecutableStack | None:
     return (
         ExecutableStack(impact=problem.impact(), refused=True)
@@ -27,6 +40,7 @@ def explain(problem: LoadProblem[Refusal]) -> ExecutableStack | None:
     )
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[ExecutableStack]:
     if context.system.platform.libc != "glibc":
         return

@@ -7,17 +7,21 @@ from envaudit._diagnosis.causes.files.clobbered_file import replaced_packages
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.broken_installation import usage_when_broken
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.traits import Effect
 from envaudit._model.load import MissingLibrary
 from envaudit._model.names import base_name
 
 
 class MissingFile(Cause, frozen=True, kw_only=True):
     id = "missing-file"
+    effect = Effect.UNUSABLE_FILE
 
     def key(self) -> Hashable:
         return self.impact.package
 
 
+@explains(MissingLibrary, order=20)
 def explain(problem: LoadProblem[MissingLibrary]) -> MissingFile | None:
     context, name = problem.context, base_name(problem.failure.name)
     for file in context.environment.files_named(name):
@@ -28,6 +32,7 @@ def explain(problem: LoadProblem[MissingLibrary]) -> MissingFile | None:
     return None
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[MissingFile]:
     gone = {file: usage for file, usage in context.simulation.unloadable.items() if file.is_damaged("gone")}
     replaced = replaced_packages(context) if gone else {}

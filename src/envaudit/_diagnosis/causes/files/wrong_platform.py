@@ -1,13 +1,17 @@
 """A binary is built for another system, processor or C library."""
 
 from collections.abc import Hashable, Iterator
+from typing import Annotated
 
 from msgspec.structs import replace
 
+from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, Impact, impact_on, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.broken_installation import usage_when_unfit
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Binary
 from envaudit._model.load import Failure, MissingLibrary, MissingSymbols, UnusableLibrary
 from envaudit._model.names import module_tag
@@ -19,14 +23,18 @@ from envaudit._simulation.compatibility import fits_platform, is_borrowed_from_g
 
 class WrongPlatform(Cause, frozen=True, kw_only=True):
     id = "wrong-platform"
+    effect = Effect.UNUSABLE_FILE
+    can_explain = (messages.SYSTEM_TOO_OLD, messages.SYMBOL_NOT_FOUND, messages.NOT_A_LIBRARY)
+    proven_by = (messages.WRONG_PLATFORM,)
 
-    built_for: str
-    jvm: bool = False  # it is the JVM that does not fit
+    built_for: Annotated[str, Public("The platform that the file is for")]
+    jvm: Annotated[bool, Public("Whether it is the JVM that does not fit")] = False
 
     def key(self) -> Hashable:
         return self.impact.package or self.built_for, self.impact.role == "unreached"
 
 
+@explains(MissingLibrary, UnusableLibrary, order=40)
 def explain(problem: LoadProblem[MissingLibrary | UnusableLibrary]) -> WrongPlatform | None:
     context, failure = problem.context, problem.failure
     met = [failure.found] if isinstance(failure, UnusableLibrary) else failure.tried
@@ -41,6 +49,7 @@ def explain(problem: LoadProblem[MissingLibrary | UnusableLibrary]) -> WrongPlat
     return None
 
 
+@explains(Failure, order=8)
 def explain_borrowed(problem: LoadProblem[Failure]) -> WrongPlatform | None:
     """Whatever a glibc build lacks under musl, this is why."""
     binary = problem.mapped.binary
@@ -50,6 +59,7 @@ def explain_borrowed(problem: LoadProblem[Failure]) -> WrongPlatform | None:
     return WrongPlatform(impact=problem.impact(), built_for=built_for(binary))
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[WrongPlatform]:
     environment, platform = context.environment, context.system.platform
     for file, usage in context.simulation.unloadable.items():

@@ -8,12 +8,14 @@ from envaudit._diagnosis.cause import Impact, paths
 from envaudit._diagnosis.causes.files.clobbered_file import ONE_COPY_WINS, ClobberedFile
 from envaudit._diagnosis.causes.files.wrong_platform import WrongPlatform
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
 from envaudit._model.binary import Binary
 from envaudit._model.java import ClassPath, JarNative
 from envaudit._model.platform import Platform
 from envaudit._model.usage import Usage
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[WrongPlatform | ClobberedFile]:
     chosen = {file.path for file in context.environment.files if file.for_jvm}
     for class_path in context.environment.class_paths:

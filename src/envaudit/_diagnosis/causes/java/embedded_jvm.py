@@ -6,12 +6,14 @@ from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.causes.files.wrong_platform import WrongPlatform, built_for
 from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
 from envaudit._model.usage import Usage
 from envaudit._simulation.java.jvm import JVM_LIBRARY, find_jvms
 
 STARTS_A_JVM = Usage("required", "the package cannot do its work without a JVM")
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[Cause]:
     """Such a package ships a jar, and has a module that looks up the JVM's entry point."""
     environment, platform = context.environment, context.system.platform

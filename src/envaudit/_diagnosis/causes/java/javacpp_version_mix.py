@@ -1,23 +1,38 @@
 """JavaCPP's runtime and presets on one class path are of different releases."""
 
 from collections.abc import Hashable, Iterator
+from typing import Annotated
 
+from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.traits import Effect, Message, Public
 from envaudit._model.usage import Usage
 from envaudit._simulation.java.javacpp import release_of
+
+VERSIONS_DIFFER = Message(
+    "javacpp",
+    "JavaCPP and one of its presets are of different releases",
+    (r"Versions of org\.bytedeco:[^\n]{1,200} do not match",),
+    advice="take all org.bytedeco artifacts from one JavaCPP release",
+)
 
 
 class JavacppVersionMix(Cause, frozen=True, kw_only=True):
     id = "javacpp-version-mix"
+    effect = Effect.NONE
+    can_explain = (messages.JAVA_METHOD,)
+    proven_by = (VERSIONS_DIFFER,)
 
-    releases: tuple[str, ...]
-    parts: tuple[str, ...]  # one for each release first
+    releases: Annotated[tuple[str, ...], Public("The releases of JavaCPP that are mixed")]
+    parts: Annotated[tuple[str, ...], Public("The artifacts with their versions, starting with one of each release")]
 
     def key(self) -> Hashable:
         return self.impact.files
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[JavacppVersionMix]:
     for class_path in context.environment.class_paths:
         parts = {

@@ -3,9 +3,13 @@
 import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence, Set
+from typing import Annotated
 
+from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._formats.file_bytes import DamagedError
 from envaudit._formats.java_class import native_methods
 from envaudit._model.binary import Binary
@@ -21,18 +25,21 @@ MAY_BE_CALLED = Usage("optional", "it fails only if one of these methods is call
 
 class JniMethodMissing(Cause, frozen=True, kw_only=True):
     id = "jni-method-missing"
+    effect = Effect.NONE
+    can_explain = (messages.JAVA_METHOD,)
 
-    pattern: str  # relocated, mangled, releases or unexplained
-    methods: tuple[str, ...]
-    classes: FilePath  # the jar that has them
-    classes_release: str | None = None
-    old_package: str | None = None
-    new_package: str | None = None
+    pattern: Annotated[str, Public("`relocated`, `mangled`, `releases` or `unexplained`")]
+    methods: Annotated[tuple[str, ...], Public("The methods, as Java source names them")]
+    classes: Annotated[FilePath, Public("The jar that has their classes")]
+    classes_release: Annotated[str | None, Public("That jar's version")] = None
+    old_package: Annotated[str | None, Public("The Java package that the library was built for")] = None
+    new_package: Annotated[str | None, Public("The package that the classes were moved to")] = None
 
     def key(self) -> Hashable:
         return self.impact.owner_or_files, self.pattern, self.old_package
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[JniMethodMissing]:
     for class_path in context.environment.class_paths:
         if any(artifact.java_packages for artifact in class_path.artifacts):

@@ -3,12 +3,16 @@
 import posixpath
 import zlib
 from collections.abc import Hashable, Iterator
+from typing import Annotated
 
 from msgspec import Struct
 
+from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
 from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Unusable
 from envaudit._model.java import Artifact, JarNative
 from envaudit._model.load import Failure, MissingLibrary, UnusableLibrary
@@ -21,10 +25,12 @@ DAY = 24 * 3600
 
 class StaleCache(Cause, frozen=True, kw_only=True):
     id = "stale-cache"
+    effect = Effect.NONE
+    can_explain = (messages.JAVA_METHOD,)
 
-    reason: str
-    heals: bool  # JavaCPP will extract the file again
-    folder: FilePath
+    reason: Annotated[str, Public("What is wrong with the file")]
+    heals: Annotated[bool, Public("Whether JavaCPP will extract the file again")]
+    folder: Annotated[FilePath, Public("The folder of the cache that holds it")]
 
     def key(self) -> Hashable:
         return self.heals or self.impact.package
@@ -36,10 +42,12 @@ class Stale(Struct, frozen=True):
     heals: bool = True
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[StaleCache]:
     return (_cause(path, stale) for path, stale in stale_files(context).items())
 
 
+@explains(Failure, order=4)
 def explain(problem: LoadProblem[Failure]) -> StaleCache | None:
     """What fails only because of a stale file is that file's finding."""
     context, failure = problem.context, problem.failure

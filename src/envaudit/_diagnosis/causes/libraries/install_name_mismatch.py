@@ -2,11 +2,14 @@
 
 import posixpath
 from collections.abc import Hashable
+from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
 from envaudit._diagnosis.evidence.certainty import is_proven_misplaced
 from envaudit._diagnosis.evidence.file_commands import copy_command
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import explains
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Binary
 from envaudit._model.load import MissingLibrary
 from envaudit._model.names import BUNDLING_HASH, base_name
@@ -14,19 +17,21 @@ from envaudit._model.names import BUNDLING_HASH, base_name
 
 class InstallNameMismatch(Cause, frozen=True, kw_only=True):
     id = "install-name-mismatch"
+    effect = Effect.LIBRARY_NOT_FOUND
 
-    asked: str
-    found: FilePath
-    install_name: str | None  # what the file calls itself
-    link: FilePath | None = None  # where a link to the file would be found
-    link_target: str | None = None
-    copy: tuple[str, ...] = ()  # the command for a system without links
-    better_name: str | None = None  # what to ask for instead, where the request is a path
+    asked: Annotated[str, Public("The name that is asked for")]
+    found: Annotated[FilePath, Public("The file that is there")]
+    install_name: Annotated[str | None, Public("What that file calls itself")]
+    link: Annotated[FilePath | None, Public("Where a link to the file would be found")] = None
+    link_target: Annotated[str | None, Public("What that link should point to")] = None
+    copy: Annotated[tuple[str, ...], Public("The command that copies the file there, for a system without links")] = ()
+    better_name: Annotated[str | None, Public("What to ask for instead, where the request is a path")] = None
 
     def key(self) -> Hashable:
         return super().key(), self.asked
 
 
+@explains(MissingLibrary, order=60)
 def explain(problem: LoadProblem[MissingLibrary]) -> InstallNameMismatch | None:
     context, name = problem.context, problem.failure.name
     tree, key = context.system.tree, context.loader.key

@@ -3,12 +3,15 @@
 import posixpath
 import re
 from collections.abc import Hashable
+from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, Command, FilePath, paths
 from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.evidence.certainty import is_proven_misplaced
 from envaudit._diagnosis.evidence.file_commands import copy_command
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import explains
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._loaders.ld_so_conf import read_ld_so_conf
 from envaudit._model.binary import Binary
@@ -22,19 +25,21 @@ LOCAL_FOLDERS = ("/usr/local/lib", "/usr/local/lib64")
 
 class LibraryOffPath(Cause, frozen=True, kw_only=True):
     id = "library-off-path"
+    effect = Effect.LIBRARY_NOT_FOUND
 
-    found: tuple[FilePath, ...]
-    folders: tuple[str, ...]  # absolute
-    run_path: str  # the entry that leads there from the first failing file
-    patchelf_flags: tuple[str, ...]  # without --force-rpath it would turn an RPATH, which is inherited, into a RUNPATH
-    copy: tuple[str, ...]  # the command that puts it beside the root
-    cache_is_stale: bool  # the folder is in ld.so.conf, but ldconfig has not run since
+    found: Annotated[tuple[FilePath, ...], Public("The libraries that are there")]
+    folders: Annotated[tuple[str, ...], Public("Their folders, as absolute paths")]
+    run_path: Annotated[str, Public("The run path that leads there from the first failing file")]
+    patchelf_flags: Annotated[tuple[str, ...], Public("The flags with which patchelf adds that run path")]
+    copy: Annotated[tuple[str, ...], Public("The command that copies the library beside the module or program")]
+    cache_is_stale: Annotated[bool, Public("Whether the folder is in ld.so.conf, but ldconfig has not run since")]
 
     def key(self) -> Hashable:
         # One search path mends all that a package cannot find, whoever provides it.
         return self.impact.package or self.folders, self.impact.role == "unreached"
 
 
+@explains(MissingLibrary, order=70)
 def explain(problem: LoadProblem[MissingLibrary]) -> LibraryOffPath | None:
     context, name = problem.context, base_name(problem.failure.name)
     is_path = name != problem.failure.name and context.system.platform.os == "linux"
@@ -54,6 +59,7 @@ def explain(problem: LoadProblem[MissingLibrary]) -> LibraryOffPath | None:
                 found=paths([path]),
                 folders=(context.system.tree.spell(folder),),
                 run_path=_run_path(problem, folder),
+                # Without --force-rpath it would turn an RPATH, which is inherited, into a RUNPATH.
                 patchelf_flags=Command(["--force-rpath"] * _has_rpath(problem.mapped.binary) + ["--add-rpath"]),
                 copy=copy_command(context.environment, path, posixpath.dirname(problem.root_load.file.path)),
                 cache_is_stale=folder in configured,

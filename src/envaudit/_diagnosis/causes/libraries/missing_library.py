@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Self
+from typing import Annotated, Self
 
 from msgspec.structs import replace
 
@@ -11,6 +11,8 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.certainty import is_bundled, is_proven_absent, may_come_with_a_requirement
 from envaudit._diagnosis.evidence.requirements import uninstalled_providers
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._knowledge.system_files import is_redistributable
 from envaudit._model import load
 from envaudit._model.binary import Need
@@ -21,18 +23,21 @@ from envaudit._model.usage import Usage
 
 class MissingLibrary(Cause, frozen=True, kw_only=True):
     id = "missing-library"
+    effect = Effect.LIBRARY_NOT_FOUND
 
-    driver: bool = False  # it comes with the machine's hardware, or the container runtime mounts it
-    redistributable: bool = False
-    jvm: bool = False
-    bundled: bool = False  # its name is one that only its own wheel gives it
-    unknown: tuple[str, ...] = ()  # those for which we know no package
-    expected_at: FilePath | None = None  # where it is asked for by a path
-    searched: tuple[FilePath, ...] = ()
-    dangling_links: tuple[FilePath, ...] = ()
-    uninstalled: tuple[str, ...] = ()  # requirements of the package that would bring it
-    essential: tuple[str, ...] = ()  # those that the gravest failures lack
-    inessential: tuple[str, ...] = ()  # those that only optional parts lack, where a required one fails too
+    driver: Annotated[
+        bool, Public("Whether it comes with the machine's hardware, or a container runtime mounts it")
+    ] = False
+    redistributable: Annotated[bool, Public("Whether it is part of the Visual C++ runtime")] = False
+    jvm: Annotated[bool, Public("Whether it is the JVM")] = False
+    bundled: Annotated[bool, Public("Whether its name is one that only its own wheel gives it")] = False
+    unknown: Annotated[tuple[str, ...], Public("The libraries for which no package is known")] = ()
+    expected_at: Annotated[FilePath | None, Public("Where it should be, if it is asked for by a path")] = None
+    searched: Annotated[tuple[FilePath, ...], Public("The folders that were tried, apart from the system's")] = ()
+    dangling_links: Annotated[tuple[FilePath, ...], Public("The links that were tried and lead nowhere")] = ()
+    uninstalled: Annotated[tuple[str, ...], Public("The package's requirements that would bring it")] = ()
+    essential: Annotated[tuple[str, ...], Public("The libraries that the gravest failures lack")] = ()
+    inessential: Annotated[tuple[str, ...], Public("Those that only less important parts lack")] = ()
 
     def key(self) -> Hashable:
         return self.redistributable or (super().key(), self.driver, self.jvm)
@@ -48,6 +53,7 @@ class MissingLibrary(Cause, frozen=True, kw_only=True):
         )
 
 
+@explains(load.MissingLibrary, order=99)
 def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
     context, name = problem.context, problem.failure.name
     if problem.package and may_come_with_a_requirement(context, problem.package, name):
@@ -74,6 +80,7 @@ def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
     )
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[MissingLibrary]:
     """Nearly every Windows machine has the Visual C++ runtime, so on an unseen one it is a single, mild finding."""
     if context.system.platform.os != "windows":

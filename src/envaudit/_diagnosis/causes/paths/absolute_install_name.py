@@ -4,17 +4,21 @@ from collections.abc import Hashable, Iterator
 
 from envaudit._diagnosis.cause import Cause, impact_on
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.traits import Effect
 from envaudit._model.environment import is_within
 from envaudit._model.usage import IRRELEVANT
 
 
 class AbsoluteInstallName(Cause, frozen=True, kw_only=True):
     id = "absolute-install-name"
+    effect = Effect.NONE
 
     def key(self) -> Hashable:
         return self.impact.package
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[AbsoluteInstallName]:
     """A library's own install name, such as delocate's placeholder, is not looked at: only requests count."""
     environment = context.environment

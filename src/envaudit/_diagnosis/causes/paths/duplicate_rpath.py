@@ -1,25 +1,38 @@
 """A Mach-O file has the same run path twice, which dyld refuses in files built with a recent SDK."""
 
 from collections.abc import Hashable, Iterator
+from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, impact_on
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.traits import Effect, Message, Public
 from envaudit._formats.macho.binary import MachOBinary
 from envaudit._model.load import Refusal, RefusalReason
 from envaudit._model.usage import IRRELEVANT
 
+RPATH_REFUSED = Message(
+    "rpath",
+    "a binary has one run path twice, which dyld refuses",
+    (r"duplicate LC_RPATH",),
+    advice="remove one with install_name_tool -delete_rpath, and sign the file again",
+)
+
 
 class DuplicateRpath(Cause, frozen=True, kw_only=True):
     id = "duplicate-rpath"
+    effect = Effect.REFUSED_BY_LOADER
+    proven_by = (RPATH_REFUSED,)
 
-    entry: str
-    refused: bool
+    entry: Annotated[str, Public("The run path that is repeated")]
+    refused: Annotated[bool, Public("Whether dyld refuses the file for it")]
 
     def key(self) -> Hashable:
         return self.impact.owner_or_files
 
 
+@explains(Refusal, order=30)
 def explain(problem: LoadProblem[Refusal]) -> DuplicateRpath | None:
     if problem.failure.reason is not RefusalReason.DUPLICATE_RPATH:
         return None
@@ -29,6 +42,7 @@ def explain(problem: LoadProblem[Refusal]) -> DuplicateRpath | None:
     )
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[DuplicateRpath]:
     if context.system.platform.os != "macos":
         return

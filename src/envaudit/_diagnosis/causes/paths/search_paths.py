@@ -2,9 +2,12 @@
 
 import stat
 from collections.abc import Hashable, Iterator
+from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, impact_on
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.environment import is_within
 from envaudit._model.load import Candidate, MappedBinary, SearchStep
 from envaudit._model.tree import LONGEST_PATH, Entry, Tree
@@ -12,7 +15,7 @@ from envaudit._model.usage import IRRELEVANT
 
 
 class SearchPathCause(Cause, frozen=True, kw_only=True):
-    entries: tuple[str, ...]
+    entries: Annotated[tuple[str, ...], Public("The run paths")]
 
     def key(self) -> Hashable:
         return self.impact.package
@@ -20,16 +23,20 @@ class SearchPathCause(Cause, frozen=True, kw_only=True):
 
 class UnsafeRpath(SearchPathCause, frozen=True, kw_only=True):
     id = "unsafe-rpath"
+    effect = Effect.NONE
 
 
 class DeadRpath(SearchPathCause, frozen=True, kw_only=True):
     id = "dead-rpath"
+    effect = Effect.NONE
 
 
 class AbsoluteRpath(SearchPathCause, frozen=True, kw_only=True):
     id = "absolute-rpath"
+    effect = Effect.NONE
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[Cause]:
     for file in context.environment.files:
         if file.binary is None or not file.binary.fits(context.system.platform):

@@ -3,9 +3,12 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.traits import Effect, Message, Precision, Public
 from envaudit._model.binary import Unusable
 from envaudit._model.environment import Python, python_version_text
 from envaudit._model.tree import MAX_LINKS, Tree
@@ -14,18 +17,29 @@ from envaudit._scanners.python.layout import version_in
 
 INTERPRETER_NAME = re.compile(r"python[\d.]*t?")
 
+NO_PYTHON = Message(
+    "interpreter",
+    "Python itself could not be started",
+    (r"bin/python[\d.]{0,8}'?: (?:No such file|bad interpreter|not found|cannot execute)|No Python at",),
+    unknown="whether the path is wrong, or the Python that the environment was made from is gone",
+    precision=Precision.VAGUE,
+)
+
 
 class BrokenInterpreter(Cause, frozen=True, kw_only=True):
     id = "broken-interpreter"
+    effect = Effect.NO_INTERPRETER
+    can_explain = (NO_PYTHON,)
 
-    problem: str  # dangling, absent, damaged, no-base or other-version
-    points_to: str | None = None
-    reason: str | None = None
-    replacement: str | None = None  # a Python of the same version on this system
-    environment: FilePath
-    interpreters: tuple[FilePath, ...]  # its links and copies under all their names
+    problem: Annotated[str, Public("`dangling`, `absent`, `damaged`, `no-base` or `other-version`")]
+    points_to: Annotated[str | None, Public("Where its link leads")] = None
+    reason: Annotated[str | None, Public("What is wrong with the file")] = None
+    replacement: Annotated[str | None, Public("A Python of the same version on this system")] = None
+    environment: Annotated[FilePath, Public("The environment's folder")]
+    interpreters: Annotated[tuple[FilePath, ...], Public("The interpreter's links and copies, under all their names")]
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[BrokenInterpreter]:
     environment, tree = context.environment, context.system.tree
     python = environment.python

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.traits import Effect, Message
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
@@ -13,11 +15,21 @@ from envaudit._model.usage import Usage
 # NumPy's headers compile these names into each user of the C API. Those of NumPy 2 have both.
 OLD_MODULE, NEW_MODULE = "numpy.core._multiarray_umath", "numpy._core._multiarray_umath"
 
+NUMPY_REFUSES = Message(
+    "numpy",
+    "a module was built for another major version of NumPy",
+    (r"compiled using NumPy 1\.x|numpy\.dtype size changed|_ARRAY_API not found|compiled against A[BP]I version",),
+    advice="upgrade the package that was being imported, or install the NumPy that it was built for",
+)
+
 
 class NumpyAbiMismatch(Cause, frozen=True, kw_only=True):
     id = "numpy-abi-mismatch"
+    effect = Effect.REFUSED_AFTER_LOADING
+    proven_by = (NUMPY_REFUSES,)
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[NumpyAbiMismatch]:
     numpy = context.environment.package_named("numpy")
     major = re.match(r"\d{1,9}", numpy.version or "") if numpy else None

@@ -1,26 +1,42 @@
 """An extension module is built for another Python."""
 
 from collections.abc import Hashable, Iterator
+from typing import Annotated
 
+from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, impact_on, symbols
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.broken_installation import usage_when_unfit
+from envaudit._diagnosis.registry import checks_environment, explains
 from envaudit._diagnosis.symbol_problem import SymbolProblem
+from envaudit._diagnosis.traits import Effect, Message, Public
 from envaudit._model.environment import NativeFile, python_version_text
+from envaudit._model.load import MissingSymbols, MissingVersions
 from envaudit._model.names import module_tag
 from envaudit._simulation.compatibility import fits_platform, linked_python
 from envaudit._simulation.python.host import API_PREFIXES
 
+OTHER_PYTHON = Message(
+    "python",
+    "a module was built for another version of Python",
+    (r"Module use of python\d{1,3}\.dll conflicts|does not define module export function",),
+    advice="install the package again with this Python",
+)
+
 
 class PythonAbiMismatch(Cause, frozen=True, kw_only=True):
     id = "python-abi-mismatch"
+    effect = Effect.UNUSABLE_FILE
+    can_explain = (messages.SYMBOL_NOT_FOUND,)
+    proven_by = (OTHER_PYTHON,)
 
-    built_for: str | None = None
+    built_for: Annotated[str | None, Public("The Python that the module is for")] = None
 
     def key(self) -> Hashable:
         return self.impact.package or self.built_for, self.impact.role == "unreached"
 
 
+@explains(MissingSymbols, MissingVersions, order=20)
 def explain(problem: SymbolProblem) -> PythonAbiMismatch | None:
     program = problem.root_load.load.process.program
     host = problem.context.simulation.host_process
@@ -37,6 +53,7 @@ def explain(problem: SymbolProblem) -> PythonAbiMismatch | None:
     return PythonAbiMismatch(impact=problem.impact(), missing=symbols(lacking))
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[PythonAbiMismatch]:
     for file, usage in context.simulation.unloadable.items():
         if file.module and fits_platform(file, context.environment):

@@ -1,21 +1,28 @@
 """The function is there, but built for another `std::string` ABI or another standard library."""
 
+from typing import Annotated
+
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths
+from envaudit._diagnosis.registry import explains
 from envaudit._diagnosis.symbol_problem import SymbolProblem
+from envaudit._diagnosis.traits import Effect, Public
+from envaudit._model.load import MissingSymbols, MissingVersions
 from envaudit._symbols.mangling import cxx_abi, without_abi
 
 
 class CxxAbiMismatch(Cause, frozen=True, kw_only=True):
     id = "cxx-abi-mismatch"
+    effect = Effect.SYMBOL_NOT_FOUND
 
-    linked: FilePath
-    linked_name: str
-    wanted: Symbol
-    twin: Symbol
-    wanted_abi: str  # new, old or libc++
-    provided_abi: str
+    linked: Annotated[FilePath, Public("The library that has the function")]
+    linked_name: Annotated[str, Public("That library's file name")]
+    wanted: Annotated[Symbol, Public("The symbol that is asked for")]
+    twin: Annotated[Symbol, Public("The symbol that the library has instead")]
+    wanted_abi: Annotated[str, Public("The ABI of the wanted symbol: `new`, `old`, `libc++` or `libstdc++`")]
+    provided_abi: Annotated[str, Public("The ABI of its twin")]
 
 
+@explains(MissingSymbols, MissingVersions, order=50)
 def explain(problem: SymbolProblem) -> CxxAbiMismatch | None:
     # A function that returns an old std::string shows nothing in its name, so the others are tried as well.
     names = sorted(problem.symbols, key=lambda name: (cxx_abi(name) is None, len(name), name))

@@ -1,17 +1,24 @@
 """A linked library has the symbol, but does not export it."""
 
+from typing import Annotated
+
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths, symbols
+from envaudit._diagnosis.registry import explains
 from envaudit._diagnosis.symbol_problem import SymbolProblem
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._formats.full_symbols import hidden_symbols
+from envaudit._model.load import MissingSymbols, MissingVersions
 
 
 class HiddenSymbol(Cause, frozen=True, kw_only=True):
     id = "hidden-symbol"
+    effect = Effect.SYMBOL_NOT_FOUND
 
-    linked: FilePath
-    hidden: tuple[Symbol, ...]
+    linked: Annotated[FilePath, Public("The library that hides the symbols")]
+    hidden: Annotated[tuple[Symbol, ...], Public("The symbols that it has but does not export")]
 
 
+@explains(MissingSymbols, MissingVersions, order=70)
 def explain(problem: SymbolProblem) -> HiddenSymbol | None:
     context = problem.context
     if not problem.certain or problem.root_load.role == "unreached":

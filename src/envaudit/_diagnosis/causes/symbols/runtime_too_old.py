@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import Annotated
 
+from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, FilePath, impact_on, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import checks_environment, explains
 from envaudit._diagnosis.symbol_problem import SymbolProblem
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._formats.macho.binary import MachOBinary
 from envaudit._knowledge.manylinux import newest_tag_within, oldest_tag_with, version_numbers
-from envaudit._model.load import Refusal, RefusalReason
+from envaudit._model.load import MissingSymbols, MissingVersions, Refusal, RefusalReason
 from envaudit._model.usage import IRRELEVANT
 
 RUNTIME_VERSION = re.compile(r"(GLIBC|GLIBCXX|CXXABI|GCC|GOMP|OMP|GFORTRAN|LIBATOMIC)_(\d[\d.]*|ABI_\w+)")
@@ -18,18 +22,23 @@ FIRST_MACOS = {"aarch64": (11, 0)}
 
 class RuntimeTooOld(Cause, frozen=True, kw_only=True):
     id = "runtime-too-old"
+    effect = Effect.SYMBOL_NOT_FOUND
+    proven_by = (messages.SYSTEM_TOO_OLD,)
 
-    runtime: str  # the name of the library
-    found: FilePath | None = None
-    found_by: str | None = None
-    has: str | None = None  # its newest version
-    newer_copy: FilePath | None = None  # one that would do, later in the search
-    newer_provider: str | None = None  # a requirement for any later release of the provider
-    needed_tag: str | None = None
-    fitting_tag: str | None = None
-    reason: str | None = None
+    runtime: Annotated[
+        str, Public("The name of the library; or `tag` or `macOS`, where a wheel's tag promises too much")
+    ]
+    found: Annotated[FilePath | None, Public("The copy that is found")] = None
+    found_by: Annotated[str | None, Public("The step of the search that found it")] = None
+    has: Annotated[str | None, Public("Its newest version")] = None
+    newer_copy: Annotated[FilePath | None, Public("A copy that would do, later in the search")] = None
+    newer_provider: Annotated[str | None, Public("A requirement for any later release of the provider")] = None
+    needed_tag: Annotated[str | None, Public("The oldest manylinux tag that has the needed versions")] = None
+    fitting_tag: Annotated[str | None, Public("The newest manylinux tag that the copy serves")] = None
+    reason: Annotated[str | None, Public("What goes wrong, if the file does load")] = None
 
 
+@explains(MissingSymbols, MissingVersions, order=30)
 def explain(problem: SymbolProblem) -> RuntimeTooOld | None:
     wanted = problem.versions or filter(None, [problem.version])
     needed = _in_order(version for version in wanted if RUNTIME_VERSION.fullmatch(version))
@@ -59,6 +68,7 @@ def explain(problem: SymbolProblem) -> RuntimeTooOld | None:
     )
 
 
+@explains(Refusal, order=40)
 def explain_refusal(problem: LoadProblem[Refusal]) -> RuntimeTooOld | None:
     """It loads, and crashes later."""
     failure = problem.failure
@@ -80,6 +90,7 @@ def explain_refusal(problem: LoadProblem[Refusal]) -> RuntimeTooOld | None:
     )
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
     """A wheel whose tag promises an older macOS than its files are built for."""
     for file, binary in context.libraries:

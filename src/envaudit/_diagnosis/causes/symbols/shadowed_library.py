@@ -2,33 +2,43 @@
 
 import posixpath
 from collections.abc import Hashable
+from typing import Annotated
 
+from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, FilePath, paths
 from envaudit._diagnosis.evidence.file_commands import copy_command, remove_command
+from envaudit._diagnosis.registry import explains
 from envaudit._diagnosis.symbol_problem import SymbolProblem
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Binary
+from envaudit._model.load import MissingSymbols, MissingVersions
 from envaudit._model.names import base_name
 
 
 class ShadowedLibrary(Cause, frozen=True, kw_only=True):
     id = "shadowed-library"
+    effect = Effect.SYMBOL_NOT_FOUND
+    can_explain = (messages.SYSTEM_TOO_OLD, messages.JAVA_METHOD)
 
-    library: str
-    found: FilePath
-    found_by: str
-    found_folder: str
-    found_in_target: bool
-    by_variable: bool
-    better_copy: FilePath
-    better_folder: FilePath
-    copy: tuple[str, ...]  # the command that puts the better copy over the other
-    remove: tuple[str, ...]
-    better_copy_is_searched: bool  # so that taking the other away is enough
+    library: Annotated[str, Public("The name that is asked for")]
+    found: Annotated[FilePath, Public("The copy that is found")]
+    found_by: Annotated[str, Public("The step of the search that found it")]
+    found_folder: Annotated[str, Public("The folder in which it was found")]
+    found_in_target: Annotated[bool, Public("Whether it is one of the target's files")]
+    by_variable: Annotated[bool, Public("Whether an environment variable led to it")]
+    better_copy: Annotated[FilePath, Public("The copy that has what is needed")]
+    better_folder: Annotated[FilePath, Public("That copy's folder")]
+    copy: Annotated[tuple[str, ...], Public("The command that puts the better copy over the other")]
+    remove: Annotated[tuple[str, ...], Public("The command that removes the copy that is found")]
+    better_copy_is_searched: Annotated[
+        bool, Public("Whether the search would reach the better copy once the other is gone")
+    ]
 
     def key(self) -> Hashable:
         return self.found, self.impact.role == "unreached"
 
 
+@explains(MissingSymbols, MissingVersions, order=40)
 def explain(problem: SymbolProblem) -> ShadowedLibrary | None:
     if problem.provider is None:
         return None

@@ -5,22 +5,28 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
 from envaudit._diagnosis.context import AuditContext, once_per_audit
+from envaudit._diagnosis.registry import explains
 from envaudit._diagnosis.symbol_problem import SymbolProblem
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
+from envaudit._model.load import MissingSymbols, MissingVersions
 
 
 class Underlinked(Cause, frozen=True, kw_only=True):
     id = "underlinked"
+    effect = Effect.SYMBOL_NOT_FOUND
 
-    linked: FilePath | None  # the library that it does link, where the symbols might be expected
-    found: tuple[FilePath, ...]
-    link_flags: str
+    linked: Annotated[FilePath | None, Public("The library that it does link, where the symbols might be expected")]
+    found: Annotated[tuple[FilePath, ...], Public("The libraries that have the symbols")]
+    link_flags: Annotated[str, Public("The linker's flags that add them")]
 
 
+@explains(MissingSymbols, MissingVersions, order=60)
 def explain(problem: SymbolProblem) -> Underlinked | None:
     context = problem.context
     # Where each symbol names its library, the linker has seen it there, so the library has changed since.

@@ -1,15 +1,19 @@
 """A binary was built against another version of a library than the one that is installed."""
 
 from collections.abc import Hashable
+from typing import Annotated
 
 from msgspec.structs import replace
 
+from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths, symbols
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import explains
 from envaudit._diagnosis.symbol_problem import SymbolProblem
+from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
-from envaudit._model.load import MissingLibrary, MissingSymbols
+from envaudit._model.load import MissingLibrary, MissingSymbols, MissingVersions
 from envaudit._model.names import BUNDLING_HASH, base_name, stem
 from envaudit._symbols.mangling import scope_prefixes
 
@@ -18,18 +22,23 @@ MAX_SCOPES = 16
 
 class VersionSkew(Cause, frozen=True, kw_only=True):
     id = "version-skew"
+    effect = Effect.SYMBOL_NOT_FOUND
+    can_explain = (messages.LIBRARY_NOT_FOUND,)
 
-    linked: tuple[FilePath, ...]
-    linked_name: str
-    other_soname: bool = False  # what is missing is the library's own version
-    install_name: str | None = None  # what a file of the right name calls itself now
-    near_miss: Symbol | None = None  # the same function as the first missing one, with other parameters
-    moved_to: FilePath | None = None  # a library beside the linked one that has the symbols
+    linked: Annotated[tuple[FilePath, ...], Public("The libraries that are of another version")]
+    linked_name: Annotated[str, Public("The file name of the first")]
+    other_soname: Annotated[bool, Public("Whether what is missing is the library's own soname")] = False
+    install_name: Annotated[str | None, Public("What a file of the right name calls itself now")] = None
+    near_miss: Annotated[
+        Symbol | None, Public("The first missing function, as the library has it with other parameters")
+    ] = None
+    moved_to: Annotated[FilePath | None, Public("A library beside the linked one that has the symbols")] = None
 
     def key(self) -> Hashable:
         return self.impact.package, self.provider, None if self.provider and self.impact.package else self.linked[0]
 
 
+@explains(MissingSymbols, MissingVersions, order=80)
 def explain(problem: SymbolProblem) -> VersionSkew | None:
     problem = _without_own_symbols(problem)
     if not problem.missing or (problem.failure.provider and not problem.certain):
@@ -58,6 +67,7 @@ def explain(problem: SymbolProblem) -> VersionSkew | None:
     )
 
 
+@explains(MissingLibrary, order=80)
 def explain_soname(problem: LoadProblem[MissingLibrary]) -> VersionSkew | None:
     """A package that it requires ships the library under another version."""
     context, name = problem.context, base_name(problem.failure.name)
@@ -75,6 +85,7 @@ def explain_soname(problem: LoadProblem[MissingLibrary]) -> VersionSkew | None:
     return None
 
 
+@explains(MissingLibrary, order=50)
 def explain_install_name(problem: LoadProblem[MissingLibrary]) -> VersionSkew | None:
     """A published plugin counts on a framework's module being loaded under an install name that it no longer has."""
     context, name = problem.context, problem.failure.name

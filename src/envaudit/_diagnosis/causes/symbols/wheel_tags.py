@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from envaudit._diagnosis.cause import impact_on
 from envaudit._diagnosis.causes.symbols.runtime_too_old import RUNTIME_VERSION, RuntimeTooOld
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
 from envaudit._knowledge.manylinux import oldest_tag_with, policies, version_numbers
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
@@ -13,6 +14,7 @@ from envaudit._model.usage import Usage
 OLD_TAGS = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
 
 
+@checks_environment
 def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
     """A manylinux tag names the oldest system on which the wheel must load."""
     if not context.environment.kind.is_for_any_machine or context.system.platform.libc != "glibc":

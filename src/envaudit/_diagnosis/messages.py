@@ -1,0 +1,176 @@
+"""The error messages that several causes can lead to. One that belongs to a single cause is in that cause's module."""
+
+from envaudit._diagnosis.traits import ANY_LOAD_FAILURE, Effect, Message, Precision
+
+# Every repeat is bounded, or is tried only where a word starts, so that matching takes linear time.
+A_NAME = r"(?<![^\s'\"`(\[])([^\s'\"`(\[]{1,1024})"
+A_SYMBOL = r"([\w$?@.<>]{1,4096}(?<![.]))"
+QUOTED = r"[`'\"\u2018\u201e\u00bb\u00ab]([^`'\"\u2019\u201c\u00bb\u00ab]{1,4096})['\"\u2019\u201c\u00bb\u00ab]"
+A_LIBRARY = r"[^\s:'\"]{0,1024}\.(?:so(?:\.\d[\w.]{0,30})?|dylib|dll|pyd)"
+WHY_A_SYMBOL = "which library should have had it: another version or C++ ABI, an older copy, or one that is not linked"
+
+VERSION_NOT_FOUND = Message(
+    "version",
+    "a library was found, but lacks a version that is needed",
+    (r"version [`']([\w.+-]{1,200})' not found", r"Incompatible library version"),
+    unknown="whether that library is too old, or hides a newer copy",
+    effects=(Effect.SYMBOL_NOT_FOUND,),
+    precision=Precision.NAMES_WHAT_IS_MISSING,
+)
+
+LINKER_SYMBOL = Message(
+    "link-symbol",
+    "the linker found no definition of a symbol",
+    (
+        rf"undefined reference to (?:symbol )?{QUOTED}",
+        rf"\(\.[\w.]{{1,200}}\+0x[\da-f]{{1,16}}\):[^`'\"\n]{{1,60}}?{QUOTED}",  # GNU ld in any language
+        r"error: undefined symbol: ([^\n]{1,4096})",
+        r"\"([^\"\n]{1,4096})\", referenced from:",
+        r"LNK20(?:19|01):[^\"\n]{1,60}\"[^\"\n]{1,4096}\" \(([^\s()]{1,4096})\)",
+        rf"LNK20(?:19|01): unresolved external symbol {A_SYMBOL}",
+    ),
+    unknown=WHY_A_SYMBOL,
+    effects=(Effect.SYMBOL_NOT_FOUND,),
+    precision=Precision.NAMES_WHAT_IS_MISSING,
+)
+
+SYMBOL_NOT_FOUND = Message(
+    "symbol",
+    "the libraries were found, but none of them has a symbol",
+    (
+        rf"(?<!error:\s)undefined symbol: ((?:\w{{1,200}}::)[^\n]{{1,4096}}|{A_SYMBOL[1:-1]})",
+        rf"Error relocating [^:\n]{{1,1024}}+: {A_SYMBOL}: symbol not found",
+        rf"Symbol not found: \(?{A_SYMBOL}",
+        rf"symbol not found in flat namespace ['(]{A_SYMBOL}",
+        rf"The procedure entry point {A_SYMBOL}",
+        # In any language, a mangled name beside a library.
+        rf"\.so[\d.]{{0,20}}: [^:\n]{{1,60}}: (?=_Z){A_SYMBOL}",
+        r"(?<![\w?@$])(\?[?\w$]{1,200}+@[\w$?@]{1,4096}+)(?=[^\n]{1,200}\.(?i:dll|exe|pyd)\b)",
+    ),
+    unknown=WHY_A_SYMBOL,
+    effects=(Effect.SYMBOL_NOT_FOUND,),
+    precision=Precision.NAMES_WHAT_IS_MISSING,
+)
+
+LINKER_LIBRARY = Message(
+    "link-library",
+    "the linker did not find a library",
+    (
+        r"(?:cannot find|unable to find library|library not found for) -l:?([\w.+-]{1,200})",
+        r"ld: library '([^'\n]{1,200})' not found",
+        r"LNK1(?:104|181): cannot open (?:input )?file '([^'\n]{1,400})\.lib'",
+    ),
+    unknown="whether it is absent, or in a folder that was not given with -L",
+    precision=Precision.NAMES_WHAT_IS_MISSING,
+)
+
+LIBRARY_NOT_FOUND = Message(
+    "library",
+    "a library was not found, or only a build for another processor",
+    (
+        rf"{A_NAME}: cannot open shared object file",
+        rf"Error loading shared library {A_NAME}: No such file",
+        rf"Library not loaded: '?{A_NAME}",
+        rf"{A_NAME}, needed by [^\n,]{{1,1024}}+, not found",
+        r"cannot proceed because ([\w.+-]{1,200}) was not found",
+        r"start because ([\w.+-]{1,200}) is missing",
+        r"no ([\w.+-]{1,200}) in java\.library\.path",
+        r"Could not find ([\w.+-]{1,200}) in class, module, and library paths",
+        rf"Can't load library: {A_NAME}",
+    ),
+    unknown="whether it is absent, off the search path, or there under another name",
+    effects=(Effect.LIBRARY_NOT_FOUND, Effect.UNUSABLE_FILE),
+    precision=Precision.NAMES_WHAT_IS_MISSING,
+)
+
+WRONG_PLATFORM = Message(
+    "platform",
+    "a binary is for another processor or system",
+    (
+        r"wrong ELF class|ELF file OS ABI invalid|ELF file data encoding not|Exec format error",
+        r"incompatible architecture|missing compatible architecture|but wrong architecture",
+        r"no matching architecture|WinError 193|is not a valid Win32 application|LNK1112",
+        r"Possible cause: can't load|Can't load [\w -]{1,30}\.dll on a|skipping incompatible|incompatible with elf",
+    ),
+    advice="install or build it for the platform of the program that loads it",
+)
+
+NOT_A_LIBRARY = Message(
+    "damage",
+    "a file is not a whole library of this system's format",
+    (r"invalid ELF header|file too short|ELF file's phentsize|cannot read file data|not a mach-o file",),
+    unknown="whether it is damaged, a placeholder such as a Git LFS pointer, or built for another system",
+)
+
+JAVA_METHOD = Message(
+    "java-method",
+    "no loaded library has the function behind a native method",
+    (r"UnsatisfiedLinkError: '?(?:[\w.$\[\]]{1,400} )?([\w$]{1,200}(?:\.[\w$]{1,200}){1,30})\(",),
+    unknown="whether the class was renamed by shading, the library is of another version, or it was never loaded",
+)
+
+TWO_COPIES = Message(
+    "copies",
+    "two copies of one library met in a process",
+    (r"OMP: Error #15|library version mismatch|Cannot mix incompatible Qt|already loaded in another classloader",),
+    unknown="where the copies come from",
+)
+
+LOAD_FAILED = Message(
+    "dependency",
+    "a library, or one that it needs, could not be loaded",
+    (
+        r"DLL load failed(?: while importing (\w{1,200}))?|WinError (?:12[67]|1114)|0x[Cc]0{5}(?:135|139|07[Bb])",
+        r"Can't find dependent libraries|\(or one of its dependencies\)|specified procedure could not be found",
+        r"Could not load this library|dlopen\([^\n()]{1,1024}+\): (?:tried:|image not found|no suitable image)",
+        r"allocate memory in static TLS|initial-exec TLS resolves|code signature (?:invalid|in\s)",
+        r"cannot dynamically load|Inconsistency detected by ld\.so|no version information available",
+        rf"(?:Error|shared libraries): ({A_LIBRARY}): \S",  # glibc in any language
+        r"UnsatisfiedLinkError",
+    ),
+    unknown="which library is at fault, or why",
+    effects=ANY_LOAD_FAILURE,
+    precision=Precision.VAGUE,
+)
+
+OPERATOR_ABSENT = Message(
+    "operator",
+    "a native extension that should have registered an operator did not load",
+    (r"operator \w{1,100}::\w{1,100} does not exist",),
+    unknown="why not, since the package hid the loader's message",
+    effects=ANY_LOAD_FAILURE,
+    precision=Precision.VAGUE,
+)
+
+NO_MODULE = Message(
+    "module",
+    "Python found no module of that name for this interpreter",
+    (r"No module named '?([\w.]{1,400})",),
+    unknown="whether it is a native module, and whether it is absent or built for another Python",
+    effects=(Effect.UNUSABLE_FILE,),
+    precision=Precision.VAGUE,
+)
+
+SYSTEM_TOO_OLD = Message(
+    "system-version",
+    "the binary was built on a newer system than this one",
+    (r"version [`'](GLIBC_[\d.]{1,20})' not found", r"built for (macOS\s[\d.]{1,12}) which is newer than running"),
+    advice="use a build for an older system, or build it on this one; never replace the system's C library",
+    precision=Precision.NAMES_THE_CAUSE,
+)
+
+SHARED = (
+    VERSION_NOT_FOUND,
+    LINKER_SYMBOL,
+    SYMBOL_NOT_FOUND,
+    LINKER_LIBRARY,
+    LIBRARY_NOT_FOUND,
+    WRONG_PLATFORM,
+    NOT_A_LIBRARY,
+    JAVA_METHOD,
+    TWO_COPIES,
+    LOAD_FAILED,
+    OPERATOR_ABSENT,
+    NO_MODULE,
+    SYSTEM_TOO_OLD,
+)
