@@ -1,11 +1,11 @@
 """The command line. Each command has a file."""
 
-import os
 from collections.abc import Sequence
 from importlib import import_module
 
 import click
 
+from envaudit._cli.debug import debug_log, is_debugging
 from envaudit._model.errors import EnvauditError
 from envaudit._model.text import printable
 
@@ -53,7 +53,8 @@ def envaudit() -> None:
 def run(arguments: Sequence[str]) -> int:
     """The exit status."""
     try:
-        status = envaudit.main(arguments, "envaudit", standalone_mode=False)
+        with debug_log():
+            status = envaudit.main(arguments, "envaudit", standalone_mode=False)
     except click.ClickException as error:
         error.show()
         status = CANNOT_SCAN
@@ -62,7 +63,7 @@ def run(arguments: Sequence[str]) -> int:
     except EnvauditError as error:
         status = _complain(str(error), CANNOT_SCAN)
     except Exception as error:
-        if os.environ.get("ENVAUDIT_DEBUG"):
+        if is_debugging():
             raise
         status = _complain(f"internal error: {error!r} (set ENVAUDIT_DEBUG=1 for the traceback)", CANNOT_SCAN)
     return status or 0

@@ -1,5 +1,6 @@
 """What all dynamic loaders do alike: map a file, then what it needs, then bind symbols."""
 
+import logging
 import posixpath
 from abc import ABC, abstractmethod
 from collections import deque
@@ -23,6 +24,8 @@ from envaudit._model.load import (
 )
 from envaudit._model.names import base_name
 from envaudit._model.system import System
+
+log = logging.getLogger(__name__)
 
 # Needs times search paths can be vast in a small file. A path counts as its length, and what its record takes.
 MAX_SEARCH_BYTES, CANDIDATE_BYTES = 64 << 20, 256
@@ -139,6 +142,7 @@ class Request:
         self._process = replace(process, mapped=self._mapped, names=self._names)
         self._new: list[MappedBinary] = []
         self._search_budget = MAX_SEARCH_BYTES
+        self._is_traced = log.isEnabledFor(logging.DEBUG)
         self.failures: list[Failure] = []
 
     def loaded(self, binary: Binary) -> MappedBinary | None:
@@ -151,6 +155,15 @@ class Request:
         return mapped
 
     def resolve(self, need: Need, requester: MappedBinary | None) -> DependencyEdge:
+        """Search for one need, and map the file that is found."""
+        edge = self._search(need, requester)
+        if self._is_traced:
+            asker = requester.binary.path if requester else "the program"
+            answer = edge.mapped.binary.path if edge.mapped else "taken on trust" if edge.unseen else "not found"
+            log.debug("%s needs %s: %s [%s]", asker, need.name, answer, edge.via or "no step found it")
+        return edge
+
+    def _search(self, need: Need, requester: MappedBinary | None) -> DependencyEdge:
         loader, name = self._loader, need.name
         if mapped := self._names.get(loader.key(name)):
             return DependencyEdge(name, mapped, SearchStep.ALREADY_LOADED)
@@ -165,6 +178,8 @@ class Request:
             file = loader.system.open_binary(candidate.path)
             if file is None or loader.passes_over(file):
                 tried.append(candidate)
+                if self._is_traced:
+                    log.debug("  tried %s [%s]", candidate.path, candidate.via)
                 continue
             if isinstance(file, Binary) and (mapped := self.loaded(file)):
                 self._name(mapped, name)

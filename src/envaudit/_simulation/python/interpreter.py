@@ -1,5 +1,6 @@
 """Opens a root in the interpreter's process, after whatever would be loaded before it."""
 
+import logging
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -15,6 +16,8 @@ from envaudit._simulation.python.preloads import PreloadFinder
 from envaudit._simulation.python.providers import Providers
 from envaudit._simulation.python.roles import Roles
 from envaudit._simulation.results import Preload, RootLoad
+
+log = logging.getLogger(__name__)
 
 MAX_PRELOAD_ROUNDS = 64
 MAX_NESTED_ROOTS = 24
@@ -56,6 +59,7 @@ class Interpreter:
             preloads = list(dict.fromkeys([*root_load.preloads, *self.finder.find(root_load)]))
             if len(preloads) == len(root_load.preloads) or self._is_loaded_by(preloads, file):
                 break
+            log.debug("trying %s again after %s", file.path, preloads[-1].path)
             root_load = self.open(file, preloads)
         if self._is_bound_lazily(root_load):
             root_load = self.open(file, root_load.preloads, lazy=True)
