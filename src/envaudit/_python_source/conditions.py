@@ -13,7 +13,7 @@ VALUES: dict[str, dict[OperatingSystem, str]] = {
 
 
 def decide(test: ast.expr, os: OperatingSystem, flags: Mapping[str, bool]) -> bool | None:
-    """None if it depends on anything but the platform and the module's own flags."""
+    """The value of a condition, or None if it depends on more than the platform and the module's own flags."""
     match test:
         case ast.Constant(constant):
             return bool(constant)
@@ -24,11 +24,14 @@ def decide(test: ast.expr, os: OperatingSystem, flags: Mapping[str, bool]) -> bo
         case ast.Name(name):
             return flags.get(name)
         case ast.UnaryOp(ast.Not(), operand):
-            return None if (answer := decide(operand, os, flags)) is None else not answer
+            answer = decide(operand, os, flags)
+            return None if answer is None else not answer
         case ast.BoolOp(operator, operands):
             answers = [decide(operand, os, flags) for operand in operands]
-            decisive = isinstance(operator, ast.Or)
-            return decisive if decisive in answers else None if None in answers else not decisive
+            decisive = isinstance(operator, ast.Or)  # one true operand settles `or`, and one false operand `and`
+            if decisive in answers:
+                return decisive
+            return None if None in answers else not decisive
         case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
             return False
         case ast.Compare(left, [ast.Eq() | ast.NotEq() | ast.In() | ast.NotIn() as operator], [right]):

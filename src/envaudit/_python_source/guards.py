@@ -18,6 +18,7 @@ UNRELATED_ERRORS = {
 
 
 def is_transparent(item: ast.withitem) -> bool:
+    """Whether the context manager is one that is known to let exceptions through."""
     call = item.context_expr
     return isinstance(call, ast.Call) and called_name(call) in ("catch_warnings", "open", "add_dll_directory")
 

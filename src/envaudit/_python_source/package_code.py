@@ -38,7 +38,7 @@ class PackageCode:
 
     @cached_property
     def paths(self) -> dict[str, str]:
-        """By module name, the shallowest first. A package's own tests are no part of importing it."""
+        """The path of each module, the shallowest first. Tests and examples are left out: no import leads there."""
         paths = {}
         for path in sorted(self.package.sources, key=lambda path: (path.count("/"), "__init__" not in path, path)):
             if folder := folder_holding(path, self._import_folders):
@@ -59,7 +59,7 @@ class PackageCode:
                 yield module
 
     def naming(self, identifier: str) -> Iterator[str]:
-        """Those that have it as a whole word."""
+        """The modules whose text has the identifier as a whole word."""
         whole = re.compile(rb"%s(?!\w)(?<!\w%s)" % ((re.escape(encode(identifier)),) * 2))
         return (module for module in self.mentioning(identifier) if whole.search(self.text(module)))
 
@@ -121,7 +121,7 @@ class PackageCode:
 
 
 def _end_of_imports(text: bytes) -> int | None:
-    """Most files import nothing after their first definition, and parsing the rest would be most of the work."""
+    """The offset of the first definition, if nothing is imported after it. Parsing the rest would be wasted."""
     first = DEFINITION.search(text)
     if first is None or b"def " in text[: first.start()]:
         return None  # a function that imports may be called further down
@@ -131,6 +131,6 @@ def _end_of_imports(text: bytes) -> int | None:
 
 
 def _only_imports(text: bytes) -> bytes:
-    """Of source that this Python cannot parse, the imports on lines of their own. An indented one may be guarded."""
+    """Reduce source that this Python cannot parse to its imports. An indented one is taken to be guarded."""
     lines = re.findall(rb"(?m)^([ \t]*)((?:from [\w.]+ )?import (?:\*|[\w.]+(?: as \w+)?(?:, *[\w.]+)*))", text)
     return b"".join(b"try: %s\nexcept: pass\n" % line if indent else line + b"\n" for indent, line in lines)

@@ -46,7 +46,7 @@ class Import(Struct, frozen=True):
 
 
 class Source:
-    """Raises SyntaxError for a file that this Python cannot parse. With an `end`, only what is before it is read."""
+    """The statements of one file. Raises SyntaxError if this Python cannot parse it. An `end` limits what is read."""
 
     def __init__(self, data: bytes, module: str, is_package: bool, os: OperatingSystem, end: int | None = None) -> None:
         self._package = module if is_package else module.rpartition(".")[0]
@@ -66,7 +66,7 @@ class Source:
             raise SyntaxError(str(error)) from error
 
     def statements_with(self, *words: str) -> list[Statement]:
-        """Those whose text has one of the words. Walking every statement's tree would be far slower."""
+        """The statements whose text has one of the words. Walking every statement's tree would be far slower."""
         hits = sorted({line for word in words for line in self._lines_with(word)})
         starts = self._statement_lines
         firsts = dict.fromkeys(starts[at - 1] for line in hits if (at := bisect_right(starts, line)))
@@ -89,7 +89,7 @@ class Source:
         return found
 
     def functions_run_on_import(self) -> dict[str | None, int]:
-        """Each with the line of the module at which it runs."""
+        """The functions that importing the module is sure to call, each with the top-level line that leads there."""
         calls: dict[str | None, list[tuple[str, int]]] = {}
         for statement in self.statements:
             match statement.node:
@@ -172,7 +172,7 @@ class Source:
                     self._note_flag(node)
 
     def _note_flag(self, node: ast.stmt) -> None:
-        """A name that the file sets only once, as in `IS_WINDOWS = os.name == "nt"` or NumPy's `__NUMPY_SETUP__`."""
+        """Remember a truth value that the file sets only once, as in `IS_WINDOWS = os.name == "nt"`."""
         match node:
             case ast.Assign([ast.Name(name)], value) if (answer := decide(value, self._os, self._flags)) is not None:
                 if isinstance(value, ast.Constant) and not isinstance(value.value, bool):

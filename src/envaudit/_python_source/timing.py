@@ -64,6 +64,7 @@ class _Timing:
         return False
 
     def _is_past_target(self, module: str, line: int) -> bool:
+        """Whether the imports above this line have imported the target already, so that the line comes too late."""
         earlier = [found for found in self._code.imports(module) if is_unconditional(found) and found.line < line]
         starts = sorted({name for found in earlier for name in found.modules})
         path = ImportPath(self._code, starts, with_parents(module))

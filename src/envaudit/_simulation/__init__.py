@@ -1,1 +1,1 @@
-"""An environment in; out come its load roots, what is loaded before each, and whether it is required."""
+"""Loads each root of an environment as its process would, and decides how much each failure matters."""

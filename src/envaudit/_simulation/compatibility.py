@@ -16,7 +16,7 @@ def is_loadable(file: NativeFile, environment: Environment) -> bool:
 
 
 def linked_python(binary: Binary) -> tuple[int, int] | None:
-    """On Windows a module links the DLL of one version, and another version refuses it."""
+    """The version of Python whose DLL a Windows module links. Any other version refuses the module."""
     found = (re.fullmatch(r"python(\d)(\d{1,3})t?\.dll", need.name.lower()) for need in binary.needs)
     return next(((int(dll[1]), int(dll[2])) for dll in found if dll), None)
 

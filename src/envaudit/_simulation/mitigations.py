@@ -9,9 +9,12 @@ from envaudit._simulation.python.interpreter import Interpreter
 from envaudit._simulation.results import ImportOrderWorkaround, Preload, RootLoad
 from envaudit._simulation.variants import are_variants
 
+# For each binary, one working module of each package that loads it.
+WorkingUsers = dict[Binary, dict[Package | None, RootLoad]]
+
 
 def without_spare_failures(root_loads: Sequence[RootLoad]) -> list[RootLoad]:
-    """An alternative build may fail, as long as another loads."""
+    """Leave out each alternative build that fails while another build of the same file loads."""
     working = defaultdict(list)
     for root_load in root_loads:
         if not root_load.failures:
@@ -27,39 +30,45 @@ def without_spare_failures(root_loads: Sequence[RootLoad]) -> list[RootLoad]:
 
 
 def note_mitigations(interpreter: Interpreter, root_loads: Sequence[RootLoad]) -> None:
+    """Record on each failing root whether code that we cannot follow, or another order of imports, may mend it."""
     failing = [
-        one
-        for one in root_loads
-        if one.failures and one.role != "unreached" and one.file in interpreter.providers.libraries
+        root_load
+        for root_load in root_loads
+        if root_load.failures and root_load.role != "unreached" and root_load.file in interpreter.providers.libraries
     ]
-    loading: dict[Binary, dict[Package | None, RootLoad]] = defaultdict(dict)
-    for root_load in root_loads if failing else ():
-        if root_load.file.module and not root_load.failures:
-            for binary in root_load.load.binaries:
-                loading[binary].setdefault(root_load.file.owner, root_load)
+    if not failing:
+        return
+    users = _working_users(root_loads)
     for root_load in failing:
         root_load.may_be_preloaded = interpreter.finder.may_be_preloaded(root_load)
-        root_load.workaround = _workaround(interpreter, root_load, loading)
+        root_load.workaround = _workaround(interpreter, root_load, users)
 
 
-def _workaround(
-    interpreter: Interpreter, root_load: RootLoad, loading: dict[Binary, dict[Package | None, RootLoad]]
-) -> ImportOrderWorkaround | None:
-    """Another package's module that loads a different copy of something that the root needs, and so mends it."""
-    file = root_load.file
-    if any(interpreter.providers.has_lost(file.owner, name) for name in root_load.missing_libraries):
-        return None
-    own = set(root_load.load.binaries)
+def _working_users(root_loads: Sequence[RootLoad]) -> WorkingUsers:
+    users: WorkingUsers = defaultdict(dict)
+    for root_load in root_loads:
+        if root_load.file.module and not root_load.failures:
+            for binary in root_load.load.binaries:
+                users[binary].setdefault(root_load.file.owner, root_load)
+    return users
+
+
+def _workaround(interpreter: Interpreter, failing: RootLoad, users: WorkingUsers) -> ImportOrderWorkaround | None:
+    """Find a module of another package after which the root loads, because it brings another copy of a library."""
+    file, providers = failing.file, interpreter.providers
+    if any(providers.has_lost(file.owner, name) for name in failing.missing_libraries):
+        return None  # the cause is the lost file, even if another package has a copy
+    already_used = set(failing.load.binaries)
     tried = {file.owner}
-    for name in sorted({edge.name for edge in root_load.load.edges}):
-        copies = (
-            copy.binary for copy in interpreter.providers.answering(name) if copy.binary and copy.binary not in own
-        )
-        for package, other in (pair for copy in copies for pair in loading.get(copy, {}).items()):
-            if package not in tried:
+    for name in sorted({edge.name for edge in failing.load.edges}):
+        for copy in providers.answering(name):
+            if copy.binary is None or copy.binary in already_used:
+                continue
+            for package, other in users.get(copy.binary, {}).items():
+                if package in tried:
+                    continue
                 tried.add(package)
-                if not interpreter.open(
-                    file, [*other.preloads, Preload(other.file.path), *root_load.preloads]
-                ).failures:
+                after_other = [*other.preloads, Preload(other.file.path), *failing.preloads]
+                if not interpreter.open(file, after_other).failures:
                     return ImportOrderWorkaround(other.file, name)
     return None

@@ -15,14 +15,14 @@ NOT_ASKED = Usage("optional", "it loads, so nobody asked what needs it")
 
 
 class ImportOrderWorkaround(Struct, frozen=True):
-    """A root that fails alone loads after a module of an unrelated package, which brings a library."""
+    """A root that fails alone does load after this module of an unrelated package, which brings this library."""
 
     module: NativeFile
     library: str
 
 
 class RootLoad(Struct, eq=False):
-    """The load of one root, after all that is loaded before it."""
+    """The result of loading one root: a file that a program opens itself, and not because another file links it."""
 
     file: NativeFile
     load: Load

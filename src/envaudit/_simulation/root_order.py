@@ -9,7 +9,10 @@ from envaudit._model.names import base_name
 
 
 def in_load_order(files: Mapping[NativeFile, Binary]) -> list[NativeFile]:
-    """Modules and programs, then libraries, each before those that it needs: they are judged in its closure."""
+    """Modules and programs come first. Then come the libraries, each before those that it needs.
+
+    A library that something needs is loaded in that file's closure, with its search paths, and never alone.
+    """
     first = [file for file in files if file.type != "library"]
     libraries = [file for file in files if file.type == "library"]
     by_name = {base_name(path).lower(): file for file in libraries for path in file.paths}

@@ -48,7 +48,7 @@ def simulate(environment: Environment, knowledge: Knowledge, advance: Advance) -
 
 
 class _Roots:
-    """All but the JVM's: the interpreter, its modules, programs, and the libraries that none of them needs."""
+    """Loads the interpreter, its modules, the programs, and the libraries that none of those needs."""
 
     def __init__(self, environment: Environment, loader: Loader, interpreter: Interpreter) -> None:
         self._environment, self._loader, self._interpreter = environment, loader, interpreter
@@ -59,8 +59,8 @@ class _Roots:
     def root_loads(self, advance: Advance) -> Iterator[RootLoad]:
         yield from self._interpreter_loads()
         start = self._interpreter.host.start
-        covered = set(start.binaries) if start else set()
-        reached = set(covered)
+        covered = set(start.binaries) if start else set()  # in the closure of some root
+        reached = set(covered)  # in the closure of a root that loads, or that some code uses
         for done, file in enumerate(in_load_order(self._loadable)):
             advance(done, len(self._loadable))
             binary = self._loadable[file]
@@ -78,7 +78,7 @@ class _Roots:
             yield root_load
 
     def unloadable(self) -> dict[NativeFile, Usage]:
-        """The roots that no loader is even asked about, unless they are spare builds."""
+        """The roots that are damaged, or built for something else, so that no loader is asked about them."""
         files = (file for file in self._files if file not in self._loadable and self._may_be_root(file))
         return {file: self._interpreter.roles.usage_of(file) for file in files if not self._is_spare_build(file)}
 
@@ -89,7 +89,9 @@ class _Roots:
         program = host.start.root.binary
         file = self._environment.file_of(program) or NativeFile(program.path, program)
         yield RootLoad(file, host.start, host.start.failures, Usage("required", "it is the environment's interpreter"))
-        for module in base_modules(self._environment) if host.is_known else ():
+        if not host.is_known:
+            return
+        for module in base_modules(self._environment):
             if (root_load := self._interpreter.open(module, [])).failures:
                 root_load.usage = self._interpreter.roles.usage_of(module)
                 yield root_load
@@ -103,8 +105,10 @@ class _Roots:
     def _library(self, file: NativeFile) -> RootLoad:
         root_load = self._interpreter.load_root(file)
         assert root_load is not None
-        # It may be a plugin of a program beside it, which has what it lacks.
-        for program in self._programs[file.owner] if root_load.failures and not file.module else ():
+        if file.module or not root_load.failures:
+            return root_load
+        # It may be a plugin of a program in the same package, which supplies what it lacks.
+        for program in self._programs[file.owner]:
             if _could_supply(program, root_load):
                 load = self._loader.open(program.process, self._loadable[file], file.path)
                 if len(load.failures) < len(root_load.failures):
@@ -112,7 +116,10 @@ class _Roots:
         return root_load
 
     def _fails_as_a_root(self, file: NativeFile) -> bool:
-        """For a library that so far only broken, unreached files have led to: the package may open it itself."""
+        """Whether the package opens this library itself, and that fails.
+
+        It is asked where only broken, unreached files link the library, which would make its failure a note.
+        """
         root_load = self._interpreter.load_root(file)
         return bool(root_load and root_load.failures) and self._interpreter.roles.of(file) != "unreached"
 
@@ -124,6 +131,7 @@ class _Roots:
         return file.binary is None or file is self._interpreter.packages.main_binary(file.owner)
 
     def _is_spare_build(self, file: NativeFile) -> bool:
+        """Whether its package has another build of the same file, which does fit."""
         siblings = (other for other in self._environment.files_of(file.owner) if other in self._loadable)
         stem = file.name.partition(".")[0]
         return bool(file.binary) and any(

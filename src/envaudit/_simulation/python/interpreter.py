@@ -51,9 +51,11 @@ class Interpreter:
         return RootLoad(file, load, self.host.real_failures(load.failures), preloads=preloads)
 
     def after(self, preloads: Sequence[Preload]) -> Process:
+        """The interpreter's process once these preloads have happened."""
         return self._state(tuple(preloads))[0]
 
     def _settle(self, file: NativeFile) -> RootLoad:
+        """Open the file, and add what its package would load first until that changes nothing more."""
         root_load = self.open(file, [])
         for _ in range(MAX_PRELOAD_ROUNDS):
             preloads = list(dict.fromkeys([*root_load.preloads, *self.finder.find(root_load)]))
@@ -72,7 +74,7 @@ class Interpreter:
         return root_load
 
     def _is_loaded_by(self, preloads: Sequence[Preload], file: NativeFile) -> bool:
-        """A root's failures show only in the load that first maps it."""
+        """Whether a preload maps the file itself. Opening it after that would succeed, and hide its failures."""
         return any(mapped.binary is file.content for mapped in self.after(preloads).mapped.values())
 
     def _is_bound_lazily(self, root_load: RootLoad) -> bool:

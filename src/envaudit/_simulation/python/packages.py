@@ -47,6 +47,7 @@ class PythonPackages:
             self._environment.package_named(normalise(name))
             for name in ((framework.name, *framework.twins) if framework else ())
         )
+        # An unknown twin has the required name within its own, and installs the same top-level package.
         import_name = requirement.name.replace("-", "_")
         namesakes = (
             other
@@ -84,7 +85,10 @@ class PythonPackages:
         return passes_name_to_a_call(self.code(package), file.name)
 
     def _main_binary(self, package: Package) -> NativeFile | None:
-        """Its only module or, if it has none, the only library that none of its others needs."""
+        """The file that a package exists for, if there is just one.
+
+        That is its only module or, in a package without modules, the only library that its other libraries do not link.
+        """
         files = self._environment.files_of(package)
         if modules := [file for file in files if file.module]:
             return modules[0] if len(modules) == 1 else None
@@ -101,7 +105,10 @@ class PythonPackages:
         return LoaderCalls(self.code(package))
 
     def _dependencies(self, package: Package, extras: bool = True) -> Sequence[Package]:
-        """The nearest first. Only the package's own extras count: those of its dependencies reach half the world."""
+        """The installed packages that it requires, directly or not, the nearest first.
+
+        Only the package's own extras count, since those of its dependencies would reach almost every package.
+        """
         found = {package: None}
         pending = [package]
         while pending:

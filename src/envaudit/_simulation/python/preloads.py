@@ -40,7 +40,7 @@ class PreloadFinder:
         return any(self._packages.runs_before(call, root_load.file) for call in opaque)
 
     def _open_needs(self, root_load: RootLoad) -> Iterator[str]:
-        """Those that something loaded earlier could answer otherwise."""
+        """The needs that a library which was loaded earlier could answer differently than the search did."""
         file = root_load.file
         yield from root_load.missing_libraries
         if not (root_load.failures or file.user_supplied or not self._environment.system.has_system_files):

@@ -44,7 +44,7 @@ class Providers:
         return {file: file.binary for file in files if file.binary and not file.binary.is_executable}
 
     def has_lost(self, package: Package | None, name: str) -> bool:
-        """Whether it shipped this library, and so never counted on another package's copy."""
+        """Whether the package shipped this library and has lost it. Then it never counted on another's copy."""
         return any(
             file.owner is package and file.is_damaged("gone") for file in self.environment.files_named(base_name(name))
         )

@@ -10,7 +10,7 @@ WRAPPERS = {"_bz2": "bz2", "_ctypes": "ctypes", "_lzma": "lzma", "_sqlite3": "sq
 
 
 def base_modules(environment: Environment) -> list[NativeFile]:
-    """Those of a venv's base Python, which lie outside the target."""
+    """These modules in a venv's base Python. They lie outside the target, so no scanner has listed them."""
     python, system = environment.python, environment.system
     if not environment.kind.has_base_python or python is None or python.home is None or not system.has_system_files:
         return []
