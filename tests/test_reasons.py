@@ -1,12 +1,14 @@
 """Every verdict says why: in the reports, and step by step in the debug log."""
 
 import logging
+import re
 
 import pytest
 
 from tests.support.commands import run
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
+from tests.support.manual import PROJECT, page
 from tests.support.reports import finding
 
 ABSENT = ["libabsent.so.1"]
@@ -78,3 +80,10 @@ def test_a_program_gets_the_log_through_logging(venv, caplog):
     with caplog.at_level(logging.DEBUG, "envaudit"):
         venv.scan()
     assert "is required: importing the package imports it" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["walkthrough.md", "architecture.md"])
+def test_the_modules_that_the_docs_name_exist(name):
+    paths = re.findall(r"`(_\w+(?:/[\w/.]*|\.py))`", page(name))
+    assert paths
+    assert [path for path in paths if not (PROJECT / "src/envaudit" / path).exists()] == []
