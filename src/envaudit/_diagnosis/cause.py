@@ -21,7 +21,7 @@ class Symbol(str):
 
 
 class Command(tuple[str, ...]):
-    """A command. Unlike a list, it is not joined with those of other causes."""
+    """The words of a shell command. When causes are merged, lists are joined, but a command is kept as it is."""
 
 
 def paths(items: Iterable[str]) -> tuple[FilePath, ...]:
@@ -48,7 +48,7 @@ class Impact(Struct, frozen=True):
 
     @property
     def owner_or_files(self) -> Hashable:
-        """The package, or the files themselves if they have none."""
+        """The failing package, or the failing files if no package owns them."""
         return self.package or self.files
 
 
@@ -71,13 +71,17 @@ class Cause(Struct, frozen=True, kw_only=True):
 
     def key(self) -> Hashable:
         """Causes with equal keys are one finding."""
-        # Files without a package are not one party, so only a shared story joins them.
-        story = None if self.impact.package else self.related or self.missing
-        return self.impact.package, self.provider, self.impact.role == "unreached", story
+        # Files that no package owns may have nothing to do with each other. They are one finding only if they involve
+        # the same libraries or, where none is known, lack the same names.
+        evidence = None if self.impact.package else self.related or self.missing
+        return self.impact.package, self.provider, self.impact.role == "unreached", evidence
 
     @classmethod
     def merge(cls, causes: Sequence[Self]) -> Self:
-        """Lists are joined. All else comes from the first, which is the gravest, so that a message tells one story."""
+        """Join causes with equal keys, which come sorted with the gravest first.
+
+        Their lists are joined. Every single value comes from the first, so that the parts of a message fit together.
+        """
         first = causes[0]
         lists: dict[str, tuple[object, ...]] = {
             name: tuple(dict.fromkeys(item for cause in causes for item in getattr(cause, name)))

@@ -1,4 +1,4 @@
-"""One failure of one root, as a cause sees it."""
+"""One failure of one load, with the questions that causes ask about it."""
 
 from collections.abc import Iterator
 from typing import Generic, TypeVar
@@ -20,32 +20,33 @@ class LoadProblem(Generic[F]):
         self.root_load = root_load
         self.failure = failure
         self.mapped = failure.mapped
-        # A system library that fails is blamed on the package that brought it in.
-        owners = (context.environment.file_of(mapped.binary) for mapped in self.mapped.chain)
-        self.package = next((file for file in owners if file), root_load.file).owner
+        # A system library that fails is blamed on the package that brought it into the process.
+        files_in_chain = (context.environment.file_of(mapped.binary) for mapped in self.mapped.chain)
+        self.package = next(filter(None, files_in_chain), root_load.file).owner
 
     def impact(self, proven: bool = True) -> Impact:
         chain = paths(mapped.binary.path for mapped in reversed(self.mapped.chain))
         return Impact(self.root_load.usage, self.package, paths([self.mapped.binary.path]), chain, proven)
 
     def candidates(self, name: str) -> Iterator[Candidate]:
+        """The paths that the loader would try, in order, if the failing binary asked for this library."""
         return self.context.loader.candidates(name, self.mapped, self.root_load.load.process)
 
     @property
     def near_packages(self) -> list[Package | None]:
-        """Its own and its dependencies. None stands for the user's files."""
-        return [self.package, *(self.context.packages.dependencies(self.package) if self.package else ())]
+        """The failing package and its dependencies. None stands for the files that no package owns."""
+        if self.package is None:
+            return [None]
+        return [self.package, *self.context.packages.dependencies(self.package)]
 
     def own_copies(self, name: str) -> list[NativeFile]:
-        """The files of that name in its own package."""
-        return [
-            file
-            for file in self.context.environment.files_named(base_name(name))
-            if file.owner and file.owner is self.package
-        ]
+        """The files of that name in the failing package."""
+        namesakes = self.context.environment.files_named(base_name(name))
+        return [file for file in namesakes if file.owner and file.owner is self.package]
 
     def is_dependency(self, other: Package | None) -> bool:
-        return self.package is not None and other in self.context.packages.dependencies(self.package)
+        return other in self.near_packages[1:]
 
     def is_near(self, other: Package | None) -> bool:
-        return other is self.package or self.is_dependency(other)
+        """Whether it is the failing package, or one of its dependencies."""
+        return other in self.near_packages

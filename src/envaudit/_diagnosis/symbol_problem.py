@@ -1,4 +1,4 @@
-"""A failure to find symbols or versions, with the library that should have had them."""
+"""A failure to find symbols or symbol versions, and the search for the library that should have had them."""
 
 import posixpath
 import re
@@ -15,7 +15,7 @@ from envaudit._model.names import stem
 from envaudit._simulation.results import RootLoad
 from envaudit._symbols.mangling import demangle, function_prefix, namespace_prefixes
 
-MAX_SAMPLES = 8  # of the missing symbols, for searches through a library's names
+MAX_SAMPLES = 8  # searching a library's names is slow, so only this many of the missing symbols are looked for
 MAX_NAMESPACES = 16
 RUNTIME = re.compile(r"lib(c|m|dl|pthread|rt|stdc\+\+|gcc_s|c\+\+)|ld-(linux|musl).*")
 
@@ -26,14 +26,16 @@ class SymbolProblem(LoadProblem[MissingSymbols | MissingVersions]):
         self.versions: tuple[str, ...] = ()
         self.symbols: frozenset[str] = frozenset()
         self.version: str | None = None
-        self.lazy, self.certain = False, True
+        self.lazy = False  # the load succeeds, and the first call fails
+        self.certain = True  # no library that is absent or unseen could hold the symbols
         if isinstance(failure, MissingVersions):
             self.versions = failure.versions
             return
         self.symbols, self.version = failure.symbols, failure.version
         self.lazy, self.certain = failure.lazy, failure.certain
         if failure.provider and failure.mapped.binary.format == "elf":
-            # A versioned symbol binds in any library, so one that the provider needs and lacks may hold it.
+            # ELF records a provider, but binds the symbol in any library. If one of the provider's own dependencies
+            # is absent, the symbol may well be there.
             self.certain &= all(edge.mapped or edge.unseen for edge in failure.provider.edges.values())
 
     @property
@@ -42,33 +44,47 @@ class SymbolProblem(LoadProblem[MissingSymbols | MissingVersions]):
 
     @cached_property
     def provider(self) -> MappedBinary | None:
-        """The recorded one; or a linked library of which another copy has the symbols; or that has their namespace."""
+        """The library that should supply the symbols.
+
+        If the binary names none, guess: first a linked library of which another copy has the symbols, then one that
+        has the same functions with other parameters, then the one that shares the namespace of most of them.
+        """
         if self.failure.provider:
             return self.failure.provider
-        if shadowing := next((mapped for mapped in self.suppliers if self._has_better_copy(mapped)), None):
-            return shadowing
-        votes = Counter(filter(None, map(self._namespace_holders.get, map(namespace_prefixes, sorted(self.symbols)))))
-        near = (mapped for mapped in self.suppliers if any(self.overloads(mapped.binary)))
-        return next(near, None) or next((mapped for mapped, _ in votes.most_common(1)), None)
+        for mapped in self.suppliers:
+            if self._has_better_copy(mapped):
+                return mapped
+        for mapped in self.suppliers:
+            if any(self.overloads(mapped.binary)):
+                return mapped
+        votes = Counter(filter(None, map(self._namespace_holder, sorted(self.symbols))))
+        return votes.most_common(1)[0][0] if votes else None
 
     @cached_property
     def suppliers(self) -> Sequence[MappedBinary]:
-        """The libraries that it links, the nearest first, without the language runtimes."""
-        found = dict.fromkeys(self.mapped.linked)
-        for mapped in list(found):
-            found.update(dict.fromkeys(mapped.linked))
-        process = self.root_load.load.process
-        host = self.context.simulation.host_process.global_scope
-        found.update(dict.fromkeys(mapped for mapped in process.global_scope if mapped not in host))
+        """The libraries from which the failing binary could take symbols, apart from the language runtimes.
+
+        Those that it links come first, then those that they link, then those that were preloaded as global.
+        """
+        direct = self.mapped.linked
+        indirect = [further for mapped in direct for further in mapped.linked]
+        at_start = self.context.simulation.host_process.global_scope
+        preloaded = [mapped for mapped in self.root_load.load.process.global_scope if mapped not in at_start]
         return [
-            mapped for mapped in found if not RUNTIME.fullmatch(stem(mapped.binary.name)) and mapped is not self.mapped
+            mapped
+            for mapped in dict.fromkeys([*direct, *indirect, *preloaded])
+            if mapped is not self.mapped and not RUNTIME.fullmatch(stem(mapped.binary.name))
         ]
 
     def in_known_namespaces(self) -> list[str]:
-        return [name for name in self.symbols if self._namespace_holders.get(namespace_prefixes(name))]
+        """The missing symbols whose namespace, or C prefix, one of the suppliers has."""
+        return [name for name in self.symbols if self._namespace_holder(name)]
 
     def overloads(self, binary: Binary, names: Sequence[str] = ()) -> Iterator[tuple[Symbol, Symbol]]:
-        """Pairs of a missing symbol and an export of the same function with other parameters, the nearest first."""
+        """Pair each missing symbol with the binary's exports of the same function that have other parameters.
+
+        The export whose name is closest in length comes first, since it is likely to differ least.
+        """
         for name in (names or sorted(self.symbols))[:MAX_SAMPLES]:
             prefix = function_prefix(name)
             exports = self.context.libraries.exports(binary, prefix) if prefix else ()
@@ -76,20 +92,23 @@ class SymbolProblem(LoadProblem[MissingSymbols | MissingVersions]):
                 if export != name and _function_name(export) == _function_name(name):
                     yield Symbol(name), Symbol(export)
 
-    def is_met_by(self, binary: Binary) -> bool:
-        """Whether another copy of the provider has what is missing, and all else that the provider gives."""
-        if self.provider is None or binary is self.provider.binary or not binary.fits(self.context.system.platform):
+    def is_met_by(self, copy: Binary) -> bool:
+        """Whether another copy of the provider has what is missing, and also all that the provider does supply."""
+        if self.provider is None or not copy.fits(self.context.system.platform):
             return False
-        if not set(self.versions) <= binary.versions or binary.defines(self.symbols, self.version) != self.symbols:
+        if not set(self.versions) <= copy.versions or copy.defines(self.symbols, self.version) != self.symbols:
             return False
-        given = (
-            (group, self.provider.binary.defines(group.names, group.version)) for group in self.mapped.binary.imports
-        )
-        return all(group.weak or binary.defines(names, group.version) == names for group, names in given)
+        for group in self.mapped.binary.imports:
+            supplied = self.provider.binary.defines(group.names, group.version)
+            if not group.weak and copy.defines(supplied, group.version) != supplied:
+                return False
+        return copy is not self.provider.binary
 
     def later_copy(self) -> Binary | None:
-        """A copy that would do, which the search would reach if the provider were not in the way."""
-        for candidate in self.candidates(self.provider_name) if self.provider else ():
+        """A copy that has what is needed, and that the search would reach if the provider were not in the way."""
+        if self.provider is None:
+            return None
+        for candidate in self.candidates(self.provider_name):
             copy = self.context.system.open_binary(candidate.path)
             if isinstance(copy, Binary) and self.is_met_by(copy):
                 return copy
@@ -99,9 +118,13 @@ class SymbolProblem(LoadProblem[MissingSymbols | MissingVersions]):
     def provider_name(self) -> str:
         """The name by which the provider was asked for."""
         assert self.provider is not None
-        edges = (edge for mapped in (self.mapped, *self.suppliers) for edge in mapped.edges.values())
-        asked = (edge.name for edge in edges if edge.mapped is self.provider)
-        return self.failure.name or next(asked, None) or posixpath.basename(self.provider.found.path)
+        if self.failure.name:
+            return self.failure.name
+        for mapped in (self.mapped, *self.suppliers):
+            for edge in mapped.edges.values():
+                if edge.mapped is self.provider:
+                    return edge.name
+        return posixpath.basename(self.provider.found.path)  # it was preloaded, and nothing links it
 
     def _has_better_copy(self, mapped: MappedBinary) -> bool:
         name = posixpath.basename(mapped.found.path)
@@ -110,26 +133,27 @@ class SymbolProblem(LoadProblem[MissingSymbols | MissingVersions]):
         sample = set(sorted(self.symbols)[:MAX_SAMPLES])
         return any(isinstance(copy, Binary) and copy.defines(sample) == sample for copy in copies)
 
-    @cached_property
-    def _namespace_holders(self) -> dict[tuple[str, ...], MappedBinary | None]:
-        counts = Counter(filter(None, map(namespace_prefixes, sorted(self.symbols))))
-        return {prefixes: self._having_namespace(prefixes) for prefixes, _ in counts.most_common(MAX_NAMESPACES)}
+    def _namespace_holder(self, symbol: str) -> MappedBinary | None:
+        return self._holders_by_namespace.get(namespace_prefixes(symbol))
 
-    def _having_namespace(self, prefixes: tuple[str, ...]) -> MappedBinary | None:
-        # What it already gives this binary is better evidence than what it merely exports.
-        kin = {name for group in self.mapped.binary.imports for name in group.names if name.startswith(prefixes)}
-        given = {mapped: len(mapped.binary.defines(kin)) for mapped in self.suppliers}
-        if any(given.values()):
-            return max(given, key=given.__getitem__)
-        exporting = (
-            mapped
-            for mapped in self.suppliers
-            for p in prefixes
-            if self.context.libraries.has_exports(mapped.binary, p)
-        )
-        return next(exporting, None)
+    @cached_property
+    def _holders_by_namespace(self) -> dict[tuple[str, ...], MappedBinary | None]:
+        counts = Counter(filter(None, map(namespace_prefixes, sorted(self.symbols))))
+        return {prefixes: self._supplier_of_namespace(prefixes) for prefixes, _ in counts.most_common(MAX_NAMESPACES)}
+
+    def _supplier_of_namespace(self, prefixes: tuple[str, ...]) -> MappedBinary | None:
+        """The one that supplies most of the binary's other imports from that namespace, or else any that has it."""
+        imports = {name for group in self.mapped.binary.imports for name in group.names if name.startswith(prefixes)}
+        supplied = {mapped: len(mapped.binary.defines(imports)) for mapped in self.suppliers}
+        if any(supplied.values()):
+            return max(supplied, key=supplied.__getitem__)
+        for mapped in self.suppliers:
+            if any(self.context.libraries.has_exports(mapped.binary, prefix) for prefix in prefixes):
+                return mapped
+        return None
 
 
 def _function_name(symbol: str) -> str:
+    """The qualified name, without its return type, template arguments and parameters."""
     before_parameters = demangle(symbol).partition("(")[0].replace("[abi:cxx11]", "")
     return before_parameters.partition("<")[0].rpartition(" ")[2]

@@ -1,6 +1,5 @@
 """What explains each error in a pasted text: a finding, or else what the text and the target's files show."""
 
-import posixpath
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -10,13 +9,15 @@ from envaudit._diagnosis.causes.symbols.cxx_abi_mismatch import CxxAbiMismatch
 from envaudit._diagnosis.causes.symbols.hidden_symbol import HiddenSymbol
 from envaudit._diagnosis.causes.symbols.underlinked import Underlinked
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.link_flags import link_flags
 from envaudit._explain.catalogue import cause_proven_by
 from envaudit._explain.relevance import explaining
 from envaudit._explain.symptoms import Clues, Symptom, is_load_error
+from envaudit._model.binary import Binary
 from envaudit._model.names import base_name, stem
 from envaudit._model.report import Detail, Finding
 from envaudit._model.text import encodable, printable
-from envaudit._queries.symbol import find_symbol
+from envaudit._queries.symbol import find_symbol, first_exporter
 from envaudit._rules.language.templates import quote
 from envaudit._symbols.mangling import cxx_abi, readable
 
@@ -75,18 +76,13 @@ def _from_text(symptom: Symptom) -> LoadError:
     details = []
     if name and kind.id in ("symbol", "link-symbol"):
         details.append(Detail("needs", printable(readable(name))))
-        if abi := _abi(name):
+        if abi := cxx_abi(name):
             details.append(Detail("abi", f"{abi}: what needs it was built with {ABI_FLAGS[abi]}"))
     elif name:
         details.append(Detail("needs", printable(name)))
     files = [encodable(path) for path in dict.fromkeys(symptom.files)]
     cause = cause_proven_by(kind)
     return LoadError(kind.id, kind.meaning, name and encodable(name), files, details, kind.unknown, cause, kind.advice)
-
-
-def _abi(name: str) -> str | None:
-    """A linker prints names demangled."""
-    return "libc++" if "std::__1::" in name else cxx_abi(name)
 
 
 def _search_symbol(error: LoadError, name: str, context: AuditContext) -> None:
@@ -99,31 +95,28 @@ def _search_symbol(error: LoadError, name: str, context: AuditContext) -> None:
     for use in near[:MAX_HOLDERS]:
         text = f"{use.demangled} in {use.exported_by[0].short_path} ({use.difference})"
         error.details.append(Detail("similar", printable(text)))
-    # That some file has a symbol settles a linker's error, but not a loader's: we may not have seen what was loaded.
+    twin_abi = (cxx_abi(near[0].name) or "old") if near and near[0].difference == "another C++ ABI" else None
+    # That some file exports the symbol settles a linker's error. It does not settle a loader's, since the process that
+    # failed may have loaded other files than we think.
     if exporters and error.kind == "link-symbol":
-        error.cause, error.fix = Underlinked.id, f"link with {_link_flags(exporters[0].file, context)}"
-    elif near and near[0].difference == "another C++ ABI" and (abi := cxx_abi(near[0].name) or "old") != _abi(name):
-        error.cause, error.fix = CxxAbiMismatch.id, f"rebuild what needs it with {ABI_FLAGS[abi]}"
+        exported = next(use.name for use in search.symbols if use.exported_by)
+        error.cause, error.fix = Underlinked.id, _link_advice(context, first_exporter(context, exported))
+    elif twin_abi and twin_abi != cxx_abi(name):
+        error.cause, error.fix = CxxAbiMismatch.id, f"rebuild what needs it with {ABI_FLAGS[twin_abi]}"
     elif hiders and not exporters:
         error.cause, error.fix = HiddenSymbol.id, "use the library's public interface, or a build that exports it"
 
 
 def _search_library(error: LoadError, name: str, context: AuditContext) -> None:
     wanted = stem(name).removeprefix("lib").lower()
-    copies = [file for file, _ in context.libraries if stem(file.name).removeprefix("lib").lower() == wanted]
-    for file in sorted(copies, key=lambda file: file.name != base_name(name))[:MAX_HOLDERS]:
-        error.details.append(Detail("found", printable(context.environment.short_path(file.path))))
+    copies = [binary for file, binary in context.libraries if stem(file.name).removeprefix("lib").lower() == wanted]
+    for copy in sorted(copies, key=lambda copy: copy.name != base_name(name))[:MAX_HOLDERS]:
+        error.details.append(Detail("found", printable(context.environment.short_path(copy.path))))
     if copies and error.kind == "link-library":
-        error.cause = LibraryOffPath.id
-        error.fix = f"link with {_link_flags(context.environment.typed_path(copies[0].path), context)}"
+        error.cause, error.fix = LibraryOffPath.id, _link_advice(context, copies[0])
 
 
-def _link_flags(path: str, context: AuditContext) -> str:
-    folder, name = posixpath.split(path.replace("\\", "/"))
-    system = context.system.platform.os
-    if system == "windows":
-        return f"the import library of {quote(name, True)}"
-    plain = stem(name).removeprefix("lib")
-    if name in (f"lib{plain}.so", f"lib{plain}.dylib"):
-        return f"{quote(f'-L{folder or posixpath.curdir}', False)} {quote(f'-l{plain}', False)}"
-    return quote(path, False)
+def _link_advice(context: AuditContext, library: Binary) -> str:
+    if library.format == "pe":
+        return f"link with the import library of {quote(library.name, True)}"
+    return "link with " + " ".join(quote(flag, False) for flag in link_flags(context.environment, library))

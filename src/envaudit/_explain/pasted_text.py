@@ -19,7 +19,11 @@ USUAL_WIDTHS = (72, 79, 80, 100, 120, 132)
 
 
 def readings(text: str) -> list[str]:
-    """The likelier first. A line as long as any may have been cut at the edge of a terminal, or may just end there."""
+    """The ways to read the text, without colours and log prefixes, the likelier first.
+
+    Its longest lines may have been cut at the edge of a terminal, or may just end there. So there is one reading with
+    those lines joined to the next, and one as it was given.
+    """
     lines = [part for line in COLOUR.sub("", text).splitlines() for part in _unpacked(line.replace("\xa0", " "))]
     width = max(map(len, lines), default=0)
     bare = [line[prefix.end() :] if (prefix := _prefix(line)) else line for line in lines]

@@ -16,7 +16,7 @@ SHORTEST_CUT_NAME = 24
 
 
 def explaining(symptom: Symptom, clues: Clues, findings: Sequence[Finding]) -> list[Finding]:
-    """Those that fit best. Of equals, the gravest."""
+    """The findings that fit the error best. Among those that fit equally well, only the gravest."""
     readings = [symptom, *(variant for variant in clues.variants if _is_variant(variant, symptom))]
     ranks = [
         (max(_fit(reading, clues.frames, finding) for reading in readings), -SEVERITIES.index(finding.severity))
@@ -27,11 +27,13 @@ def explaining(symptom: Symptom, clues: Clues, findings: Sequence[Finding]) -> l
 
 
 def _is_variant(variant: Symptom, symptom: Symptom) -> bool:
+    """Whether it is the same error in the other reading of the text, where its name may be cut short or run on."""
     one, other = variant.name or "", symptom.name or ""
     return variant.kind is symptom.kind and (one in other or other in one)
 
 
 def _fit(symptom: Symptom, frames: Sequence[str], finding: Finding) -> int:
+    """A score for how well the finding explains the error. Zero means that it does not."""
     kind = symptom.kind
     is_named = finding.rule in explaining_rules() and _names_the_fault(symptom, finding)
     if not is_named:
@@ -76,7 +78,7 @@ def _names_the_fault(symptom: Symptom, finding: Finding) -> bool:
 
 
 def _is_library(name: str, missing: str) -> bool:
-    """The JVM leaves out the prefix and the suffix."""
+    """The JVM names a library without its prefix and suffix, as `z` for `libz.so`."""
     return base_name(name).lower() == base_name(missing).lower() or stem(missing).removeprefix("lib") == name
 
 
@@ -89,7 +91,7 @@ def _module(path: str) -> str:
 
 
 def _is_among(path: str, names: set[str | None]) -> bool:
-    """A library from a jar is loaded as a temporary copy, whose name has more in it."""
+    """Whether the error names the file. One from a jar is loaded as a temporary copy, with more in its name."""
     own = _file_key(path)
     copy = re.compile(rf"(^|[-_]){re.escape(stem(own))}([-_\d][\w.-]*)?\.\w+$") if "!/" in path else None
     return any(name.lower() in (own, _module(path)) or (copy and copy.search(name)) for name in names if name)

@@ -26,6 +26,8 @@ PROGRAM = re.compile(r"([^\s:]+): (?:symbol lookup error|error while loading)")
 
 
 class Symptom(Struct, frozen=True):
+    """One error in the text."""
+
     kind: Message
     name: str | None  # the symbol, version, library or module at fault
     files: tuple[str, ...]  # the native files that the message names
@@ -49,7 +51,7 @@ def read_clues(text: str) -> Clues:
 
 
 def is_load_error(symptom: Symptom) -> bool:
-    """A module that is simply not installed is no business of ours. Native ones mostly have private names."""
+    """A missing module counts only if its name is private, as native ones mostly are. Others are just not installed."""
     return symptom.kind.id != "module" or "._" in f".{symptom.name}"
 
 
@@ -63,7 +65,7 @@ def _patterns() -> list[tuple[Message, re.Pattern[str]]]:
 
 
 def _compiled(pattern: str) -> re.Pattern[str]:
-    """Text may be wrapped at any space. Those inside brackets are left alone."""
+    """A log may be wrapped at any space, so a space in a pattern matches any white space, except inside brackets."""
     return re.compile(re.sub(r"\\.|\[(?:\\.|[^\]])*\]| ", lambda m: r"\s{1,80}" if m[0] == " " else m[0], pattern))
 
 
@@ -93,7 +95,7 @@ def _is_fallback(symptom: Symptom, symptoms: list[Symptom]) -> bool:
 
 
 def _message_around(text: str, line_start: int, match: re.Match[str]) -> str:
-    """Its line, and those with which dyld continues it."""
+    """The line of the match, with the following lines on which dyld continues its message."""
     rest, newline, later = text[match.end() : match.end() + REACH].partition("\n")
     more = CONTINUATION.match(newline + later)
     return text[max(line_start, match.start() - REACH) : match.end()] + rest + (more[0] if more else "")
@@ -110,7 +112,7 @@ def _files(message: str) -> Iterator[str]:
 
 
 def _whole(name: str, text: str, end: int) -> str:
-    """A mangled name that makes no sense may go on in the next lines."""
+    """Complete a mangled name that was wrapped, by adding the next lines until it can be demangled."""
     if not name.startswith(("_Z", "__Z", "?")) or demangle(name) != name:
         return name
     longer, rest = name, text[end : end + 4096]

@@ -65,6 +65,11 @@ def find_symbol(context: AuditContext, text: str) -> SymbolSearch:
     )
 
 
+def first_exporter(context: AuditContext, name: str) -> Binary:
+    """The binary behind the first holder that `find_symbol` lists as exporting the raw name."""
+    return next(binary for binary, exports in _all_exports(context).items() if name in exports)
+
+
 @once_per_audit
 def _all_exports(context: AuditContext) -> dict[Binary, list[str]]:
     """Of the target's binaries, and of the system's that they load."""

@@ -29,11 +29,7 @@ def parse_export(symbol: str) -> tuple[str, str] | None:
     """The class and the method that an export is for."""
     # Two underscores start the parameters, unless the second begins an escape in a name.
     short = re.split(r"__(?![01])", symbol.removeprefix("Java_"), maxsplit=1)[0]
-    text = re.sub(
-        r"_0([\da-f]{4})|_1|_",
-        lambda part: chr(int(part[1], 16)) if part[1] else "_" if part[0] == "_1" else "/",
-        short,
-    )
+    text = re.sub(r"_0([\da-f]{4})|_1|_", _unescape, short)
     owner, _, name = text.rpartition("/")
     return (owner, name) if owner and name else None
 
@@ -54,3 +50,9 @@ def _parameters(method: NativeMethod) -> str:
 
 def _escape(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", lambda found: ESCAPES.get(found[0]) or f"_0{ord(found[0]):04x}", text)
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    if code_unit := escape[1]:
+        return chr(int(code_unit, 16))
+    return "_" if escape[0] == "_1" else "/"

@@ -1,18 +1,20 @@
 """What a symbol's name says: its readable form, its namespace and its C++ ABI."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, get_args
 
-CxxAbi = Literal["new", "old", "libc++"]
+CxxAbi = Literal["libc++", "new", "old"]  # the last two are those of libstdc++
 
 LONGEST_DEMANGLED = 4096
 MAX_NAMES_KEPT = 1 << 16
-ITANIUM_START = re.compile(r"(_?_Z)(?:T[VISTC]|GV|Thn\d+_)?(N[rVK]*[RO]?)?")
+ITANIUM_START = re.compile(r"(?P<mark>_?_Z)(?P<special>T[VISTC]|GV|Thn\d+_)?(?P<nested>N[rVK]*[RO]?)?")
 NAME_LENGTH = re.compile(r"\d{1,4}")
 CONSTRUCTOR_OR_OPERATOR = re.compile(r"[CD]\d|[a-z][a-zA-Z]")
 C_PREFIX = re.compile(r"_*(?:[A-Za-z][A-Za-z0-9]*_|[A-Z]{2,}(?=[a-z])|[a-z]{2,}(?=[A-Z])|[A-Z][a-z]+(?=[A-Z]))")
 INLINE_NAMESPACES = re.compile(r"(?<=std::)(__cxx11|__1|__ndk1)::|\[abi:\w+\]")
+OLD_ABI_TYPES = re.compile(r"std::(string\b|basic_string<|list<)")
 MSVC_NOISE = re.compile(r"\b(public:|protected:|private:|class|struct|enum|__cdecl|__thiscall) ")
 STANDARD_ALIASES = {
     "std::basic_string<char, std::char_traits<char>, std::allocator<char>>": "std::string",
@@ -56,12 +58,20 @@ def without_abi(name: str) -> str:
 
 
 def cxx_abi(name: str) -> CxxAbi | None:
-    """None if the name does not show it."""
-    if "St3__1" in name:
+    """The ABI of the standard library that a name shows, if any. Linkers print names demangled, and those do too."""
+    if "St3__1" in name or "std::__1::" in name:
         return "libc++"
     if "cxx11" in name:
         return "new"
-    return "old" if name[:1] == "_" and re.search(r"std::(string\b|basic_string<|list<)", demangle(name)) else None
+    # In demangled text a plain std::string proves nothing, since people and tools shorten the new ABI's name to it.
+    is_mangled = name.startswith("_")
+    return "old" if is_mangled and OLD_ABI_TYPES.search(demangle(name)) else None
+
+
+def cxx_abi_of_binary(imports: Iterable[str]) -> CxxAbi | None:
+    """A binary that uses the new ABI may import some names of the old one too, but not the reverse."""
+    shown = set(map(cxx_abi, imports))
+    return next((abi for abi in get_args(CxxAbi) if abi in shown), None)
 
 
 def function_prefix(name: str) -> str | None:
@@ -72,22 +82,24 @@ def function_prefix(name: str) -> str | None:
     parts, end = _components(name)
     if not parts:
         return None
-    is_nested = name.lstrip("_").startswith("ZN")  # otherwise the parameters come next
-    return name[: end + (2 if is_nested and CONSTRUCTOR_OR_OPERATOR.match(name, end) else 0)]
+    # A constructor or an operator has a two-letter code for a name. Outside a namespace, such letters are parameters.
+    is_nested = name.lstrip("_").startswith("ZN")
+    code = CONSTRUCTOR_OR_OPERATOR.match(name, end) if is_nested else None
+    return name[: code.end() if code else end]
 
 
 @lru_cache(MAX_NAMES_KEPT)
 def namespace_prefixes(name: str) -> tuple[str, ...]:
-    """How other symbols of its outermost namespace, or of its C prefix, start."""
+    """The prefixes of the other symbols in a name's outermost namespace. For a C name, a prefix such as `sqlite3_`."""
     start = ITANIUM_START.match(name)
     if start is None:
         prefix = C_PREFIX.match(name)
         return (prefix[0],) if prefix and len(prefix[0].strip("_")) > 1 else ()
     parts, _ = _components(name)
-    is_function_without_namespace = start[0] == start[1]
+    is_function_without_namespace = not start["special"] and not start["nested"]
     if not parts or is_function_without_namespace:
         return ()
-    return tuple(f"{start[1]}{nested}{len(parts[0])}{parts[0]}" for nested in ("N", "NK"))
+    return _member_prefixes(start["mark"], parts[:1])
 
 
 def scope_prefixes(name: str) -> tuple[str, ...]:
@@ -96,9 +108,15 @@ def scope_prefixes(name: str) -> tuple[str, ...]:
     parts, end = _components(name)
     if start is None or len(parts) < 2:
         return namespace_prefixes(name)
-    is_member_named = name[end : end + 1] in ("E", "I", "B") and not name.startswith(start[1] + "T")
-    scope = "".join(f"{len(part)}{part}" for part in (parts[:-1] if is_member_named else parts))
-    return tuple(f"{start[1]}{nested}{scope}" for nested in ("N", "NK"))
+    # The last part is the class itself in the name of a constructor, an operator, a vtable or type information.
+    ends_with_member = name[end : end + 1] in ("E", "I", "B") and not name.startswith(start["mark"] + "T")
+    return _member_prefixes(start["mark"], parts[:-1] if ends_with_member else parts)
+
+
+def _member_prefixes(mark: str, scope: list[str]) -> tuple[str, ...]:
+    """How the names of a scope's members start. Those of const methods have a K."""
+    mangled = "".join(f"{len(part)}{part}" for part in scope)
+    return f"{mark}N{mangled}", f"{mark}NK{mangled}"
 
 
 def _components(name: str) -> tuple[list[str], int]:
@@ -108,7 +126,7 @@ def _components(name: str) -> tuple[list[str], int]:
         return [], 0
     parts: list[str] = []
     at = start.end()
-    while (length := NAME_LENGTH.match(name, at)) and (start[2] or not parts):
+    while (length := NAME_LENGTH.match(name, at)) and (start["nested"] or not parts):
         at = length.end() + int(length[0])
         parts.append(name[length.end() : at])
     return parts, at

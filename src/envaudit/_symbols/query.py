@@ -22,7 +22,10 @@ def qualified_name(name: str) -> str:
 
 
 def core(name: str) -> str:
-    """The word that a symbol shares with its near misses, and that its mangled name holds as it is."""
+    """The last word of a symbol's qualified name, in lower case and without a trailing number.
+
+    A mangled name holds this word as it is, so looking for it rules most names out without demangling them.
+    """
     words = re.findall(r"\w+", re.sub(r"\[[^\[\]]*\]|\boperator\b.*", " ", qualified_name(name)))
     return words[-1].lower().lstrip("_").rstrip("_0123456789") if words else ""
 
@@ -42,15 +45,16 @@ class Query:
             return True
         if self.is_mangled:
             return name.lstrip("_") == self.text.lstrip("_")
-        spellings = (demangle(name), readable(name), qualified_name(name))
+        signatures = (demangle(name), readable(name))
+        spellings = (*signatures, qualified_name(name))
         if self.is_glob:
             return any(fnmatchcase(text, self.text) for text in (name, name.removeprefix(c_prefix), *spellings))
         if self.text in spellings:
             return True
-        # MSVC writes access and return type first. Plain std::string is how the old ABI's name demangles.
+        # Compare signatures from the end, since MSVC writes the access and the return type first.
         wanted = _squeezed(self.text)
-        has_same_name = "(" in self.text and qualified_name(self.text) == spellings[2]
-        return has_same_name and any(_squeezed(text).endswith(wanted) for text in spellings[:2])
+        has_same_name = "(" in self.text and qualified_name(self.text) == qualified_name(name)
+        return has_same_name and any(_squeezed(text).endswith(wanted) for text in signatures)
 
     def difference(self, name: str) -> str | None:
         """How a symbol that does not match comes close, if it does."""

@@ -1,1 +1,1 @@
-"""Really loads what a scan judged. No other part of envaudit starts a process."""
+"""Really loads what a scan simulated. No other part of envaudit starts a process."""

@@ -40,18 +40,18 @@ def _run_batch(
         if not jobs or children.cancelled.is_set():
             break
         answers = children.run(python, [*before, *(job.step for job in jobs)])
-        own = answers[len(before) + 1 :]
-        if not own:
+        preparation, own = answers[: len(before) + 1], answers[len(before) + 1 :]
+        if not own:  # the process got no further than starting, or than importing the package
             return results | {job.file: answers[-1] for job in jobs}
         for number, (job, result) in enumerate(zip(jobs, own, strict=False)):
-            # An earlier module may be to blame, so a surprise counts only when it comes first in a new process.
+            # An earlier module may be to blame, so an unexplained failure is tried again as the first of a new process.
             if not (number and is_unexplained(result)):
-                results[job.file] = _with_context(result, answers[: len(before) + 1])
+                results[job.file] = _with_earlier_errors(result, preparation)
         jobs = [job for job in jobs if job.file not in results]
     return results
 
 
-def _with_context(result: Result, earlier: Sequence[Result]) -> Result:
+def _with_earlier_errors(result: Result, earlier: Sequence[Result]) -> Result:
     """A library that should have come first, and failed, is the real reason why a file then cannot find it."""
     if result.outcome != "failed":
         return result

@@ -35,13 +35,13 @@ def target_python(context: AuditContext) -> tuple[str, ...] | None:
 
 
 def needs_jvm(file: NativeFile) -> bool:
-    """A damaged file counts if it is in a jar."""
+    """Whether it is a JNI library. A damaged file cannot show that, so it counts as one if it is in a jar."""
     return (file.is_jni and not file.module) if file.binary else is_in_archive(file.path)
 
 
 class Planner:
     def __init__(self, context: AuditContext, scratch: Path) -> None:
-        self._scene = context
+        self._context = context
         self._scratch = scratch
         self._python = target_python(context)
         self._preloads = {root_load.file: root_load.preloads for root_load in context.simulation.root_loads}
@@ -60,15 +60,15 @@ class Planner:
             package = file.module.partition(".")[0]
             before = (Step("import", package, is_essential=True),) if package != file.module else ()
             return Job(file, self._python, before, Step("import", file.module, path))
-        return Job(file, self._python or OWN_PYTHON, self._context(file), Step("open", path=path))
+        return Job(file, self._python or OWN_PYTHON, self._steps_before(file), Step("open", path=path))
 
     def with_preloads(self, job: Job) -> Job | None:
-        """For a module that its package imports only after loading a library for it, which a bare import skips."""
+        """A second try for a module whose package first loads a library for it, in code that a bare import skips."""
         if job.step.action != "import" or not self._loaded_before(job.file):
             return None
-        return replace(job, before=(*job.before, *self._context(job.file)))
+        return replace(job, before=(*job.before, *self._steps_before(job.file)))
 
-    def _context(self, file: NativeFile) -> tuple[Step, ...]:
+    def _steps_before(self, file: NativeFile) -> tuple[Step, ...]:
         """The packages that the model expects to come first are imported, and left to do their own preloading."""
         steps = []
         for preload in [*self._loaded_before(file), Preload(file.path)]:
@@ -83,9 +83,9 @@ class Planner:
             return "JNI libraries need JPype, which comes with the java extra of native-envaudit"
         if file.binary and any(stem(need.name).removeprefix("lib") in ("jvm", "java") for need in file.binary.needs):
             return "they are part of a JVM"
-        artifacts = (artifact.path for one in self._scene.environment.class_paths for artifact in one.artifacts)
+        artifacts = (artifact.path for one in self._context.environment.class_paths for artifact in one.artifacts)
         jars = (path for path in artifacts if not is_in_archive(path))
-        class_path = pathsep.join(map(self._scene.system.tree.spell, dict.fromkeys(jars)))
+        class_path = pathsep.join(map(self._context.system.tree.spell, dict.fromkeys(jars)))
         before = [Step("jni", path=self._on_disk(preload.path)) for preload in self._loaded_before(file)]
         start = Step("jvm", class_path, is_essential=True)
         return Job(file, OWN_PYTHON, (start, *before), Step("jni", path=self._on_disk(file.path)))
@@ -94,20 +94,20 @@ class Planner:
         return [preload for preload in self._preloads.get(file, ()) if not preload.is_folder]
 
     def _import_name(self, path: str) -> str | None:
-        """Of the top package that holds a file."""
-        folder = folder_holding(path, self._scene.environment.import_folders)
+        """The name of the top-level package that holds the file."""
+        folder = folder_holding(path, self._context.environment.import_folders)
         return path[len(folder) + 1 :].partition("/")[0].partition(".")[0] if folder else None
 
     def _on_disk(self, path: str) -> str:
         """A member of a jar is copied out with its neighbours, which it may find through its own folder."""
-        tree = self._scene.system.tree
+        tree = self._context.system.tree
         if not is_in_archive(path):
             return tree.spell(path)
         folder, name = posixpath.split(path)
         if folder not in self._copied:
             copies = self._copied[folder] = self._scratch / str(len(self._copied))
             copies.mkdir()
-            for file in self._scene.environment.files:
+            for file in self._context.environment.files:
                 if posixpath.dirname(file.path) == folder and tree.is_file(file.path):
                     with (copies / Path(file.name).name).open("wb") as copy:
                         copy.writelines(tree.read_chunks(file.path))

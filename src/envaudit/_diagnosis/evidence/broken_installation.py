@@ -12,14 +12,20 @@ TEST_MODULE = re.compile(r"(^|[._])tests?([._]|$)")
 
 
 def usage_when_broken(file: NativeFile, usage: Usage) -> Usage:
-    """A module that is gone or damaged, or whose library is, means a broken installation. Tests may go on purpose."""
+    """A module counts as required if it, or a library that it needs, is gone or damaged.
+
+    The modules of a test suite are the exception, since people delete them on purpose to make an image smaller.
+    """
     if usage.role != "required" and file.module and not TEST_MODULE.search(file.module):
         return Usage("required", "an installation that has lost a module is broken, whoever imports it")
     return usage
 
 
 def usage_when_unfit(context: AuditContext, file: NativeFile, usage: Usage) -> Usage:
-    """A platform wheel with no module that fits is a broken installation. Any other carries spares."""
+    """How much a module matters that is built for another platform or another Python.
+
+    If one of the package's modules fits, or the wheel is tagged `any`, the rest are for other platforms and do no harm.
+    """
     environment, package = context.environment, file.owner
     if package is None or not file.module or usage.role == "required":
         return usage

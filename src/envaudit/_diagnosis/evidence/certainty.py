@@ -1,7 +1,7 @@
 """Whether a library that was not found would be absent on the real machine too."""
 
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.evidence.requirements import applies, is_named_like
+from envaudit._diagnosis.evidence.requirements import is_named_like, uninstalled_requirements
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._knowledge.packaging_facts import brings_no_library
 from envaudit._model import load
@@ -11,44 +11,47 @@ from envaudit._model.package import Package
 
 
 def is_proven_absent(problem: LoadProblem[load.MissingLibrary]) -> bool:
-    """A machine that we cannot see might have it."""
+    """Whether the library is absent on the machine that will run the code, which may be one that we cannot see."""
     context, name = problem.context, problem.failure.name
+    if context.system.has_system_files or is_bundled(name):
+        return True
+    if problem.package is None or not context.environment.kind.is_for_any_machine:
+        return False
     # A manylinux or musllinux tag promises that the wheel needs nothing beyond the policy's libraries.
-    tags = problem.package.wheel_tags if problem.package and context.environment.kind.is_for_any_machine else ()
-    has_policy = any("manylinux" in tag or "musllinux" in tag for tag in tags)
-    is_promised = has_policy and context.knowledge.system_library(name) is None
-    return context.system.has_system_files or is_bundled(name) or is_promised
+    has_policy = any("manylinux" in tag or "musllinux" in tag for tag in problem.package.wheel_tags)
+    return has_policy and context.knowledge.system_library(name) is None
 
 
 def may_come_with_a_requirement(context: AuditContext, package: Package, name: str) -> bool:
-    """A wheel is often audited without the wheels that it requires."""
-    if (
-        context.environment.kind.is_installed
-        or BUNDLING_HASH.search(base_name(name))
-        or context.knowledge.is_driver(name)
-    ):
+    """Whether the library may be in a wheel that this one requires, and that is not among those being audited."""
+    if context.environment.kind.is_installed:
         return False
-    absent = [
-        wanted
-        for wanted in package.requirements
-        if applies(context, wanted) and not context.packages.satisfying(wanted)
-    ]
-    absent = [wanted for wanted in absent if not brings_no_library(wanted.name)]
+    # A bundled library belongs in this very wheel, and no wheel brings a driver.
+    if BUNDLING_HASH.search(base_name(name)) or context.knowledge.is_driver(name):
+        return False
+    absent = [wanted for wanted in uninstalled_requirements(context, package) if not brings_no_library(wanted.name)]
+    if any(is_named_like(wanted, name) for wanted in absent):
+        return True
+    mandatory = [wanted for wanted in absent if not wanted.is_extra]
     if context.knowledge.system_library(name) is None:
-        return any(not wanted.is_extra or is_named_like(wanted, name) for wanted in absent)
-    return any(
-        is_named_like(wanted, name) or (context.knowledge.framework_of(wanted.name) and not wanted.is_extra)
-        for wanted in absent
-    )
+        return bool(mandatory)
+    # A well-known library usually comes from the system. But a framework brings some too, as PyTorch does CUDA's.
+    return any(context.knowledge.framework_of(wanted.name) for wanted in mandatory)
 
 
 def is_proven_misplaced(problem: LoadProblem[load.MissingLibrary], found: Binary) -> bool:
-    """A library that comes with the binary is not one that an unseen machine would have as well."""
+    """Whether the load must fail, given that the library was found where the loader does not look.
+
+    A machine that we cannot see might have a copy of a well-known library, but not of one that is the package's own.
+    """
+    if problem.root_load.may_be_preloaded:
+        return False
     environment = problem.context.environment
     is_own = environment.file_of(found) is not None and environment.owner_of(found) is problem.package
-    is_particular = is_own and problem.context.knowledge.system_library(problem.failure.name) is None
-    return (is_proven_absent(problem) or is_particular) and not problem.root_load.may_be_preloaded
+    is_well_known = problem.context.knowledge.system_library(problem.failure.name) is not None
+    return is_proven_absent(problem) or (is_own and not is_well_known)
 
 
 def is_bundled(name: str) -> bool:
+    """Whether only a copy inside the requester's own package can answer to this name."""
     return BUNDLING_HASH.search(base_name(name)) is not None or is_relative_to_requester(name)

@@ -6,24 +6,21 @@ from envaudit._simulation.results import Preload, RootLoad
 
 
 def load_after(context: AuditContext, first: RootLoad, second: RootLoad) -> Load:
+    """Load the second root into a process that has loaded the first."""
     assert second.file.binary is not None
     process = context.simulation.after([*first.preloads, Preload(first.file.path), *second.preloads])
     return context.loader.open(process, second.file.binary, second.file.path)
 
 
 def working_roots(context: AuditContext) -> list[RootLoad]:
-    """What the interpreter can load, and some package would."""
+    """The files that load on their own, and that importing some package would bring into Python's process."""
     roots = []
     for root_load in context.simulation.root_loads:
-        file = root_load.file
-        if (
-            root_load.failures
-            or file.owner is None
-            or file.for_jvm
-            or root_load.load.root is root_load.load.process.program
-        ):
+        file, package = root_load.file, root_load.file.owner
+        is_program = root_load.load.root is root_load.load.process.program
+        if root_load.failures or package is None or file.for_jvm or is_program:
             continue
-        # Nearly every conda package of libraries has a main binary, which no Python code opens.
-        if file.module or (file.owner.installer != "conda" and file is context.packages.main_binary(file.owner)):
+        # A wheel with no module opens its main library through ctypes. A conda package of libraries has no Python code.
+        if file.module or (package.installer != "conda" and file is context.packages.main_binary(package)):
             roots.append(root_load)
     return roots

@@ -8,6 +8,7 @@ from envaudit._model.environment import python_version_text
 from envaudit._model.names import stem
 from envaudit._model.package import Package, Requirement, normalise
 
+SHORTEST_TELLING_WORD = 3  # shorter ones, such as `py` and `z`, are part of too many names
 MARKER_SYSTEMS = {
     "linux": ("linux", "Linux", "posix"),
     "macos": ("darwin", "Darwin", "posix"),
@@ -18,22 +19,22 @@ MARKER_MACHINES = {("macos", "aarch64"): "arm64", ("windows", "x86_64"): "AMD64"
 
 def declared(context: AuditContext, package: Package, provider: Package) -> tuple[Requirement, Package] | None:
     """The requirement through which a package gets a provider, and the installed package that answers it."""
-    found = [
-        (wanted, context.packages.satisfying(wanted)) for wanted in package.requirements if applies(context, wanted)
-    ]
-    installed = [(wanted, answer) for wanted, answer in found if answer and answer is not package]
-    direct = [pair for pair in installed if pair[1] is provider]
-    # conda splits a framework: a plugin requires pytorch, whose libraries are in libtorch.
-    indirect = [
-        (wanted, answer)
-        for wanted, answer in installed
-        if answer.version == provider.version and any(inner.name == provider.key for inner in answer.requirements)
-    ]
+    direct, indirect = [], []
+    for wanted in package.requirements:
+        installed = context.packages.satisfying(wanted) if applies(context, wanted) else None
+        if installed is None or installed is package:
+            continue
+        if installed is provider:
+            direct.append((wanted, installed))
+        # conda splits a framework: a plugin requires pytorch, whose libraries are in libtorch of the same version.
+        elif installed.version == provider.version and provider.key in (one.name for one in installed.requirements):
+            indirect.append((wanted, installed))
+    # A requirement that names versions says most, and an extra may not have been asked for.
     return min(direct or indirect, key=lambda pair: (not pair[0].specifier, pair[0].is_extra), default=None)
 
 
 def is_met(requirement: Requirement, version: str | None) -> bool:
-    """True where the versions cannot be compared."""
+    """Whether the version satisfies the requirement. Versions that cannot be compared are taken to."""
     from packaging.specifiers import SpecifierSet
     from packaging.version import Version
 
@@ -44,11 +45,15 @@ def is_met(requirement: Requirement, version: str | None) -> bool:
 
 
 def oldest_series(requirement: Requirement, installed: str | None) -> str | None:
-    """The series of its lower bound, which is usually the one that a plugin was built for: `>=2.3.0` gives `2.3`."""
-    bound = re.search(r"(?:>=|~=)\s*((\d+)\.\d+)", requirement.specifier)
-    if bound is None or not (installed or "").startswith(f"{bound[2]}.") or series(installed) == bound[1]:
+    """The series of the requirement's lower bound, as `2.3` for `>=2.3.0`. A plugin is usually built for that one.
+
+    Returns None if that series is installed already, or if the bound is too loose to tell: of another major version.
+    """
+    bound = re.search(r"(?:>=|~=)\s*(?P<series>(?P<major>\d+)\.\d+)", requirement.specifier)
+    if bound is None or installed is None:
         return None
-    return bound[1]
+    has_same_major = installed.startswith(f"{bound['major']}.")
+    return bound["series"] if has_same_major and series(installed) != bound["series"] else None
 
 
 def series(version: str | None) -> str | None:
@@ -56,22 +61,29 @@ def series(version: str | None) -> str | None:
     return found[0] if found else None
 
 
+def uninstalled_requirements(context: AuditContext, package: Package) -> Iterator[Requirement]:
+    for wanted in package.requirements:
+        if applies(context, wanted) and not context.packages.satisfying(wanted):
+            yield wanted
+
+
 def uninstalled_providers(context: AuditContext, package: Package, library: str) -> Iterator[Requirement]:
     """The package's requirements that are not installed and are named like the library."""
-    for wanted in package.requirements:
-        if is_named_like(wanted, library) and not wanted.is_extra and applies(context, wanted):
-            if not context.packages.satisfying(wanted):
-                yield wanted
+    for wanted in uninstalled_requirements(context, package):
+        if is_named_like(wanted, library) and not wanted.is_extra:
+            yield wanted
 
 
 def is_named_like(requirement: Requirement, library: str) -> bool:
+    """Whether one word of the requirement's name holds the library's name, or is part of it."""
     name = normalise(stem(library)).removeprefix("lib")
     words = [word.removeprefix("lib") for word in requirement.name.split("-")]
-    return len(name) > 2 and any(len(word) > 2 and (word in name or name in word or name[:4] == word) for word in words)
+    telling_words = [word for word in words if len(word) >= SHORTEST_TELLING_WORD]
+    return len(name) >= SHORTEST_TELLING_WORD and any(word in name or name in word for word in telling_words)
 
 
 def applies(context: AuditContext, requirement: Requirement) -> bool:
-    """Whether its marker holds for the target, with whichever extra it names."""
+    """Whether the requirement's marker holds for the target. An extra that it names counts as asked for."""
     if not requirement.marker:
         return True
     from packaging.markers import Marker

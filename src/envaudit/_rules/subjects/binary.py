@@ -10,6 +10,7 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._rules.subjects.base import Field, Location, Subject
+from envaudit._symbols.mangling import cxx_abi_of_binary
 
 
 class Native(Struct, frozen=True):
@@ -32,16 +33,6 @@ def newest_version(binary: Binary, prefix: str) -> str | None:
 
 def highest(versions: Iterable[str]) -> str | None:
     return max(versions, key=lambda text: [int(part or 0) for part in text.split(".")], default=None)
-
-
-def _cxx_abi(binary: Binary) -> str | None:
-    """By what it imports from the standard library."""
-    names = "\n".join(_imports(binary))
-    if "St3__1" in names:
-        return "libc++"
-    if "St7__cxx11" in names or "B5cxx11" in names:
-        return "new"
-    return "old" if "_ZNSs" in names or "_ZNKSs" in names else None
 
 
 BINARY = Subject(
@@ -74,7 +65,9 @@ BINARY = Subject(
         ),
         "glibc": Field("version", lambda it, _: newest_version(it.binary, "GLIBC")),
         "glibcxx": Field("version", lambda it, _: newest_version(it.binary, "GLIBCXX")),
-        "cxx_abi": Field("text", lambda it, _: _cxx_abi(it.binary), choices=("new", "old", "libc++")),
+        "cxx_abi": Field(
+            "text", lambda it, _: cxx_abi_of_binary(_imports(it.binary)), choices=("new", "old", "libc++")
+        ),
     },
     _natives,
     lambda it, _: Location(it.file.owner, [it.file.path]),

@@ -38,29 +38,43 @@ class DuplicateRuntime(Cause, frozen=True, kw_only=True):
 @checks_environment
 def check(context: AuditContext) -> Iterator[DuplicateRuntime]:
     platform = context.system.platform.name
-    single = [f for f in context.knowledge.families if f.single and any(fnmatchcase(platform, p) for p in f.platforms)]
     roots = working_roots(context)
-    users: dict[Family, dict[Binary, RootLoad]] = defaultdict(dict)
+    copies = _copies_by_family(context, roots)
+    for family in context.knowledge.families:
+        if not family.single or not any(fnmatchcase(platform, pattern) for pattern in family.platforms):
+            continue
+        if family.embedded:
+            yield from _static_copies(context, family, family.embedded, roots)
+        else:
+            yield from _shared_copies(context, family, copies[family])
+
+
+def _copies_by_family(context: AuditContext, roots: list[RootLoad]) -> dict[Family, dict[Binary, RootLoad]]:
+    """Each library that gets loaded, with the first root that loads it."""
     first_users: dict[Binary, RootLoad] = {}
     for root in roots:
         for binary in root.load.binaries:
             first_users.setdefault(binary, root)
+    copies: dict[Family, dict[Binary, RootLoad]] = defaultdict(dict)
     for binary, root in first_users.items():
-        if (family := context.knowledge.family_of(binary.name)).single and not family.embedded:
-            users[family][binary] = root
-    for family in single:
-        if family.embedded:
-            yield from _static_copies(context, family, family.embedded, roots)
-        for (one, first), (other, second) in combinations(users[family].items(), 2):
-            loaded = {mapped.binary for mapped in load_after(context, first, second).process.mapped.values()}
-            if first.file.owner is not second.file.owner and {one, other} <= loaded:
-                yield _cause(context, family, {one: first.file.owner, other: second.file.owner}, {})
+        copies[context.knowledge.family_of(binary.name)][binary] = root
+    return copies
+
+
+def _shared_copies(context: AuditContext, family: Family, copies: dict[Binary, RootLoad]) -> Iterator[DuplicateRuntime]:
+    """Two copies collide only if both get loaded. Where they have one soname, the first serves both packages."""
+    for (one, first), (other, second) in combinations(copies.items(), 2):
+        if first.file.owner is second.file.owner:
+            continue
+        loaded = {mapped.binary for mapped in load_after(context, first, second).process.mapped.values()}
+        if {one, other} <= loaded:
+            yield _cause(context, family, {one: first.file.owner, other: second.file.owner}, {})
 
 
 def _static_copies(
     context: AuditContext, family: Family, embedded: Embedded, roots: list[RootLoad]
 ) -> Iterator[DuplicateRuntime]:
-    """Private copies do no harm, until one package passes its structures to another."""
+    """Statically linked copies do no harm, until one package passes structures to a copy of another version."""
     holders: dict[Package, Binary] = {}
     for root in roots:
         if root.file.owner and root.file.binary and root.file.binary.exports_symbol(embedded.symbol):
@@ -73,6 +87,7 @@ def _static_copies(
 
 
 def _version(binary: Binary, embedded: Embedded) -> str:
+    """Empty if the binary's strings give no version, or several."""
     matches = (re.fullmatch(embedded.version_pattern, text) for text in binary.strings(embedded.version_prefixes))
     found = {".".join(match.groups()) for match in matches if match}
     return found.pop() if len(found) == 1 else ""

@@ -1,8 +1,14 @@
-"""One name has two providers, the first to load serves both, and one order breaks."""
+"""Two packages ship different libraries under one name.
+
+The first to be imported wins, so `import a, b` may work while `import b, a` fails.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import takewhile
 from typing import Annotated
+
+from msgspec import Struct
 
 from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths, symbols
@@ -14,13 +20,13 @@ from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import Failure, MissingSymbols, MissingVersions, Refusal
-from envaudit._model.names import base_name
+from envaudit._model.names import base_name, is_relative_to_requester
 from envaudit._model.usage import Usage
 from envaudit._simulation.results import RootLoad
 
 
 class LoadOrderConflict(Cause, frozen=True, kw_only=True):
-    """The package is the one that fails, and the provider the other party."""
+    """The package is the one that fails, and the provider is the package whose copy makes the difference."""
 
     id = "load-order-conflict"
     effect = Effect.DEPENDS_ON_ORDER
@@ -45,6 +51,7 @@ class LoadOrderConflict(Cause, frozen=True, kw_only=True):
 
 @explains(Failure, order=0)
 def explain(problem: LoadProblem[Failure]) -> LoadOrderConflict | None:
+    """A root that fails on its own loads after an unrelated package, whose copy of a library it then gets."""
     workaround, failure = problem.root_load.workaround, problem.failure
     if workaround is None or (isinstance(failure, MissingSymbols) and not failure.certain):
         return None
@@ -56,87 +63,94 @@ def explain(problem: LoadProblem[Failure]) -> LoadOrderConflict | None:
         related=paths([helper.path]),
         library=base_name(name),
         fails_alone=True,
-        first=_title(problem.context, helper),
-        then=_title(problem.context, problem.root_load.file),
+        first=_import_name(problem.context, helper),
+        then=_import_name(problem.context, problem.root_load.file),
     )
+
+
+class LibraryUser(Struct, frozen=True):
+    """A root, and the copy of a contested library that it gets when it is loaded alone."""
+
+    root_load: RootLoad
+    copy: Binary | None  # None for that of a system which we cannot see
+
+    @property
+    def file(self) -> NativeFile:
+        return self.root_load.file
 
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[LoadOrderConflict]:
-    settled: set[Hashable] = set()
+    """Roots that load on their own may fail once another package has loaded its copy of a library."""
+    in_conflict: set[Hashable] = set()
     tried: set[tuple[NativeFile, NativeFile]] = set()
-    for name, users in _contested(context):
-        for copy, loading in users.items():
-            if copy is None:
+    for name, users in _contested_libraries(context):
+        for first, victim in _orders_to_try(users):
+            packages = frozenset((first.file.owner, victim.file.owner))
+            if len(packages) == 1 or packages in in_conflict or (first.file, victim.file) in tried:
                 continue
-            first = min(loading, key=lambda root_load: (len(root_load.load.closure), root_load.file.path))
-            victims = [root_load for other, others in users.items() if other is not copy for root_load in others]
-            for victim in sorted(victims, key=lambda root_load: (len(root_load.load.closure), root_load.file.path)):
-                pair = frozenset((first.file.owner, victim.file.owner))
-                if len(pair) == 1 or pair in settled or (first.file, victim.file) in tried:
-                    continue
-                tried.add((first.file, victim.file))
-                if (failures := _failures_after(context, first, victim)) and not _is_always_first(
-                    context, victim, first
-                ):
-                    settled.add(pair)
-                    own = next(other for other, others in users.items() if victim in others)
-                    yield _conflict(context, name, (first, copy), (victim, own), failures)
+            tried.add((first.file, victim.file))
+            failures = _failures_after(context, first, victim)
+            if failures and not _is_always_imported_before(context, victim, first):
+                in_conflict.add(packages)
+                yield _conflict(context, name, first, victim, failures)
 
 
-def _contested(context: AuditContext) -> list[tuple[str, dict[Binary | None, list[RootLoad]]]]:
-    """The names that different roots resolve to different files, the most used first. None is the unseen system's."""
-    users: dict[str, dict[Binary | None, list[RootLoad]]] = defaultdict(lambda: defaultdict(list))
+def _contested_libraries(context: AuditContext) -> list[tuple[str, list[LibraryUser]]]:
+    """The names that lead to different files for different roots, the one with most users first."""
+    copies: dict[str, dict[RootLoad, Binary | None]] = defaultdict(dict)
     for root_load in working_roots(context):
-        edges = {context.loader.key(edge.name): edge for edge in root_load.load.edges}
-        for name, edge in edges.items():
-            # A path that starts at the requester names another file for each.
-            if (edge.mapped or edge.unseen) and not name.startswith(("@loader_path", "$")):
-                users[name][edge.mapped.binary if edge.mapped else None].append(root_load)
-    contested = [(name, copies) for name, copies in users.items() if len(copies) > 1]
-    return sorted(contested, key=lambda item: (-sum(map(len, item[1].values())), item[0]))
+        for edge in root_load.load.edges:
+            if (edge.mapped or edge.unseen) and not is_relative_to_requester(edge.name):
+                copies[context.loader.key(edge.name)][root_load] = edge.mapped.binary if edge.mapped else None
+    contested = [name for name, by_root in copies.items() if len(set(by_root.values())) > 1]
+    contested.sort(key=lambda name: (-len(copies[name]), name))
+    return [(name, [LibraryUser(*pair) for pair in copies[name].items()]) for name in contested]
 
 
-def _failures_after(context: AuditContext, first: RootLoad, second: RootLoad) -> list[Failure]:
-    failures = context.simulation.real_failures(load_after(context, first, second).failures)
+def _orders_to_try(users: list[LibraryUser]) -> Iterator[tuple[LibraryUser, LibraryUser]]:
+    """For each copy, the simplest root that loads it, paired with each root that wants another copy."""
+    simplest_first = sorted(users, key=lambda user: (len(user.root_load.load.closure), user.file.path))
+    for copy in dict.fromkeys(user.copy for user in users if user.copy):
+        first = next(user for user in simplest_first if user.copy is copy)
+        yield from ((first, victim) for victim in simplest_first if victim.copy is not copy)
+
+
+def _failures_after(context: AuditContext, first: LibraryUser, second: LibraryUser) -> list[Failure]:
+    failures = context.simulation.real_failures(load_after(context, first.root_load, second.root_load).failures)
     return [failure for failure in failures if not isinstance(failure, MissingSymbols) or failure.certain]
 
 
-def _is_always_first(context: AuditContext, one: RootLoad, other: RootLoad) -> bool:
+def _is_always_imported_before(context: AuditContext, one: LibraryUser, other: LibraryUser) -> bool:
+    """A package is taken to import what it requires before it loads binaries of its own."""
     return other.file.owner is not None and one.file.owner in context.packages.dependencies(other.file.owner, False)
 
 
 def _conflict(
-    context: AuditContext,
-    name: str,
-    first: tuple[RootLoad, Binary],
-    victim: tuple[RootLoad, Binary | None],
-    failures: list[Failure],
+    context: AuditContext, name: str, first: LibraryUser, victim: LibraryUser, failures: list[Failure]
 ) -> LoadOrderConflict:
-    owners = victim[0].file.owner, first[0].file.owner
-    # The order is not the user's to choose if the one package imports the other.
-    is_fixed = (
-        owners[0] is not None and owners[1] is not None and context.packages.imports_package(owners[0], owners[1])
-    )
-    works = not is_fixed and not _failures_after(context, victim[0], first[0])
-    chain = paths(mapped.binary.path for mapped in reversed(failures[0].mapped.chain))
+    package, other = victim.file.owner, first.file.owner
+    assert package is not None and other is not None and first.copy is not None
+    # The order is not the user's to choose if the failing package itself imports the other.
+    can_be_reordered = not context.packages.imports_package(package, other)
+    other_order_works = can_be_reordered and not _failures_after(context, victim, first)
     return LoadOrderConflict(
         impact=Impact(
             Usage("optional", "it fails only in one order of imports"),
-            victim[0].file.owner,
-            paths(failure.mapped.binary.path for failure in failures),
-            chain,
-            False,
+            package,
+            files=paths(failure.mapped.binary.path for failure in failures),
+            chain=paths(mapped.binary.path for mapped in reversed(failures[0].mapped.chain)),
+            proven=False,
         ),
-        provider=first[0].file.owner,
+        provider=other,
         missing=_missing(failures),
-        related=paths(binary.path for binary in (first[1], victim[1]) if binary),
+        related=paths(copy.path for copy in (first.copy, victim.copy) if copy),
         library=base_name(name),
         fails_alone=False,
-        other_copy=FilePath(first[1].path),
-        own_copy=FilePath(victim[1].path) if victim[1] else None,
-        first=_title(context, victim[0].file) if works else None,
-        then=_title(context, first[0].file) if works else None,
+        other_copy=FilePath(first.copy.path),
+        own_copy=FilePath(victim.copy.path) if victim.copy else None,
+        first=_import_name(context, victim.file) if other_order_works else None,
+        then=_import_name(context, first.file) if other_order_works else None,
         reason=next((failure.detail for failure in failures if isinstance(failure, Refusal)), None),
     )
 
@@ -147,12 +161,13 @@ def _missing(failures: Sequence[Failure]) -> tuple[str, ...]:
     return (*dict.fromkeys(versions), *symbols(names))
 
 
-def _title(context: AuditContext, file: NativeFile) -> str:
-    """What a user would import to load it: the nearest public module."""
+def _import_name(context: AuditContext, file: NativeFile) -> str:
+    """What a user would import to load the file: the nearest public module."""
     if file.module is None:
-        return min(file.owner.import_names, default=file.name) if file.owner else file.name
-    parts = file.module.split(".")
-    if file.owner and file is context.packages.main_binary(file.owner) and len(parts) > 2:
-        return parts[0]
-    private = next((at for at, part in enumerate(parts) if at and part.startswith("_")), len(parts))
-    return ".".join(parts[:private])
+        import_names = file.owner.import_names if file.owner else frozenset()
+        return min(import_names, default=file.name)
+    top, *inner = file.module.split(".")
+    # A package's only module is an implementation detail if it lies in a subpackage, whatever its name.
+    if file.owner and file is context.packages.main_binary(file.owner) and len(inner) > 1:
+        return top
+    return ".".join([top, *takewhile(lambda part: not part.startswith("_"), inner)])

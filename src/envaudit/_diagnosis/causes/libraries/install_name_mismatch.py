@@ -33,40 +33,52 @@ class InstallNameMismatch(Cause, frozen=True, kw_only=True):
 
 @explains(MissingLibrary, order=60)
 def explain(problem: LoadProblem[MissingLibrary]) -> InstallNameMismatch | None:
-    context, name = problem.context, problem.failure.name
-    tree, key = context.system.tree, context.loader.key
-    searched = {
-        folder: None for tried in problem.failure.tried if (folder := tree.resolve(posixpath.dirname(tried.path)))
-    }
-    same_file_name = [file for file in context.environment.files_named(base_name(name)) if file.binary]
+    namesakes = problem.context.environment.files_named(base_name(problem.failure.name))
+    same_file_name = [file.binary for file in namesakes if file.binary]
+    return _file_was_renamed(problem, same_file_name) or _path_is_stale(problem, same_file_name)
+
+
+def _file_was_renamed(problem: LoadProblem[MissingLibrary], same_file_name: list[Binary]) -> InstallNameMismatch | None:
+    """A library calls itself by the name that is asked for, but its file has another. A link mends that."""
+    context, name, key = problem.context, base_name(problem.failure.name), problem.context.loader.key
     renamed = [
         binary
         for _, binary in context.libraries.named_like(name)
-        if key(base_name(binary.soname or "")) == key(base_name(name))
+        if key(base_name(binary.soname or "")) == key(name)
+        and binary not in same_file_name
+        and not BUNDLING_HASH.search(binary.name)
     ]
-    renamed = [binary for binary in renamed if not BUNDLING_HASH.search(binary.name)]
-    renamed = [binary for binary in renamed if context.environment.file_of(binary) not in same_file_name]
-    in_reach = [binary for binary in renamed if posixpath.dirname(binary.path) in searched]
-    near = [binary for binary in renamed if _is_near(problem, binary)]
-    if found := next(iter(in_reach or ([] if same_file_name else near)), None):
-        own_folders = [folder for folder in searched if folder.startswith(context.environment.path)]
-        folder = (
-            posixpath.dirname(found.path)
-            if in_reach or problem.root_load.file.for_jvm
-            else next(iter(own_folders), None)
-        )
-        link = FilePath(f"{folder}/{base_name(name)}") if folder else None
-        return _cause(problem, found, link=link, link_target=folder and posixpath.relpath(found.path, folder))
-    # A library without a soname is recorded by the path that the linker was given.
-    is_path = "/" in name and not name.startswith("@rpath/")
-    by_path = [file.binary for file in same_file_name if file.binary and file.binary.fits(context.system.platform)]
-    if is_path and (found := next((binary for binary in by_path if _is_near(problem, binary)), None)):
-        way = posixpath.relpath(found.path, posixpath.dirname(problem.mapped.binary.path))
-        return _cause(problem, found, better_name=f"{found.origin}/{way}")
+    tried_folders = (context.system.tree.resolve(posixpath.dirname(tried.path)) for tried in problem.failure.tried)
+    searched = list(filter(None, tried_folders))
+    in_searched_folder = [binary for binary in renamed if posixpath.dirname(binary.path) in searched]
+    # One that lies off the search path too is a worse lead than a file of the right name, wherever that is.
+    elsewhere = [] if same_file_name else [binary for binary in renamed if _is_near(problem, binary)]
+    found = next(iter(in_searched_folder or elsewhere), None)
+    if found is None:
+        return None
+    if in_searched_folder or problem.root_load.file.for_jvm:
+        link_folder: str | None = posixpath.dirname(found.path)
+    else:
+        link_folder = next((folder for folder in searched if folder.startswith(context.environment.path)), None)
+    if link_folder is None:
+        return _cause(problem, found)
+    return _cause(problem, found, FilePath(f"{link_folder}/{name}"), posixpath.relpath(found.path, link_folder))
+
+
+def _path_is_stale(problem: LoadProblem[MissingLibrary], same_file_name: list[Binary]) -> InstallNameMismatch | None:
+    """A library without a soname is recorded by the path that the linker was given, and has moved since."""
+    name = problem.failure.name
+    if "/" not in name or name.startswith("@rpath/"):
+        return None
+    for binary in same_file_name:
+        if binary.fits(problem.context.system.platform) and _is_near(problem, binary):
+            relative_path = posixpath.relpath(binary.path, posixpath.dirname(problem.mapped.binary.path))
+            return _cause(problem, binary, better_name=f"{binary.origin}/{relative_path}")
     return None
 
 
 def _is_near(problem: LoadProblem[MissingLibrary], binary: Binary) -> bool:
+    """The user's own binary declares no requirements, so it may use the library of any package."""
     return problem.package is None or problem.is_near(problem.context.environment.owner_of(binary))
 
 

@@ -59,20 +59,21 @@ def explain(problem: LoadProblem[MissingLibrary]) -> LibraryOffPath | None:
                 found=paths([path]),
                 folders=(context.system.tree.spell(folder),),
                 run_path=_run_path(problem, folder),
-                # Without --force-rpath it would turn an RPATH, which is inherited, into a RUNPATH.
-                patchelf_flags=Command(["--force-rpath"] * _has_rpath(problem.mapped.binary) + ["--add-rpath"]),
+                patchelf_flags=_patchelf_flags(problem.mapped.binary),
                 copy=copy_command(context.environment, path, posixpath.dirname(problem.root_load.file.path)),
                 cache_is_stale=folder in configured,
             )
     return None
 
 
-def _has_rpath(binary: Binary) -> bool:
-    return isinstance(binary, ElfBinary) and binary.rpath is not None
+def _patchelf_flags(binary: Binary) -> Command:
+    """Without --force-rpath, patchelf turns an RPATH into a RUNPATH, which the binary's dependencies do not inherit."""
+    has_rpath = isinstance(binary, ElfBinary) and binary.rpath is not None
+    return Command(["--force-rpath", "--add-rpath"] if has_rpath else ["--add-rpath"])
 
 
 def _run_path(problem: LoadProblem[MissingLibrary], folder: str) -> str:
-    """Relative where the two are likely to move together."""
+    """Relative if the binary and the folder are in one target, and so are likely to move together."""
     start = posixpath.dirname(problem.mapped.binary.path)
     if not any(is_within(start, top) and is_within(folder, top) for top in problem.context.environment.typed_paths):
         return folder
@@ -81,7 +82,10 @@ def _run_path(problem: LoadProblem[MissingLibrary], folder: str) -> str:
 
 
 def _in_environment(problem: LoadProblem[MissingLibrary], name: str) -> list[str]:
-    """The nearest first. Link-time stubs, such as CUDA's, must never be put on the path."""
+    """The paths of the target's files of that name: the failing package's first, then those of its dependencies.
+
+    Stubs for the linker, such as CUDA's, are left out, since they must never be put on the search path.
+    """
     key = problem.context.loader.key
     files = [file for file in problem.context.environment.files_named(name) if _may_be_put_on_path(problem, file)]
     files.sort(key=lambda file: (file.owner is not problem.package, not problem.is_dependency(file.owner)))
@@ -90,13 +94,14 @@ def _in_environment(problem: LoadProblem[MissingLibrary], name: str) -> list[str
 
 
 def _may_be_put_on_path(problem: LoadProblem[MissingLibrary], file: NativeFile) -> bool:
-    """Not what is in an archive, or what an unrelated wheel has bundled, which is its own affair."""
+    """A file inside an archive cannot be, and what an unrelated wheel has bundled is private to that wheel."""
     if file.for_jvm and is_in_archive(file.path):
         return False
     return problem.is_near(file.owner) or not re.search(r"\.(dy)?libs/", file.path)
 
 
 def _outside_folders(context: AuditContext, name: str, configured: list[str]) -> list[str]:
+    """The places outside the target where a library is often installed without the loader being told."""
     if not context.system.has_system_files:
         return []
     known, python = context.knowledge.system_library(name), context.environment.python

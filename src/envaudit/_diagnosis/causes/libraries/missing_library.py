@@ -16,7 +16,7 @@ from envaudit._diagnosis.traits import Effect, Public
 from envaudit._knowledge.system_files import is_redistributable
 from envaudit._model import load
 from envaudit._model.binary import Need
-from envaudit._model.load import SearchStep
+from envaudit._model.load import MappedBinary, SearchStep
 from envaudit._model.names import base_name
 from envaudit._model.usage import Usage
 
@@ -40,11 +40,12 @@ class MissingLibrary(Cause, frozen=True, kw_only=True):
     inessential: Annotated[tuple[str, ...], Public("Those that only less important parts lack")] = ()
 
     def key(self) -> Hashable:
+        # The Visual C++ runtime is one finding for the whole environment. A driver and a JVM have fixes of their own.
         return self.redistributable or (super().key(), self.driver, self.jvm)
 
     @classmethod
     def merge(cls, causes: Sequence[Self]) -> Self:
-        """The message and the fixes are about what keeps the package from working at all."""
+        """The finding lists every missing library, but its message and fixes are for those that matter most."""
         gravest = super().merge([cause for cause in causes if cause.impact.role == causes[0].impact.role])
         whole = super().merge(causes)
         inessential = tuple(name for name in whole.missing if name not in gravest.missing)
@@ -59,7 +60,10 @@ def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
     if problem.package and may_come_with_a_requirement(context, problem.package, name):
         return None  # the report counts it as unchecked
     tree = context.system.tree
-    own = [tried.path for tried in problem.failure.tried if not tried.via.is_system_wide]
+    tried = problem.failure.tried
+    own_folders = [posixpath.dirname(one.path) for one in tried if not one.via.is_system_wide]
+    by_path = [posixpath.normpath(one.path) for one in tried if one.via is SearchStep.BY_PATH]
+    dangling = [posixpath.normpath(one.path) for one in tried if tree.link_target(one.path) and not tree.stat(one.path)]
     wanted = uninstalled_providers(context, problem.package, name) if problem.package else ()
     return MissingLibrary(
         impact=problem.impact(is_proven_absent(problem)),
@@ -67,15 +71,9 @@ def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
         driver=context.knowledge.is_driver(name),
         bundled=is_bundled(name),
         unknown=() if context.knowledge.system_library(name) else (base_name(name),),
-        expected_at=next(
-            (FilePath(posixpath.normpath(t.path)) for t in problem.failure.tried if t.via is SearchStep.BY_PATH), None
-        ),
-        searched=paths(filter(None, (tree.resolve(posixpath.dirname(path)) for path in own))),
-        dangling_links=paths(
-            posixpath.normpath(t.path)
-            for t in problem.failure.tried
-            if tree.link_target(t.path) and not tree.stat(t.path)
-        ),
+        expected_at=FilePath(by_path[0]) if by_path else None,
+        searched=paths(filter(None, map(tree.resolve, own_folders))),
+        dangling_links=paths(dangling),
         uninstalled=tuple(requirement.name + requirement.specifier for requirement in wanted),
     )
 
@@ -85,22 +83,19 @@ def check(context: AuditContext) -> Iterator[MissingLibrary]:
     """Nearly every Windows machine has the Visual C++ runtime, so on an unseen one it is a single, mild finding."""
     if context.system.platform.os != "windows":
         return
-    roots = (
-        root_load
-        for root_load in context.simulation.root_loads
-        if root_load.file.module or root_load.file.user_supplied
-    )
-    edges = {(mapped.binary, edge) for root in roots for mapped in root.load.closure for edge in mapped.edges.values()}
-    for binary, edge in sorted(edges, key=lambda pair: (pair[0].path, pair[1].name)):
-        is_needed = Need(edge.name) in binary.needs
-        if edge.unseen and edge.via is SearchStep.UNSEEN_SYSTEM and is_needed and is_redistributable(edge.name):
-            yield MissingLibrary(
-                impact=Impact(
-                    Usage("optional", "nearly every Windows machine has this runtime"),
-                    None,
-                    paths([binary.path]),
-                    proven=False,
-                ),
-                missing=(edge.name.lower(),),
-                redistributable=True,
-            )
+    needs = set()
+    for root_load in context.simulation.root_loads:
+        if root_load.file.module or root_load.file.user_supplied:
+            needs |= {(mapped.binary.path, name) for mapped in root_load.load.closure for name in _runtime_dlls(mapped)}
+    usage = Usage("optional", "nearly every Windows machine has this runtime")
+    for path, name in sorted(needs):
+        impact = Impact(usage, None, paths([path]), proven=False)
+        yield MissingLibrary(impact=impact, missing=(name.lower(),), redistributable=True)
+
+
+def _runtime_dlls(mapped: MappedBinary) -> Iterator[str]:
+    """The parts of the Visual C++ runtime that the binary takes from the unseen system as soon as it loads."""
+    for edge in mapped.edges.values():
+        is_loaded_at_once = Need(edge.name) in mapped.binary.needs
+        if edge.via is SearchStep.UNSEEN_SYSTEM and is_loaded_at_once and is_redistributable(edge.name):
+            yield edge.name

@@ -3,7 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal
+
+from msgspec import Struct
 
 from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
 from envaudit._diagnosis.context import AuditContext
@@ -39,6 +41,12 @@ class BrokenInterpreter(Cause, frozen=True, kw_only=True):
     interpreters: Annotated[tuple[FilePath, ...], Public("The interpreter's links and copies, under all their names")]
 
 
+class Fault(Struct, frozen=True):
+    problem: Literal["dangling", "absent", "damaged", "no-base", "other-version"]
+    points_to: str | None = None
+    reason: str | None = None
+
+
 @checks_environment
 def check(context: AuditContext) -> Iterator[BrokenInterpreter]:
     environment, tree = context.environment, context.system.tree
@@ -47,43 +55,46 @@ def check(context: AuditContext) -> Iterator[BrokenInterpreter]:
         return
     if not context.system.has_system_files:
         return  # its base is on a machine that we cannot see
-    if found := _problem(context, python, python.interpreter):
-        problem, points_to, reason = found
-        folder = posixpath.dirname(python.interpreter)
-        yield BrokenInterpreter(
-            impact=Impact(
-                Usage("required", "it is the environment's interpreter"),
-                environment.package_named("python"),
-                paths([python.interpreter]),
-            ),
-            missing=(tree.spell(points_to),) if points_to and problem != "other-version" else (),
-            problem=problem,
-            points_to=points_to and tree.spell(points_to),
-            reason=reason,
-            replacement=_replacement(context, python),
-            environment=FilePath(environment.path),
-            interpreters=paths(f"{folder}/{name}" for name in tree.names(folder) if INTERPRETER_NAME.fullmatch(name))
-            or paths([python.interpreter]),
-        )
+    fault = _fault(context, python, python.interpreter)
+    if fault is None:
+        return
+    points_to = tree.spell(fault.points_to) if fault.points_to else None
+    folder = posixpath.dirname(python.interpreter)
+    interpreters = [f"{folder}/{name}" for name in tree.names(folder) if INTERPRETER_NAME.fullmatch(name)]
+    usage = Usage("required", "it is the environment's interpreter")
+    yield BrokenInterpreter(
+        impact=Impact(usage, environment.package_named("python"), paths([python.interpreter])),
+        missing=(points_to,) if points_to and fault.problem != "other-version" else (),
+        problem=fault.problem,
+        points_to=points_to,
+        reason=fault.reason,
+        replacement=_replacement(context, python),
+        environment=FilePath(environment.path),
+        interpreters=paths(interpreters or [python.interpreter]),
+    )
 
 
-def _problem(context: AuditContext, python: Python, path: str) -> tuple[str, str | None, str | None] | None:
+def _fault(context: AuditContext, python: Python, path: str) -> Fault | None:
     tree = context.system.tree
     content = context.system.open_binary(path)
     if content is None:
         end = _end_of_links(tree, path)
         if _is_hidden_from_us(tree, end):
             return None  # the report counts the interpreter as unchecked
-        return ("absent", None, None) if end == path else ("dangling", end, None)
+        return Fault("absent") if end == path else Fault("dangling", end)
     if isinstance(content, Unusable):
-        # Version managers put a script there.
-        return None if content.damage in ("not-binary", "unreadable") else ("damaged", None, content.reason)
-    if python.home and content.path.startswith(f"{python.prefix}/") and not tree.is_folder(python.home):
-        return None if _is_hidden_from_us(tree, python.home) else ("no-base", python.home, None)
+        if content.damage in ("not-binary", "unreadable"):
+            return None  # version managers put a script there
+        return Fault("damaged", reason=content.reason)
+    is_copy = content.path.startswith(f"{python.prefix}/")
+    if is_copy and python.home and not tree.is_folder(python.home):
+        # A copied interpreter still takes its standard library from the base installation.
+        return None if _is_hidden_from_us(tree, python.home) else Fault("no-base", python.home)
     running, _ = version_in(content.name)
-    made_for = {version_in(folder)[0] for folder in python.import_folders if folder.startswith(f"{python.prefix}/")}
-    if running and made_for - {None} and running not in made_for:
-        return "other-version", content.path, f"is Python {python_version_text(running)}"
+    own_folders = [folder for folder in python.import_folders if folder.startswith(f"{python.prefix}/")]
+    made_for = {version_in(folder)[0] for folder in own_folders} - {None}
+    if running and made_for and running not in made_for:
+        return Fault("other-version", content.path, f"is Python {python_version_text(running)}")
     return None
 
 

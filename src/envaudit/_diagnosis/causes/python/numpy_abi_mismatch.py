@@ -12,7 +12,7 @@ from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
 
-# NumPy's headers compile these names into each user of the C API. Those of NumPy 2 have both.
+# NumPy's headers compile the name of its core module into each user of the C API. NumPy 2's headers add both names.
 OLD_MODULE, NEW_MODULE = "numpy.core._multiarray_umath", "numpy._core._multiarray_umath"
 
 NUMPY_REFUSES = Message(
@@ -41,7 +41,7 @@ def check(context: AuditContext) -> Iterator[NumpyAbiMismatch]:
             if binary.imports_symbol("PyCapsule_GetPointer") and binary.imports_symbol("PyImport_ImportModule"):
                 users.setdefault(file.owner or file, []).append((file, binary))
     for candidates in users.values():
-        # One package is one build, so the first user of the API speaks for all.
+        # Reading strings is slow. A package is one build, so its smallest user of the API speaks for all the others.
         builds = (_numpy_built_for(binary) for _, binary in sorted(candidates, key=lambda pair: pair[1].size))
         if next(filter(None, builds), None) == 1:
             files = [file for file, binary in candidates if _numpy_built_for(binary) == 1]

@@ -43,12 +43,9 @@ def explain(problem: SymbolProblem) -> PythonAbiMismatch | None:
     lacking = [name for name in problem.symbols if name.startswith(API_PREFIXES)]
     if not lacking or not problem.certain or program is None or program is not host.program:
         return None
-    # Other libraries use the prefix too: PySide's are PySide*, and NumPy's PyArray*.
-    if (
-        problem.provider
-        and problem.provider not in host.global_scope
-        and "python" not in problem.provider.binary.name.lower()
-    ):
+    # Other libraries use the prefix too: PySide's symbols start with PySide, and NumPy's with PyArray.
+    provider = problem.provider
+    if provider and provider not in host.global_scope and "python" not in provider.binary.name.lower():
         return None
     return PythonAbiMismatch(impact=problem.impact(), missing=symbols(lacking))
 
@@ -63,15 +60,18 @@ def check(context: AuditContext) -> Iterator[PythonAbiMismatch]:
 
 
 def _built_for(context: AuditContext, file: NativeFile) -> str:
+    """The Python that could import the module, in words."""
     tag, python = module_tag(file.name), context.environment.python
-    if file.binary and (linked := linked_python(file.binary)) and not (tag and tag.version):
+    running = python.version if python else None
+    if tag and tag.version:
+        return f"Python {python_version_text(tag.version, tag.free_threaded)}"
+    if file.binary and (linked := linked_python(file.binary)):
         return f"Python {python_version_text(linked)}"
     if tag is None:
-        return "Python 3" if python and python.version and python.version[0] == 2 else "Python 2"
-    if tag.version:
-        return f"Python {python_version_text(tag.version, tag.free_threaded)}"
+        # Without a tag, a module is refused only for having the other major version's kind of init function.
+        return "Python 3" if running and running[0] == 2 else "Python 2"
     if not tag.is_cpython:
         return tag.text
-    if python and python.version and python.version < tag.oldest_python:
+    if running and running < tag.oldest_python:
         return f"Python {python_version_text(tag.oldest_python)} or later"
     return "the stable ABI of Python 3"

@@ -24,9 +24,11 @@ class CxxAbiMismatch(Cause, frozen=True, kw_only=True):
 
 @explains(MissingSymbols, MissingVersions, order=50)
 def explain(problem: SymbolProblem) -> CxxAbiMismatch | None:
-    # A function that returns an old std::string shows nothing in its name, so the others are tried as well.
+    # Names that show their ABI are tried first. The rest are tried too, because the name of a function that only
+    # returns an old std::string shows nothing.
     names = sorted(problem.symbols, key=lambda name: (cxx_abi(name) is None, len(name), name))
-    for mapped in [problem.failure.provider] if problem.failure.provider else problem.suppliers:
+    libraries = [problem.failure.provider] if problem.failure.provider else problem.suppliers
+    for mapped in libraries:
         for wanted, twin in problem.overloads(mapped.binary, names):
             wanted_abi, provided_abi = cxx_abi(wanted), cxx_abi(twin)
             if wanted_abi != provided_abi and without_abi(wanted) == without_abi(twin):
@@ -46,5 +48,8 @@ def explain(problem: SymbolProblem) -> CxxAbiMismatch | None:
 
 
 def _unmarked_abi(other: str | None) -> str:
-    """Beside a name of libstdc++'s new ABI, one without a mark is of the old. Beside libc++ it could be either."""
+    """The ABI of a name that shows none, given that of its twin.
+
+    If the twin has libstdc++'s new ABI, this has the old. If the twin is of libc++, this has either of libstdc++'s.
+    """
     return "old" if other == "new" else "libstdc++"

@@ -24,11 +24,13 @@ def explain(problem: SymbolProblem) -> HiddenSymbol | None:
     if not problem.certain or problem.root_load.role == "unreached":
         return None
     direct = [mapped for mapped in problem.suppliers if mapped in problem.mapped.linked]
-    for mapped in [problem.failure.provider] if problem.failure.provider else direct:
+    libraries = [problem.failure.provider] if problem.failure.provider else direct
+    for mapped in libraries:
         owner = context.environment.owner_of(mapped.binary)
         if context.environment.is_published(problem.package) and owner is not problem.package:
-            continue  # it was exported when the wheel was built, so this is skew
+            continue  # the symbol was exported when the wheel was built, so the cause is version-skew
         hidden = hidden_symbols(context.system.tree, mapped.binary, problem.symbols)
+        # A few private namesakes among many missing symbols are chance, and not the cause.
         if hidden and 2 * len(hidden) >= len(problem.symbols):
             return HiddenSymbol(
                 impact=problem.impact(not problem.lazy),

@@ -20,7 +20,7 @@ class MissingSymbol(Cause, frozen=True, kw_only=True):
 @explains(MissingSymbols, MissingVersions, order=99)
 def explain(problem: SymbolProblem) -> MissingSymbol | None:
     if not problem.certain:
-        return None  # the absent library is the finding
+        return None  # an absent library may hold the symbols, and it has a finding of its own
     linked = paths([problem.provider.binary.path] if problem.provider else ())
     return MissingSymbol(
         impact=problem.impact(not problem.lazy),

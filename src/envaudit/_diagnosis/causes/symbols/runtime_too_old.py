@@ -14,6 +14,7 @@ from envaudit._diagnosis.traits import Effect, Public
 from envaudit._formats.macho.binary import MachOBinary
 from envaudit._knowledge.manylinux import newest_tag_within, oldest_tag_with, version_numbers
 from envaudit._model.load import MissingSymbols, MissingVersions, Refusal, RefusalReason
+from envaudit._model.package import Package
 from envaudit._model.usage import IRRELEVANT
 
 RUNTIME_VERSION = re.compile(r"(GLIBC|GLIBCXX|CXXABI|GCC|GOMP|OMP|GFORTRAN|LIBATOMIC)_(\d[\d.]*|ABI_\w+)")
@@ -40,15 +41,14 @@ class RuntimeTooOld(Cause, frozen=True, kw_only=True):
 
 @explains(MissingSymbols, MissingVersions, order=30)
 def explain(problem: SymbolProblem) -> RuntimeTooOld | None:
-    wanted = problem.versions or filter(None, [problem.version])
-    needed = _in_order(version for version in wanted if RUNTIME_VERSION.fullmatch(version))
+    wanted = problem.versions or [problem.version or ""]
+    needed = _runtime_versions(wanted)
     if not needed or problem.provider is None or not problem.certain:
         return None
     context, found = problem.context, problem.provider.binary
-    prefix = needed[-1].partition("_")[0]
-    has = _in_order(
-        name for name in found.versions if RUNTIME_VERSION.fullmatch(name) and name.startswith(f"{prefix}_")
-    )
+    # One library defines several series, as libstdc++ does GLIBCXX and CXXABI.
+    series = needed[-1].partition("_")[0]
+    has = _runtime_versions(name for name in found.versions if name.startswith(f"{series}_"))
     newer = problem.later_copy()
     owner = context.environment.owner_of(found)
     arch = context.system.platform.arch
@@ -70,13 +70,11 @@ def explain(problem: SymbolProblem) -> RuntimeTooOld | None:
 
 @explains(Refusal, order=40)
 def explain_refusal(problem: LoadProblem[Refusal]) -> RuntimeTooOld | None:
-    """It loads, and crashes later."""
+    """A Visual C++ runtime that is older than the binary's toolset lets it load, and may crash it later."""
     failure = problem.failure
-    found = (
-        problem.mapped.edges[failure.name].mapped
-        if failure.reason is RefusalReason.RUNTIME_TOO_OLD and failure.name
-        else None
-    )
+    if failure.reason is not RefusalReason.RUNTIME_TOO_OLD or failure.name is None:
+        return None
+    found = problem.mapped.edges[failure.name].mapped
     if found is None:
         return None
     return RuntimeTooOld(
@@ -94,14 +92,25 @@ def explain_refusal(problem: LoadProblem[Refusal]) -> RuntimeTooOld | None:
 def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
     """A wheel whose tag promises an older macOS than its files are built for."""
     for file, binary in context.libraries:
-        if isinstance(binary, MachOBinary) and binary.oldest_macos and file.owner:
-            tags = (re.search(r"macosx_(\d{1,3})_(\d{1,3})_", tag) for tag in file.owner.wheel_tags)
-            promised = min(((int(tag[1]), int(tag[2])) for tag in tags if tag), default=binary.oldest_macos)
-            if binary.oldest_macos > max(promised, FIRST_MACOS.get(binary.arch, promised)):
-                needed, has = ("{}.{}".format(*release) for release in (binary.oldest_macos, promised))
-                impact = impact_on(file, IRRELEVANT, proven=False)
-                yield RuntimeTooOld(impact=impact, missing=(f"macOS {needed}",), runtime="macOS", has=has)
+        if not isinstance(binary, MachOBinary) or binary.oldest_macos is None or file.owner is None:
+            continue
+        promised = _oldest_tagged_macos(file.owner)
+        # No arm64 Mac is older than macOS 11, whatever the tag of a universal wheel says.
+        if promised and binary.oldest_macos > max(promised, FIRST_MACOS.get(binary.arch, promised)):
+            yield RuntimeTooOld(
+                impact=impact_on(file, IRRELEVANT, proven=False),
+                missing=("macOS {}.{}".format(*binary.oldest_macos),),
+                runtime="macOS",
+                has="{}.{}".format(*promised),
+            )
 
 
-def _in_order(versions: Iterable[str]) -> list[str]:
-    return sorted(versions, key=lambda name: (name.partition("_")[0], version_numbers(name), name))
+def _oldest_tagged_macos(package: Package) -> tuple[int, int] | None:
+    tags = (re.search(r"macosx_(\d{1,3})_(\d{1,3})_", tag) for tag in package.wheel_tags)
+    return min(((int(tag[1]), int(tag[2])) for tag in tags if tag), default=None)
+
+
+def _runtime_versions(versions: Iterable[str]) -> list[str]:
+    """Those of the versions that belong to a language runtime, each series with its oldest first."""
+    known = filter(RUNTIME_VERSION.fullmatch, versions)
+    return sorted(known, key=lambda name: (name.partition("_")[0], version_numbers(name), name))

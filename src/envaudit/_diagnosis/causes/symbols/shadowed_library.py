@@ -13,6 +13,7 @@ from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Binary
 from envaudit._model.load import MissingSymbols, MissingVersions
 from envaudit._model.names import base_name
+from envaudit._model.package import Package
 
 
 class ShadowedLibrary(Cause, frozen=True, kw_only=True):
@@ -45,8 +46,8 @@ def explain(problem: SymbolProblem) -> ShadowedLibrary | None:
     context, found = problem.context, problem.provider
     owner = context.environment.owner_of(found.binary)
     by_variable = found.found.via.is_library_path_variable
-    if owner and not by_variable and _is_meant(problem):
-        return None
+    if owner and not by_variable and _is_intended_provider(problem, owner):
+        return None  # the right copy was found, so the cause is version-skew
     later = problem.later_copy()
     better = later or _copy_elsewhere(problem)
     if better is None:
@@ -70,24 +71,24 @@ def explain(problem: SymbolProblem) -> ShadowedLibrary | None:
     )
 
 
-def _is_meant(problem: SymbolProblem) -> bool:
-    """Whether the copy that is found belongs to the very package that the binary is built on. Then it is skew."""
-    assert problem.provider is not None
-    owner = problem.context.environment.owner_of(problem.provider.binary)
-    if problem.package is None:
-        return problem.context.knowledge.system_library(problem.provider_name) is None and bool(
-            problem.root_load.preloads
-        )
-    return owner is not problem.package and problem.is_dependency(owner)
+def _is_intended_provider(problem: SymbolProblem, owner: Package) -> bool:
+    """Whether the owner of the copy that is found is the package that the failing binary was built on."""
+    if problem.package:
+        return problem.is_dependency(owner)
+    # The user's own binary declares no requirements. It counts as a plugin of a package that is imported before it,
+    # unless the library is a well-known one, which that package only happens to bundle.
+    is_well_known = problem.context.knowledge.system_library(problem.provider_name) is not None
+    return bool(problem.root_load.preloads) and not is_well_known
 
 
 def _copy_elsewhere(problem: SymbolProblem) -> Binary | None:
-    """Among the user's files, or those of the binary's own package and its dependencies."""
+    """A copy that has what is needed, in the failing package or its dependencies, or among the user's own files."""
     name = base_name(problem.provider_name).lower()
+    root_folder = posixpath.dirname(problem.root_load.file.path)
     for file, binary in problem.context.libraries.owned_by(problem.near_packages):
+        has_name = name in (file.name.lower(), base_name(binary.soname or "").lower())
         # A jar may ship a library under any name, since its loader extracts and opens it by path.
-        is_beside = file.for_jvm and posixpath.dirname(file.path) == posixpath.dirname(problem.root_load.file.path)
-        if is_beside or name in (file.name.lower(), base_name(binary.soname or "").lower()):
-            if binary is not problem.mapped.binary and problem.is_met_by(binary):
-                return binary
+        is_in_same_jar_folder = file.for_jvm and posixpath.dirname(file.path) == root_folder
+        if (has_name or is_in_same_jar_folder) and binary is not problem.mapped.binary and problem.is_met_by(binary):
+            return binary
     return None

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
 from envaudit._diagnosis.context import AuditContext, once_per_audit
+from envaudit._diagnosis.evidence.link_flags import link_flags
 from envaudit._diagnosis.registry import explains
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._diagnosis.traits import Effect, Public
@@ -29,12 +30,13 @@ class Underlinked(Cause, frozen=True, kw_only=True):
 @explains(MissingSymbols, MissingVersions, order=60)
 def explain(problem: SymbolProblem) -> Underlinked | None:
     context = problem.context
-    # Where each symbol names its library, the linker has seen it there, so the library has changed since.
+    # Mach-O and PE record each symbol's library. The linker saw the symbol there, so that library has changed since.
     if not problem.symbols or not problem.certain or problem.mapped.binary.format != "elf":
         return None
     found = _covering(problem)
     if not found:
         return None
+    flags = [flag for binary in found for flag in _flags_to_link_and_find(problem, binary)]
     return Underlinked(
         impact=problem.impact(not problem.lazy),
         provider=context.environment.owner_of(found[0]),
@@ -42,28 +44,34 @@ def explain(problem: SymbolProblem) -> Underlinked | None:
         related=paths(binary.path for binary in found),
         linked=FilePath(problem.provider.binary.path) if problem.provider else None,
         found=paths(binary.path for binary in found),
-        link_flags=shlex.join(dict.fromkeys(flag for binary in found for flag in _link_flags(problem, binary))),
+        link_flags=shlex.join(dict.fromkeys(flags)),
     )
 
 
 def _covering(problem: SymbolProblem) -> list[Binary]:
-    """Few libraries that together have every symbol; none if some symbol is nowhere."""
-    remaining, shares = set(problem.symbols), {}
+    """A few libraries that together have every missing symbol. Empty if some symbol is nowhere."""
+    remaining = set(problem.symbols)
+    shares: dict[Binary, set[str]] = {}
     while remaining:
         # Asking every library for thousands of symbols is slow, so one symbol picks those that are worth asking.
-        sample = {min(remaining)}
-        definers = ([binary for binary in group if binary.defines(sample)] for group in _neighbours(problem))
-        have = {binary: binary.defines(remaining) for binary in next(filter(None, definers), [])}
-        if not have:
+        defined = {binary: binary.defines(remaining) for binary in _likeliest_definers(problem, min(remaining))}
+        if not defined:
             return []
-        best = max(have, key=lambda binary: len(have[binary]))
+        best = max(defined, key=lambda binary: len(defined[binary]))
         shares[best] = best.defines(problem.symbols)
-        remaining -= have[best]
+        remaining -= defined[best]
     return _without_spares(shares)
 
 
+def _likeliest_definers(problem: SymbolProblem, symbol: str) -> list[Binary]:
+    for group in _linkable_libraries(problem):
+        if definers := [binary for binary in group if binary.defines({symbol})]:
+            return definers
+    return []
+
+
 def _without_spares(shares: dict[Binary, set[str]]) -> list[Binary]:
-    """The largest share first. Later choices may have all that an earlier one has."""
+    """Drop each library whose symbols the others all have. The one with most symbols comes first."""
     holders = Counter(chain.from_iterable(shares.values()))
     kept = sorted(shares, key=lambda binary: -len(shares[binary]))
     for binary in kept[::-1]:
@@ -73,8 +81,8 @@ def _without_spares(shares: dict[Binary, set[str]]) -> list[Binary]:
     return kept
 
 
-def _neighbours(problem: SymbolProblem) -> Iterator[list[Binary]]:
-    """In groups, the likeliest first: its own and those of the packages that it links, the system's, then any."""
+def _linkable_libraries(problem: SymbolProblem) -> Iterator[list[Binary]]:
+    """In groups, the likeliest first: those of its own package and of the packages that it links, the system's, any."""
     context = problem.context
     linked_names = {mapped.binary.soname or mapped.binary.name for mapped in problem.mapped.linked}
 
@@ -83,35 +91,32 @@ def _neighbours(problem: SymbolProblem) -> Iterator[list[Binary]]:
         binaries = (binary for file, binary in libraries if not file.module and binary is not problem.mapped.binary)
         return [binary for binary in binaries if (binary.soname or binary.name) not in linked_names]
 
-    # Nobody relinks a published wheel against another package.
-    is_published = context.environment.is_published(problem.package)
-    linked_packages = (
-        [] if is_published else [context.environment.owner_of(mapped.binary) for mapped in problem.suppliers]
-    )
-    yield linkable(context.libraries.owned_by([problem.package, *linked_packages]))
+    # Nobody relinks a published wheel against another package, so for a wheel only its own and the system's count.
+    can_be_relinked = not context.environment.is_published(problem.package)
+    packages = [problem.package]
+    if can_be_relinked:
+        packages += [context.environment.owner_of(mapped.binary) for mapped in problem.suppliers]
+    yield linkable(context.libraries.owned_by(packages))
     yield [binary for name, binary in _system_libraries(context).items() if name not in linked_names]
-    if not is_published:
+    if can_be_relinked:
         yield linkable(context.libraries)
 
 
 @once_per_audit
 def _system_libraries(context: AuditContext) -> dict[str, Binary]:
+    """The well-known libraries that this system has, by soname."""
     names = (known.library for known in context.knowledge.system_libraries if "*" not in known.library)
-    mapped = {name: context.loader.find(context.simulation.host_process, name) for name in names}
-    return {name: mapped.binary for name, mapped in mapped.items() if mapped}
+    found = {name: context.loader.find(context.simulation.host_process, name) for name in names}
+    return {name: mapped.binary for name, mapped in found.items() if mapped}
 
 
-def _link_flags(problem: SymbolProblem, binary: Binary) -> Iterator[str]:
+def _flags_to_link_and_find(problem: SymbolProblem, library: Binary) -> list[str]:
+    """The flags that link the library, with a run path unless the loader would find it without one."""
     environment, tree = problem.context.environment, problem.context.system.tree
-    folder = posixpath.dirname(binary.path)
-    name = posixpath.basename(binary.soname or binary.name)
-    short = name.partition(".")[0].removeprefix("lib")
-    has_plain_name = any(tree.resolve(f"{folder}/lib{short}{suffix}") == binary.path for suffix in (".so", ".dylib"))
-    if environment.file_of(binary) is None:
-        yield f"-l{short}"
-        return
-    yield f"-L{environment.typed_path(folder)}"
-    yield f"-l{short}" if has_plain_name else f"-l:{name if tree.is_file(f'{folder}/{name}') else binary.name}"
-    is_searched = any(tree.resolve(candidate.path) == binary.path for candidate in problem.candidates(name))
-    if not is_searched and name not in problem.root_load.load.process.names:
-        yield f"-Wl,-rpath,{tree.spell(folder)}"
+    flags = link_flags(environment, library)
+    soname = posixpath.basename(library.soname or library.name)
+    is_searched = any(tree.resolve(candidate.path) == library.path for candidate in problem.candidates(soname))
+    is_loaded = soname in problem.root_load.load.process.names
+    if environment.file_of(library) and not is_searched and not is_loaded:
+        flags.append(f"-Wl,-rpath,{tree.spell(posixpath.dirname(library.path))}")
+    return flags

@@ -15,9 +15,11 @@ from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import MissingLibrary, MissingSymbols, MissingVersions
 from envaudit._model.names import BUNDLING_HASH, base_name, stem
+from envaudit._model.package import Package
 from envaudit._symbols.mangling import scope_prefixes
 
 MAX_SCOPES = 16
+FAMILY_PREFIX = 6  # libraries whose names share this many first letters are taken for parts of one project
 
 
 class VersionSkew(Cause, frozen=True, kw_only=True):
@@ -35,7 +37,9 @@ class VersionSkew(Cause, frozen=True, kw_only=True):
     moved_to: Annotated[FilePath | None, Public("A library beside the linked one that has the symbols")] = None
 
     def key(self) -> Hashable:
-        return self.impact.package, self.provider, None if self.provider and self.impact.package else self.linked[0]
+        # Between two packages there is one finding, however many libraries differ. Otherwise each library has its own.
+        is_between_packages = self.provider and self.impact.package
+        return self.impact.package, self.provider, None if is_between_packages else self.linked[0]
 
 
 @explains(MissingSymbols, MissingVersions, order=80)
@@ -49,11 +53,11 @@ def explain(problem: SymbolProblem) -> VersionSkew | None:
         return None
     owner = problem.context.environment.owner_of(linked)
     if owner is not None and owner is problem.package:
-        return None
+        return None  # a package cannot be of another version than itself
     wanted, near_miss = next(problem.overloads(linked), (None, None))
     if problem.failure.provider is None and near_miss is None and _may_come_from_elsewhere(problem, linked):
         return None
-    # Where a library is absent too, the symbols of other namespaces are most likely its.
+    # If some library is absent too, the symbols from other namespaces most likely belong to that one.
     missing = problem.missing if problem.certain else symbols(problem.in_known_namespaces())
     return VersionSkew(
         impact=problem.impact(),
@@ -69,7 +73,7 @@ def explain(problem: SymbolProblem) -> VersionSkew | None:
 
 @explains(MissingLibrary, order=80)
 def explain_soname(problem: LoadProblem[MissingLibrary]) -> VersionSkew | None:
-    """A package that it requires ships the library under another version."""
+    """A package that the failing one requires ships the missing library under another version of its soname."""
     context, name = problem.context, base_name(problem.failure.name)
     if problem.root_load.role == "unreached" or BUNDLING_HASH.search(name):
         return None
@@ -77,12 +81,17 @@ def explain_soname(problem: LoadProblem[MissingLibrary]) -> VersionSkew | None:
         is_bundled = BUNDLING_HASH.search(file.name) or "/.dylibs/" in file.path
         if is_bundled or file.owner in (None, problem.package):
             continue
-        if stem(file.name).lower() != stem(name).lower() or file.name.lower() == name.lower():
-            continue
-        is_required = problem.package and file.owner in context.packages.dependencies(problem.package, False)
-        if is_required or (problem.package is None and problem.root_load.file.user_supplied):
+        is_other_version = stem(file.name).lower() == stem(name).lower() and file.name.lower() != name.lower()
+        if is_other_version and _is_built_on(problem, file.owner):
             return _other_name(problem, file)
     return None
+
+
+def _is_built_on(problem: LoadProblem[MissingLibrary], other: Package | None) -> bool:
+    """A binary that the user names declares no requirements, so it may be built on any package."""
+    if problem.package is None:
+        return problem.root_load.file.user_supplied
+    return other in problem.context.packages.dependencies(problem.package, False)
 
 
 @explains(MissingLibrary, order=50)
@@ -112,7 +121,10 @@ def _other_name(problem: LoadProblem[MissingLibrary], file: NativeFile) -> Versi
 
 
 def _without_own_symbols(problem: SymbolProblem) -> SymbolProblem:
-    """Plugins put their own code in their framework's namespace, and one part may expect another to be loaded."""
+    """Leave out the symbols that another file of the failing package defines.
+
+    A plugin often puts its own code in its framework's namespace, and that code says nothing about the framework.
+    """
     if problem.package is None or not isinstance(problem.failure, MissingSymbols) or problem.failure.provider:
         return problem
     remaining = set(problem.symbols)
@@ -126,31 +138,36 @@ def _without_own_symbols(problem: SymbolProblem) -> SymbolProblem:
 
 def _neighbour(problem: SymbolProblem) -> Binary | None:
     """A library of the providing package, or of a dependency, that has all the symbols but is not linked."""
-    provider = problem.context.environment.owner_of(problem.provider.binary) if problem.provider else None
-    others = [provider] if problem.provider else problem.near_packages
-    for file, binary in problem.context.libraries.owned_by(others) if problem.symbols and problem.certain else ():
-        if (
-            file.owner
-            and file.owner is not problem.package
-            and len(binary.defines(problem.symbols)) == len(problem.symbols)
-        ):
+    if not problem.symbols or not problem.certain:
+        return None
+    context = problem.context
+    packages = [context.environment.owner_of(problem.provider.binary)] if problem.provider else problem.near_packages
+    others = [package for package in packages if package and package is not problem.package]
+    for _, binary in context.libraries.owned_by(others):
+        if binary.defines(problem.symbols) == problem.symbols:
             return binary
     return None
 
 
 def _may_come_from_elsewhere(problem: SymbolProblem, linked: Binary) -> bool:
-    """Sharing a namespace is weak evidence, where something else could well be the provider."""
-    if problem.root_load.role == "unreached":
-        # A plugin may take symbols from a host that it does not link, a stray file from code that was not shipped.
-        if problem.provider is None or any(binary.defines(problem.symbols) for _, binary in problem.context.libraries):
-            return True
-        scopes = sorted({prefix for name in problem.symbols for prefix in scope_prefixes(name)})[:MAX_SCOPES]
-        if not any(problem.context.libraries.has_exports(linked, prefix) for prefix in scopes):
-            return True
+    """Whether something else could well be the provider, when a shared namespace is all that points to this library."""
+    if problem.root_load.role == "unreached" and _may_be_for_another_host(problem, linked):
+        return True
     if problem.certain:
         return False
-    # The absent libtorch_cuda has the namespaces of the present libtorch_cpu.
-    absent = [edge for edge in problem.root_load.load.edges if edge.mapped is None]
-    present = {stem(mapped.binary.name)[:6] for mapped in problem.suppliers}
-    is_sibling_absent = any(not edge.unseen and stem(edge.name)[:6] in present for edge in absent)
+    # Some library is absent. If it is a sibling of a present one, as libtorch_cuda is of libtorch_cpu, they have the
+    # same namespaces.
+    absent = [edge.name for edge in problem.root_load.load.edges if edge.mapped is None and not edge.unseen]
+    present_families = {stem(mapped.binary.name)[:FAMILY_PREFIX] for mapped in problem.suppliers}
+    is_sibling_absent = any(stem(name)[:FAMILY_PREFIX] in present_families for name in absent)
     return is_sibling_absent or problem.context.environment.owner_of(linked) is None
+
+
+def _may_be_for_another_host(problem: SymbolProblem, linked: Binary) -> bool:
+    """A file that nothing loads may be a plugin of a host that it does not link, or need code that was not shipped."""
+    libraries = problem.context.libraries
+    if any(binary.defines(problem.symbols) for _, binary in libraries):
+        return True
+    # So ask for more than the outermost namespace: the library must have the very class or inner namespace.
+    scopes = sorted({prefix for name in problem.symbols for prefix in scope_prefixes(name)})[:MAX_SCOPES]
+    return not any(libraries.has_exports(linked, prefix) for prefix in scopes)

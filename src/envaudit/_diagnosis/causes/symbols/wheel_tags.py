@@ -8,6 +8,7 @@ from envaudit._diagnosis.causes.symbols.runtime_too_old import RUNTIME_VERSION, 
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._knowledge.manylinux import oldest_tag_with, policies, version_numbers
+from envaudit._model.binary import Binary
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
 
@@ -24,18 +25,10 @@ def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
         release = _oldest_glibc(file.owner) if file.owner else None
         if release is None:
             continue
-        fitting = [policy for policy in policies("manylinux") if version_numbers(policy.name) <= list(release)]
-        allowed = fitting[-1].versions(arch) if fitting else set()
-        from_system = {
-            group.version
-            for group in binary.imports
-            if group.version
-            and not context.environment.files_named(group.library or "")
-            and context.loader.is_system_library(group.library or "")
-        }
-        needed = sorted(
-            (name for name in from_system if _is_too_new(name, release, allowed)), key=version_numbers, reverse=True
-        )
+        from_system = _versions_from_system(context, binary)
+        allowed = _allowed_versions(release, arch)
+        too_new = [name for name in from_system if _is_too_new(name, release, allowed)]
+        needed = sorted(too_new, key=version_numbers, reverse=True)
         if needed:
             yield RuntimeTooOld(
                 impact=impact_on(file, Usage("required", "the wheel's tag promises that it loads")),
@@ -46,15 +39,33 @@ def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
             )
 
 
+def _versions_from_system(context: AuditContext, binary: Binary) -> set[str]:
+    """The symbol versions that the binary needs of system libraries which the wheel does not bring itself."""
+    versions = set()
+    for group in binary.imports:
+        library = group.library or ""
+        if group.version and context.loader.is_system_library(library) and not context.environment.files_named(library):
+            versions.add(group.version)
+    return versions
+
+
+def _allowed_versions(release: tuple[int, int], arch: str) -> set[str]:
+    """Those of the newest manylinux policy that is no newer than this release of glibc."""
+    fitting = [policy for policy in policies("manylinux") if version_numbers(policy.name) <= list(release)]
+    return fitting[-1].versions(arch) if fitting else set()
+
+
 def _oldest_glibc(package: Package) -> tuple[int, int] | None:
-    tags = (re.search(r"(manylinux\d+)|manylinux_(\d)_(\d{1,3})", tag) for tag in package.wheel_tags)
-    return min(
-        filter(None, (OLD_TAGS.get(tag[1]) if tag[1] else (int(tag[2]), int(tag[3])) for tag in tags if tag)),
-        default=None,
-    )
+    releases = []
+    for tag in package.wheel_tags:
+        if numbered := re.search(r"manylinux_(\d)_(\d{1,3})", tag):
+            releases.append((int(numbered[1]), int(numbered[2])))
+        releases += [release for name, release in OLD_TAGS.items() if f"{name}_" in tag]
+    return min(releases, default=None)
 
 
 def _is_too_new(version: str, release: tuple[int, int], allowed: set[str]) -> bool:
+    """glibc's own versions are compared with the tag. Those of the other runtimes are looked up in the policy."""
     if version.startswith("GLIBC_") and version_numbers(version):
         return version_numbers(version)[:2] > list(release)
     return bool(allowed) and RUNTIME_VERSION.fullmatch(version) is not None and version not in allowed
