@@ -23,9 +23,13 @@ from envaudit._model.load import (
 from envaudit._model.system import System
 
 SYSTEM_FOLDERS = ("/usr/lib/", "/System/Library/", "/System/iOSSupport/")
+FALLBACK_LIBRARY_FOLDERS = ("/usr/local/lib", "/usr/lib")
+FALLBACK_FRAMEWORK_FOLDERS = ("/Library/Frameworks", "/System/Library/Frameworks")
+FIRST_SDK_WITHOUT_FALLBACKS = (14, 0)
 VERSION_FILE = "/System/Library/CoreServices/SystemVersion.plist"
 FRAMEWORK = re.compile(r"([^/]+)\.framework/(?:Versions/[^/]+/)?\1$")
-# Any system library could have a C name, but none has C++ names outside the standard library.
+# We cannot read the system's libraries, so any C name could be in one of them. But they export no C++ names outside
+# the standard library's, so a C++ name in another namespace must come from a file that we can see.
 OWN_CXX_NAME = re.compile(r"__Z(T[VIS])?NK?(?!10__cxxabiv1)\d")
 
 
@@ -40,27 +44,20 @@ class DyldLoader(Loader):
 
     def candidates(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
         framework = FRAMEWORK.search(name)
-        kind, short = ("FRAMEWORK", framework[0]) if framework else ("LIBRARY", posixpath.basename(name))
-        yield from self._in_variable(SearchStep(f"DYLD_{kind}_PATH"), short)
+        # Variables and default folders are searched for the file name, or for a framework's path from its bundle on.
+        kind, leaf_name = ("FRAMEWORK", framework[0]) if framework else ("LIBRARY", posixpath.basename(name))
+        yield from self._in_variable(SearchStep(f"DYLD_{kind}_PATH"), leaf_name)
         if not name.startswith("@rpath/"):
             if path := self._expand(name, requester, process.program):
                 yield Candidate(path, SearchStep.BY_PATH)
         if name.startswith("@rpath/") or not name.startswith(("@", "/")):
-            for mapped in requesters(requester, process):
-                for entry in mapped.binary.search_paths:
-                    if folder := self._expand(entry, mapped, process.program):
-                        yield Candidate(
-                            f"{folder.rstrip('/')}/{name.removeprefix('@rpath/')}",
-                            SearchStep.LC_RPATH,
-                            mapped.binary.path,
-                        )
-        if f"DYLD_FALLBACK_{kind}_PATH" in self.system.variables:
-            yield from self._in_variable(SearchStep(f"DYLD_FALLBACK_{kind}_PATH"), short)
-        elif requester and (macho_of(requester).sdk or (0, 0)) < (14, 0):
-            folders = (
-                ("/Library/Frameworks", "/System/Library/Frameworks") if framework else ("/usr/local/lib", "/usr/lib")
-            )
-            yield from (Candidate(f"{folder}/{short}", SearchStep.DEFAULT_FOLDER) for folder in folders)
+            yield from self._in_run_paths(name.removeprefix("@rpath/"), requester, process)
+        fallback = SearchStep(f"DYLD_FALLBACK_{kind}_PATH")
+        if fallback in self.system.variables:
+            yield from self._in_variable(fallback, leaf_name)
+        elif requester and (macho_of(requester).sdk or (0, 0)) < FIRST_SDK_WITHOUT_FALLBACKS:
+            for folder in FALLBACK_FRAMEWORK_FOLDERS if framework else FALLBACK_LIBRARY_FOLDERS:
+                yield Candidate(f"{folder}/{leaf_name}", SearchStep.DEFAULT_FOLDER)
 
     def names_of(self, mapped: MappedBinary, requested: str | None) -> Iterable[str]:
         names = (mapped.binary.soname or "", mapped.binary.path)
@@ -76,13 +73,14 @@ class DyldLoader(Loader):
         return name.startswith(SYSTEM_FOLDERS)
 
     def trusts(self, name: str, tried: Sequence[Candidate]) -> bool:
-        """Even on a Mac, the system's libraries are only in the shared cache."""
-        in_cache = (f"/usr/lib/{posixpath.basename(name)}",) if posixpath.basename(name) in macos_libraries() else ()
-        is_swift = posixpath.basename(name).startswith("libswift")
-        return self.is_system_library(name) or any(
-            candidate.path in in_cache or (is_swift and candidate.path.startswith("/usr/lib/swift/"))
-            for candidate in tried
-        )
+        """The system's libraries are in dyld's shared cache and not in files, so even on a Mac we cannot see them."""
+        if self.is_system_library(name):
+            return True
+        file_name = posixpath.basename(name)
+        tried_paths = [candidate.path for candidate in tried]
+        if file_name in macos_libraries() and f"/usr/lib/{file_name}" in tried_paths:
+            return True
+        return file_name.startswith("libswift") and any(path.startswith("/usr/lib/swift/") for path in tried_paths)
 
     def expand(self, search_path: str, mapped: MappedBinary) -> str | None:
         return self._expand(search_path, mapped, mapped if mapped.binary.is_executable else None)
@@ -98,13 +96,13 @@ class DyldLoader(Loader):
         for group in macho.imports:
             edge = mapped.edges.get(group.library or "")
             provider = edge.mapped if edge else None
-            if group.weak or (edge and not (provider and macho_of(provider).shows_exports)):
+            is_provider_readable = provider is not None and macho_of(provider).shows_exports
+            if group.weak or (edge and not is_provider_readable):
                 continue
-            missing = (
-                self._providers.unresolved(group, provider, lambda at, name: at.edges.get(name))
-                if provider
-                else self._nowhere(group, binding.process)
-            )
+            if provider:
+                missing = self._providers.unresolved(group, provider, lambda other, name: other.edges.get(name))
+            else:
+                missing = self._missing_in_flat_lookup(group, binding.process)
             later = missing & macho.lazy_names if binding.lazy else frozenset()
             for symbols, is_lazy in ((missing - later, False), (later, True)):
                 if symbols:
@@ -114,27 +112,37 @@ class DyldLoader(Loader):
 
     @cached_property
     def release(self) -> tuple[int, ...] | None:
-        """Of macOS, if we can see it."""
+        """The version of macOS, if we can see the system's files."""
         text = self.system.tree.read_text(VERSION_FILE) if self.system.has_system_files else None
         found = re.search(r"<key>ProductVersion</key>\s*<string>(\d{1,3})\.(\d{1,3})", text or "")
         return (int(found[1]), int(found[2])) if found else None
 
     def _refuses_repeats(self, macho: MachOBinary) -> bool:
-        """macOS 15.4 began to, for files built with its SDK. macOS 26 does only for files built with its own."""
-        release = self.release or (15, 4)
-        return release >= (15, 4) and (macho.sdk or (0, 0)) >= ((26, 0) if release >= (26, 0) else (15, 4))
+        """Whether dyld refuses this file if it has a run path twice.
 
-    def _nowhere(self, group: Imports, process: Process) -> frozenset[str]:
-        """A flat lookup searches every image of the process."""
+        macOS 15.4 refuses files that were built with its SDK or a later one. macOS 26 raised that to its own SDK.
+        """
+        release = self.release or (15, 4)
+        first_refused_sdk = (26, 0) if release >= (26, 0) else (15, 4)
+        return release >= (15, 4) and (macho.sdk or (0, 0)) >= first_refused_sdk
+
+    def _missing_in_flat_lookup(self, group: Imports, process: Process) -> frozenset[str]:
+        """An import that names no library is looked up in every binary of the process."""
         missing = set(filter(OWN_CXX_NAME.match, group.names))
         for mapped in process.mapped.values() if missing else ():
             missing -= mapped.binary.defines(missing)
         return frozenset(missing)
 
-    def _in_variable(self, variable: SearchStep, short: str) -> Iterator[Candidate]:
+    def _in_run_paths(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
+        for mapped in requesters(requester, process):
+            for entry in mapped.binary.search_paths:
+                if folder := self._expand(entry, mapped, process.program):
+                    yield Candidate(f"{folder.rstrip('/')}/{name}", SearchStep.LC_RPATH, mapped.binary.path)
+
+    def _in_variable(self, variable: SearchStep, leaf_name: str) -> Iterator[Candidate]:
         for entry in self.system.variables.get(variable, "").split(":"):
             if entry and (folder := self.absolute(entry)):
-                yield Candidate(f"{folder.rstrip('/')}/{short}", variable)
+                yield Candidate(f"{folder.rstrip('/')}/{leaf_name}", variable)
 
     def _expand(self, path: str, mapped: MappedBinary | None, program: MappedBinary | None) -> str | None:
         token, _, rest = path.partition("/")

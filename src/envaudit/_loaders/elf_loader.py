@@ -16,11 +16,14 @@ class ElfLoader(Loader):
 
     def __init__(self, system: System) -> None:
         super().__init__(system)
-        self._providers: dict[Binary, set[Binary]] = {}  # libraries that together define all that a binary imports
-        self._definers: dict[str | None, dict[str, Binary]] = defaultdict(dict)  # by version and name, the last found
+        # Two caches, since many roots share a library and nearly always bind it in the same way.
+        # For each binary, a set of libraries that together define all that it imports.
+        self._providers: dict[Binary, set[Binary]] = {}
+        # By symbol version and then by name, the library in which the symbol was last found.
+        self._definers: dict[str | None, dict[str, Binary]] = defaultdict(dict)
 
     def _is_known_to_bind(self, mapped: MappedBinary, binding: Binding) -> bool:
-        """Many roots share a library, and nearly always bind it to the same providers."""
+        """Whether the libraries that satisfied this binary in an earlier load are all in scope again."""
         providers = self._providers.get(mapped.binary)
         return providers is not None and binding.scope.keys() >= providers
 
@@ -32,19 +35,26 @@ class ElfLoader(Loader):
         providers: set[Binary],
         more: Iterable[Binary] = (),
     ) -> set[str]:
-        """The names that nothing in scope, or in `more`, defines. Those that define the others join `providers`."""
-        # Any definition in scope will do, so try the one that served another binary, and then the likeliest.
+        """Look up a group of imports in the scope, and then in `more`. Returns the names that nothing defines.
+
+        The libraries that define the other names are added to `providers`. We only need to know that some definition
+        exists, not which one wins, so the order of the search is chosen for speed.
+        """
+        # First reuse the answers from other binaries, where the library that gave them can serve this one too.
         definers = self._definers[group.version]
-        earlier = set(map(definers.get, group.names))
-        known = set(filter(None, earlier))
-        unbound = set(group.names.difference(definers) if None in earlier else ())
-        if unfit := known.difference(binding.scope) | (known & {mapped.binary}):
-            unbound.update(name for name in group.names if definers.get(name) in unfit)
-        providers |= known - unfit
+        earlier_answers = set(map(definers.get, group.names))
+        earlier_definers = set(filter(None, earlier_answers))
+        unbound = set(group.names.difference(definers) if None in earlier_answers else ())
+        unusable = earlier_definers.difference(binding.scope) | (earlier_definers & {mapped.binary})
+        if unusable:
+            unbound.update(name for name in group.names if definers.get(name) in unusable)
+        providers |= earlier_definers - unusable
         if not unbound:
             return unbound
+        # Then search, starting with the recorded provider, or else with the libraries that the binary links.
         edge = mapped.edges.get(group.library or "")
-        likeliest = {other.binary: None for other in ([edge.mapped] if edge and edge.mapped else mapped.linked)}
+        first_choices = [edge.mapped] if edge and edge.mapped else mapped.linked
+        likeliest = dict.fromkeys(other.binary for other in first_choices)
         for binary in chain(likeliest, filterfalse(likeliest.__contains__, binding.scope), more):
             if binary is not mapped.binary and (found := binary.defines(unbound, group.version)):
                 providers.add(binary)
@@ -55,7 +65,7 @@ class ElfLoader(Loader):
         return unbound
 
     def _check_interpreter(self, request: Request, program: MappedBinary, interpreter: str) -> bool:
-        """Whether we see it. The kernel refuses a program whose interpreter is absent."""
+        """Return whether the program's interpreter is there to read. The kernel refuses to start it without one."""
         if not self.system.has_system_files:
             return False
         if self.system.tree.is_file(interpreter):
@@ -67,18 +77,22 @@ class ElfLoader(Loader):
 def symbol_failures(
     mapped: MappedBinary, library: str | None, version: str | None, names: Set[str], now: frozenset[str], sees_all: bool
 ) -> Iterator[MissingSymbols]:
-    """Of the unbound names that a relocation uses, those in `now` fail the load, and the others their first use."""
+    """The failures for some unbound names: those in `now` fail the load, and the others fail at their first use.
+
+    A name that no relocation refers to is never looked up, and so is no failure.
+    """
     edge = mapped.edges.get(library or "")
     if edge and not edge.mapped:
-        return  # that library is a failure of its own, or is trusted
+        return  # their library is absent, which is a failure of its own, or is unseen and taken on trust
     provider = edge.mapped if edge else None
+    is_certain = sees_all or provider is not None
     for symbols, is_lazy in ((now, False), (relocated(mapped, names) - now, True)):
         if symbols:
-            yield MissingSymbols(mapped, library, symbols, provider, version, is_lazy, sees_all or provider is not None)
+            yield MissingSymbols(mapped, library, symbols, provider, version, is_lazy, is_certain)
 
 
 def relocated(mapped: MappedBinary, names: Set[str]) -> frozenset[str]:
-    """Those of its imports that the loader ever looks up."""
+    """Those of the names that a relocation in the binary refers to. The loader looks up no others."""
     return elf_of(mapped).addressed(names) | elf_of(mapped).called(names)
 
 

@@ -43,6 +43,7 @@ class GlibcLoader(ElfLoader):
                 yield Candidate(path, SearchStep.BY_PATH)
             return
         elf = elf_of(requester) if requester else None
+        # A RUNPATH in the requester turns off every RPATH, even those that it would inherit.
         if elf is None or elf.runpath is None:
             for mapped in requesters(requester, process):
                 if rpath := elf_of(mapped).rpath:
@@ -55,16 +56,19 @@ class GlibcLoader(ElfLoader):
             return
         skips_defaults = elf is not None and elf.skips_default_folders
         for path in self._cache.get(name, ()):
-            if not (skips_defaults and path.startswith(tuple(f"{folder}/" for folder in self._default_folders))):
-                yield Candidate(path, SearchStep.LD_SO_CACHE)
+            if skips_defaults and any(path.startswith(f"{folder}/") for folder in self._default_folders):
+                continue
+            yield Candidate(path, SearchStep.LD_SO_CACHE)
         if not skips_defaults:
-            yield from self._search(
-                name, self._default_folders + self._own_folder(process), None, SearchStep.DEFAULT_FOLDER
-            )
+            folders = self._default_folders + self._own_folder(process)
+            yield from self._search(name, folders, None, SearchStep.DEFAULT_FOLDER)
 
     def names_of(self, mapped: MappedBinary, requested: str | None) -> Iterable[str]:
-        # A request with a token in it means another file to each requester.
-        return filter(None, (mapped.binary.soname, mapped.found.path, None if "$" in (requested or "") else requested))
+        names = [mapped.binary.soname, mapped.found.path]
+        # A name with a token such as $ORIGIN in it means a different file to each requester.
+        if requested and "$" not in requested:
+            names.append(requested)
+        return filter(None, names)
 
     def passes_over(self, file: Binary | Unusable) -> bool:
         if isinstance(file, Unusable):
@@ -86,7 +90,8 @@ class GlibcLoader(ElfLoader):
             if mapped is None:
                 return None
             # Only the program's own path has its links resolved.
-            origin = (mapped.binary.path if mapped.binary.is_executable else mapped.found.path).rpartition("/")[0]
+            path = mapped.binary.path if mapped.binary.is_executable else mapped.found.path
+            origin = path.rpartition("/")[0]
             if (search_path, origin) not in self._expanded:
                 values = {
                     "ORIGIN": origin.rstrip("/") or "/",
@@ -116,27 +121,31 @@ class GlibcLoader(ElfLoader):
         if self._is_known_to_bind(mapped, binding):
             return
         providers: set[Binary] = set()
-        complete = True
+        is_fully_bound = True
         reported = {(failure.name, version) for failure in absent_versions for version in failure.versions}
         for group in mapped.binary.imports:
             if group.weak or not (unbound := self._look_up(mapped, group, binding, providers)):
                 continue
-            complete = False
+            is_fully_bound = False
             edge = mapped.edges.get(group.library or "")
-            if (group.library, group.version) not in reported and (edge is None or edge.mapped):
+            is_library_absent = edge is not None and edge.mapped is None
+            if not is_library_absent and (group.library, group.version) not in reported:
                 now = self._bound_on_loading(mapped, unbound, binding)
                 yield from symbol_failures(mapped, group.library, group.version, unbound, now, binding.is_complete)
-        if complete:
+        if is_fully_bound:
             self._providers[mapped.binary] = providers
 
     @cached_property
     def version(self) -> tuple[int, ...] | None:
         """The newest release that the system's libc has a symbol version for."""
         libc = self.find(Process(), "libc.so.6")
-        releases = (re.fullmatch(r"GLIBC_(\d+)\.(\d+).*", name) for name in (elf_of(libc).versions if libc else ()))
+        if libc is None:
+            return None
+        releases = (re.fullmatch(r"GLIBC_(\d+)\.(\d+).*", name) for name in elf_of(libc).versions)
         return max(((int(release[1]), int(release[2])) for release in releases if release), default=None)
 
     def _refuses_executable_stack(self, binding: Binding) -> bool:
+        """From 2.41 on, `dlopen` no longer makes the stack executable. It must have been so from the start."""
         if binding.is_start or (self.version or ()) < (2, 41):
             return False
         if "glibc.rtld.execstack=2" in self.system.variables.get("GLIBC_TUNABLES", ""):
@@ -149,7 +158,9 @@ class GlibcLoader(ElfLoader):
             edge = mapped.edges.get(need.library)
             if edge is None or edge.mapped is None or need.version in edge.mapped.binary.versions:
                 continue
-            is_fatal = not need.weak if edge.mapped.binary.versions else self._aborts(mapped, need, binding)
+            # A provider that defines no versions at all gets only a warning from the version check.
+            defines_versions = bool(edge.mapped.binary.versions)
+            is_fatal = not need.weak if defines_versions else self._aborts(mapped, need, binding)
             if is_fatal:
                 absent.setdefault(need.library, []).append(need.version)
         for name, versions in absent.items():
@@ -167,6 +178,7 @@ class GlibcLoader(ElfLoader):
         return bool(provider.binary.defines(self._bound_on_loading(mapped, names, binding)))
 
     def _bound_on_loading(self, mapped: MappedBinary, names: set[str], binding: Binding) -> frozenset[str]:
+        """Those of the names that are bound during the load. Lazy binding puts off the ones that are only called."""
         elf = elf_of(mapped)
         is_lazy = binding.lazy and not elf.binds_now and not self.system.variables.get("LD_BIND_NOW")
         return elf.addressed(names) if is_lazy else relocated(mapped, names)
@@ -185,15 +197,16 @@ class GlibcLoader(ElfLoader):
                 return
 
     def _folders_within(self, folder: str) -> list[str]:
+        """The folders that one search path entry stands for: its subfolders for this processor, and then itself."""
         if folder not in self._subfolders:
-            arch = self.system.platform.arch
+            arch, is_folder = self.system.platform.arch, self.system.tree.is_folder
             names = [*HWCAPS_FOLDERS.get(arch, ()), f"tls/{arch}", "tls", arch]
-            self._subfolders[folder] = [folder]
-            is_folder = self.system.tree.is_folder
             present = [name for name in names if is_folder(f"{folder}/{name}")] if is_folder(folder) else []
+            # Finding glibc's version is a search too, which must not come back here for this folder.
+            self._subfolders[folder] = [folder]
             if present and (version := self.version):
-                kept = [name for name in present if (version >= (2, 33) if "hwcaps" in name else version <= (2, 36))]
-                self._subfolders[folder] = [*(f"{folder}/{name}" for name in kept), folder]
+                searched = [f"{folder}/{name}" for name in present if _searches_subfolder(version, name)]
+                self._subfolders[folder] = [*searched, folder]
         return self._subfolders[folder]
 
     def _own_folder(self, process: Process) -> list[str]:
@@ -216,3 +229,8 @@ class GlibcLoader(ElfLoader):
             return read_ld_cache(self.system.tree.read_bytes("/etc/ld.so.cache"))
         except OSError:
             return {}
+
+
+def _searches_subfolder(glibc_version: tuple[int, ...], name: str) -> bool:
+    """glibc 2.33 added the `glibc-hwcaps` folders, and 2.37 dropped the older kind."""
+    return glibc_version >= (2, 33) if name.startswith("glibc-hwcaps") else glibc_version <= (2, 36)

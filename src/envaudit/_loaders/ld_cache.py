@@ -14,6 +14,7 @@ TEXT_BYTES_PER_FILE_BYTE = 8  # entries may share their strings, but not without
 def read_ld_cache(data: bytes) -> dict[str, list[str]]:
     """The paths listed for each name, for all processors. Like glibc, it ignores a damaged cache."""
     if data.startswith(OLD_MAGIC):
+        # Before glibc 2.32 the table that we read came after one in an older format, aligned to 8 bytes.
         old_size = 16 + 12 * int.from_bytes(data[12:16], "little")
         data = data[old_size + -old_size % 8 :]
     if not data.startswith(MAGIC) or len(data) < HEADER_SIZE:
@@ -24,7 +25,8 @@ def read_ld_cache(data: bytes) -> dict[str, list[str]]:
         return {}
 
     def text(offset: int) -> str:
-        return decode(data[offset : max(data.find(b"\0", offset, offset + LONGEST_PATH), 0)])
+        end = data.find(b"\0", offset, offset + LONGEST_PATH)
+        return decode(data[offset:end]) if end >= 0 else ""
 
     paths: dict[str, list[str]] = {}
     budget = len(data) * TEXT_BYTES_PER_FILE_BYTE

@@ -27,19 +27,20 @@ from envaudit._model.system import System
 
 log = logging.getLogger(__name__)
 
-# Needs times search paths can be vast in a small file. A path counts as its length, and what its record takes.
+# A small file can need thousands of libraries and list thousands of folders, so the search has a budget.
+# Each path that is tried costs its length, plus the size of the record that we keep of it.
 MAX_SEARCH_BYTES, CANDIDATE_BYTES = 64 << 20, 256
 
 
 class Binding:
-    """What the images that one request has mapped are bound against."""
+    """The libraries in which the symbols of newly mapped binaries are looked up."""
 
     def __init__(self, closure: Sequence[MappedBinary], process: Process, lazy: bool) -> None:
         self.closure, self.process, self.lazy = closure, process, lazy
 
     @cached_property
     def scope(self) -> dict[Binary, MappedBinary]:
-        """In the order of lookup: the global scope, then the closure."""
+        """The binaries in the order in which they are searched: the global scope, then the closure."""
         return {mapped.binary: mapped for mapped in (*self.process.global_scope, *self.closure)}
 
     @cached_property
@@ -49,6 +50,7 @@ class Binding:
 
     @property
     def is_start(self) -> bool:
+        """Whether a program is being started, as opposed to a library being opened in a running process."""
         return self.closure[0] is self.process.program
 
 
@@ -72,9 +74,10 @@ class Loader(ABC):
     ) -> Load:
         """Open a library by its path, as `dlopen` or `LoadLibraryEx` does."""
         request = Request(self, process)
-        mapped = request.loaded(binary) or request.add(
-            MappedBinary(binary, Candidate(path or binary.path, SearchStep.BY_PATH)), None
-        )
+        mapped = request.loaded(binary)
+        if mapped is None:
+            mapped = MappedBinary(binary, Candidate(path or binary.path, SearchStep.BY_PATH))
+            request.add(mapped, None)
         return request.finish([mapped], lazy=lazy, is_global=is_global)
 
     def find(self, process: Process, name: str) -> MappedBinary | None:
@@ -88,7 +91,7 @@ class Loader(ABC):
 
     @abstractmethod
     def names_of(self, mapped: MappedBinary, requested: str | None) -> Iterable[str]:
-        """The requests that this image answers without a search, once it is loaded."""
+        """The names under which later requests get this binary without a search, once it is loaded."""
 
     @abstractmethod
     def passes_over(self, file: Binary | Unusable) -> bool:
@@ -104,7 +107,7 @@ class Loader(ABC):
 
     @abstractmethod
     def bind(self, mapped: MappedBinary, binding: Binding) -> Iterable[Failure]:
-        """Check a newly mapped image's versions and symbols."""
+        """Check the symbol versions and the symbols that a newly mapped binary imports."""
 
     def trusts(self, name: str, tried: Sequence[Candidate]) -> bool:
         """Whether to take a library that the search did not find as part of a system that we cannot see."""
@@ -115,25 +118,31 @@ class Loader(ABC):
         return name
 
     def expand(self, search_path: str, mapped: MappedBinary) -> str | None:
-        """The folder that an entry of an image's search path stands for, if that can be known."""
+        """The folder that an entry of a binary's search path stands for, if that can be known."""
         return self.absolute(search_path)
 
     def map_before_needs(self, request: "Request", program: MappedBinary) -> Iterable[MappedBinary]:
-        """Map what a process has before the program's own needs."""
+        """Map what comes before the libraries that the program links: the loader itself, and any preloads."""
         return ()
 
     def absolute(self, path: str) -> str | None:
+        """The path from the root. None if it is relative and the working folder is unknown."""
+        if path.startswith("/"):
+            return path
         folder = self.system.working_folder
-        return path if path.startswith("/") else folder and posixpath.join(folder, path)
+        return folder and posixpath.join(folder, path)
 
 
 def requesters(requester: MappedBinary | None, process: Process) -> Iterable[MappedBinary]:
-    """Whose search paths a request inherits: each image up the chain, and then the program."""
-    return dict.fromkeys([*(requester.chain if requester else ()), *filter(None, [process.program])])
+    """The binaries whose search paths apply to a request: the requester, those that led to it, and the program."""
+    chain = requester.chain if requester else []
+    if process.program and process.program not in chain:
+        chain.append(process.program)
+    return chain
 
 
 class Request:
-    """One request in progress."""
+    """The state of one load while it is in progress. It works on a copy of the process."""
 
     def __init__(self, loader: Loader, process: Process) -> None:
         self._loader = loader
@@ -155,7 +164,7 @@ class Request:
         return mapped
 
     def resolve(self, need: Need, requester: MappedBinary | None) -> DependencyEdge:
-        """Search for one need, and map the file that is found."""
+        """Find and map one library. If that fails, and the library is not optional, a failure is recorded."""
         edge = self._search(need, requester)
         if self._is_traced:
             asker = requester.binary.path if requester else "the program"
@@ -197,10 +206,11 @@ class Request:
         return DependencyEdge(name, None)
 
     def preload(self, names: Iterable[str], requester: MappedBinary | None) -> list[MappedBinary]:
-        """A preload that cannot be found is passed over."""
+        """Map the libraries that a variable such as LD_PRELOAD names. One that cannot be found is passed over."""
         return [mapped for name in names if (mapped := self.resolve(Need(name, optional=True), requester).mapped)]
 
     def finish(self, first: list[MappedBinary], *, lazy: bool, is_global: bool) -> Load:
+        """Map everything that these binaries need, directly or not, and then bind the symbols of what is new."""
         closure = dict.fromkeys(first)
         queue = deque(closure)
         while queue:
@@ -230,5 +240,6 @@ class Request:
             self._names.setdefault(self._loader.key(name), mapped)
 
     def _identity(self, binary: Binary) -> Hashable:
+        """Loaders recognise a file by its device and inode, so two hard links are one library."""
         entry = self._loader.system.tree.stat(binary.path)
         return (entry and entry.identity) or binary.path

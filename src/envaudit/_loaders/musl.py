@@ -52,9 +52,10 @@ class MuslLoader(ElfLoader):
                 return
 
     def names_of(self, mapped: MappedBinary, requested: str | None) -> Iterable[str]:
-        # The soname counts for nothing. Once a search has met a file, it goes by the name that it was opened under.
-        name = posixpath.basename(mapped.found.path)
-        return [name] if requested and "/" not in requested and not RESERVED.match(name) else []
+        # musl ignores sonames. A library that a search has found answers to its file name from then on.
+        file_name = posixpath.basename(mapped.found.path)
+        was_searched_for = bool(requested and "/" not in requested)
+        return [file_name] if was_searched_for and not RESERVED.match(file_name) else []
 
     def passes_over(self, file: Binary | Unusable) -> bool:
         return isinstance(file, Unusable) and file.damage == "unreadable"
@@ -70,8 +71,7 @@ class MuslLoader(ElfLoader):
         return bool(is_musl) or name in system_libraries("musllinux")
 
     def expand(self, search_path: str, mapped: MappedBinary) -> str | None:
-        # One token other than $ORIGIN voids the image's whole search path.
-        if not search_path or any("$" in ORIGIN.sub("", entry) for entry in (search_path, *mapped.binary.search_paths)):
+        if not search_path or any(map(_has_unknown_token, (search_path, *mapped.binary.search_paths))):
             return None
         return self.absolute(_with_origin(search_path, mapped))
 
@@ -90,7 +90,7 @@ class MuslLoader(ElfLoader):
             return
         elf, process = elf_of(mapped), binding.process
         libc = self.system.open_binary(self._own_path(process)) if self.system.has_system_files else None
-        # Whichever program opens the library has musl itself.
+        # If we do not know the program that opens the library, we still know that it has musl in its global scope.
         more = [libc] if process.program is None and isinstance(libc, ElfBinary) else []
         strong = frozenset().union(*(group.names for group in elf.imports if not group.weak))
         providers: set[Binary] = set()
@@ -128,7 +128,7 @@ class MuslLoader(ElfLoader):
             chain.append(process.program)
         for mapped in chain:
             search_path = ":".join(mapped.binary.search_paths)
-            if "$" not in ORIGIN.sub("", search_path):
+            if not _has_unknown_token(search_path):
                 via = SearchStep.RUNPATH if elf_of(mapped).runpath else SearchStep.RPATH
                 yield from self._within(_with_origin(search_path, mapped), name, via, mapped.binary.path)
         if self.system.has_system_files:
@@ -140,7 +140,7 @@ class MuslLoader(ElfLoader):
                 yield Candidate(f"{folder.rstrip('/')}/{name}", via, source)
 
     def _system_path(self, own_path: str) -> str:
-        """From the `etc` beside the loader's own folder. Even an empty file there replaces the default."""
+        """The system's search path, from a file in the `etc` beside the loader's folder. An empty file counts too."""
         if own_path not in self._system_paths:
             prefix = own_path.rsplit("/", 2)[0] if own_path.startswith("/") else ""
             path, tree = f"{prefix}/etc/ld-musl-{self._arch}.path", self.system.tree
@@ -148,10 +148,16 @@ class MuslLoader(ElfLoader):
         return self._system_paths[own_path]
 
 
+def _has_unknown_token(search_path: str) -> bool:
+    """musl ignores a binary's whole search path if any token other than $ORIGIN occurs in it."""
+    return "$" in ORIGIN.sub("", search_path)
+
+
 def _with_origin(search_path: str, mapped: MappedBinary) -> str:
     # Only the program's own path has its links resolved.
     is_program = mapped.binary.is_executable and mapped.parent is None
-    origin = (mapped.binary.path if is_program else mapped.found.path).rpartition("/")[0]
+    path = mapped.binary.path if is_program else mapped.found.path
+    origin = path.rpartition("/")[0]
     return ORIGIN.sub(lambda _: origin or "/", search_path)
 
 

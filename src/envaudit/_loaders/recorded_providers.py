@@ -8,7 +8,7 @@ from envaudit._model.load import DependencyEdge, MappedBinary
 
 MAX_HOPS = 64
 
-# Gives the link that an image has, or would make, to a library.
+# Gives the edge from a binary to the library of this name, loading that library if the loader would.
 EdgeOf = Callable[[MappedBinary, str], DependencyEdge | None]
 
 
@@ -25,6 +25,7 @@ class RecordedProviders:
 
 
 def _resolves(name: str, mapped: MappedBinary, edge_of: EdgeOf) -> bool:
+    """Whether the name leads to a definition, following re-exported libraries and forwarded exports."""
     pending = [(mapped, name)]
     for mapped, name in pending:
         binary = mapped.binary

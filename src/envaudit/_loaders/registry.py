@@ -5,7 +5,7 @@ from importlib import import_module
 from envaudit._loaders.loader import Loader
 from envaudit._model.system import System
 
-# By name, since a scan needs only one.
+# The classes are named and not imported, since a scan needs only one of them.
 LOADERS = {
     "glibc": "envaudit._loaders.glibc:GlibcLoader",
     "musl": "envaudit._loaders.musl:MuslLoader",

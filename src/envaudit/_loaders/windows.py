@@ -58,11 +58,8 @@ class WindowsLoader(Loader):
         if self._windows_folder and not self.is_system_library(name):
             folders.append((f"{self._windows_folder}/System32", SearchStep.DEFAULT_FOLDER))
         if not process.is_search_restricted and not self.is_system_library(name):
-            folders += [
-                (folder, SearchStep.DEFAULT_FOLDER)
-                for folder in (self._windows_folder, self.system.working_folder)
-                if folder
-            ]
+            legacy_folders = filter(None, (self._windows_folder, self.system.working_folder))
+            folders += [(folder, SearchStep.DEFAULT_FOLDER) for folder in legacy_folders]
             folders += [(folder, self.path_variable) for folder in self._path_folders]
         for folder, via in folders:
             path = f"{folder}/{base_name(name)}"
@@ -114,19 +111,19 @@ class WindowsLoader(Loader):
 
     @cached_property
     def _windows_folder(self) -> str | None:
-        return (
-            self.system.tree.parse(self._variables.get("SYSTEMROOT", "C:\\Windows"))
-            if self.system.has_system_files
-            else None
-        )
+        if not self.system.has_system_files:
+            return None
+        return self.system.tree.parse(self._variables.get("SYSTEMROOT", "C:\\Windows"))
 
     @cached_property
     def _path_folders(self) -> list[str]:
         entries = (entry.strip('"') for entry in self._variables.get("PATH", "").split(";"))
-        return list(filter(None, map(self.system.tree.parse, filter(None, entries))))
+        folders = (self.system.tree.parse(entry) for entry in entries if entry)
+        return [folder for folder in folders if folder]
 
 
 def _has_mutexes_too_new_for(mapped: MappedBinary, group: Imports, runtime: MappedBinary) -> bool:
+    """Whether the binary initialises its mutexes itself, in a layout that an older msvcp140.dll crashes on."""
     builds_its_own = "_Mtx_lock" in group.names and "_Mtx_init_in_situ" not in group.names
     if not builds_its_own or pe_of(mapped).linker_version < CONSTANT_MUTEXES:
         return False

@@ -16,7 +16,7 @@ JAVACPP_FOLDER = re.compile(rf"/(?:bytedeco|javacpp)/(?:[^/]+/)?{JAVACPP_PLATFOR
 
 
 class NativeMethod(Struct, frozen=True):
-    owner: str  # its class, with slashes
+    owner: str  # the name of its class, with slashes between the parts
     name: str
     descriptor: str
 
@@ -29,7 +29,7 @@ class Artifact(Package):
         self.path = path
         self.classifier = classifier
         self.group: str | None = None
-        self.java_packages: frozenset[str] = frozenset()  # with slashes
+        self.java_packages: frozenset[str] = frozenset()  # the packages of its classes, with slashes
         self.javacpp_parts: Mapping[str, str] = {}  # the version of each of JavaCPP's artifacts that is in it
 
     @property
@@ -37,7 +37,7 @@ class Artifact(Package):
         return posixpath.basename(self.path)
 
     def classes(self, wanted: Callable[[str], bool]) -> Iterator[bytes]:
-        """The class files whose names, with slashes and without suffix, are wanted."""
+        """The content of each class file that is wanted. `wanted` is given names such as `java/lang/String`."""
         return iter(())
 
 
@@ -47,16 +47,18 @@ class JarNative(Struct, frozen=True, eq=False):
     path: str
     artifact: Artifact
     resource: str  # its path inside the jar
-    library: str  # the same for all its builds
+    library: str  # its name without the words for a platform, and so the same on every platform
     os: OperatingSystem | None
     arch: str | None
-    is_in_platform_folder: bool  # one that is named for a processor
+    is_in_platform_folder: bool  # whether its folder's path names a processor
     crc: int
     size: int
     modified: float
 
 
 class ClassPath(Struct, frozen=True, eq=False):
+    """The jars that one JVM would be started with, and the native files in them."""
+
     artifacts: Sequence[Artifact]
     natives: Sequence[JarNative] = ()
     is_cache: bool = False
@@ -79,7 +81,11 @@ def is_jar_name(path: str) -> bool:
 
 
 def mangled_jni_names(binary: Binary) -> Iterator[str]:
-    """The names that its JNI functions would have had with C linkage."""
+    """The JNI functions that were compiled as C++, each under the name that it would have had with C linkage."""
     for name in binary.exports():
-        if "Java_" in name[:12] and (found := re.match(r"_?_Z(\d{1,4})(Java_\w*)|\?(Java_\w*)@@", name)):
-            yield found[3] or found[2][: int(found[1])]
+        if "Java_" not in name[:12]:
+            continue
+        if itanium := re.match(r"_?_Z(?P<length>\d{1,4})(?P<rest>Java_\w*)", name):
+            yield itanium["rest"][: int(itanium["length"])]
+        elif microsoft := re.match(r"\?(?P<name>Java_\w*)@@", name):
+            yield microsoft["name"]

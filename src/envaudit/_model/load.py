@@ -66,7 +66,7 @@ class Candidate(Struct, frozen=True):
 
 
 class DependencyEdge(Struct, frozen=True):
-    """One need of an image, and what came of it."""
+    """One library that a binary needs, and the file that the loader found for it, if any."""
 
     name: str
     mapped: "MappedBinary | None"
@@ -79,12 +79,12 @@ class MappedBinary(Struct, eq=False):
 
     binary: Binary
     found: Candidate
-    parent: "MappedBinary | None" = None  # the image that first needed it
+    parent: "MappedBinary | None" = None  # the binary that first needed it
     edges: dict[str, DependencyEdge] = {}
 
     @property
     def chain(self) -> "list[MappedBinary]":
-        """This image and those that led to it, nearest first."""
+        """This binary, the one that needed it, and so on back to the file at which loading started."""
         chain = [self]
         while parent := chain[-1].parent:
             chain.append(parent)
@@ -95,28 +95,33 @@ class MappedBinary(Struct, eq=False):
         return [edge.mapped for edge in self.edges.values() if edge.mapped]
 
     def __repr__(self) -> str:
-        return f"<image {self.found.path}>"
+        return f"<mapped {self.found.path}>"
 
 
 class Process(Struct, frozen=True, eq=False):
-    """What is loaded already. Loading more gives a new process and leaves this one as it is."""
+    """The binaries that are loaded already. Loading more gives a new process, and leaves this one as it is."""
 
     program: MappedBinary | None = None
     mapped: Mapping[Hashable, MappedBinary] = {}  # by the identity of the file, in load order
-    names: Mapping[str, MappedBinary] = {}  # the requests that need no search
+    names: Mapping[str, MappedBinary] = {}  # the names that an already loaded library answers to
     global_scope: tuple[MappedBinary, ...] = ()
     # On Windows a process may add folders to the search, and take PATH and the working folder out of it.
     library_folders: tuple[str, ...] = ()
     is_search_restricted: bool = False
-    assumed: re.Pattern[str] | None = None  # the names of libraries that a program which we cannot see has loaded
+    # If we cannot see the host program, the libraries whose names match are taken to be loaded by it.
+    assumed: re.Pattern[str] | None = None
 
 
 class Failure(Struct, frozen=True):
-    mapped: MappedBinary  # whose need is not met
-    name: str | None  # of the library that it concerns
+    """Something that a loader could not do. Each subclass is one way to fail."""
+
+    mapped: MappedBinary  # the binary whose need is not met
+    name: str | None  # the name of the library that the failure concerns
 
 
 class MissingLibrary(Failure, frozen=True):
+    """The search for a library ended without finding a file."""
+
     name: str
     tried: tuple[Candidate, ...]
 
@@ -131,12 +136,16 @@ class UnusableLibrary(Failure, frozen=True):
 
 
 class MissingVersions(Failure, frozen=True):
+    """A library was found, but it lacks symbol versions that the binary requires of it."""
+
     name: str
     provider: MappedBinary
     versions: tuple[str, ...]
 
 
 class MissingSymbols(Failure, frozen=True):
+    """The binary imports symbols that no library in its scope defines."""
+
     symbols: frozenset[str]
     provider: MappedBinary | None = None  # the library that is recorded as their provider, if any
     version: str | None = None
@@ -145,7 +154,7 @@ class MissingSymbols(Failure, frozen=True):
 
 
 class Refusal(Failure, frozen=True):
-    """The loader turns the image down for a property of its own."""
+    """The loader turns the binary down because of a property of the file itself."""
 
     reason: RefusalReason
     detail: str = ""
@@ -154,8 +163,8 @@ class Refusal(Failure, frozen=True):
 class Load(Struct, frozen=True, eq=False):
     """One request to the loader. It carries on past failures, so that all of them are seen."""
 
-    process: Process  # afterwards, as far as it got
-    closure: tuple[MappedBinary, ...]  # the requested image first, then all that it needs
+    process: Process  # the state afterwards, with all that could be mapped
+    closure: tuple[MappedBinary, ...]  # the requested binary first, then all that it needs
     failures: tuple[Failure, ...]
 
     @property

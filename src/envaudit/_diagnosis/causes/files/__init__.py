@@ -1,1 +1,1 @@
-"""A file cannot be used."""
+"""Causes in which a file itself cannot be used: it is gone, damaged, overwritten or for another platform."""

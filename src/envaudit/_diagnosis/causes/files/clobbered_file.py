@@ -27,43 +27,54 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[ClobberedFile]:
-    environment = context.environment
-    claims = defaultdict(list)
-    for package in environment.packages:
-        for path in package.listed:
-            claims[path].append(package)
-    for path, claimants in claims.items():
-        content = context.system.open_binary(path) if len(claimants) > 1 else None
-        file = environment.file_of(content) if content else None
-        if file is None or file.owner is None or file.path != path:
-            continue
-        for loser in claimants:
-            if loser is not file.owner and _differ(path, loser, file.owner):
-                yield ClobberedFile(impact=Impact(ONE_COPY_WINS, loser, paths([path])), provider=file.owner)
+    yield from _shared_files(context)
     for loser, winner in replaced_packages(context).items():
-        if gone := [file.path for file in environment.files_of(loser) if file.is_damaged("gone")]:
+        if gone := [file.path for file in context.environment.files_of(loser) if file.is_damaged("gone")]:
             yield ClobberedFile(impact=Impact(ONE_COPY_WINS, loser, paths(gone)), provider=winner)
 
 
+def _shared_files(context: AuditContext) -> Iterator[ClobberedFile]:
+    """Files that several packages list with different checksums. The owner is the one whose content is on disk."""
+    claims = defaultdict(list)
+    for package in context.environment.packages:
+        for path in package.listed:
+            claims[path].append(package)
+    for path, claimants in claims.items():
+        if len(claimants) == 1:
+            continue
+        content = context.system.open_binary(path)
+        file = context.environment.file_of(content) if content else None
+        # A link is passed over, since the file that it leads to is judged under its own path.
+        if file is None or file.owner is None or file.path != path:
+            continue
+        for claimant in claimants:
+            if _checksums_differ(path, claimant, file.owner):
+                yield ClobberedFile(impact=Impact(ONE_COPY_WINS, claimant, paths([path])), provider=file.owner)
+
+
 def replaced_packages(context: AuditContext) -> dict[Package, Package]:
-    """Records that stayed behind when another release of the same distribution was installed."""
+    """Each package whose record stayed behind when another release was installed over it, with that release."""
     environment = context.environment
     releases = defaultdict(list)
     for package in environment.packages:
         for alias in package.aliases:
             releases[alias].append(package)
 
-    def files_gone(package: Package) -> int:
-        return sum(file.is_damaged("gone") for file in environment.files_of(package))
+    def signs_of_being_older(package: Package) -> tuple[bool, int]:
+        """It is usually pip that installs over conda, and the older release that has lost files."""
+        files_gone = sum(file.is_damaged("gone") for file in environment.files_of(package))
+        return package.installer == "conda", files_gone
 
     replaced: dict[Package, Package] = {}
     for packages in releases.values():
+        # Several conda packages may share a name on PyPI, as matplotlib and matplotlib-base do.
         if len(packages) > 1 and any(package.installer != "conda" for package in packages):
-            winner = min(packages, key=lambda package: (package.installer == "conda", files_gone(package)))
+            winner = min(packages, key=signs_of_being_older)
             replaced |= {package: winner for package in packages if package is not winner}
     return replaced
 
 
-def _differ(path: str, one: Package, other: Package) -> bool:
-    first, second = one.checksums.get(path), other.checksums.get(path)
-    return bool(first and second and first.sha256 and second.sha256 and first.sha256 != second.sha256)
+def _checksums_differ(path: str, one: Package, other: Package) -> bool:
+    """False if either record has no checksum for the file."""
+    listed = [package.checksums.get(path) for package in (one, other)]
+    return len({entry.sha256 for entry in listed if entry and entry.sha256}) == 2

@@ -39,53 +39,58 @@ class DamagedLibrary(Cause, frozen=True, kw_only=True):
 @explains(UnusableLibrary, order=99)
 def explain(problem: LoadProblem[UnusableLibrary]) -> DamagedLibrary:
     file = problem.failure.file
-    return _needed(
-        problem, file if isinstance(file, Unusable) else Unusable(file.path, "not-binary", problem.failure.reason)
-    )
+    if not isinstance(file, Unusable):
+        file = Unusable(file.path, "not-binary", problem.failure.reason)
+    return _damaged_dependency(problem, file)
 
 
 @explains(MissingLibrary, order=30)
 def explain_skipped(problem: LoadProblem[MissingLibrary]) -> DamagedLibrary | None:
     """Some loaders pass over a file that they cannot use, and then report that there is none."""
-    tried = (problem.context.system.open_binary(candidate.path) for candidate in problem.failure.tried)
-    # Had the package's own copy been whole, we might have seen how the package comes to load it.
-    own = [file.content for file in problem.own_copies(problem.failure.name)]
-    only_damaged = (
-        own if all(isinstance(file, Unusable) and file.damage not in ("gone", "for-building") for file in own) else []
-    )
-    file = next((file for file in (*tried, *only_damaged) if isinstance(file, Unusable)), None)
-    return _needed(problem, file) if file else None
+    for candidate in problem.failure.tried:
+        content = problem.context.system.open_binary(candidate.path)
+        if isinstance(content, Unusable):
+            return _damaged_dependency(problem, content)
+    # The package may load its own copy by path, but we can only follow that to a file that is whole.
+    own_copies = [file.content for file in problem.own_copies(problem.failure.name)]
+    damaged = [
+        copy for copy in own_copies if isinstance(copy, Unusable) and copy.damage not in ("gone", "for-building")
+    ]
+    if damaged and len(damaged) == len(own_copies):
+        return _damaged_dependency(problem, damaged[0])
+    return None
 
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[DamagedLibrary]:
+    kind = context.environment.kind
     for archive in context.environment.damaged_archives:
         # A wheel that cannot be installed is an error. A jar may be one that the program never opens.
-        impact = Impact(
-            Usage("required", "it is an archive of the target"),
-            None,
-            paths([archive.path]),
-            proven=not context.environment.kind.is_installed,
-        )
+        usage = Usage("required", "it is an archive of the target")
+        impact = Impact(usage, None, paths([archive.path]), proven=not kind.is_installed)
         yield DamagedLibrary(impact=impact, damage=archive.damage, reason=archive.reason)
     for file, usage in context.simulation.unloadable.items():
         content = file.content
+        # Files that are gone, and those that JavaCPP extracted badly, have causes of their own.
         if not isinstance(content, Unusable) or content.damage == "gone" or file.path in stale_files(context):
             continue
-        if content.damage == "for-building" and not (file.module or context.environment.kind.is_single_file):
+        # A linker script or a file of debug symbols is a fault only where it stands in for a real library.
+        if content.damage == "for-building" and not (file.module or kind.is_single_file):
             continue
         impact = impact_on(file, usage_when_broken(file, usage), _is_proven(content))
         yield DamagedLibrary(impact=impact, damage=content.damage, reason=content.reason)
 
 
-def _needed(problem: LoadProblem[MissingLibrary | UnusableLibrary], file: Unusable) -> DamagedLibrary:
-    needing, listed = problem.impact(), problem.context.environment.file_of(file)
+def _damaged_dependency(problem: LoadProblem[MissingLibrary | UnusableLibrary], file: Unusable) -> DamagedLibrary:
+    """The finding is about the damaged file and its package, but matters as much as the binary that needs it."""
+    requester = problem.impact()
+    listed = problem.context.environment.file_of(file)
     owner, path = (listed.owner, listed.path) if listed else (None, file.path)
-    usage = usage_when_broken(problem.root_load.file, needing.usage) if owner else needing.usage
-    impact = Impact(usage, owner, paths([path]), needing.chain, _is_proven(file))
+    usage = usage_when_broken(problem.root_load.file, requester.usage) if owner else requester.usage
+    impact = Impact(usage, owner, paths([path]), requester.chain, _is_proven(file))
     return DamagedLibrary(impact=impact, damage=file.damage, reason=file.reason)
 
 
 def _is_proven(file: Unusable) -> bool:
-    # The application may run as a user who can read it.
+    """A file that we may not read can still be fine: the application may run as a user who can."""
     return file.damage != "unreadable"

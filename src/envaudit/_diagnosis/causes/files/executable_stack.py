@@ -33,15 +33,14 @@ class ExecutableStack(Cause, frozen=True, kw_only=True):
 
 @explains(Refusal, order=20)
 def explain(problem: LoadProblem[Refusal]) -> ExecutableStack | None:
-    return (
-        ExecutableStack(impact=problem.impact(), refused=True)
-        if problem.failure.reason is RefusalReason.EXECUTABLE_STACK
-        else None
-    )
+    if problem.failure.reason is not RefusalReason.EXECUTABLE_STACK:
+        return None
+    return ExecutableStack(impact=problem.impact(), refused=True)
 
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[ExecutableStack]:
+    """Note the libraries that load today, but that a newer glibc will refuse."""
     if context.system.platform.libc != "glibc":
         return
     for file, binary in context.libraries:

@@ -23,9 +23,12 @@ class MissingFile(Cause, frozen=True, kw_only=True):
 
 @explains(MissingLibrary, order=20)
 def explain(problem: LoadProblem[MissingLibrary]) -> MissingFile | None:
+    """The library is one that this package, or a package that it requires, lists in its record."""
     context, name = problem.context, base_name(problem.failure.name)
     for file in context.environment.files_named(name):
-        if file.is_damaged("gone") and (problem.package is None or problem.is_near(file.owner)):
+        # A binary without a package states no requirements, so it may rely on any package.
+        is_relied_on = problem.package is None or problem.is_near(file.owner)
+        if file.is_damaged("gone") and is_relied_on:
             usage = usage_when_broken(problem.root_load.file, problem.root_load.usage)
             impact = Impact(usage, file.owner, paths([file.path]), problem.impact().chain)
             return MissingFile(impact=impact, missing=(name,))
@@ -35,6 +38,7 @@ def explain(problem: LoadProblem[MissingLibrary]) -> MissingFile | None:
 @checks_environment
 def check(context: AuditContext) -> Iterator[MissingFile]:
     gone = {file: usage for file, usage in context.simulation.unloadable.items() if file.is_damaged("gone")}
+    # What a package lost when another release was installed over it is reported as `clobbered-file`.
     replaced = replaced_packages(context) if gone else {}
     for file, usage in gone.items():
         if file.owner not in replaced:

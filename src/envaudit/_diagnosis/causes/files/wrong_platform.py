@@ -16,7 +16,7 @@ from envaudit._model.binary import Binary
 from envaudit._model.load import Failure, MissingLibrary, MissingSymbols, UnusableLibrary
 from envaudit._model.names import module_tag
 from envaudit._model.package import Package
-from envaudit._model.platform import Platform, tagged_platforms
+from envaudit._model.platform import Libc, Platform, tagged_platforms
 from envaudit._model.usage import Usage
 from envaudit._simulation.compatibility import fits_platform, is_borrowed_from_glibc
 
@@ -36,73 +36,89 @@ class WrongPlatform(Cause, frozen=True, kw_only=True):
 
 @explains(MissingLibrary, UnusableLibrary, order=40)
 def explain(problem: LoadProblem[MissingLibrary | UnusableLibrary]) -> WrongPlatform | None:
+    """The search for a library met a file of that name which is built for another platform."""
     context, failure = problem.context, problem.failure
-    met = [failure.found] if isinstance(failure, UnusableLibrary) else failure.tried
-    for candidate in met:
-        binary = context.system.open_binary(candidate.path)
+    candidates = [failure.found] if isinstance(failure, UnusableLibrary) else failure.tried
+    for candidate in candidates:
         # The system's own cache and folders list every processor's libraries side by side.
-        is_usual = candidate.via.is_system_wide
-        if isinstance(binary, Binary) and not binary.fits(context.system.platform) and not is_usual:
-            needing = problem.impact()
-            impact = Impact(needing.usage, context.environment.owner_of(binary), paths([binary.path]), needing.chain)
+        if candidate.via.is_system_wide:
+            continue
+        binary = context.system.open_binary(candidate.path)
+        if isinstance(binary, Binary) and not binary.fits(context.system.platform):
+            requester, owner = problem.impact(), context.environment.owner_of(binary)
+            impact = Impact(requester.usage, owner, paths([binary.path]), requester.chain)
             return WrongPlatform(impact=impact, built_for=built_for(binary))
     return None
 
 
 @explains(Failure, order=8)
 def explain_borrowed(problem: LoadProblem[Failure]) -> WrongPlatform | None:
-    """Whatever a glibc build lacks under musl, this is why."""
-    binary = problem.mapped.binary
-    is_doubtful = isinstance(problem.failure, MissingSymbols) and (problem.failure.lazy or not problem.failure.certain)
-    if is_doubtful or not is_borrowed_from_glibc(binary, problem.context.system.platform):
+    """When a binary that was built for glibc fails under musl, the C library is the cause, whatever it lacks."""
+    binary, failure = problem.mapped.binary, problem.failure
+    may_still_load = isinstance(failure, MissingSymbols) and (failure.lazy or not failure.certain)
+    if may_still_load or not is_borrowed_from_glibc(binary, problem.context.system.platform):
         return None
     return WrongPlatform(impact=problem.impact(), built_for=built_for(binary))
 
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[WrongPlatform]:
-    environment, platform = context.environment, context.system.platform
+    yield from _unfit_files(context)
+    yield from _glibc_modules_under_musl(context)
+    yield from _unfit_wheels_without_modules(context)
+
+
+def _unfit_files(context: AuditContext) -> Iterator[WrongPlatform]:
+    environment = context.environment
     for file, usage in context.simulation.unloadable.items():
         if file.binary is None or fits_platform(file, environment):
             continue
-        if environment.kind.may_mix_systems and file.binary.os != platform.os:
+        if environment.kind.may_mix_systems and file.binary.os != context.system.platform.os:
             continue  # a folder of builds for several systems; the report counts these as unchecked
-        yield WrongPlatform(
-            impact=impact_on(file, usage_when_unfit(context, file, usage)), built_for=built_for(file.binary)
-        )
+        impact = impact_on(file, usage_when_unfit(context, file, usage))
+        yield WrongPlatform(impact=impact, built_for=built_for(file.binary))
+
+
+def _glibc_modules_under_musl(context: AuditContext) -> Iterator[WrongPlatform]:
+    """musl loads a module that was built for glibc if it has all the symbols, though the two may differ in use."""
     for root_load in context.simulation.root_loads:
         file = root_load.file
-        if file.module and file.binary and not root_load.failures and is_borrowed_from_glibc(file.binary, platform):
-            yield WrongPlatform(
-                impact=impact_on(file, Usage("optional", "it loads, and may fail only in use"), proven=False),
-                built_for=built_for(file.binary),
-            )
+        if not file.module or file.binary is None or root_load.failures:
+            continue
+        if is_borrowed_from_glibc(file.binary, context.system.platform):
+            impact = impact_on(file, Usage("optional", "it loads, and may fail only in use"), proven=False)
+            yield WrongPlatform(impact=impact, built_for=built_for(file.binary))
+
+
+def _unfit_wheels_without_modules(context: AuditContext) -> Iterator[WrongPlatform]:
+    """A wheel of programs or plain libraries has no module whose failure would show that it is the wrong wheel."""
+    environment, platform = context.environment, context.system.platform
     for package in environment.packages:
-        # A wheel of programs or plain libraries has no module that would show it.
-        files = [file for file in environment.files_of(package) if file.binary]
-        is_shown = any(file.module or (file.binary and file.binary.fits(platform)) for file in files)
-        if files and not is_shown and _is_tagged_for_others(package, platform) and (binary := files[0].binary):
-            impact = Impact(
-                Usage("required", "none of the package's binaries fits, so the installation is broken"),
-                package,
-                paths(file.path for file in files),
-            )
-            yield WrongPlatform(impact=impact, built_for=built_for(binary))
+        binaries = {file: file.binary for file in environment.files_of(package) if file.binary}
+        if not binaries or any(file.module or binary.fits(platform) for file, binary in binaries.items()):
+            continue
+        if _is_tagged_for_other_platforms(package, platform):
+            usage = Usage("required", "none of the package's binaries fits, so the installation is broken")
+            impact = Impact(usage, package, paths(file.path for file in binaries))
+            yield WrongPlatform(impact=impact, built_for=built_for(next(iter(binaries.values()))))
 
 
-def _is_tagged_for_others(package: Package, platform: Platform) -> bool:
+def _is_tagged_for_other_platforms(package: Package, platform: Platform) -> bool:
     def suits(tag: str) -> bool:
-        # A wheel that was built in place does not say which C library it is for.
+        # A wheel that was built in place has a plain `linux_` tag, which does not say what C library it is for.
         wanted = replace(platform, libc="glibc") if tag.startswith("linux_") else platform
         return tag == "any" or wanted in tagged_platforms(tag)
 
-    tags = [tag.rpartition("-")[2] for tag in package.wheel_tags]
-    return bool(tags) and not any(map(suits, tags))
+    platform_tags = [tag.rpartition("-")[2] for tag in package.wheel_tags]
+    return bool(platform_tags) and not any(map(suits, platform_tags))
 
 
 def built_for(binary: Binary) -> str:
+    """The binary's platform, as a message names it."""
     if binary.os is None:
         return f"another operating system ({binary.arch})"
+    # A module that calls nothing in the C library does not link it, and then only its name says musl.
     tag = module_tag(binary.name)
-    is_musl = binary.libc == "musl" or bool(tag and (tag.platform or "").endswith("-musl"))
-    return " and ".join(Platform(binary.os, arch, "musl" if is_musl else None).name for arch in binary.arches)
+    is_named_for_musl = bool(tag and tag.platform and tag.platform.endswith("-musl"))
+    libc: Libc | None = "musl" if binary.libc == "musl" or is_named_for_musl else None
+    return " and ".join(Platform(binary.os, arch, libc).name for arch in binary.arches)

@@ -1,1 +1,1 @@
-"""Search paths and install names."""
+"""Causes that lie in the run paths and install names which a binary records."""

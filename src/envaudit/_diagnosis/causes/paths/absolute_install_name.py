@@ -20,16 +20,17 @@ class AbsoluteInstallName(Cause, frozen=True, kw_only=True):
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[AbsoluteInstallName]:
-    """A library's own install name, such as delocate's placeholder, is not looked at: only requests count."""
-    environment = context.environment
-    for file, binary in context.libraries if context.system.platform.os == "macos" else ():
-        paths = (
-            need.name
-            for need in binary.needs
-            if need.name.startswith("/") and not context.loader.is_system_library(need.name)
-        )
-        # conda writes the prefix into its binaries on purpose.
-        if names := tuple(
-            path for path in paths if not (environment.kind.is_conda_prefix and is_within(path, environment.path))
-        ):
+    """Only the names that a binary asks for count. Its own install name is often a placeholder, such as delocate's."""
+    if context.system.platform.os != "macos":
+        return
+    for file, binary in context.libraries:
+        names = tuple(need.name for need in binary.needs if _is_tied_to_one_machine(context, need.name))
+        if names:
             yield AbsoluteInstallName(impact=impact_on(file, IRRELEVANT), missing=names)
+
+
+def _is_tied_to_one_machine(context: AuditContext, name: str) -> bool:
+    if not name.startswith("/") or context.loader.is_system_library(name):
+        return False
+    # conda writes the prefix into its binaries on purpose.
+    return not (context.environment.kind.is_conda_prefix and is_within(name, context.environment.path))

@@ -36,20 +36,20 @@ class DuplicateRpath(Cause, frozen=True, kw_only=True):
 def explain(problem: LoadProblem[Refusal]) -> DuplicateRpath | None:
     if problem.failure.reason is not RefusalReason.DUPLICATE_RPATH:
         return None
-    # Whether it is refused depends on the release of macOS.
-    return DuplicateRpath(
-        impact=problem.impact(problem.context.system.has_system_files), entry=problem.failure.detail, refused=True
-    )
+    # Whether dyld refuses the file depends on the release of macOS, which we know only if we see the system.
+    impact = problem.impact(proven=problem.context.system.has_system_files)
+    return DuplicateRpath(impact=impact, entry=problem.failure.detail, refused=True)
 
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[DuplicateRpath]:
+    """Note the files that dyld still accepts, unless their package already has a finding for one that it refuses."""
     if context.system.platform.os != "macos":
         return
     failures = (failure for root_load in context.simulation.root_loads for failure in root_load.failures)
     refused = [failure.mapped.binary for failure in failures if isinstance(failure, Refusal)]
-    with_refusals = {context.environment.owner_of(binary) or binary for binary in refused}
+    already_reported = {context.environment.owner_of(binary) or binary for binary in refused}
     for file, binary in context.libraries:
         repeated = binary.repeated_search_path if isinstance(binary, MachOBinary) else None
-        if repeated is not None and (file.owner or binary) not in with_refusals:
+        if repeated is not None and (file.owner or binary) not in already_reported:
             yield DuplicateRpath(impact=impact_on(file, IRRELEVANT, proven=False), entry=repeated, refused=False)

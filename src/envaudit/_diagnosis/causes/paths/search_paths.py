@@ -1,4 +1,4 @@
-"""Run paths that are unsafe, lead nowhere, or tie a binary to one machine. An entry gets the first that fits."""
+"""Run paths that are unsafe, lead nowhere, or tie a binary to one machine. Each entry gets one note at most."""
 
 import stat
 from collections.abc import Hashable, Iterator
@@ -45,12 +45,14 @@ def check(context: AuditContext) -> Iterator[Cause]:
         entries: dict[type[SearchPathCause], list[str]] = {}
         for entry in dict.fromkeys(file.binary.search_paths):
             if fault := _fault(context, mapped, entry):
-                entries.setdefault(fault[0], []).append(fault[1])
+                kind, text = fault
+                entries.setdefault(kind, []).append(text)
         for kind, texts in entries.items():
             yield kind(impact=impact_on(file, IRRELEVANT), entries=tuple(texts))
 
 
 def _fault(context: AuditContext, mapped: MappedBinary, entry: str) -> tuple[type[SearchPathCause], str] | None:
+    """What is wrong with one entry of a search path, and the words that describe the entry."""
     if not entry:
         return UnsafeRpath, "an empty entry (the working folder)"
     if not entry.startswith(("/", "$", "@")):
@@ -59,6 +61,7 @@ def _fault(context: AuditContext, mapped: MappedBinary, entry: str) -> tuple[typ
     if folder is None:
         return None
     is_absolute = entry.startswith("/")
+    # Without the machine's files, we cannot tell whether an absolute folder exists or who can write there.
     if is_absolute and not context.system.has_system_files:
         return AbsoluteRpath, entry
     exists = tree.is_folder(folder)
@@ -72,7 +75,7 @@ def _fault(context: AuditContext, mapped: MappedBinary, entry: str) -> tuple[typ
 
 
 def _anyone_can_write(tree: Tree, folder: str) -> bool:
-    """In the folder or, if it is absent, in the nearest one above, where they could make it."""
+    """Whether any user could put a library in the folder. If it is absent, they would have to be able to create it."""
     nearest = tree.stat(folder) or _nearest_above(tree, folder)
     return nearest is not None and bool(nearest.mode & stat.S_IWOTH)
 
@@ -80,7 +83,9 @@ def _anyone_can_write(tree: Tree, folder: str) -> bool:
 def _nearest_above(tree: Tree, folder: str) -> Entry | None:
     nearest, path = tree.stat("/"), ""
     for name in folder[:LONGEST_PATH].split("/")[1:]:
-        if (entry := tree.stat(path := f"{path}/{name}")) is None:
+        path = f"{path}/{name}"
+        entry = tree.stat(path)
+        if entry is None:
             break
         nearest = entry
     return nearest
