@@ -1,4 +1,4 @@
-"""Chooses, of all the builds in jars, those that the target's JVM could be given."""
+"""Chooses, of the native files that jars hold for many platforms, those that the target's JVM could be given."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,15 +21,22 @@ def jar_files(store: BinaryStore, class_paths: Sequence[ClassPath], platform: Pl
 
 
 def _fitting(store: BinaryStore, natives: list[JarNative], platform: Platform) -> list[NativeFile]:
-    files = [NativeFile(b.path, content, b.artifact, for_jvm=True) for b in natives if (content := store.open(b.path))]
+    """The variants of one library that suit the platform, and those that are damaged and may have suited it."""
+    contents = {native: store.open(native.path) for native in natives}
+    files = [
+        NativeFile(native.path, content, native.artifact, for_jvm=True)
+        for native, content in contents.items()
+        if content
+    ]
     is_musl = platform.libc == "musl"
+    # A damaged file has no header to go by, so its path must tell whether it is for musl.
     damaged = [
         file
         for file in files
-        if not file.binary and not file.is_damaged("for-building") and ("musl" in file.path.lower()) <= is_musl
+        if not file.binary and not file.is_damaged("for-building") and (is_musl or "musl" not in file.path.lower())
     ]
     fitting = [file for file in files if file.binary and file.binary.fits(platform)]
     if is_musl and not any(file.binary and file.binary.libc == "musl" for file in fitting):
-        # With no build of its own, musl gets glibc's, and many of those work.
+        # A jar without a variant for musl extracts the one for glibc, and many of those work.
         fitting += [file for file in files if isinstance(file.content, Binary) and file.content.libc == "glibc"]
     return fitting + damaged

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -18,28 +18,28 @@ from envaudit._scanners.listing import TargetListing
 from envaudit._sources.archives import START, ArchiveTree, Member
 
 CLASS_ROOT = re.compile(r"^((WEB|BOOT)-INF/classes/|META-INF/versions/\d+/)+")
-POM = re.compile(r"META-INF/maven/([^/]+)/([^/]+)/pom\.properties")
+POM = re.compile(r"META-INF/maven/(?P<group>[^/]+)/(?P<artifact>[^/]+)/pom\.properties")
 LARGEST_CLASS = 16 << 20
 MAX_JARS = 50_000
 
 
 class Jar(Artifact):
+    """Its coordinates come from its file name, and from the poms that Maven embeds."""
+
     def __init__(self, tree: ArchiveTree, path: str, members: Mapping[str, Member]) -> None:
         super().__init__(path, *coordinates(posixpath.basename(path)))
         self._tree = tree
         folders = {name.rpartition("/")[0] + "/" for name in members if name.endswith(".class")}
         self.java_packages = frozenset(CLASS_ROOT.sub("", folder).rstrip("/") for folder in folders)
+        # A shaded jar has the pom of every artifact that went into it.
         poms = {
-            (pom[1], pom[2]): member
+            (pom["group"], pom["artifact"]): member
             for name, member in members.items()
             if name.endswith("/pom.properties") and (pom := POM.fullmatch(name))
         }
         self.group = next((group for group, name in poms if name == self.name), None)
         if self.group is None and self.classifier:
-            # A jar of natives often has no pom, but keeps its files under its group's path.
-            self.group = next(
-                (group for group in known_groups() if any(group.replace(".", "/") in name for name in members)), None
-            )
+            self.group = _group_in_paths(members)
         if self.version is None and self.group:
             self.version = self._version_in(poms.get((self.group, self.name)))
         parts = {name: self._version_in(pom) for (group, name), pom in poms.items() if group.startswith("org.bytedeco")}
@@ -49,7 +49,7 @@ class Jar(Artifact):
 
     def classes(self, wanted: Callable[[str], bool]) -> Iterator[bytes]:
         for name, member in self._tree.list_archive(self.path).items():
-            if name.endswith(".class") and wanted(CLASS_ROOT.sub("", name)[:-6]):
+            if name.endswith(".class") and wanted(CLASS_ROOT.sub("", name).removesuffix(".class")):
                 try:
                     yield self._tree.unpack(member, LARGEST_CLASS)
                 except OSError:
@@ -63,8 +63,21 @@ class Jar(Artifact):
         return found[1].decode() if found else None
 
 
+def _group_in_paths(names: Collection[str]) -> str | None:
+    """A jar of natives often has no pom, but keeps its files under its group's path, such as org/bytedeco."""
+    for group in known_groups():
+        folder = group.replace(".", "/")
+        if any(folder in name for name in names):
+            return group
+    return None
+
+
 class ClassFolder(Artifact):
-    """Class files that lie loose, as in a build's output. Where their packages start is unknown, so any tail counts."""
+    """Class files that lie loose, as in a build's output.
+
+    We do not know at which folder their packages start, so `out/com/acme/A.class` counts as `out/com/acme/A`,
+    `com/acme/A`, `acme/A` and `A`. Those are the tails of its path.
+    """
 
     def __init__(self, tree: Tree, path: str, class_files: Sequence[str]) -> None:
         super().__init__(path, posixpath.basename(path), None)
@@ -74,7 +87,7 @@ class ClassFolder(Artifact):
 
     def classes(self, wanted: Callable[[str], bool]) -> Iterator[bytes]:
         for path in self._class_files:
-            if any(map(wanted, self._tails(path[:-6]))):
+            if any(map(wanted, self._tails(path.removesuffix(".class")))):
                 try:
                     yield self._tree.read_bytes(path)
                 except OSError:
@@ -96,28 +109,37 @@ def add_class_paths(
     listing.class_paths += _class_paths(tree, named, False, listing)
     if class_files:
         listing.class_paths.append(ClassPath([ClassFolder(tree, listing.path, class_files)]))
-    if (
-        listing.kind in (TargetKind.BINARY, TargetKind.FOLDER)
-        and found
-        and not any(map(is_library_name, listing.paths))
-    ):
+    is_plain = listing.kind in (TargetKind.BINARY, TargetKind.FOLDER)
+    if is_plain and found and not any(map(is_library_name, listing.paths)):
         listing.kind = TargetKind.JARS
 
 
 def _class_paths(tree: ArchiveTree, paths: Sequence[str], by_folder: bool, listing: TargetListing) -> list[ClassPath]:
     """The jars are one class path, or one for each folder. An application that holds its own jars is another."""
-    groups: dict[str, tuple[list[Artifact], list[JarNative]]] = defaultdict(lambda: ([], []))
-    for path in {tree.resolve(path): path for path in sorted(paths, reverse=True)}.values():
+    # A jar with several paths, through links, is read once under the first of them.
+    by_real_path = {tree.resolve(path): path for path in sorted(paths, reverse=True)}
+    artifacts_of: dict[str, list[Artifact]] = defaultdict(list)
+    natives_of: dict[str, list[JarNative]] = defaultdict(list)
+    for path in reversed(by_real_path.values()):
         artifacts, natives = _read_with_nested(tree, path, listing)
+        if not artifacts:
+            continue
         folder = posixpath.dirname(path)
-        # In a Maven repository, the versions of an artifact are never used together.
-        is_apart = by_folder or any(posixpath.basename(folder) == artifact.version for artifact in artifacts[:1])
-        group = groups[path if len(artifacts) > 1 else folder if is_apart else ""]
-        group[0][:0], group[1][:0] = artifacts, natives
-    return [ClassPath(artifacts, natives) for _, (artifacts, natives) in sorted(groups.items()) if artifacts]
+        # In a Maven repository each version has its own folder, and two versions are never used together.
+        is_in_repository = posixpath.basename(folder) == artifacts[0].version
+        if len(artifacts) > 1:
+            group = path
+        elif by_folder or is_in_repository:
+            group = folder
+        else:
+            group = ""
+        artifacts_of[group] += artifacts
+        natives_of[group] += natives
+    return [ClassPath(artifacts_of[group], natives_of[group]) for group in sorted(artifacts_of)]
 
 
 def _read_with_nested(tree: ArchiveTree, top: str, listing: TargetListing) -> tuple[list[Artifact], list[JarNative]]:
+    """A jar and the jars inside it, at any depth, with the native files of them all."""
     artifacts: list[Artifact] = []
     natives = []
     pending = [top]
@@ -140,20 +162,30 @@ def _read_with_nested(tree: ArchiveTree, top: str, listing: TargetListing) -> tu
 
 
 def _native(tree: ArchiveTree, jar: Jar, name: str, member: Member) -> JarNative | None:
-    """Only the first bytes are unpacked, since most builds are for other platforms."""
+    """Only the first bytes are unpacked, since most native files are for other platforms."""
     path = tree.mount(f"{tree.resolve(jar.path)}!", name, member)
     resource = CLASS_ROOT.sub("", name)
     try:
-        shown = sniff(tree.read(path, 0, START))
+        header = sniff(tree.read(path, 0, START))
     except OSError:
-        shown = None
-    if shown is None and not is_library_name(name):
+        header = None
+    if header is None and not is_library_name(name):
         return None
-    stated = stated_system(resource)
-    # The BSDs and Android share Linux's header, so there the path decides.
-    system = stated if shown is None or (shown[0] == "linux" and stated is None) else shown[0]
-    arch = shown[1] if shown else stated_arch(resource)
-    in_folder = stated_arch(posixpath.dirname(resource)) is not None
+    system, arch = stated_system(resource), stated_arch(resource)
+    if header is not None:
+        header_system, arch = header
+        # The BSDs and Android share Linux's header, so there the path decides.
+        if header_system != "linux" or system is not None:
+            system = header_system
     return JarNative(
-        path, jar, resource, library_name(resource), system, arch, in_folder, member.crc, member.size, member.modified
+        path=path,
+        artifact=jar,
+        resource=resource,
+        library=library_name(resource),
+        os=system,
+        arch=arch,
+        is_in_platform_folder=stated_arch(posixpath.dirname(resource)) is not None,
+        crc=member.crc,
+        size=member.size,
+        modified=member.modified,
     )

@@ -10,6 +10,7 @@ from envaudit._scanners.walk import native_paths
 
 
 def is_javacpp_cache(tree: Tree, path: str, names: list[str]) -> bool:
+    """A folder named like a jar may also be an unpacked one, so a cache elsewhere needs a second sign."""
     if path.endswith(".javacpp/cache"):
         return True
     folders = _jar_folders(tree, path, names)

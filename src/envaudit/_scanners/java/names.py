@@ -1,4 +1,4 @@
-"""What the name of a jar, and the path of a native file inside one, say."""
+"""Reads coordinates from the name of a jar, and a platform from the path of a native file inside one."""
 
 import re
 
@@ -27,6 +27,7 @@ JAR_NAME = re.compile(
 
 
 def _word(pattern: str) -> re.Pattern[str]:
+    """Matches the pattern as a whole word, perhaps with a word size after it, as in `linux64`."""
     return re.compile(rf"(?<![a-z\d])(?:{pattern})(?:32|64)?(?![a-z\d])")
 
 
@@ -36,19 +37,21 @@ PLATFORM_WORD = _word("|".join([*SYSTEM_WORDS.values(), *ARCH_WORDS.values(), "m
 
 
 def coordinates(file_name: str) -> tuple[str, str | None, str | None]:
-    """The artifact, version and classifier."""
+    """The artifact, version and classifier in a name such as `netty-tcnative-2.0.69.Final-linux-x86_64.jar`."""
     found = JAR_NAME.fullmatch(file_name)
     return (found["name"], found["version"], found["classifier"]) if found else (file_name, None, None)
 
 
 def library_name(resource: str) -> str:
     """`librocksdbjni-linux64.so` and `rocksdbjni-win64.dll` both give `rocksdbjni`."""
-    name = PLATFORM_WORD.sub("", NATIVE_NAME.sub("", base_name(resource).lower())).removeprefix("lib")
+    without_suffix = NATIVE_NAME.sub("", base_name(resource).lower())
+    name = PLATFORM_WORD.sub("", without_suffix).removeprefix("lib")
+    # What is left may end in a version, and in the separators that stood around the words for the platform.
     return re.sub(r"(?:[-_.]+(?:\d+\b)?)+$", "", name[:255]) or name
 
 
 def stated_system(resource: str) -> OperatingSystem | None:
-    """By the words of its path, or else by its suffix. None for a system that we do not model."""
+    """The system that the words of the path name, or else its suffix. None for a system that we do not model."""
     for system, word in SYSTEMS.items():
         if word.search(resource.lower()):
             return system

@@ -15,9 +15,9 @@ def is_javacpp(file: NativeFile) -> bool:
     return JAVACPP_FOLDER.search(file.path) is not None
 
 
-def release_of(version: str | None) -> str | None:
-    """A preset's version is that of its library and then JavaCPP's: `0.3.31-1.5.13`."""
-    return version and version.removesuffix("-SNAPSHOT").rpartition("-")[2]
+def release_of(version: str) -> str:
+    """The release of JavaCPP in a version. A preset's has its library's first (`0.3.31-1.5.13`); JavaCV's has none."""
+    return version.removesuffix("-SNAPSHOT").rpartition("-")[2] or version
 
 
 def preloaded_as(class_path: ClassPath, root: NativeFile, name: str, files: Sequence[NativeFile]) -> list[NativeFile]:
@@ -25,19 +25,25 @@ def preloaded_as(class_path: ClassPath, root: NativeFile, name: str, files: Sequ
     wanted = base_name(name).lower()
     presets = [file for file in files if is_javacpp(file) or class_path.is_cache]
     found = [file for file in presets if wanted in (base_name(path).lower() for path in file.paths)]
+    # A preset may extract a file under another name than it has in the jar. In a cache that has happened already.
     if not found and not class_path.is_cache:
-        # `x@.3` also tries plain `libx.so`, and `a#b` extracts a under the name b.
+        # For the entry `x@.3` JavaCPP also tries plain `libx.so`, and for `a#b` it extracts a under the name b.
         found = [file for file in presets if stem(file.name).lower() == stem(wanted) and _has_soname(file, wanted)]
         found = found or [file for file in presets if _is_renamed(class_path, file, wanted)]
-    release = release_of(root.owner.version) if root.owner else None
-    return sorted(
-        found,
-        key=lambda file: (
+
+    def distance(file: NativeFile) -> tuple[bool, ...]:
+        """The root's own jar is nearest, then a jar of its release, then a folder for its variant, such as `-gpu`."""
+        return (
             file.owner is not root.owner,
-            release_of(file.owner.version if file.owner else None) != release,
+            _release(file) != _release(root),
             _platform_folder(file) != _platform_folder(root),
-        ),
-    )
+        )
+
+    return sorted(found, key=distance)
+
+
+def _release(file: NativeFile) -> str | None:
+    return release_of(file.owner.version) if file.owner and file.owner.version else None
 
 
 def _platform_folder(file: NativeFile) -> str:
@@ -49,11 +55,13 @@ def _has_soname(file: NativeFile, name: str) -> bool:
 
 
 def _is_renamed(class_path: ClassPath, file: NativeFile, name: str) -> bool:
+    """Whether the file's preset has an entry `old#new`, which extracts the file under the wanted name."""
     old, new = (stem(text).lower().removeprefix("lib") for text in (file.name, name))
     package = posixpath.dirname(posixpath.dirname(file.path)).rpartition("!/")[2] + "/presets"
     holders = [artifact for artifact in class_path.artifacts if package in artifact.java_packages]
     if not holders or not new.startswith(old):
-        return new.startswith(f"{old}_")  # the preset's class, which would say, is not here
+        # Without the preset's class we go by custom: the new name is the old one with a suffix.
+        return new.startswith(f"{old}_")
     rename = re.compile(rf"(lib)?{re.escape(old)}(@[^#]*)?#(lib)?{re.escape(new)}\b", re.IGNORECASE)
     return any(rename.match(text) for holder in holders for text in _preset_strings(holder, package))
 

@@ -1,4 +1,4 @@
-"""The JVM as the host program."""
+"""Finds the machine's JVM, and gives the process into which Java code loads its libraries."""
 
 import posixpath
 import re
@@ -10,6 +10,7 @@ from envaudit._loaders.loader import Loader
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment
 from envaudit._model.load import Failure, Process
+from envaudit._model.system import System
 from envaudit._simulation.host_program import assumed_process, without_symbols
 
 JVM_LIBRARY = {"linux": "libjvm.so", "macos": "libjvm.dylib", "windows": "jvm.dll"}
@@ -34,34 +35,42 @@ API_PREFIXES = ("JNI_", "JVM_", "JAWT_", "JNU_", "jio_")
 
 
 def find_jvms(environment: Environment) -> Iterator[tuple[str, Binary]]:
-    """Each home with its JVM library, in the order in which JPype looks."""
+    """Each Java home with its JVM library, in the order in which JPype looks."""
     system = environment.system
-    tree, name = system.tree, JVM_LIBRARY[system.platform.os]
-    homes = [tree.parse(system.variables.get("JAVA_HOME", ""))]
-    # A conda prefix or a wheel may bring one, and set JAVA_HOME itself.
-    homes += [file.path.rsplit("/", 3)[0] for file in environment.files_named(name)]
-    if system.has_system_files:
-        is_windows = system.platform.os == "windows"
-        folders = map(tree.parse, system.variables.get("PATH", "").split(";" if is_windows else ":"))
-        programs = (tree.resolve(f"{folder}/java{'.exe' * is_windows}") for folder in ("/usr/bin", *folders) if folder)
-        homes += [posixpath.dirname(posixpath.dirname(program)) for program in programs if program]
-        homes += [
-            f"{parent}/{child}{inner}"
-            for parent in USUAL_PARENTS
-            for child in tree.names(parent)
-            for inner in ("", "/Contents/Home")
-        ]
-    for home in dict.fromkeys(filter(None, homes)):
+    name = JVM_LIBRARY[system.platform.os]
+    for home in dict.fromkeys(filter(None, _possible_homes(environment))):
         libraries = (system.open_binary(f"{home}/{folder}/{name}") for folder in LIBRARY_FOLDERS)
         if library := next((found for found in libraries if isinstance(found, Binary)), None):
             yield home, library
 
 
+def _possible_homes(environment: Environment) -> Iterator[str | None]:
+    system, tree = environment.system, environment.system.tree
+    yield tree.parse(system.variables.get("JAVA_HOME", ""))
+    # A conda prefix or a wheel may bring a JVM, as HOME/lib/server/libjvm.so, and set JAVA_HOME itself.
+    for file in environment.files_named(JVM_LIBRARY[system.platform.os]):
+        yield file.path.rsplit("/", 3)[0]
+    if not system.has_system_files:
+        return
+    separator = ";" if system.platform.os == "windows" else ":"
+    path_folders = map(tree.parse, system.variables.get("PATH", "").split(separator))
+    for folder in filter(None, ("/usr/bin", *path_folders)):
+        if launcher := tree.resolve(f"{folder}/{_launcher_name(system)}"):
+            yield posixpath.dirname(posixpath.dirname(launcher))
+    for parent in USUAL_PARENTS:
+        for child in tree.names(parent):
+            yield from (f"{parent}/{child}", f"{parent}/{child}/Contents/Home")
+
+
+def _launcher_name(system: System) -> str:
+    return "java.exe" if system.platform.os == "windows" else "java"
+
+
 def jvm_process(environment: Environment, loader: Loader) -> Process:
-    """A running JVM: the machine's own if it has one, for what that brings into the global scope."""
+    """The process of a running JVM. A real one is better than a stand-in, for what it puts in the global scope."""
     system = environment.system
     for home, library in find_jvms(environment):
-        program = system.open_binary(f"{home}/bin/java{'.exe' * (system.platform.os == 'windows')}")
+        program = system.open_binary(f"{home}/bin/{_launcher_name(system)}")
         if isinstance(program, Binary) and program.fits(system.platform) and library.fits(system.platform):
             started = loader.start(program)
             running = loader.open(started.process, library, is_global=True)
@@ -71,4 +80,5 @@ def jvm_process(environment: Environment, loader: Loader) -> Process:
 
 
 def without_jvm_symbols(failures: Iterable[Failure]) -> list[Failure]:
+    """Leave out the functions that any JVM exports, since the stand-in for one has none."""
     return without_symbols(failures, API_PREFIXES)

@@ -1,1 +1,1 @@
-"""Java classes and their natives."""
+"""Causes that lie between Java classes and their native libraries."""

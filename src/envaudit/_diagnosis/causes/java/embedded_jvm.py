@@ -7,6 +7,8 @@ from envaudit._diagnosis.causes.files.wrong_platform import WrongPlatform, built
 from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import checks_environment
+from envaudit._model.environment import NativeFile
+from envaudit._model.package import Package
 from envaudit._model.usage import Usage
 from envaudit._simulation.java.jvm import JVM_LIBRARY, find_jvms
 
@@ -15,23 +17,34 @@ STARTS_A_JVM = Usage("required", "the package cannot do its work without a JVM")
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[Cause]:
-    """Such a package ships a jar, and has a module that looks up the JVM's entry point."""
-    environment, platform = context.environment, context.system.platform
-    for package in environment.packages if context.system.has_system_files and environment.class_paths else ():
-        if not any(path.endswith(".jar") for path in package.listed):
-            continue
-        modules = (file for file in environment.files_of(package) if file.module and file.binary)
-        module = next(
-            (file for file in modules if file.binary and any(file.binary.strings(["JNI_CreateJavaVM"]))), None
-        )
-        if module is None:
-            continue
-        jvms = [library for _, library in find_jvms(environment)]
-        is_chosen = bool(jvms) and "JAVA_HOME" in context.system.variables
-        if not jvms:
-            # The program may name a JVM itself, so this is not proven.
-            impact = Impact(STARTS_A_JVM, package, paths([module.path]), proven=False)
-            yield MissingLibrary(impact=impact, missing=(JVM_LIBRARY[platform.os],), jvm=True)
-        elif not any(library.fits(platform) for library in (jvms[:1] if is_chosen else jvms)):
-            impact = Impact(STARTS_A_JVM, None, paths([jvms[0].path]), roots=paths([module.path]))
-            yield WrongPlatform(impact=impact, related=paths([module.path]), built_for=built_for(jvms[0]), jvm=True)
+    environment = context.environment
+    if not context.system.has_system_files or not environment.class_paths:
+        return
+    for package in environment.packages:
+        if module := _module_that_starts_a_jvm(context, package):
+            yield from _check_jvms(context, module)
+
+
+def _module_that_starts_a_jvm(context: AuditContext, package: Package) -> NativeFile | None:
+    """Such a package ships a jar, and has a module that looks up the JVM's entry point by its name."""
+    if not any(path.endswith(".jar") for path in package.listed):
+        return None
+    for file in context.environment.files_of(package):
+        if file.module and file.binary and any(file.binary.strings(["JNI_CreateJavaVM"])):
+            return file
+    return None
+
+
+def _check_jvms(context: AuditContext, module: NativeFile) -> Iterator[Cause]:
+    platform = context.system.platform
+    jvms = [library for _, library in find_jvms(context.environment)]
+    if not jvms:
+        # The program may name a JVM itself, so this is not proven.
+        impact = Impact(STARTS_A_JVM, module.owner, paths([module.path]), proven=False)
+        yield MissingLibrary(impact=impact, missing=(JVM_LIBRARY[platform.os],), jvm=True)
+        return
+    # JAVA_HOME settles the choice. Without it, any of the JVMs may be the one that is taken.
+    choices = jvms[:1] if "JAVA_HOME" in context.system.variables else jvms
+    if not any(library.fits(platform) for library in choices):
+        impact = Impact(STARTS_A_JVM, None, paths([jvms[0].path]), roots=paths([module.path]))
+        yield WrongPlatform(impact=impact, related=paths([module.path]), built_for=built_for(jvms[0]), jvm=True)

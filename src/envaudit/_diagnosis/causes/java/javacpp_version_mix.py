@@ -35,23 +35,22 @@ class JavacppVersionMix(Cause, frozen=True, kw_only=True):
 @checks_environment
 def check(context: AuditContext) -> Iterator[JavacppVersionMix]:
     for class_path in context.environment.class_paths:
-        parts = {
+        jar_of = {
             (name, version): artifact
             for artifact in class_path.artifacts
             for name, version in artifact.javacpp_parts.items()
         }
-        # Projects such as JavaCV are released with JavaCPP, under its version.
-        order = sorted(parts, key=lambda part: (part[0] != "javacpp", part))
-        first_of = {release_of(version) or version: (name, version) for name, version in reversed(order)}
-        if len(first_of) > 1:
-            shown = sorted(order, key=lambda part: part not in first_of.values())
-            yield JavacppVersionMix(
-                impact=Impact(
-                    Usage("optional", "JavaCPP only warns of it, and carries on"),
-                    None,
-                    paths(parts[part].path for part in shown),
-                    proven=False,
-                ),
-                releases=tuple(sorted(first_of)),
-                parts=tuple(f"{name} {version}" for name, version in shown),
-            )
+        parts = sorted(jar_of, key=lambda part: (part[0] != "javacpp", part))
+        first_of_release: dict[str, tuple[str, str]] = {}
+        for name, version in parts:
+            first_of_release.setdefault(release_of(version), (name, version))
+        if len(first_of_release) < 2:
+            continue
+        # A message shows only the first few parts, so one of each release goes to the front.
+        parts.sort(key=lambda part: part not in first_of_release.values())
+        usage = Usage("optional", "JavaCPP only warns of it, and carries on")
+        yield JavacppVersionMix(
+            impact=Impact(usage, None, paths(jar_of[part].path for part in parts), proven=False),
+            releases=tuple(sorted(first_of_release)),
+            parts=tuple(f"{name} {version}" for name, version in parts),
+        )

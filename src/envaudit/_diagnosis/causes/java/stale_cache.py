@@ -17,9 +17,10 @@ from envaudit._model.binary import Unusable
 from envaudit._model.java import Artifact, JarNative
 from envaudit._model.load import Failure, MissingLibrary, UnusableLibrary
 from envaudit._model.names import base_name
+from envaudit._model.tree import Entry
 from envaudit._model.usage import Usage
 
-CLOCK_STEP = 2  # seconds, in a zip
+ZIP_CLOCK_STEP = 2  # a zip records times to the nearest two seconds
 DAY = 24 * 3600
 
 
@@ -33,10 +34,13 @@ class StaleCache(Cause, frozen=True, kw_only=True):
     folder: Annotated[FilePath, Public("The folder of the cache that holds it")]
 
     def key(self) -> Hashable:
+        """All that JavaCPP will mend by itself is one finding. What it will not mend is one for each jar."""
         return self.heals or self.impact.package
 
 
 class Stale(Struct, frozen=True):
+    """What is wrong with one file in the cache."""
+
     artifact: Artifact
     reason: str
     heals: bool = True
@@ -49,15 +53,15 @@ def check(context: AuditContext) -> Iterator[StaleCache]:
 
 @explains(Failure, order=4)
 def explain(problem: LoadProblem[Failure]) -> StaleCache | None:
-    """What fails only because of a stale file is that file's finding."""
+    """A load that fails because of a stale file is reported under that file, and not as a fault of its own."""
     context, failure = problem.context, problem.failure
     if not context.environment.kind.is_cache:
         return None
     stale = stale_files(context)
     involved = {problem.mapped.binary.path}
     if isinstance(failure, MissingLibrary | UnusableLibrary):
-        name, tree = base_name(failure.name), context.system.tree
-        involved.update(path for path in stale if name in (base_name(path), base_name(tree.link_target(path) or "")))
+        name = base_name(failure.name)
+        involved.update(path for path in stale if _goes_by(context, path, name))
         if isinstance(problem.package, Artifact) and involved.isdisjoint(stale) and name in _names_in_jars(context):
             folder = posixpath.dirname(problem.mapped.binary.path)
             return _cause(f"{folder}/{name}", Stale(problem.package, "has not been extracted"))
@@ -66,15 +70,21 @@ def explain(problem: LoadProblem[Failure]) -> StaleCache | None:
     return next((_cause(path, stale[path]) for path in sorted(involved) if path in stale), None)
 
 
+def _goes_by(context: AuditContext, path: str, name: str) -> bool:
+    """Whether the file has this name, or is a link to a file that has."""
+    return name in (base_name(path), base_name(context.system.tree.link_target(path) or ""))
+
+
 @once_per_audit
 def stale_files(context: AuditContext) -> dict[str, Stale]:
+    """The files in the target's caches that are not as their jars have them, by path."""
     in_jars = {(native.artifact.file_name, native.resource): native for native in _jar_natives(context)}
     caches = [class_path for class_path in context.environment.class_paths if class_path.is_cache]
     found = {}
     for artifact in (artifact for cache in caches for artifact in cache.artifacts):
         for path in artifact.listed:
-            original = in_jars.get((artifact.file_name, path[len(artifact.path) + 1 :]))
-            if stale := _staleness(context, artifact, path, original):
+            resource = path.removeprefix(f"{artifact.path}/")
+            if stale := _staleness(context, artifact, path, in_jars.get((artifact.file_name, resource))):
                 found[path] = stale
     return found
 
@@ -89,26 +99,34 @@ def _jar_natives(context: AuditContext) -> list[JarNative]:
 
 
 def _staleness(context: AuditContext, artifact: Artifact, path: str, original: JarNative | None) -> Stale | None:
-    """JavaCPP extracts a file again if it is absent, or differs from its entry in size or time alone."""
+    """`original` is the file's entry in its jar, if the user gave us the jar."""
     tree = context.system.tree
     entry = tree.stat(path)
     if entry is None:
         return Stale(artifact, "is a link that leads nowhere")
     if tree.link_target(path):
+        return None  # the file that it leads to is judged under its own path
+    if original is None:
+        return _staleness_without_jar(context, artifact, path, entry)
+    is_same_size = entry.size == original.size
+    if is_same_size and _checksum(context, path) == original.crc:
         return None
-    if original:
-        if entry.size == original.size and _checksum(context, path) == original.crc:
-            return None
-        heals = entry.size != original.size or abs(entry.modified - original.modified) > CLOCK_STEP
-        return Stale(artifact, "differs from the file in its jar", heals)
+    # JavaCPP takes no checksum: it extracts a file again only if the size or the time differs from the entry's.
+    is_same_time = abs(entry.modified - original.modified) <= ZIP_CLOCK_STEP
+    return Stale(artifact, "differs from the file in its jar", heals=not (is_same_size and is_same_time))
+
+
+def _staleness_without_jar(context: AuditContext, artifact: Artifact, path: str, entry: Entry) -> Stale | None:
+    """With nothing to compare it with, only a damaged file can be told, and only if its size or time shows it."""
     content = context.system.open_binary(path)
     if not isinstance(content, Unusable) or content.damage in ("for-building", "unreadable"):
         return None
     if content.damage in ("empty", "truncated"):
         return Stale(artifact, "is only partly extracted")
-    siblings = (tree.stat(sibling) for sibling in artifact.listed if sibling != path)
-    extracted = max((other.modified for other in siblings if other and other != entry), default=entry.modified)
-    return Stale(artifact, "was overwritten after it was extracted") if entry.modified > extracted + DAY else None
+    # JavaCPP gives each file the time of its entry, so the files of one jar are of about one age.
+    siblings = (context.system.tree.stat(sibling) for sibling in artifact.listed)
+    built = max((other.modified for other in siblings if other and other != entry), default=entry.modified)
+    return Stale(artifact, "was overwritten after it was extracted") if entry.modified > built + DAY else None
 
 
 def _checksum(context: AuditContext, path: str) -> int:
