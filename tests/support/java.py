@@ -6,8 +6,11 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from sample_envs.toolchain import HOST_ARCH
 from tests.support.elf import library
 from tests.support.tools import tool
+
+JAVACPP_PLATFORM = {"x86_64": "linux-x86_64", "aarch64": "linux-arm64"}[HOST_ARCH]
 
 
 def classes(**sources):

@@ -1,5 +1,7 @@
 import pytest
 
+import envaudit
+from sample_envs.toolchain import HOST_ARCH
 from tests.support.elf import library, module, program
 from tests.support.environments import SUFFIX
 from tests.support.reports import only, rules, verdicts
@@ -31,3 +33,8 @@ def test_where_it_is_allowed_it_is_a_note(venv, tmp_path, glibc, variables):
 
 def test_an_ordinary_stack_is_fine(venv, tmp_path):
     assert scan(venv, tmp_path, "2.41", "noexecstack").findings == []
+
+
+def test_musl_never_refuses_it(tmp_path):
+    path = library(tmp_path / "libx.so", flags=["-z", "execstack"])
+    assert envaudit.scan(path, platform=f"linux-{HOST_ARCH}-musl").findings == []

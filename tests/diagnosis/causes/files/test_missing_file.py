@@ -59,3 +59,13 @@ def test_another_wheels_copy_does_not_make_up_for_a_lost_library(venv, lost):
         venv.install(name, "1.0", "from . import _ext")
     (venv / "pkg.libs" / lost).unlink()
     assert only(venv.scan(), "error", "missing-file").missing == [lost]
+
+
+@pytest.mark.parametrize(("requires", "rule"), [(["other"], "missing-file"), ([], "missing-library")])
+def test_another_packages_lost_library_is_the_cause_only_if_that_package_is_required(venv, requires, rule):
+    lost = library(venv / "other/libcore.so")
+    venv.install("other", init="")
+    module(venv / f"pkg/_ext{SUFFIX}", links=[lost], rpath="$ORIGIN/../other")
+    venv.install("pkg", init="from . import _ext", requires=requires)
+    lost.unlink()
+    assert ("error", rule) in verdicts(venv.scan())

@@ -14,6 +14,7 @@ from tests.support.binaries import mutations
 from tests.support.elf import library
 from tests.support.environments import Site
 from tests.support.java import classes, jar, native
+from tests.support.pe import dll
 from tests.support.reports import detail, only, rules, verdicts
 from tests.support.tools import needs_glibc
 
@@ -86,8 +87,6 @@ def test_a_few_methods_without_code_in_one_release_are_a_note(tmp_path, compiled
 
 
 def test_it_is_quiet_where_register_natives_may_be_at_work_or_another_platform_has_them(tmp_path, compiled, names):
-    from tests.support.pe import dll
-
     some = [name for name in names if "open" not in name]
     assert (
         envaudit.scan(jar(tmp_path / "a.jar", {**compiled, LIBRARY: native(defines=[*some, "JNI_OnLoad"])})).findings
@@ -140,3 +139,94 @@ def test_one_such_function_in_a_released_jar_is_a_note(tmp_path, compiled, names
     members = {**compiled, LIBRARY: native(defines=[f"_Z{len(names[0])}{names[0]}v", *names[1:]])}
     report = envaudit.scan(jar(tmp_path / "codec-1.0.jar", members))
     assert (rules(report), verdicts(report)) == (["jni-method-missing"], [])
+
+
+def relocated(compiled, new="my/shade"):
+    return {path.replace("com/acme", new): data.replace(b"com/acme", new.encode()) for path, data in compiled.items()}
+
+
+def without_open(names):
+    return [name for name in names if "open" not in name]
+
+
+def test_relocated_classes_in_another_jar_count_only_if_the_originals_are_absent(tmp_path, compiled, names):
+    jar(tmp_path / "natives.jar", {LIBRARY: native(defines=names)})
+    jar(tmp_path / "app.jar", relocated(compiled))
+    only(envaudit.scan(tmp_path), "error", "jni-method-missing")
+    jar(tmp_path / "codec.jar", compiled)
+    assert envaudit.scan(tmp_path).findings == []
+
+
+def test_a_relocated_copy_beside_the_originals_is_left_alone(tmp_path, compiled, names):
+    members = {**compiled, **relocated(compiled), LIBRARY: native(defines=names)}
+    assert envaudit.scan(jar(tmp_path / "app.jar", members)).findings == []
+
+
+def test_a_namesake_that_shares_few_methods_is_not_a_relocated_class(tmp_path, compiled):
+    members = {**relocated(compiled), LIBRARY: native(defines=["Java_com_acme_co_1dec_Codec_open"])}
+    assert envaudit.scan(jar(tmp_path / "app.jar", members)).findings == []
+
+
+def test_a_library_is_matched_with_the_classes_of_its_own_jar_first(tmp_path, compiled, names):
+    jar(tmp_path / "codec-0.9.jar", compiled)
+    jar(tmp_path / "codec-1.0.jar", {**compiled, LIBRARY: native(defines=without_open(names))})
+    assert verdicts(envaudit.scan(tmp_path)) == []
+
+
+@pytest.mark.parametrize(
+    ("natives_jar", "file_name", "extra", "severity"),
+    [
+        ("codec-2.0.0-natives.jar", "libcodec.so", ["Java_com_acme_co_1dec_Codec_dead"], "note"),
+        ("codec-1.0.0-natives.jar", "libcodec.so", ["JNI_OnLoad"], "error"),
+        ("app-1.0.0.jar", "libcodec.so", [], "warning"),
+        ("app-1.0.0.jar", "libcodec.so", ["Java_com_acme_co_1dec_Other_run"], "warning"),
+        ("codec-2.0.0.jar", "libcodec-1.0.0.so", [], "error"),
+        ("codec-2.0.0.jar", "libcodec-1.0.so", [], "note"),
+    ],
+    ids=[
+        "one release",
+        "two releases",
+        "another project",
+        "another class",
+        "release in the name",
+        "a soname's version",
+    ],
+)
+def test_what_tells_that_the_library_is_of_another_release(
+    tmp_path, compiled, names, natives_jar, file_name, extra, severity
+):
+    members = {"codec-2.0.0.jar": dict(compiled)}
+    members.setdefault(natives_jar, {})[file_name] = native(defines=[*without_open(names), *extra])
+    for name, content in members.items():
+        jar(tmp_path / name, content)
+    assert [found.severity for found in envaudit.scan(tmp_path).findings] == [severity]
+
+
+def test_a_class_that_the_library_does_not_serve_at_all_is_left_alone(tmp_path, compiled, names):
+    members = {**compiled, LIBRARY: native(defines=[name for name in names if "Inner" not in name])}
+    assert envaudit.scan(jar(tmp_path / "codec-1.0.jar", members)).findings == []
+
+
+@pytest.mark.parametrize(
+    ("other_jar", "path"),
+    [("codec-1.0-win.jar", "win/other.dll"), ("codec-2.0-win.jar", "win/codec.dll")],
+    ids=["another library", "another release"],
+)
+def test_only_the_same_library_on_another_system_excuses_a_method(tmp_path, compiled, names, other_jar, path):
+    jar(tmp_path / "codec-1.0.jar", {**compiled, LIBRARY: native(defines=without_open(names))})
+    jar(tmp_path / other_jar, {path: native("x.dll", dll, defines=names)})
+    assert "jni-method-missing" in rules(envaudit.scan(tmp_path))
+
+
+def test_a_jar_whose_functions_are_all_mangled_is_an_error_and_so_is_one_in_the_users_library(
+    tmp_path, compiled, names
+):
+    mangled = [f"_Z{len(name)}{name}v" for name in names]
+    only(
+        envaudit.scan(jar(tmp_path / "a.jar", {**compiled, LIBRARY: native(defines=mangled)})),
+        "error",
+        "jni-method-missing",
+    )
+    own = library(tmp_path / "libcodec.so", defines=[mangled[0], *names[2:]])
+    report = envaudit.scan(jar(tmp_path / "b.jar", compiled), with_=own)
+    assert (report.findings[0].severity, len(report.findings[0].missing)) == ("error", 1)
