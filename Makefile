@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: setup demo test lint lock clean
+.PHONY: setup demo test lint docs lock clean
 
 setup: $(VENV)/ready
 
@@ -24,6 +24,12 @@ lint: setup
 	$(BIN)/mypy --platform darwin
 	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports
+
+# Writes what is derived from the code: the schemas, the rules' pages with their sample reports, and the fields' page.
+docs: setup
+	$(BIN)/python -m schemas
+	$(BIN)/python -m pytest -q --write-samples $(TESTS)
+	$(BIN)/python -m reference
 
 # Needs uv. The result holds versions only, so it works with any package index.
 lock:

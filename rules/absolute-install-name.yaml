@@ -1,5 +1,7 @@
 version: 1
 rules:
+  # A note: a Mach-O file asks for a library by an absolute path outside the system, such as Homebrew's. Bundle the
+  # library with `delocate-wheel`, or make sure that each machine has it there.
   - id: absolute-install-name
     description: A Mach-O file asks for a library by an absolute path outside the system.
     for: load-failure

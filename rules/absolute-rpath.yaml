@@ -1,5 +1,6 @@
 version: 1
 rules:
+  # A note: a run path ties the binary to one machine's folders. Make it relative to the binary.
   - id: absolute-rpath
     description: A run path ties a binary to one machine's folders.
     for: load-failure

@@ -1,5 +1,8 @@
 version: 1
 rules:
+  # An error: the environment's Python is a dangling link, has lost its base installation, or is now another version.
+  # The base was removed or upgraded, or the environment was copied from a build stage. Point it at a Python of the same
+  # version, or make it again.
   - id: broken-interpreter
     description: The environment's own Python cannot start.
     for: load-failure

@@ -1,5 +1,8 @@
 version: 1
 rules:
+  # A warning: two packages claim one native file with differing content, pip has replaced a conda package, or two jars
+  # have different libraries at one resource path. Whichever came last is used, and removing either breaks the other.
+  # Remove both, and install one.
   - id: clobbered-file
     description: Two packages claim one native file with differing content.
     for: load-failure

@@ -1,5 +1,7 @@
 version: 1
 rules:
+  # The function is there, but for the other `std::string` ABI, or for libc++ in place of libstdc++. Rebuild with the
+  # flag that the report gives, or take both packages from one source.
   - id: cxx-abi-mismatch
     description: A function is there, but built for another std::string ABI or standard library.
     for: load-failure

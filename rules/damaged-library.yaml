@@ -1,5 +1,9 @@
 version: 1
 rules:
+  # A file that would be loaded is cut off, empty, garbled, a Git LFS pointer, a linker script, or was filtered as text
+  # by a Java build; or a jar or wheel is no whole archive. A cut-off library kills the process with a bus error and no
+  # message. Reinstall, run `git lfs pull`, or keep binaries out of the filtering. A file that only cannot be read is a
+  # warning, since the application's user may differ.
   - id: damaged-library
     description: A file that would be loaded is not a whole, readable binary.
     for: load-failure

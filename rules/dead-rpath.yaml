@@ -1,5 +1,6 @@
 version: 1
 rules:
+  # A note: a run path leads nowhere. Build systems leave these behind. Remove it from the build.
   - id: dead-rpath
     description: A run path leads nowhere.
     for: load-failure

@@ -1,5 +1,7 @@
 version: 1
 rules:
+  # A note: several packages each bundle a library. Hashed names keep the copies apart, so it only costs the space that
+  # the report gives. Builds that share one copy, such as conda-forge's, save it.
   - id: duplicate-library
     description: Several packages each bundle a copy of one library.
     for: library-group

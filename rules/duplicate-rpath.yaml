@@ -1,5 +1,8 @@
 version: 1
 rules:
+  # A Mach-O file has one run path twice, because two parts of its build added it. macOS 15.4 and later refuse that in
+  # files built with a recent SDK; in older files it is a note. Delete the repeat with `install_name_tool`, and sign the
+  # file again.
   - id: duplicate-rpath
     description: A Mach-O file repeats a run path, which recent releases of macOS refuse.
     for: load-failure

@@ -1,5 +1,8 @@
 version: 1
 rules:
+  # A library asks for an executable stack, mostly because an assembly file lacks a note. From glibc 2.41 on `dlopen`
+  # refuses it; on an older one this is a note. Upgrade the package, link with `-z noexecstack`, or clear the flag with
+  # `patchelf`.
   - id: executable-stack
     description: A library asks for an executable stack, which glibc 2.41 and later refuse.
     for: load-failure

@@ -1,5 +1,7 @@
 version: 1
 rules:
+  # A linked library has the symbol but does not export it, because of `-fvisibility=hidden` or a version script. Export
+  # it, or keep to the public interface. A stripped library cannot show this.
   - id: hidden-symbol
     description: A linked library has the symbol, but does not export it.
     for: load-failure

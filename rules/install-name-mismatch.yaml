@@ -1,5 +1,8 @@
 version: 1
 rules:
+  # The library is there under another file name than the one that is asked for: a link was lost in a copy, the file was
+  # renamed, or the request is a path on the build machine. Link or rename the file, or change the request with
+  # `patchelf` or `install_name_tool`.
   - id: install-name-mismatch
     description: A library is present, but under another file name than the one asked for.
     for: load-failure

@@ -1,5 +1,7 @@
 version: 1
 rules:
+  # A warning: JavaCPP's runtime and its presets are of different releases, because a dependency brought its own. Pin
+  # them all to one release.
   - id: javacpp-version-mix
     description: JavaCPP's runtime and presets on one class path are of different releases.
     for: load-failure

@@ -1,5 +1,9 @@
 version: 1
 rules:
+  # A `native` method has no export. It is an error if shading has moved the classes to another package, if the
+  # functions lack `extern "C"`, or if classes and natives are of different releases. Leave the package out of the
+  # relocation, rebuild, or align the versions. Without such a pattern it is a warning for a library of your own and a
+  # note within one release.
   - id: jni-method-missing
     description: A native method has no export in its JNI library.
     for: load-failure

@@ -1,5 +1,8 @@
 version: 1
 rules:
+  # The library is there, in a folder that the loader does not search. Add the folder to the run path or the search
+  # variable, run `ldconfig`, or on Windows call `os.add_dll_directory`. It is a warning if the package has a loader
+  # call that might open the library.
   - id: library-off-path
     description: A library is present, in a folder that the loader does not search.
     for: load-failure

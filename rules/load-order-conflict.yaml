@@ -1,5 +1,8 @@
 version: 1
 rules:
+  # A warning: one library name has two providers, the first to load serves both, and one import order breaks. It is
+  # also the finding for a module that loads only after an unrelated package. The report says which order works, if one
+  # does. Better, keep one of the packages, or bring both to the same version of the library.
   - id: load-order-conflict
     description: One library name has two providers, and one import order breaks.
     for: load-failure

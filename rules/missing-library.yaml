@@ -5,6 +5,9 @@ definitions:
     any: [{advice: "*"}, {install_from_system: "*"}, {system_packages: "*"}, {install_from_conda: "*", installer: conda}]
   - &some-are-packaged {install_from_system: "*", missing: {not: "*ld-linux-*"}}
 rules:
+  # The library is nowhere. Typically the build machine had it and a slim image does not. The fix names the requirement,
+  # the system package or the headless wheel that has it, where one is known. GPU driver libraries are never errors, and
+  # on a machine that cannot be seen it is a warning.
   - id: missing-library
     description: A library that is needed is nowhere.
     for: load-failure

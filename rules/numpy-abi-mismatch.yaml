@@ -1,5 +1,7 @@
 version: 1
 rules:
+  # A binary was built with NumPy 1's headers and sits beside NumPy 2, because its package set no upper bound. Upgrade
+  # the package, or install `numpy<2`. It is a warning if the package can do without NumPy.
   - id: numpy-abi-mismatch
     description: A binary that uses NumPy 1's C API sits beside NumPy 2.
     for: load-failure

@@ -1,5 +1,8 @@
 version: 1
 rules:
+  # A module is named or linked for another Python, or uses a function that this interpreter lacks. Python ignores a
+  # module with another version's tag, so the symptom is `No module named`. Reinstall with the environment's own Python.
+  # The suffixes `.abi3t.so` and `.abi3-PLATFORM.so` need Python 3.15; Debian's Python has the second from 3.13 on.
   - id: python-abi-mismatch
     description: An extension module is built for another Python.
     for: load-failure

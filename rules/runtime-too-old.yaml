@@ -1,5 +1,9 @@
 version: 1
 rules:
+  # The C, C++, Fortran or OpenMP runtime that is found lacks a version such as `GLIBCXX_3.4.29`. The report says what
+  # the copy has, whether it hides a newer one (as conda's libstdc++ does), and which manylinux tag would fit. Update
+  # the copy, install a wheel that fits, or move to a newer system. It also covers a wheel that needs more than its tag
+  # promises, and an `msvcp140.dll` from before 14.40 under code whose mutexes crash in it.
   - id: runtime-too-old
     description: The C, C++, Fortran or OpenMP runtime that is found is too old.
     for: load-failure

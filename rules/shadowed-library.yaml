@@ -1,5 +1,7 @@
 version: 1
 rules:
+  # The copy of a library that is found lacks something that another copy has. An old folder on `LD_LIBRARY_PATH`, or an
+  # old DLL beside a program, is in the way. Take it out of the search, or copy the newer file over it.
   - id: shadowed-library
     description: The copy of a library that is found lacks what another copy has.
     for: load-failure

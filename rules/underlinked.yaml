@@ -1,5 +1,7 @@
 version: 1
 rules:
+  # The symbols are in a library that the binary does not link. It worked where something else had loaded that library
+  # globally. Link with the flags that the report gives.
   - id: underlinked
     description: The symbols are in a library that the binary does not link.
     for: load-failure

@@ -1,5 +1,7 @@
 version: 1
 rules:
+  # A note: a run path is empty, relative, or leads to where anyone can write, so someone else could plant a library.
+  # Use only entries that start at `$ORIGIN` or `@loader_path`.
   - id: unsafe-rpath
     description: A run path is empty, relative or open to anyone's writing.
     for: load-failure

@@ -1,5 +1,9 @@
 version: 1
 rules:
+  # A binary was built against another version of a library of another owner: a symbol, a symbol version or the soname
+  # is gone. Differing version numbers alone prove nothing. The report names both packages, and shows the same function
+  # with other parameters if there is one. Install the pair that the plugin declares, or rebuild. Between two installed
+  # packages it is always an error.
   - id: version-skew
     description: A binary was built against another version of a library than the installed one.
     for: load-failure

@@ -1,4 +1,4 @@
-"""Writes the schemas again, after a field or a cause has changed: python -m schemas"""
+"""Writes the schemas again, after a field or a cause has changed: make docs"""
 
 from pathlib import Path
 

@@ -25,7 +25,7 @@ def schema_files() -> dict[str, str]:
 def rules_schema() -> dict:
     definitions = {"text": TEXT, "texts": one_or_more(ref("text"))}
     for subject in SUBJECTS.values():
-        definitions |= subject_definitions(subject)
+        definitions |= subject_definitions(subject.for_users())
     by_subject = [
         {"if": {"properties": {"for": {"const": name}}, "required": ["for"]}, "then": ref(f"{name}-rule")}
         for name in SUBJECTS

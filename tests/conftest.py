@@ -1,4 +1,5 @@
 import os
+from functools import partial
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -7,12 +8,28 @@ from envaudit._sources.host import host_platform
 from sample_envs import underlinked
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX, Conda, Venv
+from tests.support.samples import check_sample
 
 pytest.register_assert_rewrite("tests.support.reports")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--write-samples", action="store_true", help="write the sample reports into the rules' pages")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--write-samples"):
+        items[:] = [item for item in items if "sample" in item.fixturenames]
+
+
+@pytest.fixture
+def sample(request, tmp_path):
+    """`sample(finding)` makes a finding the example on its rule's page. The test then fails if the two differ."""
+    return partial(check_sample, folder=tmp_path, write=request.config.getoption("--write-samples"))
 
 
 @pytest.fixture(autouse=True, scope="session")

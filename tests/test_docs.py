@@ -7,13 +7,15 @@ from pathlib import Path
 import pytest
 
 from envaudit._rules.rule_set import load_rules
+from reference.pages import generated_pages
+from reference.rule_pages import explanation_of, read_sample
 from sample_envs import underlinked
 from sample_envs.virtualenv import PYTHON
 from tests.support.reports import cli
 from tests.support.tools import needs_glibc
 
 PROJECT = Path(__file__).parent.parent
-PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md"), PROJECT / "sample_envs/README.md"]
+PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/**/*.md"), PROJECT / "sample_envs/README.md"]
 
 
 def block(page, language):
@@ -34,9 +36,17 @@ def test_the_python_example_runs(tmp_path, capsys):
     assert capsys.readouterr().out.startswith("error underlinked ")
 
 
-def test_every_built_in_rule_has_its_entry():
-    entries = re.findall(r"^### (\S+)$", (PROJECT / "docs/rules.md").read_text(encoding="utf-8"), re.MULTILINE)
-    assert sorted(entries) == sorted(load_rules().ids)
+def test_the_generated_pages_are_up_to_date():
+    pages = generated_pages()
+    stale = [path.name for path, text in pages.items() if not path.exists() or path.read_text("utf-8") != text]
+    left_over = [path.name for path in PROJECT.glob("docs/rules/*") if path not in pages]
+    assert stale + left_over == [], "run `make docs`"
+
+
+@pytest.mark.parametrize("rule_id", load_rules().ids)
+def test_every_built_in_rule_is_explained_and_has_a_sample(rule_id):
+    assert explanation_of(load_rules()[rule_id]), "write a comment above the rule's `- id:` line"
+    assert read_sample(rule_id), "pass a finding to the `sample` fixture in one test, and run `make docs`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

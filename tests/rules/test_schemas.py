@@ -17,11 +17,12 @@ def validator(name):
 
 def test_the_files_are_up_to_date():
     stale = [name for name, text in schema_files().items() if (PROJECT / "schemas" / name).read_text() != text]
-    assert stale == [], "run python -m schemas"
+    assert stale == [], "run `make docs`"
 
 
-def test_every_rule_file_fits():
-    texts = [path.read_text(encoding="utf-8") for path in (PROJECT / "rules").rglob("*.yaml")]
+def test_the_examples_and_the_knowledge_fit():
+    """The built-in rules need not, since they may name fields that are not public."""
+    texts = [path.read_text(encoding="utf-8") for path in (PROJECT / "rules").glob("*/*.yaml")]
     rules = validator("rules")
     for text in [*texts, *blocks("rule-language.md", "yaml")]:
         rules.validate(yaml.safe_load(text))

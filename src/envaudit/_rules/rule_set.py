@@ -37,7 +37,7 @@ class RuleSet:
         if isinstance(rule, Path):
             (document,) = read_documents(rule)
             (node,) = _sections(document)["rules"].items()
-            rule = self._rules[rule_id] = compile_rule(node)
+            rule = self._rules[rule_id] = compile_rule(node, is_built_in=True)
         return rule
 
     def ids_for(self, causes: Collection[str]) -> list[str]:
@@ -49,7 +49,7 @@ class RuleSet:
             sections = _sections(document)
             self.knowledge = self.knowledge.extended(read_knowledge(sections))
             for node in sections["rules"].items() if "rules" in sections else ():
-                rule = compile_rule(node)
+                rule = compile_rule(node, is_built_in=file.parent == rules_folder())
                 if rule.id in self._rules:
                     earlier = self[rule.id].source
                     node.fail(f"duplicate id {rule.id!r}, first used at {earlier.file}:{earlier.line}")

@@ -48,7 +48,7 @@ def test_a_condition_finds_just_what_it_describes(stocked, subject, match, messa
 
 @pytest.mark.parametrize("subject", [name for name in SUBJECTS if not name.startswith("load-")])
 def test_every_field_is_documented_and_can_be_printed(stocked, subject):
-    section = page("rule-language.md").split(f"### `{subject}`")[1].split("\n#")[0]
+    section = page("rule-fields.md").split(f"## `{subject}`")[1].split("\n#")[0]
     first_column = "".join(re.findall(r"^\|([^|]*)\|", section, re.MULTILINE))
     fields = SUBJECTS[subject].fields
     assert set(re.findall(r"`(\w+)`", first_column)) == set(fields)

@@ -12,7 +12,7 @@ COMBINATORS = ("any", "all", "not")
 
 
 def compile_condition(node: Node, subject: Subject) -> Condition:
-    entries = node.mapping([*subject.fields, *COMBINATORS], "field")
+    entries = condition_entries(node, subject)
     parts = [
         _combine(key, value, lambda part: compile_condition(part, subject))
         if key in COMBINATORS
@@ -20,6 +20,11 @@ def compile_condition(node: Node, subject: Subject) -> Condition:
         for key, value in entries.items()
     ]
     return _all(parts)
+
+
+def condition_entries(node: Node, subject: Subject) -> dict[str, Node]:
+    """The fields and combinators that a condition names."""
+    return node.mapping([*subject.fields, *COMBINATORS], "field", internal=subject.internal_fields)
 
 
 def _all(parts: list[Condition]) -> Condition:

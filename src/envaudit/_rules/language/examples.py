@@ -21,7 +21,7 @@ class GivenValues(Values):
     def __init__(self, node: Node, subject: Subject) -> None:
         self._given = {
             name: _values(value, name, subject.fields[name])
-            for name, value in node.mapping(subject.fields, "field").items()
+            for name, value in node.mapping(subject.fields, "field", internal=subject.internal_fields).items()
         }
 
     def values(self, name: str) -> Sequence[Any]:

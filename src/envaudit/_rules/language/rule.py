@@ -7,7 +7,7 @@ from fnmatch import filter as matching
 from msgspec import Struct
 
 from envaudit._model.report import SEVERITIES, Severity
-from envaudit._rules.language.conditions import Condition, compile_condition
+from envaudit._rules.language.conditions import Condition, compile_condition, condition_entries
 from envaudit._rules.language.examples import Example, read_examples
 from envaudit._rules.language.templates import Template, Use
 from envaudit._rules.language.yaml_nodes import Node
@@ -43,14 +43,20 @@ class Rule(Struct, frozen=True, eq=False):
     source: Node
 
 
-def compile_rule(node: Node) -> Rule:
+def compile_rule(node: Node, is_built_in: bool) -> Rule:
+    """A built-in rule may name every field, and any other only the public ones."""
     keys = node.mapping(KEYS, required=("id", "severity", "for", "match", "message"))
     rule_id = keys["id"].text()
     if not ID.fullmatch(rule_id):
         keys["id"].fail(
             f"{rule_id!r} is not an id; use letters, digits, '-', '_', '.' and '/', as in acme/no-openssl-1"
         )
-    subject = _narrowed(SUBJECTS[keys["for"].choice(SUBJECTS, "subject")], keys["match"])
+    whole_subject = SUBJECTS[keys["for"].choice(SUBJECTS, "subject")]
+    if not is_built_in:
+        whole_subject = whole_subject.for_users()
+    subject = _narrowed(whole_subject, keys["match"])
+    if not is_built_in and subject is not whole_subject:
+        subject = subject.for_users()
     messages = _lines(keys["message"], subject, "message")
     if not messages or messages[-1].when:
         keys["message"].fail("the last message must have no 'when', so that there always is one")
@@ -64,15 +70,15 @@ def compile_rule(node: Node) -> Rule:
         messages,
         _lines(keys["details"], subject, "detail") if "details" in keys else (),
         _lines(keys["fix"], subject, "summary") if "fix" in keys else (),
-        read_examples(keys["tests"], SUBJECTS[subject.name]) if "tests" in keys else (),
+        read_examples(keys["tests"], whole_subject) if "tests" in keys else (),
         node,
     )
 
 
 def _narrowed(subject: Subject, match: Node) -> Subject:
-    if subject is not LOAD_FAILURE:
+    if subject.name != LOAD_FAILURE.name:
         return subject
-    cause = match.mapping([*subject.fields, "any", "all", "not"], "field").get("cause")
+    cause = condition_entries(match, subject).get("cause")
     if cause is None or any(item.is_mapping or item.is_list for item in cause.items()):
         return subject
     causes = [name for item in cause.items() for name in matching(CAUSES, item.text().lower())]
@@ -81,7 +87,7 @@ def _narrowed(subject: Subject, match: Node) -> Subject:
 
 def _unless(node: Node, subject: Subject) -> Condition:
     parts = [compile_condition(item, subject) for item in node.items()]
-    if node.is_mapping and not node.mapping([*subject.fields, "any", "all", "not"]):
+    if node.is_mapping and not condition_entries(node, subject):
         node.fail("an empty 'unless' holds for everything, so the rule would match nothing")
     return lambda record: any(part(record) for part in parts)
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from envaudit._diagnosis.cause import FilePath, Symbol
 from envaudit._model.text import format_size, printable
-from envaudit._rules.language.yaml_nodes import Node, unknown
+from envaudit._rules.language.yaml_nodes import Node, not_public, unknown
 from envaudit._rules.subjects.base import Record, Subject
 from envaudit._symbols.mangling import readable
 
@@ -27,6 +27,8 @@ class Template:
         for piece in PIECE.finditer(self.text):
             if piece[0] in ("{", "}"):
                 node.fail(f"unmatched {piece[0]!r}; write it twice to print it")
+            if piece[1] in subject.internal_fields:
+                node.fail(not_public(piece[1]))
             if piece[1] is not None:
                 field = subject.fields.get(piece[1])
                 if field is None or field.kind == "packages":

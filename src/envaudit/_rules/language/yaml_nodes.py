@@ -72,7 +72,10 @@ class Node:
             return []
         return [Node(self.file, item) for item in self._node.value] if self.is_list else [self]
 
-    def mapping(self, keys: Collection[str], what: str = "key", required: Iterable[str] = ()) -> "dict[str, Node]":
+    def mapping(
+        self, keys: Collection[str], what: str = "key", required: Iterable[str] = (), internal: Collection[str] = ()
+    ) -> "dict[str, Node]":
+        """The values by key, with YAML's `<<` merged in. Keys in `internal` exist, but are refused."""
         if not self.is_mapping:
             self.fail(f"expected a mapping of {what}s to values")
         merged: dict[str, Node] = {}
@@ -81,8 +84,10 @@ class Node:
             key, value = Node(self.file, key_node), Node(self.file, value_node)
             if key_node.tag.endswith(":merge"):
                 for source in value.items():
-                    merged = source.mapping(keys, what) | merged
+                    merged = source.mapping(keys, what, internal=internal) | merged
                 continue
+            if internal and key.text(f"a {what}").lower() in internal:
+                key.fail(not_public(key.text()))
             name = key.choice(keys, what)
             if name in own:
                 key.fail(f"duplicate {what} {name!r}")
@@ -100,6 +105,10 @@ def unknown(what: str, name: str, valid: Collection[str]) -> str:
     nearest = difflib.get_close_matches(name, list(valid), n=1, cutoff=0.5)
     advice = f"did you mean {nearest[0]!r}?" if nearest else f"choose from {', '.join(sorted(valid))}"
     return f"unknown {what} {name!r}; {advice}"
+
+
+def not_public(name: str) -> str:
+    return f"the field {name!r} is only for the built-in rules, since it may change; docs/rule-fields.md has the others"
 
 
 def read_documents(path: Path) -> list[Node]:

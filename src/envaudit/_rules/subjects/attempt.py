@@ -22,13 +22,26 @@ def _failing(unexplained: UnexplainedFailure) -> str:
 
 LOAD_ATTEMPT = Subject(
     "load-attempt",
+    "With `--verify`, one for each real load that went wrong in a way that no finding explains.",
     {
-        "outcome": Field("text", lambda it, _: it.outcome, choices=("failed", "crashed", "hung")),
-        "output": Field("text", lambda it, _: it.output),
-        "required": Field("flag", lambda it, _: it.usage.role == "required"),
-        "failing": Field("text", lambda it, _: _failing(it)),
-        "package": Field("name", lambda it, _: it.files[0].owner and it.files[0].owner.name),
-        "files": Field("path", lambda it, _: [FilePath(file.path) for file in it.files], many=True),
+        "outcome": Field("text", "What happened", lambda it, _: it.outcome, choices=("failed", "crashed", "hung")),
+        "output": Field("text", "The line that says why", lambda it, _: it.output),
+        "required": Field(
+            "flag",
+            "Whether the package cannot start without one of the files",
+            lambda it, _: it.usage.role == "required",
+        ),
+        "failing": Field(
+            "text",
+            "A name for the files in a message: their package and its version, or else the first file's name",
+            lambda it, _: _failing(it),
+        ),
+        "package": Field(
+            "name", "The package that owns them", lambda it, _: it.files[0].owner and it.files[0].owner.name
+        ),
+        "files": Field(
+            "path", "The files that were loaded", lambda it, _: [FilePath(file.path) for file in it.files], many=True
+        ),
     },
     lambda context, causes: (),  # no scan has any: `--verify` supplies them
     lambda it, _: Location(it.files[0].owner, [file.path for file in it.files], identity=it.outcome, usage=it.usage),

@@ -1,10 +1,11 @@
 """What a rule can be about: a kind of thing, with named fields that are computed on request."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
@@ -17,13 +18,17 @@ FieldKind = Literal["text", "name", "version", "number", "flag", "path", "symbol
 
 class Field(Struct, frozen=True):
     kind: FieldKind
+    description: str | None  # None for a field that only the built-in rules may name
     get: Callable[[Any, AuditContext], Any]  # gives a value, None, or an iterable of values
     many: bool = False
     choices: Sequence[str] = ()
     # For a list that is costly in full: just the values that start with a prefix.
     search: Callable[[Any, str], Iterable[str]] | None = None
-    description: str | None = None
-    is_public: bool = True  # False for a field that only the built-in rules may name
+
+    @property
+    def is_public(self) -> bool:
+        """Users' rules may name a public field, so it can never be removed."""
+        return self.description is not None
 
 
 class Location(Struct, frozen=True):
@@ -40,9 +45,16 @@ class Location(Struct, frozen=True):
 
 class Subject(Struct, frozen=True, eq=False):
     name: str
+    description: str
     fields: Mapping[str, Field]
     items: Callable[[AuditContext, Sequence[Cause]], Iterable[Any]]
     locate: Callable[[Any, AuditContext], Location]
+    internal_fields: Collection[str] = ()  # the names that `for_users` took out
+
+    def for_users(self) -> "Subject":
+        """The subject as users' rules and the schema see it: with only its public fields."""
+        public = {name: field for name, field in self.fields.items() if field.is_public}
+        return replace(self, fields=public, internal_fields=self.fields.keys() - public.keys())
 
 
 class Values(ABC):

@@ -37,36 +37,65 @@ def highest(versions: Iterable[str]) -> str | None:
 
 BINARY = Subject(
     "binary",
+    "One for each native file.",
     {
-        "path": Field("path", lambda it, _: FilePath(it.file.path)),
-        "name": Field("text", lambda it, _: it.file.name),
-        "soname": Field("text", lambda it, _: it.binary.soname),
-        "family": Field("text", lambda it, context: context.knowledge.family_of(it.file.name).name),
-        "type": Field("text", lambda it, _: it.file.type, choices=("module", "program", "library")),
-        "format": Field("text", lambda it, _: it.binary.format, choices=("elf", "macho", "pe")),
-        "arch": Field("text", lambda it, _: it.binary.arch),
-        "size": Field("number", lambda it, _: it.binary.size),
-        "package": Field("name", lambda it, _: it.file.owner and it.file.owner.name),
-        "package_version": Field("version", lambda it, _: it.file.owner and it.file.owner.version),
-        "installer": Field("text", lambda it, _: it.file.owner and it.file.owner.installer),
-        "needs": Field("text", lambda it, _: [need.name for need in it.binary.needs], many=True),
-        "search_paths": Field("text", lambda it, _: it.binary.search_paths, many=True),
+        "path": Field("path", "Its path", lambda it, _: FilePath(it.file.path)),
+        "name": Field("text", "Its file name", lambda it, _: it.file.name),
+        "soname": Field("text", "Its soname or install name", lambda it, _: it.binary.soname),
+        "family": Field(
+            "text",
+            "Its [family](rule-language.md#knowledge), as `envaudit list` shows it",
+            lambda it, context: context.knowledge.family_of(it.file.name).name,
+        ),
+        "type": Field(
+            "text",
+            "What it is; a module is a Python extension",
+            lambda it, _: it.file.type,
+            choices=("module", "program", "library"),
+        ),
+        "format": Field("text", "Its file format", lambda it, _: it.binary.format, choices=("elf", "macho", "pe")),
+        "arch": Field("text", "Its processor, such as `x86_64` or `aarch64`", lambda it, _: it.binary.arch),
+        "size": Field("number", "Its size in bytes", lambda it, _: it.binary.size),
+        "package": Field("name", "The package that owns it", lambda it, _: it.file.owner and it.file.owner.name),
+        "package_version": Field(
+            "version", "That package's version", lambda it, _: it.file.owner and it.file.owner.version
+        ),
+        "installer": Field(
+            "text", "What installed that package", lambda it, _: it.file.owner and it.file.owner.installer
+        ),
+        "needs": Field(
+            "text", "The libraries that it links", lambda it, _: [need.name for need in it.binary.needs], many=True
+        ),
+        "search_paths": Field("text", "Its run paths", lambda it, _: it.binary.search_paths, many=True),
         "imports": Field(
             "symbol",
+            "The symbols that it needs",
             lambda it, _: map(Symbol, sorted(_imports(it.binary))),
             many=True,
             search=lambda it, prefix: it.binary.imports_starting(prefix),
         ),
         "exports": Field(
             "symbol",
+            "The symbols that it provides",
             lambda it, _: map(Symbol, sorted(set(it.binary.exports()))),
             many=True,
             search=lambda it, prefix: it.binary.exports(prefix),
         ),
-        "glibc": Field("version", lambda it, _: newest_version(it.binary, "GLIBC")),
-        "glibcxx": Field("version", lambda it, _: newest_version(it.binary, "GLIBCXX")),
+        "glibc": Field(
+            "version",
+            "The newest `GLIBC_` symbol version that it needs",
+            lambda it, _: newest_version(it.binary, "GLIBC"),
+        ),
+        "glibcxx": Field(
+            "version",
+            "The newest `GLIBCXX_` symbol version that it needs",
+            lambda it, _: newest_version(it.binary, "GLIBCXX"),
+        ),
         "cxx_abi": Field(
-            "text", lambda it, _: cxx_abi_of_binary(_imports(it.binary)), choices=("new", "old", "libc++")
+            "text",
+            "Its C++ ABI, if its imports from the standard library show that",
+            lambda it, _: cxx_abi_of_binary(_imports(it.binary)),
+            choices=("new", "old", "libc++"),
         ),
     },
     _natives,

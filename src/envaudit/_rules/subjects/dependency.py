@@ -42,18 +42,37 @@ def _provider(dependency: Dependency, context: AuditContext) -> str | None:
 
 DEPENDENCY = Subject(
     "dependency",
+    "One for each library that a binary needs, as it is resolved when that binary is first loaded.",
     {
-        "binary": Field("path", lambda it, _: FilePath(it.file.path)),
-        "package": Field("name", lambda it, _: it.file.owner and it.file.owner.name),
-        "package_version": Field("version", lambda it, _: it.file.owner and it.file.owner.version),
-        "name": Field("text", lambda it, _: it.edge.name),
-        "family": Field("text", lambda it, context: context.knowledge.family_of(it.edge.name).name),
-        "found": Field("flag", lambda it, _: it.edge.mapped is not None or it.edge.unseen),
-        "resolved": Field("path", lambda it, _: it.edge.mapped and FilePath(it.edge.mapped.binary.path)),
-        "inside": Field("flag", _is_inside),
-        "first": Field("flag", lambda it, _: it.is_first),
-        "provider": Field("name", _provider),
-        "standard": Field("flag", lambda it, context: context.loader.is_system_library(it.edge.name)),
+        "binary": Field("path", "The file that needs the library", lambda it, _: FilePath(it.file.path)),
+        "package": Field("name", "The package that owns that file", lambda it, _: it.file.owner and it.file.owner.name),
+        "package_version": Field(
+            "version", "That package's version", lambda it, _: it.file.owner and it.file.owner.version
+        ),
+        "name": Field("text", "The name that is asked for", lambda it, _: it.edge.name),
+        "family": Field(
+            "text", "That name's family", lambda it, context: context.knowledge.family_of(it.edge.name).name
+        ),
+        "found": Field(
+            "flag",
+            "Whether it is found, or is taken on trust from a system that cannot be seen",
+            lambda it, _: it.edge.mapped is not None or it.edge.unseen,
+        ),
+        "resolved": Field(
+            "path", "The file that is found", lambda it, _: it.edge.mapped and FilePath(it.edge.mapped.binary.path)
+        ),
+        "inside": Field("flag", "Whether that file is in the environment", _is_inside),
+        "first": Field(
+            "flag",
+            "Whether this is the first of its package's binaries to need the name. Match it to avoid repeats",
+            lambda it, _: it.is_first,
+        ),
+        "provider": Field("name", "The package that owns the file that is found", _provider),
+        "standard": Field(
+            "flag",
+            "Whether every machine of the platform has it, as with `libc.so.6`",
+            lambda it, context: context.loader.is_system_library(it.edge.name),
+        ),
     },
     _dependencies,
     lambda it, _: Location(

@@ -5,6 +5,8 @@ import posixpath
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, get_args, get_origin
 
+from msgspec.structs import replace
+
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import cause_types
@@ -40,50 +42,102 @@ def _file_name(cause: Cause) -> str:
 
 
 COMMON_FIELDS = {
-    "cause": Field("text", lambda it, _: it.id, choices=tuple(CAUSES)),
-    "required": Field("flag", lambda it, _: it.impact.role == "required"),
-    "reached": Field("flag", lambda it, _: it.impact.role != "unreached"),
-    "proven": Field("flag", lambda it, _: it.impact.proven),
-    "failing": Field("text", lambda it, _: it.impact.package.label if it.impact.package else _file_name(it)),
-    "package": Field("name", _of_package(lambda package: package.name)),
-    "package_version": Field("version", _of_package(lambda package: package.version)),
-    "installer": Field("text", _of_package(lambda package: package.installer)),
-    "published": Field("flag", lambda it, context: context.environment.is_published(it.impact.package)),
-    "file": Field("path", lambda it, _: it.impact.files[0]),
-    "file_name": Field("text", lambda it, _: _file_name(it)),
-    "files": Field("path", lambda it, _: it.impact.files, many=True),
-    "file_count": Field("number", lambda it, _: len(it.impact.files)),
-    "missing": Field("symbol", lambda it, _: it.missing, many=True),
-    "related": Field("path", lambda it, _: it.related, many=True),
-    "roots": Field("path", lambda it, _: [root for root in it.impact.roots if root not in it.impact.files], many=True),
-    "provider": Field("name", _of_provider(lambda package: package.name)),
-    "provider_version": Field("version", _of_provider(lambda package: package.version)),
-    "provider_installer": Field("text", _of_provider(lambda package: package.installer)),
-    "providing": Field("text", _of_provider(lambda package: package.label)),
-    "mixed_sources": Field("flag", lambda it, _: _is_conda(it.provider) and not _is_conda(it.impact.package)),
+    "cause": Field("text", "The id of the built-in rule that reports it", lambda it, _: it.id, choices=tuple(CAUSES)),
+    "required": Field(
+        "flag", "Whether the file's package cannot start without it", lambda it, _: it.impact.role == "required"
+    ),
+    "reached": Field("flag", "Whether anything loads the file", lambda it, _: it.impact.role != "unreached"),
+    "proven": Field("flag", "Whether the failure is certain", lambda it, _: it.impact.proven),
+    "failing": Field(
+        "text",
+        "What fails: the package and its version, or else the first file's name",
+        lambda it, _: it.impact.package.label if it.impact.package else _file_name(it),
+    ),
+    "package": Field("name", "The package that fails", _of_package(lambda package: package.name)),
+    "package_version": Field("version", "Its version", _of_package(lambda package: package.version)),
+    "installer": Field("text", "What installed it", _of_package(lambda package: package.installer)),
+    "published": Field(
+        "flag",
+        "Whether others built and published it, so that the user cannot relink it",
+        lambda it, context: context.environment.is_published(it.impact.package),
+    ),
+    "file": Field("path", "The first failing file", lambda it, _: it.impact.files[0]),
+    "file_name": Field("text", "That file's name", lambda it, _: _file_name(it)),
+    "files": Field("path", "The failing files", lambda it, _: it.impact.files, many=True),
+    "file_count": Field("number", "How many they are", lambda it, _: len(it.impact.files)),
+    "missing": Field(
+        "symbol", "The libraries, symbols or versions that are missing", lambda it, _: it.missing, many=True
+    ),
+    "related": Field("path", "Other files that play a part", lambda it, _: it.related, many=True),
+    "roots": Field(
+        "path",
+        "The other modules and programs that it breaks",
+        lambda it, _: [root for root in it.impact.roots if root not in it.impact.files],
+        many=True,
+    ),
+    "provider": Field(
+        "name", "The package that should have supplied what is missing", _of_provider(lambda package: package.name)
+    ),
+    "provider_version": Field("version", "Its version", _of_provider(lambda package: package.version)),
+    "provider_installer": Field("text", "What installed it", _of_provider(lambda package: package.installer)),
+    "providing": Field("text", "Its name and version together", _of_provider(lambda package: package.label)),
+    "mixed_sources": Field(
+        "flag",
+        "Whether the provider is from conda, and the failing package is not",
+        lambda it, _: _is_conda(it.provider) and not _is_conda(it.impact.package),
+    ),
     "kind": Field(
-        "text", lambda _, context: context.environment.kind.value, choices=[kind.value for kind in TargetKind]
+        "text",
+        "The kind of target",
+        lambda _, context: context.environment.kind.value,
+        choices=[kind.value for kind in TargetKind],
     ),
-    "os": Field("text", lambda _, context: context.system.platform.os, choices=("linux", "macos", "windows")),
-    "platform": Field("text", lambda _, context: context.system.platform.name),
+    "os": Field(
+        "text",
+        "The target's operating system",
+        lambda _, context: context.system.platform.os,
+        choices=("linux", "macos", "windows"),
+    ),
+    "platform": Field(
+        "text", "The target's platform, such as `linux-x86_64`", lambda _, context: context.system.platform.name
+    ),
     "python": Field(
-        "version", lambda _, context: context.environment.python and context.environment.python.version_text
+        "version",
+        "The target's Python",
+        lambda _, context: context.environment.python and context.environment.python.version_text,
     ),
-    "system_visible": Field("flag", lambda _, context: context.system.has_system_files),
+    "system_visible": Field(
+        "flag", "Whether the system's own libraries can be seen", lambda _, context: context.system.has_system_files
+    ),
     "search_path": Field(
         "text",
+        "The cause's `folders`, joined as in a search variable",
         lambda it, context: (
             (";" if context.system.platform.os == "windows" else ":").join(getattr(it, "folders", ())) or None
         ),
     ),
-    "java": Field("flag", lambda it, _: any(isinstance(party, Artifact) for party in (it.impact.package, it.provider))),
-    "javacpp": Field("flag", lambda it, _: JAVACPP_FOLDER.search(it.impact.files[0]) is not None),
-    "in_archive": Field(
-        "flag", lambda it, context: is_in_archive(context.environment.relative_path(it.impact.files[0]))
+    "java": Field(
+        "flag",
+        "Whether the package or the provider is a Java artifact",
+        lambda it, _: any(isinstance(party, Artifact) for party in (it.impact.package, it.provider)),
     ),
-    "jar": Field("text", lambda it, _: _jar(it.impact.package)),
-    "provider_jar": Field("text", lambda it, _: _jar(it.provider)),
-    "group": Field("text", lambda it, _: it.impact.package.group if isinstance(it.impact.package, Artifact) else None),
+    "javacpp": Field(
+        "flag",
+        "Whether the first failing file is one of JavaCPP's",
+        lambda it, _: JAVACPP_FOLDER.search(it.impact.files[0]) is not None,
+    ),
+    "in_archive": Field(
+        "flag",
+        "Whether the first failing file is inside a jar or another archive",
+        lambda it, context: is_in_archive(context.environment.relative_path(it.impact.files[0])),
+    ),
+    "jar": Field("text", "The file name of the failing artifact", lambda it, _: _jar(it.impact.package)),
+    "provider_jar": Field("text", "The file name of the providing artifact", lambda it, _: _jar(it.provider)),
+    "group": Field(
+        "text",
+        "The failing artifact's Maven group",
+        lambda it, _: it.impact.package.group if isinstance(it.impact.package, Artifact) else None,
+    ),
     **FIX_FIELDS,
 }
 
@@ -107,7 +161,7 @@ def _evidence_field(name: str, hint: Any) -> Field:
     def get(cause: Cause, _: AuditContext) -> object:
         return getattr(cause, name, None)
 
-    return Field(kind, get, many, description=description, is_public=description is not None)
+    return Field(kind, description, get, many)
 
 
 def _locate(cause: Cause, _: AuditContext) -> Location:
@@ -117,5 +171,15 @@ def _locate(cause: Cause, _: AuditContext) -> Location:
 
 def failure_subject(causes: Sequence[str]) -> Subject:
     """Narrowed to some causes, so that a field of another cause is a mistake and not an empty value."""
-    fields = {name: field for cause in causes for name, field in evidence_fields(CAUSES[cause]).items()}
-    return Subject("load-failure", COMMON_FIELDS | fields, lambda _, found: found, _locate)
+    evidence: dict[str, Field] = {}
+    for cause in causes:
+        for name, field in evidence_fields(CAUSES[cause]).items():
+            evidence[name] = _shared(evidence[name], field) if name in evidence else field
+    description = "One for each diagnosed root cause."
+    return Subject("load-failure", description, COMMON_FIELDS | evidence, lambda _, found: found, _locate)
+
+
+def _shared(earlier: Field, later: Field) -> Field:
+    """One field for an attribute that two causes have. A new cause must not take a public name away from users."""
+    chosen = earlier if earlier.is_public else later
+    return replace(chosen, many=earlier.many or later.many)

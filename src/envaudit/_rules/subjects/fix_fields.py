@@ -109,8 +109,8 @@ def _remove(package: Package | None, context: AuditContext) -> Command | None:
     return (*uninstall, package.name) if package and package.version and uninstall else None
 
 
-def _command(get: Callable[[Cause, AuditContext], Command | None]) -> Field:
-    return Field("text", get, many=True)
+def _command(description: str, get: Callable[[Cause, AuditContext], Command | None]) -> Field:
+    return Field("text", description, get, many=True)
 
 
 def _classifier(cause: Cause, context: AuditContext) -> str | None:
@@ -139,28 +139,68 @@ def _headless(cause: Cause, context: AuditContext) -> str | None:
 
 
 FIX_FIELDS = {
-    "declared": Field("text", _declared_text),
-    "declared_provider": Field("name", lambda it, context: (found := _declared(it, context)) and found[1].name),
-    "oldest_series": Field("version", _oldest_series),
-    "build_flags": Field("text", lambda it, context: (known := _framework(it, context)) and known.build_flags),
-    "classifier": Field("text", _classifier),
-    "clear_cache": _command(_clear_cache),
-    "headless": Field("name", _headless),
-    "advice": Field(
-        "text", lambda it, context: "; ".join(packages_with(_known_libraries(it, context), "advice")) or None
+    "declared": Field(
+        "text", "The failing package's requirement on the provider, if it limits the version", _declared_text
     ),
-    "system_packages": Field("text", _system_packages, many=True),
-    "install": _command(lambda it, context: _install(it.impact.package, context)),
-    "reinstall": _command(lambda it, context: Installer(context, it.impact.package).reinstall()),
-    "upgrade": _command(lambda it, context: Installer(context, it.impact.package).upgrade()),
-    "uninstall": _command(lambda it, context: _remove(it.impact.package, context)),
-    "install_provider": _command(lambda it, context: _install(it.provider, context)),
-    "upgrade_provider": _command(lambda it, context: Installer(context, it.provider).upgrade()),
-    "uninstall_provider": _command(lambda it, context: _remove(it.provider, context)),
-    "uninstall_both": _command(_uninstall_both),
-    "install_declared": _command(_install_declared),
-    "install_oldest": _command(_install_oldest),
-    "install_same_version": _command(_install_same_version),
-    "install_from_system": _command(_install_from_system),
-    "install_from_conda": _command(_install_from_conda),
+    "declared_provider": Field(
+        "name",
+        "The installed package that this requirement is about",
+        lambda it, context: (found := _declared(it, context)) and found[1].name,
+    ),
+    "oldest_series": Field("version", "The oldest minor release of it that the requirement accepts", _oldest_series),
+    "build_flags": Field(
+        "text",
+        "Where a plugin of the providing framework gets its compiler flags",
+        lambda it, context: (known := _framework(it, context)) and known.build_flags,
+    ),
+    "classifier": Field("text", "The Maven classifier of the artifact's natives for this platform", _classifier),
+    "clear_cache": _command("A command that clears the folders of JavaCPP's cache that are involved", _clear_cache),
+    "headless": Field("name", "The same package without a GUI, if a GUI library is what it lacks", _headless),
+    "advice": Field(
+        "text",
+        "How to get the missing libraries, where no package manager has them",
+        lambda it, context: "; ".join(packages_with(_known_libraries(it, context), "advice")) or None,
+    ),
+    "system_packages": Field(
+        "text",
+        "The packages that have them, where the system's package manager is unknown",
+        _system_packages,
+        many=True,
+    ),
+    "install": _command(
+        "The start of a command that installs beside the failing package; add the requirements",
+        lambda it, context: _install(it.impact.package, context),
+    ),
+    "reinstall": _command(
+        "A command that installs the same release of the failing package again",
+        lambda it, context: Installer(context, it.impact.package).reinstall(),
+    ),
+    "upgrade": _command(
+        "A command that upgrades the failing package",
+        lambda it, context: Installer(context, it.impact.package).upgrade(),
+    ),
+    "uninstall": _command(
+        "A command that removes the failing package", lambda it, context: _remove(it.impact.package, context)
+    ),
+    "install_provider": _command(
+        "The start of a command that installs beside the provider", lambda it, context: _install(it.provider, context)
+    ),
+    "upgrade_provider": _command(
+        "A command that upgrades the provider", lambda it, context: Installer(context, it.provider).upgrade()
+    ),
+    "uninstall_provider": _command(
+        "A command that removes the provider", lambda it, context: _remove(it.provider, context)
+    ),
+    "uninstall_both": _command("A command that removes the failing package and the provider", _uninstall_both),
+    "install_declared": _command(
+        "A command that installs what `declared` asks for, if it is not met", _install_declared
+    ),
+    "install_oldest": _command("A command that installs `oldest_series`", _install_oldest),
+    "install_same_version": _command(
+        "A command that installs the plugin's release with its framework's minor version", _install_same_version
+    ),
+    "install_from_system": _command(
+        "A command that installs the missing libraries with the system's package manager", _install_from_system
+    ),
+    "install_from_conda": _command("A command that installs them from conda-forge", _install_from_conda),
 }

@@ -27,7 +27,7 @@ def _newest_in(prefix: str) -> Field:
     def get(package: Package, context: AuditContext) -> str | None:
         return highest(filter(None, (newest_version(binary, prefix) for binary in _binaries(package, context))))
 
-    return Field("version", get)
+    return Field("version", f"The newest `{prefix}_` symbol version that any of its binaries needs", get)
 
 
 def _needs(package: Package, context: AuditContext) -> list[str]:
@@ -41,18 +41,36 @@ def families(files: Iterable[NativeFile], context: AuditContext) -> list[str]:
 
 PACKAGE = Subject(
     "package",
+    "One for each installed distribution.",
     {
-        "name": Field("name", lambda it, _: it.name),
-        "version": Field("version", lambda it, _: it.version),
-        "installer": Field("text", lambda it, _: it.installer),
-        "binaries": Field("number", lambda it, context: len(_binaries(it, context))),
-        "size": Field("number", lambda it, context: sum(binary.size for binary in _binaries(it, context))),
-        "families": Field("text", lambda it, context: families(context.environment.files_of(it), context), many=True),
-        "needs": Field("text", _needs, many=True),
+        "name": Field("name", "Its name", lambda it, _: it.name),
+        "version": Field("version", "Its version", lambda it, _: it.version),
+        "installer": Field("text", "What installed it: `pip`, `uv`, `conda` and so on", lambda it, _: it.installer),
+        "binaries": Field("number", "How many native files it has", lambda it, context: len(_binaries(it, context))),
+        "size": Field(
+            "number", "Their bytes", lambda it, context: sum(binary.size for binary in _binaries(it, context))
+        ),
+        "families": Field(
+            "text",
+            "The families of the libraries that it ships",
+            lambda it, context: families(context.environment.files_of(it), context),
+            many=True,
+        ),
+        "needs": Field("text", "The libraries that its binaries link", _needs, many=True),
         "glibc": _newest_in("GLIBC"),
         "glibcxx": _newest_in("GLIBCXX"),
-        "requires": Field("name", lambda it, _: [one.name for one in it.requirements if not one.is_extra], many=True),
-        "installed": Field("packages", _other_packages, many=True),
+        "requires": Field(
+            "name",
+            "The packages that it requires, without extras",
+            lambda it, _: [one.name for one in it.requirements if not one.is_extra],
+            many=True,
+        ),
+        "installed": Field(
+            "packages",
+            "A condition on a package, which holds if another installed one matches",
+            _other_packages,
+            many=True,
+        ),
     },
     lambda context, _: context.environment.packages,
     lambda it, _: Location(it),

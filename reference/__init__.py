@@ -1,0 +1,1 @@
+"""Writes the pages of the manual that are derived from the rules and the code."""
