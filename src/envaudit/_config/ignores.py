@@ -13,7 +13,7 @@ from envaudit._symbols.mangling import demangle
 
 
 class Ignore(Struct, frozen=True, kw_only=True):
-    """Each field holds globs. One that is empty asks for nothing."""
+    """One `[[ignore]]` table. Each list holds globs, and an empty one sets no condition."""
 
     place: str  # the file and line
     rules: Sequence[str]
@@ -23,13 +23,17 @@ class Ignore(Struct, frozen=True, kw_only=True):
     expires: date | None = None
 
     def covers(self, finding: Finding) -> bool:
-        package = [[normalise(finding.package.name)]] if finding.package else []
-        return (
-            _all_match([[finding.rule.lower()]], [glob.lower() for glob in self.rules])
-            and _all_match(package, [normalise(glob) for glob in self.packages])
-            and _all_match([[path] for path in finding.files], [*self.paths, *(f"*/{glob}" for glob in self.paths)])
-            and (not self.missing or _all_match([_spellings(name) for name in finding.missing], self.missing))
-        )
+        rule_globs = [glob.lower() for glob in self.rules]
+        if not _all_match([[finding.rule.lower()]], rule_globs):
+            return False
+        packages = [[normalise(finding.package.name)]] if finding.package else []
+        if not _all_match(packages, [normalise(glob) for glob in self.packages]):
+            return False
+        # A path may be written from any folder on, such as from site-packages.
+        path_globs = [*self.paths, *(f"*/{glob}" for glob in self.paths)]
+        if not _all_match([[path] for path in finding.files], path_globs):
+            return False
+        return not self.missing or _all_match([_spellings(name) for name in finding.missing], self.missing)
 
 
 def apply_ignores(findings: Sequence[Finding], ignores: Sequence[Ignore]) -> tuple[list[Finding], list[str]]:
@@ -48,10 +52,17 @@ def apply_ignores(findings: Sequence[Finding], ignores: Sequence[Ignore]) -> tup
 
 
 def _all_match(items: Sequence[Sequence[str]], globs: Sequence[str]) -> bool:
-    """A finding can list many files or names, and accepting one of them must not hide the others."""
+    """Whether every item matches some glob, in one of its spellings.
+
+    A finding can list many files or names, and accepting one of them must not hide the others.
+    """
     if not globs:
         return True
-    return bool(items) and all(any(fnmatchcase(text, glob) for text in item for glob in globs) for item in items)
+
+    def matches(spellings: Sequence[str]) -> bool:
+        return any(fnmatchcase(text, glob) for text in spellings for glob in globs)
+
+    return bool(items) and all(map(matches, items))
 
 
 def _spellings(name: str) -> list[str]:

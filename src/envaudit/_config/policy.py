@@ -26,16 +26,16 @@ class Policy(Struct, frozen=True):
     fail_on_unchecked: bool = False
 
     def rule(self, rule_id: str) -> Rule:
-        """At its configured severity."""
+        """The rule, with the severity that the configuration gives it."""
         rule, chosen = self.rule_set[rule_id], self.severities.get(rule_id)
         return replace(rule, severities=[(chosen, when) for _, when in rule.severities]) if chosen else rule
 
     def active_rules(self, causes: Collection[str]) -> list[Rule]:
-        """Those that are on, and can give a finding where there are these causes."""
+        """The rules that are switched on, apart from those of causes that did not occur."""
         return [self.rule(rule_id) for rule_id in self.rule_set.ids_for(causes) if rule_id not in self.off]
 
     def with_all_rules_on(self) -> "Policy":
-        """A rule that is off still explains a failure."""
+        """For `explain` and `--verify`: a finding that the user switched off can still be why a load fails."""
         return replace(self, off=frozenset())
 
     def overridden(self, fail_on: str | None, fail_on_unchecked: bool) -> "Policy":
@@ -57,7 +57,10 @@ def load_policy(config: str | None = None, rule_paths: Sequence[str] = (), basel
 
 
 def find_config() -> Path | None:
-    """The nearest one upward from the working folder. A target is never searched, so it cannot turn its checks off."""
+    """The nearest configuration file, from the working folder upward.
+
+    The search does not start at the target, so that a target cannot switch its own checks off.
+    """
     for depth in range(len(Path.cwd().parts)):
         folder = Path(*[os.pardir] * depth)
         if os.path.lexists(folder / "envaudit.toml"):

@@ -26,7 +26,10 @@ class Layer(Struct, frozen=True):
 
 
 class Config:
-    """What names a rule is checked on request, since the configuration says which rules there are."""
+    """A configuration file, over the files that it extends.
+
+    Settings that name rules are checked only when they are asked for, since `rule_paths` decides which rules exist.
+    """
 
     def __init__(self, file: Path) -> None:
         self._layers: dict[str, Layer] = {}  # by real path, each after those that it extends
@@ -36,10 +39,13 @@ class Config:
         return [path for layer in self._layers.values() for path, _ in _paths(layer, "rules")]
 
     def fail_on(self) -> str | None:
-        return [None, *(value.choice(THRESHOLDS, "severity") for value in self._values("fail-on"))][-1]
+        # The last file wins, but a mistake in any of them is reported.
+        choices = [value.choice(THRESHOLDS, "severity") for value in self._values("fail-on")]
+        return choices[-1] if choices else None
 
     def fail_on_unchecked(self) -> bool:
-        return [False, *(value.flag() for value in self._values("fail-on-unchecked"))][-1]
+        choices = [value.flag() for value in self._values("fail-on-unchecked")]
+        return choices[-1] if choices else False
 
     def severities(self, ids: Collection[str]) -> dict[str, str]:
         found = {}
@@ -73,7 +79,7 @@ class Config:
 
 
 def settings_in(file: Path) -> Value | None:
-    """None for a `pyproject.toml` that has none."""
+    """The table that holds the settings. Returns None for a `pyproject.toml` without `[tool.envaudit]`."""
     document = read_toml(file)
     tool = document.entries().get("tool")
     if tool and "envaudit" in tool.entries():
@@ -99,7 +105,7 @@ def _rules_named(glob: str, ids: Collection[str], value: Value) -> list[str]:
 
 def _ignore(value: Value, ids: Collection[str]) -> Ignore:
     keys = value.table(IGNORE_KEYS, required=("rule", "reason"))
-    keys["reason"].text()
+    keys["reason"].text()  # only checked: the reason is for those who read the file
 
     def globs(key: str) -> list[str]:
         if key not in keys:

@@ -108,8 +108,9 @@ def _hint(error: tomli.TOMLDecodeError) -> str:
 
 
 def _lines(text: str) -> dict[Address, int]:
+    """The line of each table and key. It only serves error messages, so it may miss unusual ways of writing."""
     lines: dict[Address, int] = {}
-    counts: dict[Address, int] = {}
+    counts: dict[Address, int] = {}  # the position of the latest item of each [[list]]
     table: Address = ()
     for number, line in enumerate(text.split("\n"), 1):
         if header := HEADER.match(line):

@@ -31,20 +31,26 @@ def apply_rule(rule: Rule, records: Iterable[Record]) -> Iterator[Finding]:
 
 
 def severity_of(rule: Rule, record: Values) -> Severity | None:
-    """For a record that matches. None if the rule lets it pass after all."""
+    """The severity of a record that the rule matches. Returns None if `unless` holds, or no severity applies."""
     if rule.unless and rule.unless(record):
         return None
-    return next((severity for severity, when in rule.severities if when is None or when(record)), None)
+    for severity, when in rule.severities:
+        if when is None or when(record):
+            return severity
+    return None
 
 
 def message_of(rule: Rule, record: Record) -> str:
-    return next(_shown(rule.messages, record), rule.messages[-1]).text.render(record)
+    message = next(_shown(rule.messages, record), rule.messages[-1])
+    return message.text.render(record)
 
 
 def _shown(lines: Sequence[Line], record: Record) -> Iterator[Line]:
-    return (
-        line for line in lines if (not line.when or line.when(record)) and (line.always or line.text.has_values(record))
-    )
+    """The lines whose condition holds, and whose placeholders all have values."""
+    for line in lines:
+        applies = line.when is None or line.when(record)
+        if applies and (line.always or line.text.has_values(record)):
+            yield line
 
 
 def _finding(rule: Rule, severity: Severity, record: Record) -> Finding:
@@ -85,12 +91,17 @@ def _remediation(line: Line, record: Record) -> Remediation:
 
 
 def fingerprint(rule_id: str, location: Location, environment: Environment) -> str:
-    """Stored baselines depend on it, so what goes in must never change. Nothing in it says where the target is."""
+    """Identify a finding across scans, wherever the target is.
+
+    Users' baselines store fingerprints, so what goes into one must never change.
+    """
 
     def portable(path: str) -> str:
-        is_inside = is_within(path, environment.path) or path.startswith(f"{environment.path}!/")
+        """The path from site-packages or from the target. A file that is in neither is known by its name."""
+        is_in_target = is_within(path, environment.path) or path.startswith(f"{environment.path}!/")
         short = environment.short_path(path)
-        return short if is_inside or short != environment.relative_path(path) else posixpath.basename(path)
+        is_in_import_folder = short != environment.relative_path(path)
+        return short if is_in_target or is_in_import_folder else posixpath.basename(path)
 
     def unplaced(name: str) -> str:
         """A library that is linked by its full path has the build's folder in its name."""

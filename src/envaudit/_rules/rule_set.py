@@ -17,7 +17,10 @@ SUFFIXES = (".yaml", ".yml")
 
 
 class RuleSet:
-    """Reading all the built-in rules would be a tenth of a scan, so that of a cause waits until it is asked for."""
+    """The rules by id, and the knowledge that their files add.
+
+    Reading every built-in rule would take a tenth of a scan, so a cause's rule is read only when it is asked for.
+    """
 
     def __init__(self, files: Iterable[Path]) -> None:
         self.knowledge = Knowledge()
@@ -41,7 +44,7 @@ class RuleSet:
         return rule
 
     def ids_for(self, causes: Collection[str]) -> list[str]:
-        """Of the rules that can give a finding where there are these causes."""
+        """The rules that are worth applying: those of these causes, and those that belong to no cause."""
         return [rule_id for rule_id in self._rules if rule_id in causes or rule_id not in CAUSES]
 
     def _add(self, file: Path) -> None:
@@ -67,9 +70,7 @@ def load_rules(paths: Iterable[str | os.PathLike[str]] = ()) -> RuleSet:
 def find_rule_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path]:
     for path in map(Path, paths):
         if path.is_dir():
-            found = (file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES and file.is_file())
-            # Hidden folders hold other tools' YAML, such as a repository's workflows.
-            files = sorted(file for file in found if not any(part[0] == "." for part in file.relative_to(path).parts))
+            files = sorted(file for file in path.rglob("*") if _is_rule_file(file, path))
             if not files:
                 raise EnvauditError(f"{path}: this folder has no .yaml rule files")
             yield from files
@@ -77,6 +78,12 @@ def find_rule_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path]:
             yield path
         else:
             raise EnvauditError(f"{path}: no such rule file or folder")
+
+
+def _is_rule_file(file: Path, folder: Path) -> bool:
+    # Hidden folders hold other tools' YAML, such as a repository's workflows.
+    is_hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+    return file.suffix.lower() in SUFFIXES and not is_hidden and file.is_file()
 
 
 def _sections(document: Node) -> dict[str, Node]:

@@ -17,7 +17,8 @@ EXPECTED = {
 def failed_tests(rule: Rule) -> Iterator[str]:
     for example in rule.examples:
         severity = severity_of(rule, example.item) if rule.match(example.item) else None
-        if example.expectation not in (("flags", severity) if severity else ("passes",)):
+        fulfilled = ("flags", severity) if severity else ("passes",)
+        if example.expectation not in fulfilled:
             place = f"{example.source.file}:{example.source.line}"
             wanted, got = EXPECTED[example.expectation], EXPECTED[severity or "passes"]
             yield f"{place}: {rule.id} should give {wanted}, but gives {got}"

@@ -13,12 +13,12 @@ COMBINATORS = ("any", "all", "not")
 
 def compile_condition(node: Node, subject: Subject) -> Condition:
     entries = condition_entries(node, subject)
-    parts = [
-        _combine(key, value, lambda part: compile_condition(part, subject))
-        if key in COMBINATORS
-        else _compile_field(value, key, subject)
-        for key, value in entries.items()
-    ]
+    parts = []
+    for key, value in entries.items():
+        if key in COMBINATORS:
+            parts.append(_combine(key, value, lambda part: compile_condition(part, subject)))
+        else:
+            parts.append(_compile_field(value, key, subject))
     return _all(parts)
 
 
@@ -46,8 +46,9 @@ def _combine(combinator: str, node: Node, compile_part: Callable[[Node], Conditi
         node.fail(f"{combinator!r} needs at least one condition")
     if combinator == "all":
         return _all(parts)
-    wanted = combinator == "any"
-    return lambda record: any(part(record) for part in parts) == wanted
+    if combinator == "any":
+        return lambda record: any(part(record) for part in parts)
+    return lambda record: not any(part(record) for part in parts)
 
 
 def _compile_field(node: Node, name: str, subject: Subject) -> Condition:
@@ -81,7 +82,7 @@ def _compile_field(node: Node, name: str, subject: Subject) -> Condition:
 
 
 def _any_value(name: str, subject: Subject, tests: list[ValueTest]) -> Condition:
-    """One and the same value must pass all the tests."""
+    """A condition that holds if one of the field's values passes all the tests."""
     field, first = subject.fields[name], tests[0]
     passes = first.passes if len(tests) == 1 else lambda value: all(test.passes(value) for test in tests)
     if field.search:

@@ -4,6 +4,7 @@ import fnmatch
 import re
 from collections.abc import Callable
 from functools import cache
+from operator import gt, lt
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 OPERATORS = ("regex", "version", "above", "below")
 UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
+LONGEST_VERSION = 64
 WILDCARD = re.compile(r"[*?\[]")
 
 
@@ -42,25 +44,33 @@ def compile_plain(node: Node, name: str, field: Field) -> ValueTest:
         return ValueTest(lambda value: matches(normalise(value)))
     matches = _glob(glob)
     if field.kind == "symbol" and _is_demangled(glob):
-        return ValueTest(lambda value: matches(text := demangle(value)) or matches(text.partition("(")[0]))
+        return ValueTest(lambda value: any(map(matches, _with_and_without_parameters(value))))
     return ValueTest(matches, WILDCARD.split(glob)[0])
 
 
 def compile_operator(operator: str, node: Node, name: str, field: Field) -> ValueTest:
-    allowed = {"regex": field.kind not in ("flag", "number"), "version": field.kind == "version"}
-    if not allowed.get(operator, field.kind in ("number", "version")):
+    if not _applies(operator, field):
         node.fail(f"{operator!r} does not apply to {name!r}, which holds {_describe(field)}")
     if operator == "regex":
         return _regex(node, field)
     if operator == "version":
         return _specifier(node)
+    compare = gt if operator == "above" else lt
     if field.kind == "number":
         number = parse_number(node)
-        return ValueTest(lambda value: value > number if operator == "above" else value < number)
-    bound = _version(node.text()) or node.fail(f"{node.text()!r} is not a version")
-    return ValueTest(
-        lambda value: (found := _version(value)) and (found > bound if operator == "above" else found < bound)
-    )
+        return ValueTest(lambda value: compare(value, number))
+    bound = _version(node.text())
+    if bound is None:
+        node.fail(f"{node.text()!r} is not a version")
+    return ValueTest(lambda value: (found := _version(value)) and compare(found, bound))
+
+
+def _applies(operator: str, field: Field) -> bool:
+    if operator == "regex":
+        return field.kind not in ("flag", "number")
+    if operator == "version":
+        return field.kind == "version"
+    return field.kind in ("number", "version")
 
 
 def parse_number(node: Node) -> float:
@@ -82,6 +92,11 @@ def _glob(glob: str) -> Callable[[str], object]:
         return lambda value: value.startswith(start)
     start = WILDCARD.split(glob)[0]
     return lambda value: value.startswith(start) and fnmatch.fnmatchcase(value, glob)
+
+
+def _with_and_without_parameters(symbol: str) -> tuple[str, str]:
+    demangled = demangle(symbol)
+    return demangled, demangled.partition("(")[0]
 
 
 def _is_demangled(pattern: str) -> bool:
@@ -115,8 +130,9 @@ def _specifier(node: Node) -> ValueTest:
 
 @cache
 def _version(text: str) -> "Version | None":
-    """Outside Python a version may end in anything, as OpenSSL's 1.1.1w does. Then its numbers count."""
+    """Parse a PEP 440 version. Of any other, such as OpenSSL's 1.1.1w, only the leading numbers count."""
     from packaging.version import VERSION_PATTERN, Version
 
-    found = re.fullmatch(VERSION_PATTERN, text[:64], re.VERBOSE | re.IGNORECASE) or re.match(r"\d+(\.\d+)*", text[:64])
+    text = text[:LONGEST_VERSION]
+    found = re.fullmatch(VERSION_PATTERN, text, re.VERBOSE | re.IGNORECASE) or re.match(r"\d+(\.\d+)*", text)
     return Version(found[0]) if found else None

@@ -20,13 +20,13 @@ ID = re.compile(r"[\w.-]+(/[\w.-]+)*", re.ASCII)
 
 
 class Line(Struct, frozen=True):
-    """A message, a detail or a fix. An entry of a list is left out if one of its placeholders has no value."""
+    """A message, a detail or a fix."""
 
     text: Template
     when: Condition | None = None
     label: str = ""
     command: Template | None = None
-    always: bool = False
+    always: bool = False  # shown even if a placeholder has no value, as a line is that stands alone and not in a list
 
 
 class Rule(Struct, frozen=True, eq=False):
@@ -35,8 +35,8 @@ class Rule(Struct, frozen=True, eq=False):
     subject: Subject
     match: Condition
     unless: Condition | None
-    severities: Sequence[tuple[Severity, Condition | None]]  # the first that holds
-    messages: Sequence[Line]  # likewise
+    severities: Sequence[tuple[Severity, Condition | None]]  # the first whose condition holds counts
+    messages: Sequence[Line]  # the first that applies is used
     details: Sequence[Line]
     fixes: Sequence[Line]
     examples: Sequence[Example]
@@ -52,11 +52,9 @@ def compile_rule(node: Node, is_built_in: bool) -> Rule:
             f"{rule_id!r} is not an id; use letters, digits, '-', '_', '.' and '/', as in acme/no-openssl-1"
         )
     whole_subject = SUBJECTS[keys["for"].choice(SUBJECTS, "subject")]
-    if not is_built_in:
-        whole_subject = whole_subject.for_users()
     subject = _narrowed(whole_subject, keys["match"])
-    if not is_built_in and subject is not whole_subject:
-        subject = subject.for_users()
+    if not is_built_in:
+        whole_subject, subject = whole_subject.for_users(), subject.for_users()
     messages = _lines(keys["message"], subject, "message")
     if not messages or messages[-1].when:
         keys["message"].fail("the last message must have no 'when', so that there always is one")
@@ -76,7 +74,8 @@ def compile_rule(node: Node, is_built_in: bool) -> Rule:
 
 
 def _narrowed(subject: Subject, match: Node) -> Subject:
-    if subject.name != LOAD_FAILURE.name:
+    """If a rule matches only certain causes, it may name only their fields."""
+    if subject is not LOAD_FAILURE:
         return subject
     cause = condition_entries(match, subject).get("cause")
     if cause is None or any(item.is_mapping or item.is_list for item in cause.items()):
@@ -103,23 +102,23 @@ def _severities(node: Node, subject: Subject) -> list[tuple[Severity, Condition 
 
 
 def _lines(node: Node, subject: Subject, use: Use) -> list[Line]:
-    text_key = "summary" if use == "summary" else "text"
-    other_keys = {"message": [], "detail": ["label"], "summary": ["command"]}[use]
-    lines = []
-    for item in node.items():
-        if not item.is_mapping and use != "detail":
-            lines.append(Line(Template(item, subject, use), always=not node.is_list))
-            continue
-        keys = item.mapping(
-            [text_key, "when", *other_keys], required=[text_key, *(["label"] if use == "detail" else [])]
-        )
-        lines.append(
-            Line(
-                Template(keys[text_key], subject, use),
-                compile_condition(keys["when"], subject) if "when" in keys else None,
-                keys["label"].text() if "label" in keys else "",
-                Template(keys["command"], subject, "command") if "command" in keys else None,
-                always=use == "summary" and not node.is_list,
-            )
-        )
-    return lines
+    stands_alone = not node.is_list
+    return [_line(item, subject, use, stands_alone) for item in node.items()]
+
+
+def _line(node: Node, subject: Subject, use: Use, stands_alone: bool) -> Line:
+    if use == "detail":
+        keys = node.mapping(("text", "when", "label"), required=("text", "label"))
+    elif not node.is_mapping:
+        return Line(Template(node, subject, use), always=stands_alone)
+    elif use == "summary":
+        keys = node.mapping(("summary", "when", "command"), required=["summary"])
+    else:
+        keys = node.mapping(("text", "when"), required=["text"])
+    return Line(
+        Template(keys["summary" if use == "summary" else "text"], subject, use),
+        compile_condition(keys["when"], subject) if "when" in keys else None,
+        keys["label"].text() if "label" in keys else "",
+        Template(keys["command"], subject, "command") if "command" in keys else None,
+        always=use == "summary" and stands_alone,
+    )

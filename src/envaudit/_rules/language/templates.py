@@ -12,6 +12,7 @@ from envaudit._symbols.mangling import readable
 
 PIECE = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 MAX_ITEMS = 3
+LONGEST_INLINE_ITEM = 24
 LONGEST_SYMBOL = 300
 SIZE_FIELDS = ("size", "wasted")
 Use = Literal["message", "detail", "summary", "command"]
@@ -27,23 +28,23 @@ class Template:
         for piece in PIECE.finditer(self.text):
             if piece[0] in ("{", "}"):
                 node.fail(f"unmatched {piece[0]!r}; write it twice to print it")
-            if piece[1] in subject.internal_fields:
-                node.fail(not_public(piece[1]))
-            if piece[1] is not None:
-                field = subject.fields.get(piece[1])
-                if field is None or field.kind == "packages":
-                    node.fail(
-                        unknown("placeholder", piece[1], [n for n, f in subject.fields.items() if f.kind != "packages"])
-                    )
-                if use == "command" and _is_inside_quotes(self.text[: piece.start()]):
-                    node.fail(f"{piece[0]} is inside quotes; remove them, since values in a command are quoted for you")
-                self.fields.append(piece[1])
+            name = piece[1]
+            if name is None:
+                continue
+            _check_placeholder(node, name, subject)
+            if use == "command" and _is_inside_quotes(self.text[: piece.start()]):
+                node.fail(f"{piece[0]} is inside quotes; remove them, since values in a command are quoted for you")
+            self.fields.append(name)
 
     def has_values(self, record: Record) -> bool:
         return all(record.values(name) for name in self.fields)
 
     def render(self, record: Record) -> str:
-        return PIECE.sub(lambda piece: piece[0][0] if piece[1] is None else self._fill(record, piece[1]), self.text)
+        def replacement(piece: re.Match[str]) -> str:
+            is_doubled_brace = piece[1] is None
+            return piece[0][0] if is_doubled_brace else self._fill(record, piece[1])
+
+        return PIECE.sub(replacement, self.text)
 
     def _fill(self, record: Record, name: str) -> str:
         values = record.values(name)
@@ -51,11 +52,14 @@ class Template:
             words = (record.spell(value, "typed") if isinstance(value, FilePath) else str(value) for value in values)
             return " ".join(quote(word, record.is_for_windows) for word in words)
         shown = [printable(self._show(record, name, value)) for value in values[:MAX_ITEMS]]
-        # Alone in a detail, long items take a line each.
-        is_column = self._use == "detail" and self.text == f"{{{name}}}" and any(len(text) > 24 for text in shown)
+        # When a list is the whole of a detail, long items take a line each.
+        is_whole_detail = self._use == "detail" and self.text == f"{{{name}}}"
+        is_column = is_whole_detail and any(len(text) > LONGEST_INLINE_ITEM for text in shown)
         text = ("\n" if is_column else ", ").join(shown) or "none"
-        more = len(values) - MAX_ITEMS
-        return text + ("\n" if is_column else " ") + f"and {more:,} more" if more > 0 else text
+        if len(values) <= MAX_ITEMS:
+            return text
+        separator = "\n" if is_column else " "
+        return f"{text}{separator}and {len(values) - MAX_ITEMS:,} more"
 
     def _show(self, record: Record, name: str, value: Any) -> str:
         if isinstance(value, FilePath):
@@ -66,6 +70,14 @@ class Template:
         if isinstance(value, bool):
             return str(value).lower()
         return format_size(value) if name in SIZE_FIELDS else str(value)
+
+
+def _check_placeholder(node: Node, name: str, subject: Subject) -> None:
+    if name in subject.internal_fields:
+        node.fail(not_public(name))
+    printable_fields = [other for other, field in subject.fields.items() if field.kind != "packages"]
+    if name not in printable_fields:
+        node.fail(unknown("placeholder", name, printable_fields))
 
 
 def quote(word: str, for_windows: bool) -> str:

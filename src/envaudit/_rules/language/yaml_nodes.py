@@ -23,12 +23,16 @@ class Node:
 
     @property
     def last_line(self) -> int:
-        node = self._node
-        while isinstance(node, yaml.CollectionNode) and node.value and not node.flow_style:
-            node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
-        # A block of text ends at the start of the next line, and an alias has the place of its anchor.
-        end = self._node.end_mark if node.end_mark.line < self.line - 1 else node.end_mark
-        return max(self.line, int(end.line) + (end is node.end_mark and end.column > 0))
+        """The line of the last value inside. A block's own end mark is too late, since it takes in what follows."""
+        last = self._node
+        while isinstance(last, yaml.CollectionNode) and last.value and not last.flow_style:
+            last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
+        is_alias = last.end_mark.line < self.line - 1  # an alias has the place of its anchor, further up
+        if is_alias:
+            return max(self.line, int(self._node.end_mark.line))
+        # Marks count lines from 0, and a block of text ends at the very start of the next line.
+        end = last.end_mark
+        return max(self.line, int(end.line) + 1 if end.column > 0 else int(end.line))
 
     @property
     def is_mapping(self) -> bool:
@@ -131,7 +135,10 @@ def read_documents(path: Path) -> list[Node]:
 
 
 def _check_size(path: Path, data: bytes) -> None:
-    """Composing recurses in C, and aliases can multiply a small file, so measure it from its events first."""
+    """Refuse a document that is too deep or too large, before it is built.
+
+    Building it recurses in C, and aliases can make a small file huge, so it is measured from the parser's events.
+    """
     sizes: dict[str, int] = {}
     open_nodes: list[tuple[str | None, int]] = []
     total = 0
@@ -155,6 +162,7 @@ def _check_size(path: Path, data: bytes) -> None:
 
 
 def _explain(error: yaml.MarkedYAMLError, data: bytes) -> str:
+    """The parser's complaint, with a hint if the line shows one of the usual slips."""
     text = f"not valid YAML: {error.problem or error.context}"
     mark = error.problem_mark
     line = b"".join(data.splitlines()[mark.line : mark.line + 1]) if mark else b""

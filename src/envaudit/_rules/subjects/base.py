@@ -39,7 +39,7 @@ class Location(Struct, frozen=True):
     missing: Sequence[str] = ()
     related: Sequence[str] = ()
     chain: Sequence[str] = ()
-    identity: str = ""  # tells it apart where the rest does not
+    identity: str = ""  # goes into the fingerprint, to tell apart findings that share all the rest
     usage: Usage = IRRELEVANT
 
 
@@ -62,15 +62,21 @@ class Values(ABC):
 
     @abstractmethod
     def values(self, name: str) -> Sequence[Any]:
-        """A field that holds one value has it in a tuple too, and one that holds none is empty."""
+        """The values of a field. It is a sequence even where the field holds one value, or none."""
 
     def starting_with(self, name: str, prefix: str) -> Iterable[Any]:
-        """At least those values that start so."""
+        """The values that start with the prefix. Others may be among them, since this is only a shortcut."""
         return self.values(name)
 
     def spellings(self, name: str) -> Iterable[str]:
         """Each way to write the paths in a field."""
         return self.values(name)
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    if value is None:
+        return ()
+    return (value,) if isinstance(value, str | int) else tuple(value)
 
 
 class Record(Values):
@@ -84,8 +90,7 @@ class Record(Values):
 
     def values(self, name: str) -> Sequence[Any]:
         if name not in self._values:
-            value = self.subject.fields[name].get(self.item, self.context)
-            self._values[name] = () if value is None else (value,) if isinstance(value, str | int) else tuple(value)
+            self._values[name] = _as_tuple(self.subject.fields[name].get(self.item, self.context))
         return self._values[name]
 
     def starting_with(self, name: str, prefix: str) -> Iterable[Any]:

@@ -15,11 +15,11 @@ from envaudit._rules.subjects.base import Field, Location, Subject
 class Dependency(Struct, frozen=True):
     file: NativeFile
     edge: DependencyEdge
-    is_first: bool  # of its package's binaries to need that name
+    is_first: bool  # whether no earlier binary of its package needs that name
 
 
 def _dependencies(context: AuditContext, causes: Sequence[Cause]) -> Iterator[Dependency]:
-    """As the first root that loads each binary resolves them."""
+    """Each binary's dependencies, as they are resolved the first time that it is loaded."""
     seen = set()
     firsts: dict[tuple[Package | None, str], NativeFile] = {}
     for root_load in context.simulation.root_loads:
@@ -27,7 +27,8 @@ def _dependencies(context: AuditContext, causes: Sequence[Cause]) -> Iterator[De
             if mapped.binary not in seen and (file := context.environment.file_of(mapped.binary)):
                 seen.add(mapped.binary)
                 for edge in mapped.edges.values():
-                    yield Dependency(file, edge, firsts.setdefault((file.owner, edge.name), file) is file)
+                    first_to_need_it = firsts.setdefault((file.owner, edge.name), file)
+                    yield Dependency(file, edge, is_first=first_to_need_it is file)
 
 
 def _is_inside(dependency: Dependency, context: AuditContext) -> bool:

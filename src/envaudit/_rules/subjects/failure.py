@@ -41,6 +41,11 @@ def _file_name(cause: Cause) -> str:
     return posixpath.basename(cause.impact.files[0])
 
 
+def _search_path(cause: Cause, context: AuditContext) -> str | None:
+    separator = ";" if context.system.platform.os == "windows" else ":"
+    return separator.join(getattr(cause, "folders", ())) or None
+
+
 COMMON_FIELDS = {
     "cause": Field("text", "The id of the built-in rule that reports it", lambda it, _: it.id, choices=tuple(CAUSES)),
     "required": Field(
@@ -112,9 +117,7 @@ COMMON_FIELDS = {
     "search_path": Field(
         "text",
         "The cause's `folders`, joined as in a search variable",
-        lambda it, context: (
-            (";" if context.system.platform.os == "windows" else ":").join(getattr(it, "folders", ())) or None
-        ),
+        _search_path,
     ),
     "java": Field(
         "flag",
@@ -155,7 +158,9 @@ def _evidence_field(name: str, hint: Any) -> Field:
         hint, public = get_args(hint)
         assert isinstance(public, Public)
         description = public.description
-    kind = EVIDENCE_KINDS.get(next(iter(get_args(hint)), hint), "text")
+    # The type of one value is the first in `FilePath | None` and in `tuple[FilePath, ...]`.
+    value_type = get_args(hint)[0] if get_args(hint) else hint
+    kind = EVIDENCE_KINDS.get(value_type, "text")
     many = get_origin(hint) is tuple
 
     def get(cause: Cause, _: AuditContext) -> object:
@@ -170,7 +175,7 @@ def _locate(cause: Cause, _: AuditContext) -> Location:
 
 
 def failure_subject(causes: Sequence[str]) -> Subject:
-    """Narrowed to some causes, so that a field of another cause is a mistake and not an empty value."""
+    """The subject with only these causes' evidence, so that naming another cause's field is reported as a mistake."""
     evidence: dict[str, Field] = {}
     for cause in causes:
         for name, field in evidence_fields(CAUSES[cause]).items():
