@@ -224,3 +224,21 @@ def test_random_preloads_and_import_orders_get_the_interpreters_verdict(venv, se
     for conflict in conflicts:
         _, first, _, then = conflict.remediations[0].summary.split()
         assert together[f"{first}, {then}"]
+
+
+def test_lazy_binding_that_is_asked_for_after_the_import_does_not_help(venv):
+    module(venv / f"pkg/_ext{SUFFIX}", calls=["absent_run"])
+    venv.install("pkg", init=f"{HEADER}{IMPORT}sys.setdlopenflags(os.RTLD_LAZY)")
+    only(agree(venv), "error", "missing-symbol")
+
+
+def test_setdlopenflags_is_no_call_that_could_open_a_library(venv):
+    module(venv / f"pkg/_ext{SUFFIX}", links=[library(venv / "pkg/lib/libcore.so.1")])
+    venv.install("pkg", init=f"{HEADER}sys.setdlopenflags(sys.getdlopenflags())\n{IMPORT}")
+    only(agree(venv), "error", "library-off-path")
+
+
+def test_a_call_that_we_cannot_follow_does_not_excuse_a_library_that_is_nowhere(venv):
+    module(venv / f"pkg/_ext{SUFFIX}", links=["libabsent.so.1"])
+    venv.install("pkg", init=f"{HEADER}for path in glob.glob(HERE + '/*.dll'):\n    ctypes.CDLL(path)\n{IMPORT}")
+    only(agree(venv), "error", "missing-library")

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from tests.support.elf import library, module, program
+from tests.support.elf import OTHER_ARCH, library, module, program
 from tests.support.environments import SUFFIX
-from tests.support.reports import only, verdicts
+from tests.support.reports import finding, only, verdicts
 
 ABSENT = ["libabsent.so.1"]
 REQUIRED = {
@@ -173,3 +173,113 @@ def test_a_lazy_import_is_optional_whether_or_not_this_python_can_parse_it(venv)
     venv.install("pkg", init="from . import _good\nlazy from . import _bad")
     assert (venv.run("import pkg") is None) == (sys.version_info >= (3, 15))
     only(venv.scan(), "warning", "missing-library")
+
+
+def role_of_failure(environment):
+    return finding(environment.scan(), "missing-library").reason.role
+
+
+def test_a_program_is_optional_beside_other_files_or_from_conda(venv, conda):
+    program(venv.path / "bin/tool", links=ABSENT)
+    module(venv / f"pkg/_good{SUFFIX}")
+    venv.install("pkg", folders=["pkg", "../../../bin/tool"])
+    conda.add("tool", "1.0", [program(conda.path / "bin/tool", links=ABSENT)])
+    assert (role_of_failure(venv), role_of_failure(conda)) == ("optional", "optional")
+
+
+@pytest.mark.parametrize(
+    ("path", "role"),
+    [(f"_bad{SUFFIX}", "required"), (f"folder/_bad{SUFFIX}", "optional"), ("folder/libbad.so", "unreached")],
+)
+def test_a_file_that_no_package_owns(venv, path, role):
+    (library if "lib" in path else module)(venv / path, links=ABSENT)
+    assert role_of_failure(venv) == role
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "role"),
+    [
+        ("_sqlite3", {"__init__.py": "import sqlite3"}, "required"),
+        ("_sqlite3", {"__init__.py": "", "store.py": "import sqlite3"}, "optional"),
+        ("_curses", {"__init__.py": ""}, "optional"),
+    ],
+)
+def test_a_module_of_the_standard_library_is_required_if_a_package_is_sure_to_need_it(conda, name, files, role):
+    module(conda.site.parent / f"lib-dynload/{name}{SUFFIX}", links=ABSENT)
+    conda.add("pkg", "1.0", [conda.write(f"pkg/{path}", text) for path, text in files.items()])
+    assert role_of_failure(conda) == role
+
+
+OPEN = "ctypes.CDLL(os.path.dirname(__file__) + '/libbad.so')"
+
+
+@pytest.mark.parametrize(
+    ("init", "role"),
+    [
+        (OPEN, "required"),
+        (f"def start():\n    {OPEN}\nstart()", "required"),
+        (f"def start():\n    {OPEN}", "optional"),
+        (f"if os.getpid() < 0:\n    {OPEN}", "optional"),
+        ("ctypes.CDLL(os.path.dirname(__file__) + ('/libbad.so' if os.getpid() < 0 else '/libgood.so'))", "optional"),
+        ("", "optional"),
+    ],
+)
+def test_a_library_beside_a_module_is_required_if_the_import_is_sure_to_open_it(venv, init, role):
+    module(venv / f"pkg/_good{SUFFIX}")
+    library(venv / "pkg/libgood.so")
+    library(venv / "pkg/libbad.so", links=ABSENT)
+    venv.write("pkg/extra.py", f"import ctypes, os\n{OPEN}" if not init else "")
+    venv.install("pkg", init=f"import ctypes, os\n{init}")
+    assert (venv.run("import pkg") is not None) == (role == "required")
+    assert role_of_failure(venv) == role
+
+
+@pytest.mark.parametrize(
+    "other_raise", ["def check():\n    raise ValueError\n{}", "{}\ndef check():\n    raise ValueError", "if not os:\n    raise ValueError\n{}"]
+)  # fmt: skip
+def test_an_unrelated_raise_does_not_undo_a_guard(venv, other_raise):
+    library(venv / "pkg/libbad.so", links=ABSENT)
+    guarded = f"try:\n    {OPEN}\nexcept OSError:\n    pass"
+    venv.install("pkg", init="import ctypes, os\n" + other_raise.format(guarded))
+    assert role_of_failure(venv) == "optional"
+
+
+@pytest.mark.parametrize(
+    ("way", "words"),
+    [("guarded", "carries on"), ("conditional", "under a condition"), ("another platform", "not run on this platform")],
+)
+def test_the_reason_says_why_an_import_is_optional(venv, way, words):
+    module(venv / f"pkg/_good{SUFFIX}")
+    module(venv / f"pkg/_bad{SUFFIX}", links=ABSENT)
+    venv.install("pkg", init=OPTIONAL[way])
+    assert words in finding(venv.scan(), "missing-library").reason.text
+
+
+def test_a_library_that_a_stray_file_links_is_still_required_if_the_package_opens_it(venv):
+    module(venv / f"pkg/_good{SUFFIX}")
+    bad = library(venv / "pkg/libbad.so", links=ABSENT)
+    library(venv / "pkg/libstray.so", links=[bad], runpath="$ORIGIN")
+    venv.install("pkg", init=f"import ctypes, os\n{OPEN}")
+    only(venv.scan(), "error", "missing-library")
+
+
+def test_a_required_build_is_not_excused_by_a_variant_that_loads(venv):
+    module(venv / f"pkg/_ops_cpu{SUFFIX}")
+    module(venv / f"pkg/_ops_cuda{SUFFIX}", links=ABSENT)
+    venv.install("pkg", init="from . import _ops_cuda")
+    only(venv.scan(), "error", "missing-library")
+
+
+def test_a_variant_for_another_processor_is_a_spare_build(venv):
+    module(venv / f"pkg/_ops_avx{SUFFIX}")
+    module(venv / f"pkg/_ops_neon{SUFFIX}", arch=OTHER_ARCH)
+    venv.install("pkg", init="")
+    assert venv.scan().findings == []
+
+
+def test_a_plugin_takes_a_library_from_the_program_of_its_package(venv):
+    core = library(venv / "pkg/lib/libcore.so.1")
+    program(venv / "pkg/bin/server", links=[core], runpath="$ORIGIN/../lib")
+    library(venv / "pkg/plugins/libextra.so", links=[core])
+    venv.install("pkg", init="")
+    assert venv.scan().findings == []

@@ -1,0 +1,27 @@
+"""A package of Python files alone, for asking what envaudit reads from source."""
+
+import sys
+
+from envaudit._model.environment import Environment, Python
+from envaudit._model.platform import PLATFORMS
+from envaudit._model.system import System
+from envaudit._model.target_kind import TargetKind
+from envaudit._python_source.package_code import PackageCode
+from envaudit._scanners.python.distribution import read_distributions
+from envaudit._sources.folder import FolderTree, tree_path
+from tests.support.environments import Site
+
+
+def package_code(folder, files, name="pkg", platform="linux-x86_64", python=sys.version_info[:2]):
+    site = Site(folder / "site")
+    for path, text in files.items():
+        site.write(path, text)
+    site.install(name, folders=list(files))
+    tree, path = FolderTree(), tree_path(str(site.path))
+    (package,) = read_distributions(tree, path)
+    package.startup_files += [f"{path}/{file}" for file in files if file.endswith(".pth")]
+    system = System(tree, PLATFORMS[platform], lambda path: None)
+    environment = Environment(
+        "site", path, TargetKind.SITE_PACKAGES, system, Python(python, import_folders=(path,)), [package], []
+    )
+    return PackageCode(environment, package)
