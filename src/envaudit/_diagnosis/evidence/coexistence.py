@@ -17,8 +17,7 @@ def working_roots(context: AuditContext) -> list[RootLoad]:
     roots = []
     for root_load in context.simulation.root_loads:
         file, package = root_load.file, root_load.file.owner
-        is_program = root_load.load.root is root_load.load.process.program
-        if root_load.failures or package is None or file.for_jvm or is_program:
+        if root_load.failures or package is None or file.for_jvm:
             continue
         # A wheel with no module opens its main library through ctypes. A conda package of libraries has no Python code.
         if file.module or (package.installer != "conda" and file is context.packages.main_binary(package)):

@@ -1,6 +1,10 @@
+from pathlib import Path
+
+import pytest
+
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
-from tests.support.reports import only, verdicts
+from tests.support.reports import detail, only, verdicts
 
 
 def binding(venv, name, symbols, soname="libtoolkit.so.6", **metadata):
@@ -51,3 +55,59 @@ def test_it_offers_no_order_that_the_package_itself_overrules(venv):
     binding(venv, "newer", ["tk_a", "tk_b"])
     venv.write("newer/__init__.py", "import older.Core")
     assert only(venv.scan(), "warning", "load-order-conflict").remediations[0].summary.startswith("keep only one")
+
+
+def test_the_finding_names_both_copies(venv):
+    binding(venv, "older", ["tk_a"])
+    binding(venv, "newer", ["tk_a", "tk_b"])
+    found = only(venv.scan(), "warning", "load-order-conflict")
+    assert (detail(found, "gets"), detail(found, "wants")) == ("older/libtoolkit.so.6", "newer/libtoolkit.so.6")
+
+
+def test_two_packages_have_one_finding_about_the_simplest_module_that_fails(venv):
+    binding(venv, "older", ["tk_a"])
+    toolkit = library(venv / "newer/libtoolkit.so.6", defines=["tk_a", "tk_b"])
+    module(venv / f"newer/Gui{SUFFIX}", links=[toolkit, "libm.so.6"], calls=["tk_b"], runpath="$ORIGIN")
+    binding(venv, "newer", ["tk_a", "tk_b"])
+    assert [Path(file).name for file in only(venv.scan(), "warning", "load-order-conflict").files] == [f"Core{SUFFIX}"]
+
+
+def test_a_package_with_two_copies_of_its_own_knows_what_it_does(venv):
+    for folder, symbols in (("old", ["tk_a"]), ("new", ["tk_a", "tk_b"])):
+        toolkit = library(venv / f"pkg/{folder}/libtoolkit.so.6", defines=symbols)
+        module(venv / f"pkg/{folder}/Core{SUFFIX}", links=[toolkit], calls=symbols, runpath="$ORIGIN")
+    venv.install("pkg", init="")
+    assert verdicts(venv.scan()) == []
+
+
+def test_a_package_that_fails_alone_lists_what_it_then_lacks(venv):
+    binding(venv, "stranger", ["cudaMalloc"], soname="libcudart.so.99")
+    module(venv / f"pkg/_ext{SUFFIX}", links=["libcudart.so.99"], calls=["cudaMalloc"])
+    venv.install("pkg", init="from . import _ext")
+    assert only(venv.scan(), "warning", "load-order-conflict").missing == ["libcudart.so.99"]
+
+
+def test_a_strangers_copy_may_have_the_symbol_that_the_systems_lacks(venv):
+    binding(venv, "stranger", ["inflate_more"], soname="libz.so.1")
+    module(venv / f"pkg/_ext{SUFFIX}", links=["libz.so.1"], calls=["inflate_more"])
+    venv.install("pkg", init="from . import _ext")
+    assert only(venv.scan(), "warning", "load-order-conflict").missing == ["inflate_more"]
+
+
+@pytest.mark.parametrize(
+    ("path", "others", "name"),
+    [
+        (f"newer/impl/Core{SUFFIX}", [], "newer"),
+        (f"newer/impl/Core{SUFFIX}", [f"newer/other{SUFFIX}"], "newer.impl.Core"),
+        ("newer/libcore.so", [], "newer"),
+    ],
+)
+def test_the_advice_names_what_a_user_would_import(venv, path, others, name):
+    binding(venv, "older", ["tk_a"])
+    toolkit = library((venv / path).with_name("libtoolkit.so.6"), defines=["tk_a", "tk_b"])
+    (library if "lib" in path else module)(venv / path, links=[toolkit], calls=["tk_b"], runpath="$ORIGIN")
+    for other in others:
+        module(venv / other)
+    venv.install("newer", init="")
+    found = only(venv.scan(), "warning", "load-order-conflict")
+    assert found.remediations[0].summary == f"import {name} before older.Core"

@@ -1,9 +1,14 @@
 import subprocess
 
+import pytest
+
 import envaudit
-from tests.support.elf import library, module, program
-from tests.support.environments import SUFFIX
-from tests.support.reports import commands, follow, only
+from sample_envs.toolchain import HOST_ARCH
+from tests.scanners.test_root_file_systems import make_root
+from tests.support.elf import OTHER_ARCH, library, module, program
+from tests.support.environments import SUFFIX, Site
+from tests.support.macho import bundle, dylib
+from tests.support.reports import commands, follow, only, verdicts
 from tests.support.tools import needs_glibc, tool
 
 
@@ -45,3 +50,97 @@ def test_the_fix_keeps_an_rpath_that_other_libraries_inherit(tmp_path):
     program(tmp_path / "app/tool", links=[middle, library(tmp_path / "app/extra/libextra.so")], rpath="$ORIGIN/lib")
     follow(commands(only(envaudit.scan("app"), "error", "library-off-path"))[0])
     subprocess.run([tmp_path / "app/tool"], check=True)
+
+
+def needing(site, *names, requires=()):
+    module(site / "pkg/_ext.abi3.so", links=names)
+    site.install("pkg", init="from . import _ext", requires=requires)
+
+
+def test_a_packages_libraries_in_several_folders_are_one_finding(venv):
+    for path in ("pkg/a/liba.so", "pkg/b/libb.so"):
+        library(venv / path)
+    needing(venv, "liba.so", "libb.so")
+    assert len(only(venv.scan(), "error", "library-off-path").related) == 2
+
+
+@needs_glibc
+def test_the_users_files_have_a_finding_for_each_folder(tmp_path):
+    for name in "ab":
+        library(tmp_path / f"app/libuse{name}.so", links=[library(tmp_path / f"app/{name}/lib{name}.so")])
+    assert verdicts(envaudit.scan("app")) == [("error", "library-off-path")] * 2
+
+
+@pytest.mark.parametrize(("requires", "rule"), [(["other"], "library-off-path"), ([], "missing-library")])
+def test_what_an_unrelated_wheel_has_bundled_is_its_own(venv, requires, rule):
+    library(venv / "other.libs/libcore.so")
+    venv.install("other", init="")
+    needing(venv, "libcore.so", requires=requires)
+    only(venv.scan(), "error", rule)
+
+
+def test_a_strangers_plain_library_is_offered(venv):
+    library(venv / "other/libcore.so")
+    venv.install("other", init="")
+    needing(venv, "libcore.so")
+    only(venv.scan(), "error", "library-off-path")
+
+
+@pytest.mark.parametrize("unfit", ["foreign", "program", "other case"])
+def test_a_namesake_that_the_loader_would_not_take_is_not_offered(venv, unfit):
+    path = venv.path / "extra" / ("libCore.so" if unfit == "other case" else "libcore.so")
+    program(path) if unfit == "program" else library(path, arch=OTHER_ARCH if unfit == "foreign" else HOST_ARCH)
+    needing(venv, "libcore.so")
+    only(venv.scan(), "error", "missing-library")
+
+
+def test_no_search_path_mends_a_name_that_is_a_path(venv):
+    library(venv.path / "extra/libcore.so")
+    needing(venv, "/build/libcore.so")
+    only(venv.scan(), "error", "missing-library")
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"), [("/build/libcore.dylib", "library-off-path"), ("@loader_path/libcore.dylib", "missing-library")]
+)
+def test_dylds_fallback_mends_an_absolute_name_but_is_not_advised_for_a_bundled_one(tmp_path, name, rule):
+    site = Site(tmp_path / "site", tag="cp311-cp311-macosx_11_0_arm64")
+    dylib(site / "other/libcore.dylib")
+    site.install("other", init="")
+    bundle(site / "pkg/_ext.abi3.so", imports={name: []})
+    site.install("pkg", init="from . import _ext")
+    assert site.scan().findings[0].rule == rule
+
+
+@needs_glibc
+@pytest.mark.parametrize(
+    ("folder", "soname", "first_command"),
+    [
+        ("opt/listed", "libcore.so", "ldconfig"),
+        ("usr/local/lib", "libcore.so", "export LD_LIBRARY_PATH=/usr/local/lib$"),
+        ("usr/local/cuda/lib64", "libcudart.so.12", "export LD_LIBRARY_PATH=/usr/local/cuda/lib64$"),
+        ("opt/python/lib", "libcore.so", "export LD_LIBRARY_PATH=/opt/python/lib$"),
+    ],
+)
+def test_the_usual_places_outside_the_target_are_looked_in(tmp_path, folder, soname, first_command):
+    site = make_root(tmp_path)
+    (tmp_path / "etc/ld.so.conf").write_text("/opt/listed\n")
+    (site.path / "pyvenv.cfg").write_text("home = /opt/python/bin\n")
+    library(tmp_path / folder / soname)
+    needing(site, soname)
+    found = only(envaudit.scan("/opt/venv", root=tmp_path), "error", "library-off-path")
+    assert commands(found)[0].startswith(first_command)
+
+
+@needs_glibc
+def test_a_run_path_is_absolute_for_a_folder_outside_the_target(tmp_path):
+    make_root(tmp_path)
+    library(tmp_path / "app/libuser.so", links=[library(tmp_path / "usr/local/lib/libcore.so")])
+    found = only(envaudit.scan("/app", root=tmp_path), "error", "library-off-path")
+    assert "--add-rpath /usr/local/lib " in commands(found)[0]
+
+
+@needs_glibc
+def test_a_run_path_to_the_files_own_folder_is_plain(tmp_path):
+    library(tmp_path / "app/libuser.so", links=[library(tmp_path / "app/libcore.so")])
+    assert "--add-rpath '$ORIGIN' " in commands(only(envaudit.scan("app"), "error", "library-off-path"))[0]

@@ -1,8 +1,11 @@
+import pytest
+
 import envaudit
 from tests.support.commands import run
 from tests.support.elf import OTHER_ARCH, library, module
 from tests.support.environments import SUFFIX
-from tests.support.reports import commands, only
+from tests.support.pe import dll
+from tests.support.reports import commands, detail, only
 from tests.support.tools import needs_glibc
 
 
@@ -57,3 +60,45 @@ def test_fixes_for_different_libraries_are_not_shown_as_alternatives(venv):
     module(venv / f"pkg/_ext{SUFFIX}", links=["libnccl.so.99", "libunheard.so.1"])
     venv.install("pkg", init="from . import _ext")
     assert " fix  install NCCL\n    also  install what provides libunheard.so.1\n\n" in run("scan", venv.path).out
+
+
+def test_the_libraries_of_optional_parts_are_set_apart(venv):
+    module(venv / f"pkg/_a{SUFFIX}", links=["liboptional.so.1"])
+    module(venv / f"pkg/_b{SUFFIX}", links=["libessential.so.1"])
+    venv.install("pkg", init="from . import _b")
+    assert detail(venv.scan().findings[0], "more") == "optional parts also need liboptional.so.1"
+
+
+def test_each_package_has_its_own_finding_and_a_driver_has_another(venv):
+    for name, needed in (("one", ["libabsent.so", "libnvidia-absent.so"]), ("two", ["libabsent.so"])):
+        module(venv / f"{name}/_ext{SUFFIX}", links=needed)
+        venv.install(name, init="from . import _ext")
+    assert [found.missing for found in venv.scan().findings] == [["libabsent.so"]] * 2 + [["libnvidia-absent.so"]]
+
+
+@needs_glibc
+@pytest.mark.parametrize("entry", ["nothing", "dangling link"])
+def test_the_details_show_the_files_own_folders_and_the_links_that_lead_nowhere(tmp_path, entry):
+    library(tmp_path / "app/libuser.so", links=["libcore.so"], runpath="$ORIGIN/lib")
+    (tmp_path / "app/lib").mkdir()
+    if entry != "nothing":
+        (tmp_path / "app/lib/libcore.so").symlink_to(tmp_path / "elsewhere.so")
+    found = only(envaudit.scan("app"), "error", "missing-library")
+    labels = {one.label: one.text for one in found.details}
+    assert (labels["tried"], "broken" in labels) == ("lib", entry == "dangling link")
+    assert not any(fix.summary.startswith("put the library at") for fix in found.remediations)
+
+
+def test_a_windows_program_of_the_users_needs_the_runtime_unless_it_has_it_or_delays_it(tmp_path):
+    dll(
+        tmp_path / "app/tool.exe",
+        imports={"vcomp140.dll": ["fork"], "msvcp140.dll": ["f"]},
+        delayed={"mfc140.dll": ["g"]},
+    )
+    dll(tmp_path / "app/msvcp140.dll", defines=["f"])
+    assert only(envaudit.scan("app"), "warning", "missing-library").missing == ["vcomp140.dll"]
+
+
+def test_the_parts_of_the_windows_runtime_are_one_finding(tmp_path):
+    dll(tmp_path / "app/tool.exe", imports={"vcomp140.dll": ["fork"], "msvcp140.dll": ["f"]})
+    assert only(envaudit.scan("app"), "warning", "missing-library").missing == ["msvcp140.dll", "vcomp140.dll"]

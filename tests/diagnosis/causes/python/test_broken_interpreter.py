@@ -1,9 +1,13 @@
 import os
 
+import pytest
+
+import envaudit
 from sample_envs.virtualenv import PYTHON
-from tests.support.elf import module, program
+from tests.scanners.test_root_file_systems import make_root
+from tests.support.elf import OTHER_ARCH, module, program
 from tests.support.environments import SUFFIX
-from tests.support.reports import only
+from tests.support.reports import commands, only
 
 
 def relink(venv, target):
@@ -54,3 +58,41 @@ def test_a_base_python_in_a_folder_that_we_may_not_read_is_unchecked(venv, tmp_p
     report = venv.scan()
     assert report.findings == []
     assert "no interpreter" in report.targets[0].unchecked[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "messages"),
+    [
+        (None, ["the environment has no Python"]),
+        ("", ["the environment's Python is empty"]),
+        ("#!/bin/sh\nexec pyenv exec python\n", []),
+    ],
+)
+def test_an_interpreter_that_is_absent_or_damaged_but_not_a_version_managers_script(venv, content, messages):
+    relink(venv, "nowhere")
+    venv.python.unlink()
+    if content is not None:
+        venv.python.write_text(content)
+    assert [found.message for found in venv.scan().findings] == messages
+
+
+def test_a_linked_interpreter_does_not_need_the_folder_that_the_configuration_names(venv):
+    (venv.path / "pyvenv.cfg").write_text("home = /opt/gone/bin\n")
+    assert venv.scan().findings == []
+
+
+def test_another_version_lacks_nothing_and_every_link_is_to_be_replaced(tmp_path, glibc_host):
+    site = make_root(tmp_path)
+    program(tmp_path / "usr/bin/python3.99")
+    (site.path / "bin/python").unlink()
+    for name in ("python", "python3"):
+        (site.path / "bin" / name).symlink_to("/usr/bin/python3.99")
+    (site.path / "bin/python-config").touch()
+    found = only(envaudit.scan("/opt/venv", root=tmp_path), "error", "broken-interpreter")
+    assert found.missing == []
+    assert "rm -f /opt/venv/bin/python /opt/venv/bin/python3 && " in commands(found)[0]
+
+
+def test_the_interpreter_of_a_machine_that_we_cannot_see_is_not_judged(venv):
+    relink(venv, "/opt/gone/bin/python3")
+    assert venv.scan(platform=f"linux-{OTHER_ARCH}").findings == []

@@ -32,3 +32,15 @@ def test_a_package_that_can_do_without_numpy_gets_a_warning(venv):
 def test_the_other_pairs_work(venv, text, numpy):
     install(venv, text, numpy)
     assert venv.scan().findings == []
+
+
+def test_a_packages_only_module_is_required_whatever_the_package_declares(venv):
+    venv.install("numpy", "2.1.3", "")
+    module(venv / f"pkg/_ext{SUFFIX}", text=NUMPY_1, calls=["PyCapsule_GetPointer", "PyImport_ImportModule"])
+    venv.install("pkg", init="")
+    only(venv.scan(), "error", "numpy-abi-mismatch")
+
+
+def test_a_module_that_only_names_numpys_core_does_not_use_its_c_api(venv):
+    install(venv, ["numpy.core._multiarray_umath"], "2.1.3")
+    assert venv.scan().findings == []

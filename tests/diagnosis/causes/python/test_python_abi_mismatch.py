@@ -4,8 +4,8 @@ import pytest
 
 from sample_envs.toolchain import HOST_ARCH
 from sample_envs.virtualenv import PYTHON
-from tests.support.elf import module
-from tests.support.reports import only, verdicts
+from tests.support.elf import library, module, program
+from tests.support.reports import only, rules, verdicts
 
 
 def test_a_module_tagged_for_another_python_is_an_error(venv):
@@ -45,3 +45,40 @@ def test_the_stable_abis_newer_suffixes_need_python_3_15(venv, suffix):
     assert verdicts(venv.scan()) == ([] if is_new_enough else [("error", "python-abi-mismatch")])
     assert "built for Python 3.15 or later" in venv.scan(python="3.12").findings[0].message
     assert venv.scan(python="3.15").findings == []
+
+
+def test_a_linked_library_that_shares_pythons_prefix_is_not_python(venv):
+    core = library(venv / "bindings/libbindings.so", defines=["PySide_run"])
+    venv.install("bindings", init="")
+    module(venv / "pkg/_ext.abi3.so", links=[core], calls=["PySide_run", "PySide_gone"], runpath="$ORIGIN/../bindings")
+    venv.install("pkg", init="from . import _ext")
+    assert verdicts(venv.scan()) != [("error", "python-abi-mismatch")]
+
+
+def test_a_program_that_lacks_pythons_functions_is_no_module(venv):
+    program(venv / "pkg/tool", calls=["PyFuture_Function"])
+    venv.install("pkg", init="")
+    assert rules(venv.scan()) == ["missing-symbol"]
+
+
+@pytest.mark.parametrize(
+    ("file", "init", "python", "built_for"),
+    [
+        ("_ext.so", "init_ext", "3.11", "Python 2"),
+        ("_ext.so", "PyInit__ext", "2.7", "Python 3"),
+        ("_ext.pypy310-pp73-x86_64-linux-gnu.so", "PyInit__ext", "3.11", "pypy310-pp73-x86_64-linux-gnu"),
+        ("_ext.abi3.so", "PyInit__ext", "3.15t", "the stable ABI of Python 3"),
+    ],
+)
+def test_it_says_which_python_would_take_the_module(venv, file, init, python, built_for):
+    library(venv / f"pkg/{file}", defines=[init])
+    venv.install("pkg", init="from . import _ext")
+    assert f"is built for {built_for}, but" in venv.scan(python=python).findings[0].message
+
+
+def test_there_is_a_finding_for_each_package_and_else_for_each_python(venv):
+    for path, version in (("one/_a", 38), ("one/_b", 39), ("two/_a", 39), ("loose", 38), ("stray", 39)):
+        module(venv / f"{path}.cpython-{version}-{HOST_ARCH}-linux-gnu.so")
+    for name in ("one", "two"):
+        venv.install(name, init="")
+    assert [len(found.files) for found in venv.scan().findings] == [1, 1, 2, 1]

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 import envaudit
-from tests.support.elf import library
+from tests.support.elf import library, linked_against
 from tests.support.reports import only
 from tests.support.tools import needs_glibc, tool
 
@@ -62,4 +62,18 @@ def test_libcxx_against_libstdcxx(tmp_path, has, wants, flag):
 def test_another_parameter_list_is_not_the_abi(tmp_path):
     provider = library(tmp_path / "liblib.so", defines=["_ZN3lib4takeERKSsi"])
     library(tmp_path / "libuser.so", links=[provider], calls=[LIBSTDCXX], runpath="$ORIGIN")
+    only(envaudit.scan(tmp_path), "error", "version-skew")
+
+
+def test_the_recorded_provider_is_the_only_suspect(tmp_path):
+    library(tmp_path / "libcore.so", versions={"CORE_1": ["other"]})
+    twin = library(tmp_path / "libtwin.so", defines=[LIBCXX])
+    links = [linked_against("libcore.so", versions={"CORE_1": [LIBSTDCXX]}), twin]
+    library(tmp_path / "libuser.so", links=links, calls=[LIBSTDCXX], runpath="$ORIGIN")
+    only(envaudit.scan(tmp_path), "error", "version-skew")
+
+
+def test_another_abi_tag_of_the_librarys_own_is_not_the_standard_librarys(tmp_path):
+    provider = library(tmp_path / "liblib.so", defines=["_ZN3lib4giveB5cxx11B2v2Ev", "_ZN3lib4giveIiEEvv"])
+    library(tmp_path / "libuser.so", links=[provider], calls=["_ZN3lib4giveB5cxx11Ev"], runpath="$ORIGIN")
     only(envaudit.scan(tmp_path), "error", "version-skew")

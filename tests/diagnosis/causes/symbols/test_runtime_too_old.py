@@ -1,5 +1,6 @@
 from tests.support.elf import library, linked_against, module
-from tests.support.environments import SUFFIX
+from tests.support.environments import SUFFIX, Site
+from tests.support.macho import bundle
 from tests.support.reports import commands, detail, only
 from tests.support.tools import tool
 
@@ -32,3 +33,29 @@ def test_condas_old_libstdcxx_hides_the_systems_newer_one(conda):
 def test_a_version_that_the_system_has_is_fine(venv):
     needing(venv, "libc.so.6", "GLIBC_2.17", "clock_gettime")
     assert venv.scan().findings == []
+
+
+def test_a_symbol_that_is_missing_from_a_version_which_exists(venv):
+    needing(venv, "libc.so.6", "GLIBC_2.17", "from_the_future")
+    assert only(venv.scan(), "error", "runtime-too-old").missing == ["GLIBC_2.17", "from_the_future"]
+
+
+def test_the_newest_version_that_it_has_is_of_the_series_that_is_needed(conda):
+    versions = {"CXXABI_1.3.7": ["old"], "GLIBCXX_3.4.19": ["older"]}
+    conda.add("libstdcxx-ng", "4.8.5", [library(conda.path / "lib/libstdc++.so.6", versions=versions)])
+    needing(conda, "libstdc++.so.6", "CXXABI_1.3.99", "new")
+    assert detail(only(conda.scan(), "error", "runtime-too-old"), "has") == "up to CXXABI_1.3.7"
+
+
+def test_a_library_that_the_runtime_lacks_may_hold_the_symbol(conda):
+    runtime = library(conda.path / "lib/libgomp.so.1", versions={"GOMP_1.0": ["old"]}, links=["libabsent.so"])
+    conda.add("libgomp", "1", [runtime])
+    needing(conda, "libgomp.so.1", "GOMP_1.0", "new")
+    only(conda.scan(), "error", "missing-library")
+
+
+def test_no_arm64_mac_is_older_than_macos_11(tmp_path):
+    site = Site(tmp_path / "site", tag="cp311-cp311-macosx_10_9_universal2")
+    bundle(site / "pkg/_ext.abi3.so", oldest="11.0")
+    site.install("pkg", init="")
+    assert site.scan(platform="macos-arm64").findings == []

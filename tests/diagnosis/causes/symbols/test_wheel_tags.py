@@ -1,0 +1,34 @@
+import pytest
+
+import envaudit
+from tests.scanners.python.test_wheels import X86, extension, wheel
+from tests.support.elf import linked_against
+from tests.support.java import native
+
+
+def too_new(tmp_path, platform, soname, version, members=None):
+    runtime = linked_against(soname, versions={version: ["recent"]}, **X86)
+    members = {**extension(links=[runtime], calls=["recent"], runpath="$ORIGIN"), **(members or {})}
+    report = envaudit.scan(wheel(tmp_path / "dist", "pkg", members, f"cp311-cp311-{platform}_x86_64"))
+    return [name for found in report.findings if found.rule == "runtime-too-old" for name in found.missing]
+
+
+@pytest.mark.parametrize(
+    ("platform", "soname", "version", "is_too_new"),
+    [
+        ("manylinux2014", "libc.so.6", "GLIBC_2.18", True),
+        ("manylinux_2_17", "libstdc++.so.6", "GLIBCXX_3.4.21", True),
+        ("manylinux_2_17", "libstdc++.so.6", "GLIBCXX_3.4.19", False),
+        ("manylinux_2_30", "libc.so.6", "GLIBC_2.30", False),
+        ("manylinux_2_17", "libz.so.1", "ZLIB_9.9", False),
+        ("manylinux_2_17", "libgomp.so.1", "GOMP_5.0", False),
+        ("manylinux_2_4", "libstdc++.so.6", "GLIBCXX_3.4.21", False),
+    ],
+)
+def test_the_tag_limits_the_versions_of_the_systems_runtimes(tmp_path, platform, soname, version, is_too_new):
+    assert too_new(tmp_path, platform, soname, version) == [version] * is_too_new
+
+
+def test_a_runtime_that_the_wheel_brings_may_be_of_any_version(tmp_path):
+    own = native("libstdc++.so.6", versions={"GLIBCXX_3.4.30": ["recent"]}, **X86)
+    assert too_new(tmp_path, "manylinux_2_17", "libstdc++.so.6", "GLIBCXX_3.4.30", {"pkg/libstdc++.so.6": own}) == []
