@@ -3,8 +3,17 @@
 import pytest
 
 import envaudit
+from envaudit._formats.store import BinaryStore
+from envaudit._model.environment import Environment
+from envaudit._model.platform import PLATFORMS
+from envaudit._model.system import System
+from envaudit._model.target_kind import TargetKind
+from envaudit._simulation.java.jvm import find_jvms
+from envaudit._sources.folder import FolderTree
+from sample_envs.toolchain import HOST_ARCH
 from tests.support.elf import INTERPRETER, OTHER_ARCH, library, program
 from tests.support.java import jar, native
+from tests.support.pe import dll
 from tests.support.reports import verdicts
 from tests.support.tools import needs_glibc
 
@@ -28,3 +37,21 @@ def test_the_machines_jvm_supplies_symbols_only_if_it_can_run(tmp_path, launcher
         program(tmp_path / "usr/lib/jvm/a/bin/java", **launcher)
     jar(tmp_path / "app/x.jar", {"libx.so": native(defines=["JNI_OnLoad"], uses=["from_the_jvm"])})
     assert (verdicts(envaudit.scan("/app", root=tmp_path)) == []) == is_used
+
+
+def test_this_machines_jvm_plays_no_part_for_another_machine(tmp_path):
+    library(tmp_path / "usr/lib/jvm/a/lib/server/libjvm.so")
+    tree = FolderTree(str(tmp_path))
+    for has_system_files in (True, False):
+        assert bool(homes_in(tree, PLATFORMS[f"linux-{HOST_ARCH}"], has_system_files)) == has_system_files
+
+
+def test_on_windows_the_jvm_is_found_behind_java_exe_on_the_path(tmp_path):
+    dll(tmp_path / "jdk/bin/server/jvm.dll")
+    (tmp_path / "jdk/bin/java.exe").touch()
+    assert homes_in(FolderTree(str(tmp_path)), PLATFORMS["windows-x86_64"], True, PATH="/other;/jdk/bin") == ["/jdk"]
+
+
+def homes_in(tree, platform, has_system_files, **variables):
+    system = System(tree, platform, BinaryStore(tree).open, has_system_files, variables)
+    return [home for home, _ in find_jvms(Environment("", "/", TargetKind.JARS, system, None, [], []))]

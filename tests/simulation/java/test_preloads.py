@@ -5,7 +5,7 @@ import pytest
 import envaudit
 from tests.support.commands import run
 from tests.support.elf import library, program
-from tests.support.java import JAVACPP_PLATFORM, classes, jar, native
+from tests.support.java import JAVACPP_PLATFORM, classes, jar, native, zipped
 from tests.support.reports import only, verdicts
 from tests.support.tools import needs_glibc
 
@@ -37,10 +37,10 @@ def test_javacpp_takes_a_file_without_the_version_in_its_name(tmp_path, name, so
 def test_the_file_with_the_very_name_comes_first(tmp_path):
     members = {
         f"{CV}/libjnicv.so": jni(links=["libblas.so.3"], uses=["gemm"]),
-        f"{BLAS}/libblas.so": native(soname="libblas.so.3"),
-        f"{BLAS}/libblas.so.3": native(soname="libblas.so.3", defines=["gemm"]),
+        f"{BLAS}/libblas.so": native(soname="libblas.so.3", defines=["gemm"]),
+        f"{BLAS}/libblas.so.3": native(soname="libother.so"),
     }
-    assert is_clean(tmp_path, members)
+    assert not is_clean(tmp_path, members)
 
 
 def test_javacpp_loads_only_what_is_in_a_presets_folder(tmp_path):
@@ -115,3 +115,26 @@ def test_nothing_loads_the_neighbours_of_a_loose_jni_library(tmp_path):
     library(tmp_path / "libx.so", defines=["JNI_OnLoad"], links=["liby.so"])
     library(tmp_path / "liby.so", defines=["JNI_OnLoad"])
     only(envaudit.scan(tmp_path), "error", "library-off-path")
+
+
+def test_a_plain_library_is_judged_only_as_the_jni_library_that_links_it_loads_it(tmp_path):
+    root = native(defines=["JNI_OnLoad", "hook"], links=["libplain.so"], runpath="$ORIGIN")
+    members = {"libjni.so": root, "libplain.so": native(uses=["hook"])}
+    assert envaudit.scan(jar(tmp_path / "x.jar", members)).findings == []
+
+
+def test_the_jars_of_one_application_do_not_serve_another(tmp_path):
+    jar(tmp_path / "a.war", {"WEB-INF/lib/a.jar": zipped({"libjni.so": jni(links=["libplain.so"])})})
+    jar(tmp_path / "b.war", {"WEB-INF/lib/b.jar": zipped({"libplain.so": native()})})
+    only(envaudit.scan(tmp_path), "error", "missing-library")
+
+
+def test_a_preset_none_of_whose_modules_loads_is_an_error(tmp_path):
+    members = {f"{CV}/libjni{name}.so": jni(links=["libabsent.so"]) for name in ("core", "gui")}
+    only(envaudit.scan(jar(tmp_path / "cv.jar", members)), "error", "missing-library")
+
+
+def test_in_a_cache_a_library_outside_a_presets_folder_gets_its_preloads_too(tmp_path):
+    library(tmp_path / "cache/app.jar/own/libjniapp.so", defines=["JNI_OnLoad"], links=["libblas.so.3"])
+    library(tmp_path / f"cache/blas.jar/{BLAS}/libblas.so.3")
+    assert verdicts(envaudit.scan("cache")) == []

@@ -59,7 +59,7 @@ def _is_renamed(class_path: ClassPath, file: NativeFile, name: str) -> bool:
     old, new = (stem(text).lower().removeprefix("lib") for text in (file.name, name))
     package = posixpath.dirname(posixpath.dirname(file.path)).rpartition("!/")[2] + "/presets"
     holders = [artifact for artifact in class_path.artifacts if package in artifact.java_packages]
-    if not holders or not new.startswith(old):
+    if not holders:
         # Without the preset's class we go by custom: the new name is the old one with a suffix.
         return new.startswith(f"{old}_")
     rename = re.compile(rf"(lib)?{re.escape(old)}(@[^#]*)?#(lib)?{re.escape(new)}\b", re.IGNORECASE)

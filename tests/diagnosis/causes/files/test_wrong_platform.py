@@ -5,6 +5,7 @@ from envaudit._model.platform import tagged_platforms
 from sample_envs.toolchain import HOST_ARCH
 from tests.support.elf import OTHER_ARCH, library, module
 from tests.support.environments import SUFFIX, Site
+from tests.support.java import jar, native
 from tests.support.pe import dll
 from tests.support.reports import only, rules, verdicts
 
@@ -91,6 +92,7 @@ def musl_root(tmp_path):
 
 def test_under_musl_a_plain_glibc_library_that_loads_is_not_reported(musl_root):
     library(musl_root / "app/libx.so", links=["libc.so.6"])
+    library(musl_root / "app/libjni.so", links=["libc.so.6"], defines=["JNI_OnLoad"])
     assert envaudit.scan("/app", root=musl_root).findings == []
 
 
@@ -129,3 +131,23 @@ def test_a_plain_linux_tag_suits_musl_too(tmp_path):
     library(site / "pkg/libb.so", arch=OTHER_ARCH)
     site.install("pkg", init="", tag=f"py3-none-linux_{HOST_ARCH}")
     assert verdicts(site.scan(platform=f"linux-{HOST_ARCH}-musl")) == []
+
+
+def test_under_musl_a_call_that_is_bound_lazily_does_not_make_a_glibc_library_unfit(musl_root):
+    jar(musl_root / "app/x.jar", {"libx.so": native(defines=["JNI_OnLoad"], links=["libc.so.6"], calls=["__strdup"])})
+    assert "wrong-platform" not in rules(envaudit.scan("/app", root=musl_root))
+    jar(musl_root / "app/x.jar", {"libx.so": native(defines=["JNI_OnLoad"], links=["libc.so.6", "libabsent.so"])})
+    only(envaudit.scan("/app", root=musl_root), "error", "wrong-platform")
+
+
+def test_under_musl_a_glibc_library_that_lacks_a_symbol_for_certain_is_unfit(musl_root):
+    library(musl_root / "app/libx.so", links=["libc.so.6"], uses=["__strdup"])
+    only(envaudit.scan("/app", root=musl_root), "error", "wrong-platform")
+
+
+def test_a_wheel_with_modules_is_judged_by_them_alone(venv):
+    module(venv / f"pkg/_ext.cpython-311-{OTHER_ARCH}-linux-gnu.so", arch=OTHER_ARCH)
+    library(venv / "pkg/libcore.so", arch=OTHER_ARCH)
+    venv.install("pkg", init="from . import _ext", tag=f"py3-none-manylinux2014_{OTHER_ARCH}")
+    found = only(venv.scan(), "error", "wrong-platform")
+    assert len(found.files) == 1 and f"built for linux-{OTHER_ARCH}," in found.message

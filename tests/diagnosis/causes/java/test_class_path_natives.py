@@ -50,3 +50,7 @@ def test_differing_copies_for_another_platform_do_not_collide_here(tmp_path):
         foreign = library(tmp_path / "libx.so", arch=OTHER_ARCH, text=[name]).read_bytes()
         jar(tmp_path / f"lib/{name}.jar", {f"{HOST_ARCH}/libx.so": native(), f"{OTHER_ARCH}/libx.so": foreign})
     assert envaudit.scan("lib").findings == []
+
+
+def test_a_library_for_android_is_not_one_for_another_processor_of_linux(tmp_path):
+    assert verdicts(scan(tmp_path, {"libx.so": native(arch=OTHER_ARCH, links=["liblog.so"])})) == []

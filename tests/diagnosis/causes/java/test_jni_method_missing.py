@@ -13,7 +13,7 @@ from sample_envs.toolchain import HOST_ARCH
 from tests.support.binaries import mutations
 from tests.support.elf import library
 from tests.support.environments import Site
-from tests.support.java import classes, jar, native
+from tests.support.java import classes, jar, native, zipped
 from tests.support.pe import dll
 from tests.support.reports import detail, only, rules, verdicts
 from tests.support.tools import needs_glibc
@@ -230,3 +230,22 @@ def test_a_jar_whose_functions_are_all_mangled_is_an_error_and_so_is_one_in_the_
     own = library(tmp_path / "libcodec.so", defines=[mangled[0], *names[2:]])
     report = envaudit.scan(jar(tmp_path / "b.jar", compiled), with_=own)
     assert (report.findings[0].severity, len(report.findings[0].missing)) == ("error", 1)
+
+
+def test_the_libraries_of_one_application_do_not_serve_another(tmp_path, compiled, names):
+    jar(tmp_path / "good.war", {"WEB-INF/lib/codec-1.0.jar": zipped({**compiled, LIBRARY: native(defines=names)})})
+    some = native(defines=without_open(names))
+    jar(
+        tmp_path / "bad.war",
+        {"WEB-INF/lib/codec-2.0.jar": zipped(compiled), "WEB-INF/lib/codec-1.0-linux.jar": zipped({LIBRARY: some})},
+    )
+    only(envaudit.scan(tmp_path), "error", "jni-method-missing")
+
+
+def test_classes_in_the_librarys_own_jar_count_as_relocated_whatever_their_package_is_now(tmp_path, compiled, names):
+    moved = {path.replace("co_dec", "shaded"): data.replace(b"co_dec", b"shaded") for path, data in compiled.items()}
+    only(
+        envaudit.scan(jar(tmp_path / "app.jar", {**moved, LIBRARY: native(defines=names)})),
+        "error",
+        "jni-method-missing",
+    )

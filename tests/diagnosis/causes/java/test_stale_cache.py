@@ -81,3 +81,10 @@ def test_outside_a_cache_nothing_is_waiting_to_be_extracted(tmp_path):
     needing = library(tmp_path / "libjnia.so", defines=["JNI_OnLoad"], links=["libcore.so"])
     jar(tmp_path / "a.jar", {"linux/libjnia.so": needing.read_bytes(), "linux/libcore.so": b"x" * 100})
     assert "stale-cache" not in rules(envaudit.scan("a.jar"))
+
+
+def test_a_library_that_was_extracted_badly_is_not_called_absent(tmp_path):
+    folder = extracted(tmp_path, "a", links=["libjnib.so"]).parent
+    rewrite(extracted(tmp_path, "b"), b"")
+    found = only(envaudit.scan("cache", with_="lib"), "warning", "stale-cache")
+    assert not any(folder.parent.name + "-1.jar" in path for path in found.files)
