@@ -56,9 +56,8 @@ def test_a_linked_library_that_shares_pythons_prefix_is_not_python(venv):
 
 
 def test_a_program_that_lacks_pythons_functions_is_no_module(venv):
-    program(venv / "pkg/tool", calls=["PyFuture_Function"])
-    venv.install("pkg", init="")
-    assert rules(venv.scan()) == ["missing-symbol"]
+    tool = program(venv.path.parent / "tool", links=["libc.so.6"], calls=["PyFuture_Function"])
+    assert rules(venv.scan(with_=tool)) == ["missing-symbol"]
 
 
 @pytest.mark.parametrize(
