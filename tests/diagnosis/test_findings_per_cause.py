@@ -3,7 +3,7 @@
 import envaudit
 from tests.support.elf import OTHER_ARCH, library, module, program
 from tests.support.environments import SUFFIX
-from tests.support.reports import only, verdicts
+from tests.support.reports import detail, only, verdicts
 from tests.support.tools import needs_glibc
 
 pytestmark = needs_glibc
@@ -59,3 +59,11 @@ def test_a_damaged_namesake_elsewhere_among_the_users_files_is_not_either(tmp_pa
     library(tmp_path / "app/libuser.so", links=["libcore.so"])
     (tmp_path / "libcore.so").touch()
     assert ("error", "missing-library") in verdicts(envaudit.scan(tmp_path))
+
+
+def test_a_finding_lists_the_modules_that_it_breaks_but_no_file_that_nothing_loads(venv):
+    core = library(venv / "pkg/libcore.so", links=["libabsent.so"])
+    module(venv / "pkg/_ext.so", links=[core], runpath="$ORIGIN")
+    library(venv / "pkg/libstray.so", links=[core], runpath="$ORIGIN")
+    venv.install("pkg", init="from . import _ext")
+    assert detail(only(venv.scan(), "error", "missing-library"), "breaks") == "pkg/_ext.so"

@@ -1,4 +1,4 @@
-from tests.support.elf import library
+from tests.support.elf import library, module
 from tests.support.reports import detail, finding
 
 
@@ -17,3 +17,10 @@ def test_links_to_one_file_are_no_copies(conda):
     (conda.path / "lib/libopenblas.so").symlink_to("libopenblas.so.0")
     conda.add("blas", "3.9", [conda.path / "lib/libopenblas.so"])
     assert conda.scan().findings == []
+
+
+def test_modules_of_one_name_are_no_copies(venv):
+    for name in ("one", "two"):
+        module(venv / f"{name}/_ext.so")
+        venv.install(name, init="")
+    assert venv.scan().findings == []

@@ -7,6 +7,7 @@ from sample_envs.toolchain import HOST_ARCH
 from tests.scanners.test_root_file_systems import make_root
 from tests.support.elf import OTHER_ARCH, library, module, program
 from tests.support.environments import SUFFIX, Site
+from tests.support.java import jar, native
 from tests.support.macho import bundle, dylib
 from tests.support.reports import commands, follow, only, verdicts
 from tests.support.tools import needs_glibc, tool
@@ -144,3 +145,25 @@ def test_a_run_path_is_absolute_for_a_folder_outside_the_target(tmp_path):
 def test_a_run_path_to_the_files_own_folder_is_plain(tmp_path):
     library(tmp_path / "app/libuser.so", links=[library(tmp_path / "app/libcore.so")])
     assert "--add-rpath '$ORIGIN' " in commands(only(envaudit.scan("app"), "error", "library-off-path"))[0]
+
+
+def test_a_library_in_a_jar_cannot_be_put_on_the_path(venv):
+    jar(venv / "other/natives.jar", {"linux/libcore.so": native("libcore.so", defines=["Java_a_B_c"])})
+    venv.install("other", init="")
+    needing(venv, "libcore.so")
+    only(venv.scan(with_=venv / "other/natives.jar"), "error", "missing-library")
+
+
+@needs_glibc
+def test_the_folders_of_a_root_are_not_those_of_a_machine_that_we_cannot_see(venv, tmp_path):
+    (venv.path / "pyvenv.cfg").write_text(f"home = {tmp_path}/base/bin\n")
+    library(tmp_path / "base/lib/libcore.so", arch=OTHER_ARCH)
+    module(venv / "pkg/_ext.abi3.so", links=["libcore.so"], arch=OTHER_ARCH)
+    venv.install("pkg", init="from . import _ext")
+    only(venv.scan(platform=f"linux-{OTHER_ARCH}"), "warning", "missing-library")
+
+
+@needs_glibc
+def test_a_run_path_from_one_target_to_another_is_absolute(venv, tmp_path):
+    plugin = library(tmp_path / "libop.so", links=[library(venv.path / "extra/libcore.so")])
+    assert f"--add-rpath {venv.path}/extra " in commands(only(venv.scan(with_=plugin), "error", "library-off-path"))[0]

@@ -7,7 +7,7 @@ from sample_envs.virtualenv import PYTHON
 from tests.scanners.test_root_file_systems import make_root
 from tests.support.elf import OTHER_ARCH, module, program
 from tests.support.environments import SUFFIX
-from tests.support.reports import commands, only
+from tests.support.reports import commands, only, verdicts
 
 
 def relink(venv, target):
@@ -96,3 +96,9 @@ def test_another_version_lacks_nothing_and_every_link_is_to_be_replaced(tmp_path
 def test_the_interpreter_of_a_machine_that_we_cannot_see_is_not_judged(venv):
     relink(venv, "/opt/gone/bin/python3")
     assert venv.scan(platform=f"linux-{OTHER_ARCH}").findings == []
+
+
+def test_a_copied_interpreter_whose_base_is_there_is_fine(venv):
+    relink(venv, "nowhere")
+    program(venv.python)
+    assert verdicts(venv.scan()) == []

@@ -44,3 +44,14 @@ def test_a_packages_only_module_is_required_whatever_the_package_declares(venv):
 def test_a_module_that_only_names_numpys_core_does_not_use_its_c_api(venv):
     install(venv, ["numpy.core._multiarray_umath"], "2.1.3")
     assert venv.scan().findings == []
+
+
+def test_only_the_modules_that_use_numpy_and_can_be_loaded_are_listed(venv):
+    calls = ["PyCapsule_GetPointer", "PyImport_ImportModule"]
+    module(venv / f"numpy/_own{SUFFIX}", text=NUMPY_1, calls=calls)
+    module(venv / f"pkg/_plain{SUFFIX}", calls=calls)
+    module(venv / f"pkg/_old{SUFFIX.replace('cpython-3', 'cpython-39')}", text=NUMPY_1, calls=calls)
+    install(venv, NUMPY_1, "2.1.3")
+    assert [file.rpartition("/")[2] for file in only(venv.scan(), "error", "numpy-abi-mismatch").files] == [
+        f"_ext{SUFFIX}"
+    ]

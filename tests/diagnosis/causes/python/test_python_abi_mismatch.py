@@ -81,3 +81,10 @@ def test_there_is_a_finding_for_each_package_and_else_for_each_python(venv):
     for name in ("one", "two"):
         venv.install(name, init="")
     assert [len(found.files) for found in venv.scan().findings] == [1, 1, 2, 1]
+
+
+def test_a_linked_libpython_that_lacks_the_function_is_another_python(venv):
+    own = library(venv / "pkg/libpython3.8.so.1.0", defines=["PyFuture_Old"])
+    module(venv / "pkg/_ext.abi3.so", links=[own], calls=["PyFuture_Function"], runpath="$ORIGIN")
+    venv.install("pkg", init="from . import _ext")
+    only(venv.scan(), "error", "python-abi-mismatch")

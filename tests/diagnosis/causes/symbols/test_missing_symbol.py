@@ -26,3 +26,10 @@ def test_parts_that_a_host_puts_together_at_run_time_are_a_note(conda):
     ]
     conda.add("parts", "1.0", parts)
     assert (rules(conda.scan()), verdicts(conda.scan())) == (["missing-symbol"], [])
+
+
+def test_it_names_the_packages_own_library_that_should_have_had_it(venv):
+    core = library(venv / "pkg/libcore.so", defines=["core_old"])
+    module(venv / f"pkg/_ext{SUFFIX}", links=[core], calls=["core_new"], runpath="$ORIGIN")
+    venv.install("pkg", init="from . import _ext")
+    assert detail(only(venv.scan(), "error", "missing-symbol"), "links") == "pkg/libcore.so, which does not have it"

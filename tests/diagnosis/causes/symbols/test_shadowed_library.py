@@ -5,7 +5,7 @@ import pytest
 import envaudit
 from tests.support.elf import OTHER_ARCH, library, linked_against, module, program
 from tests.support.environments import SUFFIX
-from tests.support.reports import commands, follow, only
+from tests.support.reports import commands, follow, only, rules
 from tests.support.tools import needs_glibc
 
 
@@ -118,3 +118,14 @@ def test_the_library_is_named_as_it_was_asked_for(tmp_path):
     program(tmp_path / "app/tool", links=["libc.so.6", "libcore.so.1"], calls=["core_new"], runpath="$ORIGIN/../new")
     report = envaudit.scan("app", env={"LD_PRELOAD": str(tmp_path / "old/libcore.so.1.0")})
     assert only(report, "error", "shadowed-library").message.endswith("the wrong copy of libcore.so.1")
+
+
+@needs_glibc
+@pytest.mark.parametrize(
+    ("path", "defines"), [("other/libcore.so", ["core_old"]), ("bin/libelse.so", ["core_old", "core_new"])]
+)
+def test_a_copy_has_both_the_name_and_the_symbol(tmp_path, path, defines):
+    library(tmp_path / path, defines=defines)
+    old = library(tmp_path / "bin/libcore.so", defines=["core_old"])
+    program(tmp_path / "bin/tool", links=[old], calls=["core_old", "core_new"], runpath="$ORIGIN")
+    assert "shadowed-library" not in rules(envaudit.scan(tmp_path))

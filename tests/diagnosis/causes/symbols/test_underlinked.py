@@ -1,7 +1,7 @@
 import envaudit
 from tests.support.elf import library, module
 from tests.support.macho import dylib
-from tests.support.reports import only
+from tests.support.reports import detail, only
 from tests.support.tools import needs_glibc, tool
 
 pytestmark = needs_glibc
@@ -105,4 +105,20 @@ def test_where_each_symbol_names_its_library_a_moved_one_is_skew(tmp_path):
     dylib(tmp_path / "libcore.dylib")
     dylib(tmp_path / "libmore.dylib", defines=["run"])
     dylib(tmp_path / "libuser.dylib", imports={"@loader_path/libcore.dylib": ["run"]})
+    only(envaudit.scan(tmp_path), "error", "version-skew")
+
+
+def test_a_library_without_a_soname_goes_by_its_file_name(tmp_path):
+    library(tmp_path / "app/liba.so", soname=False, defines=["core_run"])
+    other = library(tmp_path / "app/libother.so", defines=["core_old"])
+    library(tmp_path / "app/libuser.so", links=[other], calls=["core_run"], runpath="$ORIGIN")
+    assert advice("app") == "link with -Lapp -la"
+    assert detail(envaudit.scan("app").findings[0], "links") == "libother.so, which does not have it"
+
+
+def test_another_copy_of_a_linked_library_is_not_to_be_linked_as_well(tmp_path):
+    library(tmp_path / "other/libcore.so.1.2", soname="libcore.so.1", defines=["core_new"])
+    old = library(tmp_path / "app/libcore.so.1.1", soname="libcore.so.1", defines=["core_old"])
+    (tmp_path / "app/libcore.so.1").symlink_to(old.name)
+    library(tmp_path / "app/libuser.so", links=[old], calls=["core_old", "core_new"], runpath="$ORIGIN")
     only(envaudit.scan(tmp_path), "error", "version-skew")

@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 import envaudit
 from tests.support.elf import library, linked_against, module
-from tests.support.environments import SUFFIX
-from tests.support.reports import commands, detail, only, verdicts
+from tests.support.environments import SUFFIX, Site
+from tests.support.macho import bundle, dylib
+from tests.support.reports import commands, detail, only, rules, verdicts
 
 RUN, RUN_WITH_INT, STOP = "_ZN4flow3runEv", "_ZN4flow3runEi", "_ZN4flow4stopEv"
 
@@ -223,3 +226,48 @@ def test_nor_what_the_interpreter_itself_has_loaded(venv):
     module(venv / f"pkg/_ext{SUFFIX}", calls=["inflateSomethingNew", "XML_SomethingNew"])
     venv.install("pkg", init="from . import _ext")
     only(venv.scan(), "error", "missing-symbol")
+
+
+@pytest.mark.parametrize(
+    ("file", "install_name", "is_users", "is_skew"),
+    [
+        ("flow/_core.so", "out/libcore.dylib", False, True),
+        ("flow/_core.so", "out/libcore.dylib", True, False),
+        ("flow/_core.so", "@rpath/_core.so", False, False),
+        ("flow/_plain.so", "out/libcore.dylib", False, False),
+        ("plugin/_core.so", "out/libcore.dylib", False, False),
+    ],
+)
+def test_a_changed_install_name_is_skew_only_in_another_packages_module(
+    tmp_path, file, install_name, is_users, is_skew
+):
+    site = Site(tmp_path / "site", tag="cp311-cp311-macosx_11_0_arm64")
+    name = dylib(site / file, install_name=install_name, defines=["PyInit__core"]).name
+    site.install("flow", init="")
+    plugin = bundle((tmp_path if is_users else site / "plugin") / "_ext.so", imports={f"@rpath/{name}": []})
+    site.install("plugin", init="")
+    assert ("version-skew" in rules(site.scan(with_=[plugin] * is_users))) == is_skew
+
+
+def test_the_neighbour_is_of_the_providers_package(venv):
+    library(venv / "extra/libextra.so", defines=[STOP])
+    venv.install("extra", init="")
+    install(venv, [STOP], requires=["extra", "flow"])
+    assert [Path(path).name for path in only(venv.scan(), "error", "version-skew").related] == ["libflow_cpu.so"]
+
+
+def test_a_version_that_is_missing_has_no_neighbour_and_a_recorded_symbol_is_never_the_plugins_own(venv):
+    library(venv / "flow/libextra.so")
+    library(venv / "flow/libflow.so", versions={"V1": ["old"]})
+    venv.install("flow", init="")
+    module(venv / f"plugin/_other{SUFFIX}", defines=["new"])
+    for version, missing in (("V2", "V2"), ("V1", "new")):
+        built_with = linked_against("libflow.so", versions={version: ["new"]})
+        module(venv / f"plugin/_ext{SUFFIX}", links=[built_with], calls=["new"], runpath="$ORIGIN/../flow")
+        venv.install("plugin", init="from . import _ext")
+        found = only(venv.scan(), "error", "version-skew")
+        assert (found.missing, len(found.related)) == ([missing], 1)
+
+
+def test_only_imports_of_the_same_namespace_point_to_a_supplier(tmp_path, glibc_host):
+    assert linked_to(tmp_path, ["av_new", "used"], one=["used"], two=["av_other"]) == "libtwo.so"

@@ -1,8 +1,9 @@
 import pytest
 
 import envaudit
+from sample_envs.toolchain import HOST_ARCH
 from tests.scanners.python.test_wheels import X86, extension, wheel
-from tests.support.elf import linked_against
+from tests.support.elf import linked_against, module
 from tests.support.java import native
 
 
@@ -19,6 +20,7 @@ def too_new(tmp_path, platform, soname, version, members=None):
         ("manylinux2014", "libc.so.6", "GLIBC_2.18", True),
         ("manylinux_2_17", "libstdc++.so.6", "GLIBCXX_3.4.21", True),
         ("manylinux_2_17", "libstdc++.so.6", "GLIBCXX_3.4.19", False),
+        ("manylinux_2_17", "libc.so.6", "GLIBC_ABI_DT_RELR", True),
         ("manylinux_2_30", "libc.so.6", "GLIBC_2.30", False),
         ("manylinux_2_17", "libz.so.1", "ZLIB_9.9", False),
         ("manylinux_2_17", "libgomp.so.1", "GOMP_5.0", False),
@@ -32,3 +34,10 @@ def test_the_tag_limits_the_versions_of_the_systems_runtimes(tmp_path, platform,
 def test_a_runtime_that_the_wheel_brings_may_be_of_any_version(tmp_path):
     own = native("libstdc++.so.6", versions={"GLIBCXX_3.4.30": ["recent"]}, **X86)
     assert too_new(tmp_path, "manylinux_2_17", "libstdc++.so.6", "GLIBCXX_3.4.30", {"pkg/libstdc++.so.6": own}) == []
+
+
+def test_once_it_is_installed_the_machine_counts_and_not_the_tag(venv):
+    libc = linked_against("libc.so.6", versions={"GLIBC_2.17": ["clock_gettime"]})
+    module(venv / "pkg/_ext.abi3.so", links=[libc], calls=["clock_gettime"])
+    venv.install("pkg", init="", tag=f"cp311-abi3-manylinux_2_5_{HOST_ARCH}")
+    assert venv.scan().findings == []
