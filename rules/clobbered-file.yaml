@@ -2,12 +2,14 @@ version: 1
 rules:
   # A warning: two packages claim one native file with differing content, pip has replaced a conda package, or two jars
   # have different libraries at one resource path. Whichever came last is used, and removing either breaks the other.
-  # Remove both, and install one.
+  # Remove both, and install one. It is an error for Netty's libraries, since Netty then loads neither.
   - id: clobbered-file
     description: Two packages claim one native file with differing content.
     for: load-failure
     match: {cause: clobbered-file}
-    severity: warning
+    severity:
+      error: {required: true}
+      warning: {}
     message:
       - {text: "{provider_jar} and {jar} have different libraries at one resource path", when: {java: true}}
       - {text: "{providing} from PyPI was installed over conda's {failing}", when: {installer: conda, provider_installer: {not: conda}}}
@@ -15,7 +17,8 @@ rules:
     details:
       - {label: files, text: "{files}"}
       - {label: and, text: "{related}"}
-      - {label: why, text: "the order of the class path decides which is loaded, and the other jar's classes may not fit it", when: {java: true}}
+      - {label: why, text: "the order of the class path decides which is loaded, and the other jar's classes may not fit it", when: {java: true, required: false}}
+      - {label: why, text: "Netty refuses to load a library of which it finds differing copies", when: {required: true}}
       - {label: why, text: "both packages list these files, so updating or removing either will break the other", when: {java: false}}
     fix:
       - summary: "keep one of them: find what brings the other with mvn dependency:tree or gradle dependencies, and give it an <exclusion> or exclude(module: '{package}')"
@@ -31,5 +34,6 @@ rules:
       - summary: "keep one of the two, and reinstall it after removing the other"
         when: {java: false, not: {installer: conda, provider_installer: {not: conda}}, uninstall_both: {exists: false}}
     tests:
-      warning: [{cause: clobbered-file}]
+      error: [{cause: clobbered-file, required: true}]
+      warning: [{cause: clobbered-file, required: false}]
       passes: [{cause: missing-symbol}]

@@ -1,9 +1,9 @@
 version: 1
 rules:
-  # A `native` method has no export. It is an error if shading has moved the classes to another package, if the
-  # functions lack `extern "C"`, or if classes and natives are of different releases. Leave the package out of the
-  # relocation, rebuild, or align the versions. Without such a pattern it is a warning for a library of your own and a
-  # note within one release.
+  # A `native` method has no function in its library, or the library looks up a class that is not there. It is an error
+  # if shading has moved the classes or minimising has dropped them, if the functions lack `extern "C"`, or if classes
+  # and natives are of different releases. Leave the package out of the relocation, rebuild, or align the versions.
+  # Without such a pattern it is a warning for a library of your own and a note within one release.
   - id: jni-method-missing
     description: A native method has no export in its JNI library.
     for: load-failure
@@ -14,6 +14,9 @@ rules:
       note: {}
     message:
       - {text: "the classes of {old_package} were moved to {new_package}, but {file_name} still has the old names", when: {pattern: relocated}}
+      - {text: "Netty was moved to {new_package}, so it looks for {wanted_file_name}, which is still called {file_name}", when: {pattern: unrenamed}}
+      - {text: "{file_name} looks up classes that are not in {provider_jar}", when: {pattern: dropped}}
+      - {text: "{file_name} is of release {library_release}, but its classes in {provider_jar} are of {classes_release}", when: {pattern: releases}}
       - {text: "{file_name} exports its JNI functions under C++ names, which the JVM does not look for", when: {pattern: mangled}}
       - {text: "{file_name} and the classes in {provider_jar} are of different releases", when: {pattern: releases}}
       - "some native methods in {provider_jar} have no code in {file_name}"
@@ -21,17 +24,24 @@ rules:
       - {label: library, text: "{files}"}
       - {label: classes, text: "{classes}"}
       - {label: methods, text: "{methods}"}
+      - {label: looks up, text: "{absent_classes}", when: {pattern: {not: unrenamed}}}
       - {label: affects, text: "only code that calls them; they may be dead, or bound in another way", when: {pattern: unexplained}}
     fix:
-      - summary: "leave {old_package} out of the relocation (Maven Shade: <excludes><exclude>{old_package}.**</exclude></excludes>; Gradle Shadow: exclude '{old_package}.**' inside relocate)"
+      - summary: "rebuild {file} from the headers that javac -h writes for {new_package}"
+        when: {pattern: relocated, published: false}
+      - summary: "relocate the libraries too (Maven Shade: <relocation><pattern>{rename_from}</pattern><shadedPattern>{rename_to}</shadedPattern><rawString>true</rawString></relocation>; Gradle Shadow: relocate('{rename_from}', '{rename_to}'))"
+      - summary: "leave all of {old_package} out of the relocation (Maven Shade: <excludes><exclude>{old_package}.**</exclude></excludes>; Gradle Shadow: exclude '{old_package}.**' inside relocate)"
+        when: {pattern: [relocated, unrenamed]}
+      - summary: "keep all of {old_package} under its own name (Maven Shade: with minimizeJar, give its artifact a <filter> with <includes><include>**</include></includes>; Gradle Shadow: exclude it inside minimize; ProGuard: -keep class {old_package}.** {{ *; }})"
+        when: {pattern: dropped}
       - summary: "declare the functions extern \"C\", or include the header that javac -h writes, and rebuild {file_name}"
         when: {pattern: mangled}
       - summary: "use the natives of the same release as the classes, {classes_release}; mvn dependency:tree or gradle dependencies shows what brings {jar}"
-        when: {pattern: releases}
+        when: {pattern: releases, library_release: "*"}
       - summary: "rebuild {file} from the headers that javac -h writes for these classes, with extern \"C\" and JNIEXPORT"
         when: {package: {exists: false}, pattern: [releases, unexplained]}
       - summary: "take the classes and the library from one release"
-        when: {package: "*", any: [{pattern: unexplained}, {pattern: releases, classes_release: {exists: false}}]}
+        when: {package: "*", any: [{pattern: unexplained}, {pattern: releases, library_release: {exists: false}}]}
     tests:
       error: [{cause: jni-method-missing, required: true, reached: true, proven: true}]
       warning: [{cause: jni-method-missing, required: false, reached: true, proven: true}]

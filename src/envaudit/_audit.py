@@ -19,7 +19,7 @@ from envaudit._model.report import SEVERITIES, Finding, Report, Target
 from envaudit._model.text import encodable
 from envaudit._rules.findings import apply_rules
 from envaudit._rules.subjects.library_group import duplicates
-from envaudit._scanners.target import TargetOptions, open_target
+from envaudit._scanners.target import TargetOptions, group_targets, open_target
 from envaudit._simulation.simulate import simulate
 
 VERIFY_TIMEOUT = 60.0
@@ -30,6 +30,8 @@ Progress = Callable[[str, int, int], None]  # the target, and how many of its bi
 def scan(
     *targets: PathLike,
     with_: PathLike | Sequence[PathLike] = (),
+    classpath: str | None = None,
+    run_build_tool: bool = False,
     root: PathLike | None = None,
     platform: str | None = None,
     python: str | None = None,
@@ -42,11 +44,12 @@ def scan(
     verify: bool = False,
     verify_timeout: float = VERIFY_TIMEOUT,
 ) -> Report:
-    """Audit the native libraries of some targets, without running anything in them unless `verify` is set.
+    """Audit the native libraries of some targets. Nothing in them is run unless `verify` or `run_build_tool` is set.
 
     The options are those of `envaudit scan`. Raises `EnvauditError` if the scan cannot be done.
     """
     options = target_options(_paths(with_), _path(root), platform, python, env or {})
+    options = replace(options, class_path=classpath, run_build_tool=run_build_tool)
     policy = load_policy(_path(config), _paths(rules), _path(baseline))
     return audit(
         _paths(targets), options, policy.overridden(fail_on, fail_on_unchecked), verify_timeout if verify else None
@@ -97,9 +100,9 @@ def simulated(
     report_progress = progress or (lambda label, done, total: None)
 
     def contexts() -> Generator[AuditContext, None, None]:
-        chosen: Sequence[str | None] = targets or [None if options.root else default_target()]
-        for target in dict.fromkeys(chosen):
-            advance = partial(report_progress, target or options.root or "")
+        chosen = group_targets(targets, options)
+        for target in chosen or (None if options.root else default_target(),):
+            advance = partial(report_progress, str(target or options.root or ""))
             advance(0, 0)
             with open_target(target, replace(options, all_targets=targets)) as environments:
                 for environment in environments:

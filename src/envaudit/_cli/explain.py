@@ -51,8 +51,9 @@ def explain(
     if not clues.symptoms:
         raise EnvauditError(NO_ERROR)
     explainer = Explainer(clues)
-    chosen, options = (targets, options) if options.root else _with_named(clues, targets, options)
-    if chosen or options.root:
+    is_given = options.root is not None or options.class_path is not None
+    chosen, options = (targets, options) if is_given else _with_named(clues, targets, options)
+    if chosen or is_given:
         try:
             with (
                 progress_bar() as progress,
@@ -61,7 +62,7 @@ def explain(
                 for context in contexts:
                     explainer.look_at(context, findings_of(context, policy))
         except EnvauditError:
-            if targets or options.root:  # a target that we only guessed at is not the user's mistake
+            if targets or is_given:  # a target that we only guessed at is not the user's mistake
                 raise
     explanation = explainer.conclude()
     if not explanation.errors:

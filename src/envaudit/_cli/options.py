@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from envaudit._audit import target_options
 from envaudit._model.platform import PLATFORMS
@@ -26,6 +27,16 @@ def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
         multiple=True,
         type=click.Path(readable=False),
         help="Also judge this binary or folder of your own, in the target's process.",
+    )
+    @click.option(
+        "--classpath",
+        metavar="PATH",
+        help="Audit this Java class path, written as for java: a.jar:classes:'lib/*', or @FILE.",
+    )
+    @click.option(
+        "--run-build-tool",
+        is_flag=True,
+        help="Ask Maven or Gradle for the class path. This RUNS THE PROJECT'S CODE: use it only if you trust it.",
     )
     @click.option(
         "--root",
@@ -51,13 +62,16 @@ def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
     @wraps(command)
     def wrapper(
         with_paths: tuple[str, ...],
+        classpath: str | None,
+        run_build_tool: bool,
         root: str | None,
         platform: str | None,
         python: str | None,
         variables: dict[str, str],
         **rest: Any,
     ) -> int:
-        return command(options=target_options(with_paths, root, platform, python, variables), **rest)
+        options = target_options(with_paths, root, platform, python, variables)
+        return command(options=replace(options, class_path=classpath, run_build_tool=run_build_tool), **rest)
 
     return wrapper
 

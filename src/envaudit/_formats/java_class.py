@@ -1,12 +1,16 @@
-"""The `native` methods of a Java class file."""
+"""Reads a Java class file: its name, its `native` methods, its text and the methods that it calls."""
 
 import struct
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+from typing import TypeVar
 
 from envaudit._formats.file_bytes import DamagedError
 from envaudit._model.java import NativeMethod
 
 MAGIC = b"\xca\xfe\xba\xbe"
-UTF8, LONG, DOUBLE, CLASS = 1, 5, 6, 7
+UTF8, LONG, DOUBLE, CLASS, METHOD, NAME_AND_TYPE = 1, 5, 6, 7, 10, 12
 CONSTANT_SIZES = {
     3: 4,
     4: 4,
@@ -28,19 +32,43 @@ CONSTANT_SIZES = {
 ACC_NATIVE = 0x100
 NAME_BYTES_PER_FILE_BYTE = 64  # methods share their names and descriptors, but not without bound
 
+T = TypeVar("T")
+
 
 def native_methods(data: bytes) -> list[NativeMethod]:
-    try:
-        return _ClassFile(data).native_methods()
-    except (LookupError, struct.error, UnicodeError):
-        raise DamagedError("is not a valid class file") from None
+    return _read(data, _ClassFile.native_methods)
+
+
+def native_methods_in(classes: Iterable[bytes]) -> Iterator[NativeMethod]:
+    """A damaged class is passed over, since a JVM minds only if the class is used."""
+    for data in classes:
+        with suppress(DamagedError):
+            yield from native_methods(data)
+
+
+def class_name(data: bytes) -> str:
+    return _read(data, _ClassFile.name)
 
 
 def class_strings(data: bytes) -> list[str]:
     """All the text in its constant pool, where annotations keep their values too."""
+    return _read(data, lambda file: [file.text(index) for index in file.texts])
+
+
+def called_methods(data: bytes) -> set[NativeMethod]:
+    """The methods that its code refers to, whether they are native or not."""
+    return _read(data, _ClassFile.called_methods)
+
+
+def has_constant(data: bytes, text: str) -> bool:
+    """Whether the constant pool has just this text. It searches the bytes, which is much quicker than parsing them."""
+    encoded = text.encode(errors="replace")[:0xFFFF]
+    return struct.pack(">BH", UTF8, len(encoded)) + encoded in data
+
+
+def _read(data: bytes, part: Callable[["_ClassFile"], T]) -> T:
     try:
-        file = _ClassFile(data)
-        return [file.text(index) for index in file.texts]
+        return part(_ClassFile(data))
     except (LookupError, struct.error, UnicodeError):
         raise DamagedError("is not a valid class file") from None
 
@@ -52,6 +80,7 @@ class _ClassFile:
         self._data = data
         self.texts: dict[int, slice] = {}
         self._class_names: dict[int, int] = {}
+        self._pairs: dict[int, int] = {}  # where the two numbers of each method, and of each name and type, are
         at, index, count = 10, 1, data[8] << 8 | data[9]
         while index < count:
             tag, number = data[at], data[at + 1] << 8 | data[at + 2]
@@ -59,6 +88,8 @@ class _ClassFile:
                 self.texts[index] = slice(at + 3, at + 3 + number)
             elif tag == CLASS:
                 self._class_names[index] = number
+            elif tag in (METHOD, NAME_AND_TYPE):
+                self._pairs[index] = at + 1
             at += 3 + number if tag == UTF8 else 1 + CONSTANT_SIZES[tag]
             index += 2 if tag in (LONG, DOUBLE) else 1
         self._at = at
@@ -66,6 +97,19 @@ class _ClassFile:
     def text(self, index: int) -> str:
         """Java's modified UTF-8 holds UTF-16 code units, which is also what JNI's escapes count in."""
         return self._data[self.texts[index]].replace(b"\xc0\x80", b"\0").decode("utf-8", "surrogatepass")
+
+    def name(self) -> str:
+        return self.text(self._class_names[self._numbers(">2H")[1]])
+
+    def called_methods(self) -> set[NativeMethod]:
+        text = cache(self.text)  # many methods share a long name
+        methods = set()
+        for at in self._pairs.values():
+            if self._data[at - 1] == METHOD:
+                owner, name_and_type = struct.unpack_from(">2H", self._data, at)
+                name, descriptor = struct.unpack_from(">2H", self._data, self._pairs[name_and_type])
+                methods.add(NativeMethod(text(self._class_names[owner]), text(name), text(descriptor)))
+        return methods
 
     def native_methods(self) -> list[NativeMethod]:
         _, this, _, interfaces = self._numbers(">4H")

@@ -50,7 +50,7 @@ class WindowsLoader(Loader):
         # The folder of the DLL that was opened serves all that it needs, however indirectly.
         root = requester.chain[-1] if requester else None
         folders = []
-        if root and root is not process.program:
+        if root and root is not process.program and process.searches_beside_opened:
             folders.append((posixpath.dirname(root.found.path), SearchStep.OPENED_FILES_FOLDER))
         if process.program and (process.is_search_restricted or not folders):
             folders.append((posixpath.dirname(process.program.binary.path), SearchStep.PROGRAMS_FOLDER))

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
 
 from msgspec import Struct
@@ -87,6 +87,8 @@ class Environment(Struct, eq=False, dict=True):
     unchecked: Sequence[str] = ()
     typed_paths: Mapping[str, str] = {}  # how the user spelled the paths that they named
     class_paths: Sequence[ClassPath] = ()
+    java_homes: Sequence[str] = ()  # the Java runtimes that come with the target
+    named_jars: Set[str] = frozenset()  # those of a stated class path, which may lie anywhere
     damaged_archives: Sequence[Unusable] = ()
     spellings: Mapping[str, str] = {}  # where the files of wheels really are
 
@@ -117,6 +119,19 @@ class Environment(Struct, eq=False, dict=True):
     def files_of(self, package: Package | None) -> Sequence[NativeFile]:
         return self._by_owner.get(package, ())
 
+    def files_on(self, class_path: ClassPath) -> list[NativeFile]:
+        """The files in its jars that are for this platform, and that no earlier jar hides."""
+        if class_path.is_cache:
+            return [file for artifact in class_path.artifacts for file in self.files_of(artifact)]
+        owners = dict.fromkeys(native.artifact for native in class_path.natives)
+        return [file for owner in owners for file in self.files_of(owner) if class_path.native_at(file.path)]
+
+    @cached_property
+    def loose_java_libraries(self) -> list[NativeFile]:
+        """The JNI libraries that are in no jar and no Java runtime. Any of the class paths may use them."""
+        files = (file for file in self.files_of(None) if file.for_jvm)
+        return [file for file in files if not any(is_within(file.path, home) for home in self.java_homes)]
+
     def files_named(self, name: str) -> Sequence[NativeFile]:
         """By file name or the name of a link, without regard to case."""
         return self._by_file_name.get(name.lower(), ())
@@ -134,6 +149,8 @@ class Environment(Struct, eq=False, dict=True):
     def relative_path(self, path: str) -> str:
         """As reports give it: relative to the target if it is inside."""
         path = self._inside(path)
+        if (jar := path.partition("!/")[0]) in self.named_jars:
+            return posixpath.relpath(path, posixpath.dirname(jar))
         if path != self.path and is_within(path, self.path):
             return path[len(self.path.rstrip("/")) + 1 :]
         if path == self.path or path.startswith(self.path + "!/"):

@@ -2,17 +2,23 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 
 from msgspec import Struct
 
 from envaudit._model.binary import Binary
 from envaudit._model.package import Package
-from envaudit._model.platform import OperatingSystem
+from envaudit._model.platform import OperatingSystem, Platform
+from envaudit._model.tree import Tree
 from envaudit._model.usage import Usage
 
 JAVACPP_PLATFORM = r"(?:linux|macosx|windows|android|ios)-(?:x86_64|x86|arm64|armhf|arm|ppc64le|riscv64)(?:-[a-z\d]+)*"
 JAVACPP_FOLDER = re.compile(rf"/(?:bytedeco|javacpp)/(?:[^/]+/)?{JAVACPP_PLATFORM}/")
+JVM_LIBRARY = {"linux": "libjvm.so", "macos": "libjvm.dylib", "windows": "jvm.dll"}
+HAS_FALLBACK = Usage("unreached", "its classes work without it, though perhaps more slowly")
 
 
 class NativeMethod(Struct, frozen=True):
@@ -21,23 +27,94 @@ class NativeMethod(Struct, frozen=True):
     descriptor: str
 
 
+class Coordinates(Struct, frozen=True):
+    """How Maven and Gradle name an artifact."""
+
+    group: str
+    name: str
+    version: str | None = None
+    classifier: str | None = None
+
+    def __str__(self) -> str:
+        return ":".join(filter(None, (self.group, self.name, self.version, self.classifier)))
+
+
 class Artifact(Package):
-    """A jar, or the folder that JavaCPP extracted one to."""
+    """A jar, a folder of classes, or the folder that JavaCPP extracted a jar to.
+
+    Classes and packages are named with slashes throughout, as in `java/lang/String`.
+    """
 
     def __init__(self, path: str, name: str, version: str | None, classifier: str | None = None) -> None:
         super().__init__(name, version, "maven")
         self.path = path
         self.classifier = classifier
         self.group: str | None = None
-        self.java_packages: frozenset[str] = frozenset()  # the packages of its classes, with slashes
-        self.javacpp_parts: Mapping[str, str] = {}  # the version of each of JavaCPP's artifacts that is in it
+        self.embedded: Mapping[str, Coordinates] = {}  # by name, the artifacts whose poms it holds
+        self.is_application = False  # it is started on its own
+        # If the user built it, how the names of their own classes start. A fat jar holds other people's too.
+        self.own_prefix: str | None = None
+        self.java_packages: frozenset[str] = frozenset()
+        self._class_names = "\n"
 
     @property
     def file_name(self) -> str:
         return posixpath.basename(self.path)
 
+    @property
+    def is_own(self) -> bool:
+        return self.own_prefix is not None
+
+    @property
+    def is_repackaged(self) -> bool:
+        """Whether a build has copied other artifacts into it, and so may have moved or dropped some of their files."""
+        return self.is_own or any(name != self.name for name in self.embedded)
+
+    @property
+    def javacpp_parts(self) -> dict[str, str]:
+        """The version of each of JavaCPP's artifacts that is in it."""
+        parts = {name: part.version for name, part in self.embedded.items() if part.group.startswith("org.bytedeco")}
+        if self.group == "org.bytedeco":
+            parts.setdefault(self.name, self.version)
+        return {name: version for name, version in parts.items() if version}
+
+    def holds(self, artifact_name: str) -> bool:
+        """Whether it is that artifact, or that artifact was copied into it."""
+        return artifact_name == self.name or artifact_name in self.embedded
+
+    def index_classes(self, names: Sequence[str]) -> None:
+        # A class path has hundreds of thousands of classes. As one text their names are small, and quick to search.
+        self._class_names = "\n".join(["", *names, ""])
+        self.java_packages = frozenset(name.rpartition("/")[0] for name in names)
+
+    def has_class(self, name: str) -> bool:
+        return name.rpartition("/")[0] in self.java_packages and f"\n{name}\n" in self._class_names
+
+    def classes_ending(self, ending: str) -> Iterator[str]:
+        """The names of the classes that end with these whole parts, such as `sqlite/Function`."""
+        names, end = self._class_names, 0
+        while (at := names.find(f"{ending}\n", end)) > 0:
+            end = at + len(ending)
+            if names[at - 1] in "/\n":
+                yield names[names.rfind("\n", 0, at) + 1 : end]
+
+    def class_names(self, wanted: Callable[[str], bool]) -> Iterator[str]:
+        return filter(wanted, self._class_names.split())
+
     def classes(self, wanted: Callable[[str], bool]) -> Iterator[bytes]:
-        """The content of each class file that is wanted. `wanted` is given names such as `java/lang/String`."""
+        """The content of each class file whose name is wanted."""
+        names = set(self.class_names(wanted))
+        return self._read_classes(names) if names else iter(())
+
+    def own_classes(self) -> Iterator[bytes]:
+        prefix = self.own_prefix
+        return iter(()) if prefix is None else self.classes(lambda name: name.startswith(prefix))
+
+    def dependencies(self) -> Sequence[Coordinates]:
+        """What its embedded poms need at run time, on any platform."""
+        return ()
+
+    def _read_classes(self, names: set[str]) -> Iterator[bytes]:
         return iter(())
 
 
@@ -55,14 +132,37 @@ class JarNative(Struct, frozen=True, eq=False):
     size: int
     modified: float
 
+    @property
+    def platform_name(self) -> str:
+        """From the first bytes and the path alone, since a library for another system is not worth unpacking."""
+        return Platform(self.os, self.arch or "universal").name if self.os else "other systems"
 
-class ClassPath(Struct, frozen=True, eq=False):
+
+class LibraryNeed(Struct, frozen=True, eq=False):
+    """Classes that will load a native library, whether or not any jar has it."""
+
+    holder: Artifact  # the jar with the classes
+    java_package: str
+    # Patterns for `JarNative.library`, of which one must be there. Empty if the classes do not tell the name.
+    libraries: tuple[str, ...]
+    usage: Usage
+    publishers: tuple[Coordinates, ...] = ()  # the artifacts in which the library is published, for any platform
+    system: OperatingSystem | None = None  # the only one on which it is loaded, if there is just one
+    is_javacpp: bool = False
+    is_indirect: bool = False  # its jar is there only because another depends on it
+
+
+class ClassPath(Struct, frozen=True, eq=False, dict=True):
     """The jars that one JVM would be started with, and the native files in them."""
 
     artifacts: Sequence[Artifact]
     natives: Sequence[JarNative] = ()
     is_cache: bool = False
     is_incidental: bool = False  # it came with a Python package, which may never start it
+    is_stated: bool = False  # the user or a build tool listed it, so its jars really are used together
+    shadowed: Sequence[JarNative] = ()  # those that a file at the same path in an earlier jar hides
+    needs: Sequence[LibraryNeed] = ()
+    library_path: tuple[str, ...] = ()  # the folders of a `-Djava.library.path` that came with it
 
     @property
     def usage(self) -> Usage:
@@ -71,6 +171,25 @@ class ClassPath(Struct, frozen=True, eq=False):
             return Usage("optional", "its jar came with a Python package, which may never start it")
         return Usage("required", "classes on the class path load it")
 
+    def holders_of(self, java_packages: Iterable[str]) -> list[Artifact]:
+        """The jars that have classes in any of these packages, in order."""
+        wanted = set(java_packages)
+        return [artifact for artifact in self.artifacts if not wanted.isdisjoint(artifact.java_packages)]
+
+    def has_class(self, name: str) -> bool:
+        return any(artifact.has_class(name) for artifact in self.artifacts)
+
+    def are_together(self, one: Artifact, other: Artifact) -> bool:
+        """Whether one class loader surely has both. Subfolders may belong to separate ones, as plugins do."""
+        return self.is_stated or posixpath.dirname(one.path) == posixpath.dirname(other.path)
+
+    def native_at(self, path: str) -> JarNative | None:
+        return self._by_path.get(path)
+
+    @cached_property
+    def _by_path(self) -> dict[str, JarNative]:
+        return {native.path: native for native in self.natives}
+
 
 def is_in_archive(path: str) -> bool:
     return "!/" in path
@@ -78,6 +197,25 @@ def is_in_archive(path: str) -> bool:
 
 def is_jar_name(path: str) -> bool:
     return path.lower().endswith((".jar", ".war", ".ear"))
+
+
+def checksum(tree: Tree, path: str) -> int:
+    """The CRC that a zip would record for the file. One that cannot be read is reported when it is opened."""
+    crc = 0
+    with suppress(OSError):
+        for chunk in tree.read_chunks(path):
+            crc = zlib.crc32(chunk, crc)
+    return crc
+
+
+def library_file_name(name: str, system: OperatingSystem) -> str:
+    """What `System.mapLibraryName` gives."""
+    return {"linux": f"lib{name}.so", "macos": f"lib{name}.dylib", "windows": f"{name}.dll"}[system]
+
+
+def netty_file_prefix(package_prefix: str) -> str:
+    """Relocated to `my_app.shaded.io.netty`, Netty puts `my_1app_shaded_` before the names of its libraries."""
+    return package_prefix.replace("_", "_1").replace("/", "_")
 
 
 def mangled_jni_names(binary: Binary) -> Iterator[str]:

@@ -108,6 +108,8 @@ class Process(Struct, frozen=True, eq=False):
     # On Windows a process may add folders to the search, and take PATH and the working folder out of it.
     library_folders: tuple[str, ...] = ()
     is_search_restricted: bool = False
+    # Windows looks beside a DLL for what it needs only if it is asked to. Python and JNA ask; the JVM does not.
+    searches_beside_opened: bool = True
     # If we cannot see the host program, the libraries whose names match are taken to be loaded by it.
     assumed: re.Pattern[str] | None = None
 

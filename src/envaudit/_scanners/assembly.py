@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary
-from envaudit._model.environment import Environment, NativeFile, Python
+from envaudit._model.environment import Environment, NativeFile, Python, is_within
 from envaudit._model.java import mangled_jni_names
 from envaudit._model.names import module_tag
 from envaudit._model.platform import Platform
@@ -27,6 +27,8 @@ class TargetOptions(Struct, frozen=True):
     python: tuple[int, int] | None = None
     free_threaded: bool = False
     variables: Mapping[str, str] = {}
+    class_path: str | None = None
+    run_build_tool: bool = False
     all_targets: Sequence[str] = ()  # a cache is compared with the jars among them
 
 
@@ -63,6 +65,8 @@ def assemble(
         files=files,
         unchecked=listing.unchecked,
         class_paths=listing.class_paths,
+        java_homes=listing.java_homes,
+        named_jars=_named_jars(tree, listing),
         damaged_archives=listing.damaged_archives,
         spellings=listing.spellings,
     )
@@ -89,7 +93,15 @@ def _with_java(
     return files + in_jars
 
 
+def _named_jars(tree: Tree, listing: TargetListing) -> frozenset[str]:
+    """With their real paths, below which their members are."""
+    paths = [path for stated in listing.stated_class_paths for position in stated.positions for path in position]
+    return frozenset(name for path in paths if tree.is_file(path) for name in (path, tree.resolve(path) or path))
+
+
 def _serves_java(file: NativeFile, listing: TargetListing) -> bool:
+    if any(is_within(file.path, home) for home in listing.java_homes):
+        return not (file.binary and file.binary.is_executable)
     return file.is_jni or bool(listing.class_paths and file.binary and any(mangled_jni_names(file.binary)))
 
 
@@ -120,13 +132,4 @@ def _shown_platform(store: BinaryStore, listing: TargetListing, machine: Machine
     # Packages carry launchers and helpers for other platforms, but seldom modules.
     modules = [binary for binary in binaries if module_tag(binary.name) or binary.name.endswith(".pyd")]
     libraries = [binary for binary in binaries if not binary.is_executable or listing.user_supplied]
-    shown = commonest_platform(modules or libraries, default)
-    return shown or (_only_platform(listing) if listing.python is None else None)
-
-
-def _only_platform(listing: TargetListing) -> Platform | None:
-    """Jars show a platform only if all their builds are for the same one."""
-    natives = [native for class_path in listing.class_paths for native in class_path.natives]
-    systems, arches = {native.os for native in natives}, {native.arch for native in natives if native.arch}
-    system, arch = (systems.pop(), arches.pop()) if len(systems) == len(arches) == 1 else (None, None)
-    return Platform(system, arch, "glibc" if system == "linux" else None) if system and arch else None
+    return commonest_platform(modules or libraries, default)

@@ -1,6 +1,7 @@
 """What one scanner reports, before any binary is opened."""
 
 import errno
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -13,6 +14,14 @@ from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
 
 
+class StatedClassPath(Struct, frozen=True):
+    """Jars and folders of classes that the user or a build tool has listed in order."""
+
+    positions: Sequence[Sequence[str]]  # the paths at each place, of which `lib/*` has several
+    is_exact: bool  # False for jars that were merely named together, which may be several applications
+    library_path: tuple[str, ...] = ()
+
+
 class TargetListing(Struct):
     kind: TargetKind
     path: str
@@ -22,6 +31,8 @@ class TargetListing(Struct):
     paths: list[str] = []  # the files that may be native
     owners: dict[str, Package] = {}  # folders whose unlisted files belong to a package
     class_paths: list[ClassPath] = []
+    stated_class_paths: list[StatedClassPath] = []
+    java_homes: list[str] = []  # the Java runtimes that it holds
     damaged_archives: list[Unusable] = []
     spellings: dict[str, str] = {}
     user_supplied: bool = False

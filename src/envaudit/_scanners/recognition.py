@@ -7,6 +7,7 @@ from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Kind, Tree
 from envaudit._scanners.folder import scan_folder
 from envaudit._scanners.java import javacpp_cache
+from envaudit._scanners.java.runtimes import is_java_home
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python import conda, prefix, site_folder, venv
 from envaudit._scanners.walk import walk
@@ -48,7 +49,7 @@ def _list_folder(tree: Tree, path: str, version: Version | None) -> list[TargetL
 
 
 def list_rootfs(tree: Tree, version: Version | None) -> list[TargetListing]:
-    """Every environment and every folder of jars in a root. The system's own binaries are its distribution's care."""
+    """Every environment, folder of jars and added Java runtime in a root. The rest is its distribution's care."""
     listings: list[TargetListing] = []
     unchecked: list[str] = []
 
@@ -58,6 +59,9 @@ def list_rootfs(tree: Tree, version: Version | None) -> list[TargetListing]:
         if any(listing.kind is TargetKind.PREFIX and folder in listing.import_folders for listing in listings):
             return True
         scan = _scanner_for(tree, folder, list(entries))
+        if scan is None and "release" in entries and is_java_home(tree, folder):
+            listings.append(scan_folder(tree, folder))
+            return True
         if scan is None:
             return False
         listing = scan(tree, folder, version)

@@ -1,5 +1,6 @@
 """Opens what the user named, whatever it is, and gives the environments in it."""
 
+import os
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -9,10 +10,11 @@ from envaudit._formats.store import BinaryStore
 from envaudit._model.environment import Environment
 from envaudit._model.errors import EnvauditError
 from envaudit._model.java import is_jar_name
-from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
 from envaudit._scanners.assembly import TargetOptions, assemble
 from envaudit._scanners.folder import scan_folder
+from envaudit._scanners.java.runtimes import find_java_homes
+from envaudit._scanners.java.targets import JavaTarget, is_for_java
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.machine import Machine, image, may_be_image, rootfs_folder, this_host
 from envaudit._scanners.native_files import open_native
@@ -21,15 +23,23 @@ from envaudit._scanners.recognition import list_rootfs, list_target
 if TYPE_CHECKING:
     from envaudit._sources.archives import ArchiveTree
 
-__all__ = ["TargetOptions", "open_target"]
+__all__ = ["TargetOptions", "group_targets", "open_target"]
+
+
+def group_targets(targets: Sequence[str], options: TargetOptions) -> list[str | JavaTarget]:
+    """Jars that are named together become one target, and so does `--classpath`."""
+    jars = [typed for typed in dict.fromkeys(targets) if is_jar_name(typed) and not os.path.isdir(typed)]
+    together = dict.fromkeys(jars if len(jars) > 1 else (), JavaTarget(jars=tuple(jars)))
+    grouped = list(dict.fromkeys(together.get(typed, typed) for typed in targets))
+    return grouped if options.class_path is None else [*grouped, JavaTarget(class_path=options.class_path)]
 
 
 @contextmanager
-def open_target(target: str | None, options: TargetOptions) -> Iterator[Iterable[Environment]]:
+def open_target(target: str | JavaTarget | None, options: TargetOptions) -> Iterator[Iterable[Environment]]:
     """The environments in a target, whose files can be read until the block ends. Without one, all in the root."""
     if options.root is not None:
         machine = image(options.root, options.platform) if may_be_image(options.root) else rootfs_folder(options.root)
-    elif target is not None and may_be_image(target):
+    elif isinstance(target, str) and may_be_image(target):
         machine, target = image(target, options.platform), None
     else:
         machine = this_host()
@@ -39,26 +49,28 @@ def open_target(target: str | None, options: TargetOptions) -> Iterator[Iterable
 
 
 class _Target:
-    def __init__(self, machine: Machine, typed: str | None, options: TargetOptions, opened: ExitStack) -> None:
-        self._machine, self._typed, self._options, self._opened = machine, typed, options, opened
-        self._path = machine.locate(typed) if typed is not None else "/"
+    def __init__(
+        self, machine: Machine, target: str | JavaTarget | None, options: TargetOptions, opened: ExitStack
+    ) -> None:
+        self._machine, self._options, self._opened = machine, options, opened
+        self._java_target = target if isinstance(target, JavaTarget) else None
+        self._typed = None if target is None else str(target)
+        self._path = machine.locate(target) if isinstance(target, str) else "/"
+        self._typed_paths = {} if self._java_target else {self._path: self._typed or "/"}
         self._tree: Tree = machine.tree
         self._extras = {machine.locate(typed): typed for typed in options.with_paths}
 
     def environments(self) -> Iterator[Environment]:
         """One at a time, since an image may hold many."""
         named = [path for located, typed in self._extras.items() for path in self._named_paths(located, typed)]
-        # Inside a root, commands are run where its paths are the real ones.
-        typed_paths = {**self._extras, self._path: self._typed or "/"} if self._machine.rootfs is None else {}
         is_empty, complaints = True, []
         for listing in self._listings():
-            self._read_jars(listing, [path for path in named if is_jar_name(path)])
-            environment = assemble(self._machine, self._tree, listing, self._label(listing), named, self._options)
-            environment.typed_paths = typed_paths
-            # Jars without natives are a clean result if the user named them, and no target otherwise.
-            has_jars = any(
-                one.natives or (self._typed and listing.kind is TargetKind.JARS) for one in listing.class_paths
+            has_jars = self._read_java(
+                listing, [path for path in named if is_jar_name(path) or path.endswith(".class")]
             )
+            environment = assemble(self._machine, self._tree, listing, self._label(listing), named, self._options)
+            # Inside a root, commands are run where its paths are the real ones.
+            environment.typed_paths = {**self._extras, **self._typed_paths} if self._machine.rootfs is None else {}
             if environment.files or has_jars or not listing.user_supplied:
                 is_empty = False
                 yield environment
@@ -71,6 +83,10 @@ class _Target:
 
     def _listings(self) -> Iterator[TargetListing]:
         tree, version = self._machine.tree, self._options.python
+        if self._java_target:
+            listings, self._typed_paths = self._java_target.listings(self._machine, self._archives())
+            yield from listings
+            return
         is_whole_rootfs = self._machine.rootfs is not None and self._path == "/"
         for listing in list_rootfs(tree, version) if is_whole_rootfs else list_target(tree, self._path, version):
             wheels = [path for path in listing.paths if path.lower().endswith(".whl")] if listing.user_supplied else []
@@ -80,16 +96,19 @@ class _Target:
 
                 yield from scan_wheels(self._archives(), listing.path, wheels, self._options.platform, version)
 
-    def _read_jars(self, listing: TargetListing, named: Sequence[str]) -> None:
-        paths = [path for path in listing.paths if is_jar_name(path) and self._tree.is_file(path)]
-        class_files = [path for path in listing.paths if path.endswith(".class")]
+    def _read_java(self, listing: TargetListing, named: Sequence[str]) -> bool:
+        """Add the listing's class paths. Returns whether they are worth a report even without any native file."""
+        if listing.user_supplied:
+            listing.java_homes = find_java_homes(self._tree, listing.paths)
         if listing.kind.is_cache:
             named = [*named, *self._jars_of_other_targets()]
-        if not (paths or named or class_files):
-            return
-        from envaudit._scanners.java.jars import add_class_paths
+        if not (named or listing.stated_class_paths or any(map(is_for_java, listing.paths))):
+            return False
+        from envaudit._scanners.java.reading import read_java
 
-        add_class_paths(listing, self._archives(), paths, named, class_files)
+        if self._options.run_build_tool and self._machine.rootfs is not None:
+            raise EnvauditError("--run-build-tool cannot run a build inside a root or an image; use --classpath")
+        return read_java(self._archives(), listing, named, self._options.run_build_tool, self._typed is not None)
 
     def _jars_of_other_targets(self) -> list[str]:
         others = [self._machine.locate(typed) for typed in self._options.all_targets if typed != self._typed]
@@ -107,13 +126,16 @@ class _Target:
     def _named_paths(self, path: str, typed: str) -> list[str]:
         paths = scan_folder(self._machine.tree, path).paths
         found = [*open_native(BinaryStore(self._machine.tree), paths), *filter(is_jar_name, paths)]
+        found += [path for path in paths if path.endswith(".class")]
         if not found:
-            raise EnvauditError(f"nothing to audit in {typed}: it holds no native library, program or jar")
+            raise EnvauditError(f"nothing to audit in {typed}: it holds no native library, program, jar or class")
         return found
 
     def _label(self, listing: TargetListing) -> str:
         if self._typed is None:
             return listing.path if self._options.root else f"{self._machine.rootfs}!{listing.path}"
+        if self._java_target:
+            return self._typed if listing.stated_class_paths else self._typed_paths.get(listing.path, self._typed)
         if listing.path == self._path:
             return self._typed
         return posixpath.join(self._typed, posixpath.relpath(listing.path, self._path))

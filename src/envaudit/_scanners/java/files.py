@@ -11,13 +11,16 @@ from envaudit._model.platform import Platform
 
 
 def jar_files(store: BinaryStore, class_paths: Sequence[ClassPath], platform: Platform) -> Iterator[NativeFile]:
+    """Each file once, though applications may share the jar that it is in."""
+    files: dict[str, NativeFile] = {}
     for class_path in class_paths:
         by_library = defaultdict(list)
         for native in class_path.natives:
             if native.os == platform.os and native.arch in (None, platform.arch):
                 by_library[native.library].append(native)
         for natives in by_library.values():
-            yield from _fitting(store, natives, platform)
+            files |= {file.path: file for file in _fitting(store, natives, platform)}
+    return iter(files.values())
 
 
 def _fitting(store: BinaryStore, natives: list[JarNative], platform: Platform) -> list[NativeFile]:

@@ -42,6 +42,19 @@ def coordinates(file_name: str) -> tuple[str, str | None, str | None]:
     return (found["name"], found["version"], found["classifier"]) if found else (file_name, None, None)
 
 
+def group_in_repository(path: str, artifact_name: str) -> str | None:
+    """From the jar's place in a local Maven repository or in Gradle's cache."""
+    name = re.escape(artifact_name)
+    in_gradle = re.search(rf"/files-2\.1/([^/]+)/{name}/[^/]+/[^/]+/[^/]+$", path)
+    in_maven = re.search(rf"/\.m2/repository/(.+)/{name}/[^/]+/[^/]+$", path)
+    found = in_gradle or in_maven
+    return found[1].replace("/", ".") if found else None
+
+
+def names_a_platform(text: str) -> bool:
+    return any(word.search(text.lower()) for word in SYSTEMS.values())
+
+
 def library_name(resource: str) -> str:
     """`librocksdbjni-linux64.so` and `rocksdbjni-win64.dll` both give `rocksdbjni`."""
     without_suffix = NATIVE_NAME.sub("", base_name(resource).lower())

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from envaudit._loaders.loader import Loader
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment
+from envaudit._model.java import JVM_LIBRARY
 from envaudit._model.load import Failure, Process
 from envaudit._model.system import System
 from envaudit._simulation.host_program import assumed_process, without_symbols
 
-JVM_LIBRARY = {"linux": "libjvm.so", "macos": "libjvm.dylib", "windows": "jvm.dll"}
 LIBRARY_FOLDERS = (
     "lib/server",
     "bin/server",
@@ -29,8 +29,10 @@ USUAL_PARENTS = (
     *(f"/C:/Program Files/{vendor}" for vendor in ("Java", "Eclipse Adoptium", "Microsoft", "Zulu")),
 )
 JDK_LIBRARIES = re.compile(
-    r"(lib)?(jvm|java|jawt|jli|net|nio|verify|awt\w*)\.(so|dylib|dll)|vcruntime140(_1)?\.dll|JavaVM", re.IGNORECASE
+    r"(lib)?(jvm|java|jawt|jli|net|nio|verify|awt\w*)\.(so|dylib|dll)|(vcruntime140(_1)?|msvcp140)\.dll|JavaVM",
+    re.IGNORECASE,
 )
+OPTION_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "JAVA_OPTS")
 API_PREFIXES = ("JNI_", "JVM_", "JAWT_", "JNU_", "jio_")
 
 
@@ -62,6 +64,30 @@ def _possible_homes(environment: Environment) -> Iterator[str | None]:
             yield from (f"{parent}/{child}", f"{parent}/{child}/Contents/Home")
 
 
+def library_path(system: System) -> list[str]:
+    """The folders that `System.loadLibrary` searches, as far as the variables and the system show them."""
+    options = " ".join(system.variables.get(name, "") for name in OPTION_VARIABLES)
+    lists = re.findall(r"-D(?:java|jna\.boot)\.library\.path=(\S+)", options)
+    variable = {"linux": "LD_LIBRARY_PATH", "macos": "DYLD_LIBRARY_PATH", "windows": "PATH"}[system.platform.os]
+    lists.append(system.variables.get(variable, ""))
+    separator = ";" if system.platform.os == "windows" else ":"
+    folders = [system.tree.parse(entry.strip("\"'")) for text in lists for entry in text.split(separator)]
+    if system.has_system_files and system.platform.os == "linux":
+        debian = f"/usr/lib/{system.platform.arch}-linux-gnu"
+        folders += ["/usr/java/packages/lib", "/usr/lib64", "/usr/lib", "/usr/lib/jni", debian, f"{debian}/jni"]
+    return [folder for folder in folders if folder]
+
+
+def launcher_of(system: System, home: str) -> Binary | None:
+    program = system.open_binary(f"{home}/bin/{_launcher_name(system)}")
+    return program if isinstance(program, Binary) and program.fits(system.platform) else None
+
+
+def with_jvm_search(process: Process) -> Process:
+    """HotSpot opens a DLL with plain `LoadLibrary`, which searches the folder of java.exe, and not that of the DLL."""
+    return replace(process, searches_beside_opened=False)
+
+
 def _launcher_name(system: System) -> str:
     return "java.exe" if system.platform.os == "windows" else "java"
 
@@ -70,13 +96,13 @@ def jvm_process(environment: Environment, loader: Loader) -> Process:
     """The process of a running JVM. A real one is better than a stand-in, for what it puts in the global scope."""
     system = environment.system
     for home, library in find_jvms(environment):
-        program = system.open_binary(f"{home}/bin/{_launcher_name(system)}")
-        if isinstance(program, Binary) and program.fits(system.platform) and library.fits(system.platform):
+        program = launcher_of(system, home)
+        if program and library.fits(system.platform):
             started = loader.start(program)
             running = loader.open(started.process, library, is_global=True)
             if not started.failures and not running.failures:
-                return replace(running.process, assumed=JDK_LIBRARIES)
-    return assumed_process(loader, JDK_LIBRARIES)
+                return with_jvm_search(replace(running.process, assumed=JDK_LIBRARIES))
+    return with_jvm_search(assumed_process(loader, JDK_LIBRARIES))
 
 
 def without_jvm_symbols(failures: Iterable[Failure]) -> list[Failure]:

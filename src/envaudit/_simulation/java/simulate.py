@@ -2,20 +2,23 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from envaudit._loaders.loader import Loader
-from envaudit._model.environment import Environment, NativeFile
+from envaudit._model.environment import Environment, NativeFile, is_within
 from envaudit._model.java import ClassPath, is_in_archive
 from envaudit._model.load import Failure, Load, MissingLibrary, Process
 from envaudit._model.names import base_name
-from envaudit._model.package import Package
 from envaudit._model.usage import Usage
 from envaudit._simulation.java import javacpp
-from envaudit._simulation.java.jvm import jvm_process, without_jvm_symbols
+from envaudit._simulation.java.jna import is_unpacked_by_jna
+from envaudit._simulation.java.jvm import JDK_LIBRARIES, jvm_process, without_jvm_symbols
+from envaudit._simulation.java.runtime import runtime_usage, start_runtime
+from envaudit._simulation.java.usage import is_asked_for_by_name, usage_on
 from envaudit._simulation.results import RootLoad
+from envaudit._symbols.jni_names import parse_export
 
 MAX_PRELOADS = 256  # libraries that are loaded ahead of one root
 MAX_NESTING = 8  # levels of preloads that have preloads of their own
@@ -24,36 +27,49 @@ MAX_VERSIONS = 8  # copies of one preload that are tried
 
 def simulate_java(environment: Environment, loader: Loader) -> tuple[list[RootLoad], dict[NativeFile, Usage]]:
     """Returns the load of each root, and the usage of each file that is too damaged or unfit to be loaded."""
-    process = jvm_process(environment, loader)
-    files = [file for file in environment.files if file.for_jvm]
     root_loads: list[RootLoad] = []
     damaged: dict[NativeFile, Usage] = {}
-    # The last class path, without artifacts, is for the JNI libraries that lie loose and so have no owner.
-    for class_path in [*environment.class_paths, ClassPath([])]:
-        owners: set[Package | None] = {*class_path.artifacts} or {None}
-        simulator = _ClassPathSimulator(loader, process, class_path, [file for file in files if file.owner in owners])
+    bundled_process = None
+    for home in environment.java_homes:
+        files = [file for file in environment.files_of(None) if file.for_jvm and is_within(file.path, home)]
+        simulator = _RuntimeSimulator(environment, loader, home, files)
         root_loads += simulator.root_loads()
         damaged |= simulator.damaged()
+        bundled_process = bundled_process or replace(simulator.process, assumed=JDK_LIBRARIES)
+    process = bundled_process or jvm_process(environment, loader)
+    # Applications that add no natives to the libraries which they share load the same files in the same way.
+    by_files = {tuple(environment.files_on(class_path)): class_path for class_path in environment.class_paths}
+    for class_path_files, class_path in [*by_files.items(), (environment.loose_java_libraries, ClassPath([]))]:
+        in_jvm = _ClassPathSimulator(environment, loader, process, class_path, class_path_files)
+        root_loads += in_jvm.root_loads()
+        damaged |= in_jvm.damaged()
     return root_loads, damaged
 
 
 class _ClassPathSimulator:
-    def __init__(self, loader: Loader, process: Process, class_path: ClassPath, files: Sequence[NativeFile]) -> None:
-        self._loader, self._process, self._class_path, self._files = loader, process, class_path, files
+    def __init__(
+        self,
+        environment: Environment,
+        loader: Loader,
+        process: Process,
+        class_path: ClassPath,
+        files: Sequence[NativeFile],
+    ) -> None:
+        self._environment, self._loader, self._class_path, self._files = environment, loader, class_path, files
+        self.process = process
         platform = loader.system.platform
         # The C library is not compared, since musl is given libraries that were built for glibc.
         self._libraries = [
             file for file in files if file.binary and (file.binary.os, file.binary.arch) == (platform.os, platform.arch)
         ]
-        self._library_names = {native.path: native.library for native in class_path.natives}
         self._working: set[str | NativeFile] = set()
 
     def root_loads(self) -> Iterator[RootLoad]:
         """Load each JNI library, and then each library that none of those has brought in."""
-        jni_loads = [self._load(file, self._process) for file in self._libraries if file.is_jni]
+        jni_loads = [self._load(file, self.process) for file in self._libraries if file.is_jni]
         covered = {mapped.binary for root_load in jni_loads for mapped in root_load.load.process.mapped.values()}
         other_loads = [
-            self._load(file, self._process)
+            self._load(file, replace(self.process, searches_beside_opened=True))
             for file in self._libraries
             if file.binary and file.binary not in covered and not file.binary.is_executable
         ]
@@ -66,19 +82,27 @@ class _ClassPathSimulator:
             # Where several variants of a library fit the platform, it is enough that one loads.
             if root_load.failures and self._library(root_load.file) in self._working:
                 continue
-            root_load.usage = self._usage(root_load.file, jni_loads_by_folder[posixpath.dirname(root_load.file.path)])
+            root_load.usage = self._usage(root_load, jni_loads_by_folder[posixpath.dirname(root_load.file.path)])
             yield root_load
 
     def damaged(self) -> dict[NativeFile, Usage]:
         """The files that cannot be given to the loader, unless `root_loads` found a variant of them that works."""
         unloadable = (file for file in self._files if file not in self._libraries)
-        return {file: self._class_path.usage for file in unloadable if self._library(file) not in self._working}
+        return {
+            file: usage_on(self._class_path, file.path)
+            for file in unloadable
+            if self._library(file) not in self._working
+        }
 
     def _library(self, file: NativeFile) -> str | NativeFile:
         """A key that is equal for all the variants of one library. A file outside a jar has no variants."""
-        return self._library_names.get(file.path, file)
+        native = self._class_path.native_at(file.path)
+        return native.library if native else file
 
-    def _usage(self, file: NativeFile, jni_siblings: Sequence[RootLoad]) -> Usage:
+    def _usage(self, root_load: RootLoad, jni_siblings: Sequence[RootLoad]) -> Usage:
+        file = root_load.file
+        if root_load.failures and is_unpacked_by_jna(self._class_path, file) and self._is_asked_for(file.name, file):
+            return self._class_path.usage
         if not file.is_jni:
             if jni_siblings or javacpp.is_javacpp(file):
                 return Usage("unreached", "no JNI library links it")
@@ -87,7 +111,7 @@ class _ClassPathSimulator:
         is_module = javacpp.is_javacpp(file) and is_in_archive(file.path)
         if is_module and not all(sibling.failures for sibling in jni_siblings):
             return Usage("optional", "other modules of its preset load, and a program uses few of them")
-        return self._class_path.usage
+        return usage_on(self._class_path, file.path)
 
     def _load(self, file: NativeFile, process: Process, depth: int = 0) -> RootLoad:
         """Open a library. While it lacks one that Java code would have loaded first, load that and try again."""
@@ -97,6 +121,8 @@ class _ClassPathSimulator:
         while True:
             # The JVM opens a library by its real path, and binds its calls lazily.
             load = self._loader.open(process, file.binary, lazy=True)
+            if is_unpacked_by_jna(self._class_path, file):
+                load = _without_neighbours(load, preloaded)
             name, copies = self._next_preload(file, load, preloaded)
             if not copies or len(preloaded) > MAX_PRELOADS or depth > MAX_NESTING:
                 return RootLoad(file, load, [*preload_failures, *without_jvm_symbols(load.failures)])
@@ -139,13 +165,65 @@ class _ClassPathSimulator:
         others = [file for file in self._libraries if file is not root]
         if self._class_path.is_cache or javacpp.is_javacpp(root):
             return javacpp.preloaded_as(self._class_path, root, name, others)
-        if not is_in_archive(root.path):
-            return []
-        # Other jars have loaders of their own, which extract and load their libraries in order.
-        wanted = base_name(name).lower()
-        found = [
-            file
-            for file in others
-            if file.binary and wanted in (file.name.lower(), base_name(file.binary.soname or "").lower())
-        ]
-        return sorted(found, key=lambda file: file.owner is not root.owner)
+        is_resource = self._class_path.native_at(root.path) is not None
+        found = _named(others if is_resource else self._environment.files_of(None), name)
+        # A jar with JNI libraries has a loader of its own, which extracts and loads them in order.
+        has_own_loader = is_resource and not is_unpacked_by_jna(self._class_path, root)
+        if found and (has_own_loader or self._is_asked_for(name, root)):
+            return sorted(found, key=lambda file: file.owner is not root.owner)
+        return []
+
+    def _is_asked_for(self, name: str, root: NativeFile) -> bool:
+        """Whether the user's classes, or those that go with the root, load a library of this name themselves."""
+        exports = root.binary.exports(f"{root.binary.c_prefix}Java_") if root.binary else ()
+        served = filter(None, (parse_export(export.lstrip("_")) for export in exports))
+        packages = {posixpath.dirname(owner) for owner, _ in served}
+        artifacts = {
+            artifact
+            for class_path in self._environment.class_paths
+            for artifact in class_path.artifacts
+            if artifact.is_own or artifact is root.owner or not packages.isdisjoint(artifact.java_packages)
+        }
+        return is_asked_for_by_name(name, artifacts)
+
+
+class _RuntimeSimulator(_ClassPathSimulator):
+    """The libraries of a Java runtime. Its classes load them in order, so any of them can serve any other."""
+
+    def __init__(self, environment: Environment, loader: Loader, home: str, files: Sequence[NativeFile]) -> None:
+        super().__init__(environment, loader, Process(), ClassPath([]), files)
+        self.process, self._core = start_runtime(loader, home, self._libraries)
+
+    def root_loads(self) -> Iterator[RootLoad]:
+        yield from self._core
+        core_files = {root_load.file for root_load in self._core}
+        for file in self._libraries:
+            if file not in core_files:
+                root_load = self._load(file, self.process)
+                root_load.usage = runtime_usage(file)
+                yield root_load
+
+    def damaged(self) -> dict[NativeFile, Usage]:
+        return {file: runtime_usage(file) for file in super().damaged()}
+
+    def _preloadable_as(self, root: NativeFile, name: str) -> list[NativeFile]:
+        return _named(self._libraries, name)
+
+
+def _named(files: Iterable[NativeFile], name: str) -> list[NativeFile]:
+    wanted = base_name(name).lower()
+    return [
+        file
+        for file in files
+        if file.binary and wanted in (file.name.lower(), base_name(file.binary.soname or "").lower())
+    ]
+
+
+def _without_neighbours(load: Load, preloaded: set[str]) -> Load:
+    """The loader found these in the jar, beside the library. Once it is unpacked alone, they are not there."""
+    stranded = [
+        MissingLibrary(load.root, edge.name, ())
+        for edge in load.root.edges.values()
+        if edge.mapped and is_in_archive(edge.mapped.binary.path) and edge.name not in preloaded
+    ]
+    return replace(load, failures=(*load.failures, *stranded))

@@ -89,7 +89,9 @@ def test_a_few_methods_without_code_in_one_release_are_a_note(tmp_path, compiled
 def test_it_is_quiet_where_register_natives_may_be_at_work_or_another_platform_has_them(tmp_path, compiled, names):
     some = [name for name in names if "open" not in name]
     assert (
-        envaudit.scan(jar(tmp_path / "a.jar", {**compiled, LIBRARY: native(defines=[*some, "JNI_OnLoad"])})).findings
+        envaudit.scan(
+            jar(tmp_path / "a.jar", {**compiled, LIBRARY: native(defines=[*some, "JNI_OnLoad"], text=["open"])})
+        ).findings
         == []
     )
     members = {**compiled, LIBRARY: native(defines=some), "win/codec.dll": native("codec.dll", dll, defines=names)}
@@ -107,7 +109,7 @@ def test_the_users_own_library_beside_its_class_files(tmp_path, compiled, names,
 def test_class_files_are_read_only_where_there_are_natives_to_match(tmp_path, compiled, names, monkeypatch):
     read = []
     monkeypatch.setattr(
-        "envaudit._diagnosis.causes.java.jni_method_missing.native_methods",
+        "envaudit._formats.java_class.native_methods",
         lambda data: read.append(data) or native_methods(data),
     )
     jar(tmp_path / "codec-1.0.jar", {**compiled, LIBRARY: native(defines=names)})

@@ -7,36 +7,53 @@ from collections.abc import Iterator, Sequence
 from envaudit._diagnosis.cause import Impact, paths
 from envaudit._diagnosis.causes.files.clobbered_file import ONE_COPY_WINS, ClobberedFile
 from envaudit._diagnosis.causes.files.wrong_platform import WrongPlatform
+from envaudit._diagnosis.causes.java.natives_missing import all_absent_natives
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._model.binary import Binary
-from envaudit._model.java import ClassPath, JarNative
+from envaudit._model.java import HAS_FALLBACK, ClassPath, JarNative
 from envaudit._model.platform import Platform
 from envaudit._model.usage import Usage
 
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[WrongPlatform | ClobberedFile]:
-    for_this_platform = {file.path for file in context.environment.files if file.for_jvm}
     for class_path in context.environment.class_paths:
-        usable = [native for native in class_path.natives if native.path in for_this_platform]
+        files = context.environment.files_on(class_path)
+        usable = [native for file in files if (native := class_path.native_at(file.path))]
         yield from _libraries_for_other_platforms(context, class_path, usable)
-        yield from _hidden_copies(usable)
+        yield from _hidden_copies(class_path, usable)
 
 
-def _hidden_copies(natives: Sequence[JarNative]) -> Iterator[ClobberedFile]:
+def _hidden_copies(class_path: ClassPath, usable: Sequence[JarNative]) -> Iterator[ClobberedFile]:
     """Of several jars with a file at one path, a class loader reads only the first."""
     first_at: dict[str, JarNative] = {}
-    for native in natives:
-        first = first_at.setdefault(native.resource, native)
-        if first.crc != native.crc:
-            impact = Impact(ONE_COPY_WINS, native.artifact, paths([native.path]))
+    for native in usable:
+        first_at.setdefault(native.resource, native)
+    for native in [*usable, *class_path.shadowed]:
+        first = first_at.get(native.resource)
+        if first and first.crc != native.crc:
+            usage = class_path.usage if _loader_refuses(class_path, first, native) else ONE_COPY_WINS
+            impact = Impact(usage, native.artifact, paths([native.path]))
             yield ClobberedFile(impact=impact, provider=first.artifact, related=paths([first.path]))
+
+
+def _loader_refuses(class_path: ClassPath, first: JarNative, second: JarNative) -> bool:
+    """Netty, but for old releases, asks for all the copies of a library, and loads none if they differ."""
+    if "netty" not in first.library or not class_path.are_together(first.artifact, second.artifact):
+        return False
+    name = "io/netty/util/internal/NativeLibraryLoader"
+    holders = class_path.holders_of([posixpath.dirname(name)])[:1]
+    return any(b"Multiple resources found" in data for holder in holders for data in holder.classes(name.__eq__))
 
 
 def _libraries_for_other_platforms(
     context: AuditContext, class_path: ClassPath, usable: Sequence[JarNative]
 ) -> Iterator[WrongPlatform]:
+    from envaudit._simulation.java.usage import has_fallback
+
+    # What classes will miss for certain is `natives-missing`, with all else that is in the same jar.
+    reported = {native.artifact for absent in all_absent_natives(context) for native in absent.elsewhere}
     served = {native.library for native in usable}
     folders_of_served = {_folder(native) for native in class_path.natives if native.library in served}
     unserved = defaultdict(list)
@@ -48,12 +65,15 @@ def _libraries_for_other_platforms(
         if any(native.is_in_platform_folder and _folder(native) in folders_of_served for native in natives):
             continue
         if same_system := [native for native in natives if _is_library_for_this_system(context, native)]:
-            impact = Impact(class_path.usage, same_system[0].artifact, paths(native.path for native in same_system))
+            usage = HAS_FALLBACK if has_fallback(class_path, same_system[0].path) else class_path.usage
+            impact = Impact(usage, same_system[0].artifact, paths(native.path for native in same_system))
             platforms = {name for native in same_system for name in _platforms_in_header(context, native)}
+        elif natives[0].artifact in reported:
+            continue
         else:
             usage = Usage("unreached", "it serves only other operating systems")
             impact = Impact(usage, natives[0].artifact, paths(native.path for native in natives))
-            platforms = set(map(_platform_at_first_sight, natives))
+            platforms = {native.platform_name for native in natives}
         yield WrongPlatform(impact=impact, built_for=", ".join(sorted(platforms)))
 
 
@@ -71,8 +91,3 @@ def _platforms_in_header(context: AuditContext, native: JarNative) -> list[str]:
     binary = context.system.open_binary(native.path)
     assert isinstance(binary, Binary)
     return [Platform(context.system.platform.os, arch, binary.libc).name for arch in binary.arches]
-
-
-def _platform_at_first_sight(native: JarNative) -> str:
-    """From the first bytes and the path alone, since a library for another system is not worth unpacking."""
-    return Platform(native.os, native.arch or "universal").name if native.os else "other systems"

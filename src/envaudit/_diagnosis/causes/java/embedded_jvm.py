@@ -8,9 +8,10 @@ from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._model.environment import NativeFile
+from envaudit._model.java import JVM_LIBRARY
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
-from envaudit._simulation.java.jvm import JVM_LIBRARY, find_jvms
+from envaudit._simulation.java.jvm import find_jvms
 
 STARTS_A_JVM = Usage("required", "the package cannot do its work without a JVM")
 

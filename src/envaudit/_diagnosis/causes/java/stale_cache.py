@@ -1,7 +1,6 @@
 """A file in JavaCPP's cache is not what its jar holds."""
 
 import posixpath
-import zlib
 from collections.abc import Hashable, Iterator
 from typing import Annotated
 
@@ -14,7 +13,7 @@ from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import checks_environment, explains
 from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Unusable
-from envaudit._model.java import Artifact, JarNative
+from envaudit._model.java import Artifact, JarNative, checksum
 from envaudit._model.load import Failure, MissingLibrary, UnusableLibrary
 from envaudit._model.names import base_name
 from envaudit._model.tree import Entry
@@ -109,7 +108,7 @@ def _staleness(context: AuditContext, artifact: Artifact, path: str, original: J
     if original is None:
         return _staleness_without_jar(context, artifact, path, entry)
     is_same_size = entry.size == original.size
-    if is_same_size and _checksum(context, path) == original.crc:
+    if is_same_size and checksum(tree, path) == original.crc:
         return None
     # JavaCPP takes no checksum: it extracts a file again only if the size or the time differs from the entry's.
     is_same_time = abs(entry.modified - original.modified) <= ZIP_CLOCK_STEP
@@ -127,13 +126,6 @@ def _staleness_without_jar(context: AuditContext, artifact: Artifact, path: str,
     siblings = (context.system.tree.stat(sibling) for sibling in artifact.listed)
     built = max((other.modified for other in siblings if other and other != entry), default=entry.modified)
     return Stale(artifact, "was overwritten after it was extracted") if entry.modified > built + DAY else None
-
-
-def _checksum(context: AuditContext, path: str) -> int:
-    crc = 0
-    for chunk in context.system.tree.read_chunks(path):
-        crc = zlib.crc32(chunk, crc)
-    return crc
 
 
 def _cause(path: str, stale: Stale) -> StaleCache:

@@ -1,0 +1,45 @@
+version: 1
+rules:
+  # Classes will load a native library that no jar on the class path has for this platform: the artifact was declared
+  # without its classifier or with another system's, or a build left the library out. Add the artifact that the finding
+  # names. It is a note where the classes have a fallback, as Netty's epoll has. See [Java](../java.md).
+  - id: natives-missing
+    description: Classes will load a native library that no jar has for this platform.
+    for: load-failure
+    match: {cause: natives-missing}
+    severity:
+      error: {required: true}
+      warning: {reached: true}
+      note: {}
+    message:
+      - {text: "{file_count} JavaCPP presets that came as dependencies have no natives for {platform}", when: {indirect: true, file_count: {above: 1}}}
+      - "{failing} will load {missing}, which no jar has for {platform}"
+      - "the native methods of {java_package} in {failing} have no library for {platform}"
+    details:
+      - {label: classes, text: "{files}"}
+      - {label: only for, text: "{other_systems}"}
+      - {label: in, text: "{related}"}
+      - {label: breaks, text: "{roots}"}
+      - {label: add, text: "{coordinates}", when: {file_count: {above: 1}}}
+    fix:
+      - summary: "nothing, unless the program should use that library"
+        when: {reached: false}
+      - summary: "add the natives of each preset that the program uses, or depend on their -platform artifacts, such as javacv-platform"
+        when: {file_count: {above: 1}}
+      - summary: "in Maven, add {maven_dependency}"
+        when: {file_count: 1}
+      - summary: "in Gradle, add runtimeOnly(\"{coordinates}\")"
+        when: {file_count: 1}
+      - summary: "keep the natives for {platform} when {jar} is packaged: look for a filter or an exclusion that drops them"
+        when: {repackaged: true}
+      - summary: "use the jar or classifier of {publisher} that has natives for {platform}"
+        when: {coordinates: {exists: false}}
+      - summary: "add the jar with the natives of {package} for {platform}, or build them and name their folder in -Djava.library.path"
+        when: {coordinates: {exists: false}, publisher: {exists: false}}
+      - summary: "use a base image with glibc, since few artifacts have natives for musl"
+        when: {coordinates: {exists: false}, platform: "*-musl"}
+    tests:
+      error: [{cause: natives-missing, required: true, reached: true}]
+      warning: [{cause: natives-missing, required: false, reached: true}]
+      note: [{cause: natives-missing, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

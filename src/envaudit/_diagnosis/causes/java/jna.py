@@ -1,0 +1,63 @@
+"""What goes wrong with JNA: its own library is of another release, or a library that it unpacks lacks a neighbour."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from envaudit._diagnosis.cause import Impact, paths
+from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
+from envaudit._diagnosis.context import AuditContext, once_per_audit
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._formats.file_bytes import DamagedError
+from envaudit._model.environment import NativeFile
+from envaudit._model.java import Artifact, ClassPath
+from envaudit._model.usage import Usage
+
+VERSION = re.compile(r"(\d{1,3})\.(\d{1,3})\.\d{1,3}")
+LOOSE_COPY = Usage("optional", "JNA takes it in place of its own if jna.boot.library.path leads to it")
+
+
+@checks_environment
+def check(context: AuditContext) -> list[VersionSkew]:
+    return dispatch_skews(context)
+
+
+@once_per_audit
+def dispatch_skews(context: AuditContext) -> list[VersionSkew]:
+    return [skew for class_path in context.environment.class_paths for skew in _skews(context, class_path)]
+
+
+def _skews(context: AuditContext, class_path: ClassPath) -> Iterator[VersionSkew]:
+    """JNA compares a version string in its library with one in its classes, and refuses to start if they differ."""
+    holders = [artifact for artifact in class_path.artifacts if artifact.has_class("com/sun/jna/Version")]
+    if not holders:
+        return
+    for file in [*context.environment.files_on(class_path), *context.environment.loose_java_libraries]:
+        if "jnidispatch" not in file.name or file.owner in holders:
+            continue
+        expected, found = _expected_version(holders[0]), _own_version(file)
+        if expected and found and not (found[1] == expected[1] and int(found[2]) >= int(expected[2])):
+            yield VersionSkew(
+                impact=Impact(class_path.usage if file.owner else LOOSE_COPY, file.owner, paths([file.path])),
+                provider=holders[0],
+                missing=(f"jnidispatch {expected[0]}",),
+                related=paths([holders[0].path]),
+                linked=paths([holders[0].path]),
+                linked_name=holders[0].file_name,
+            )
+
+
+def _expected_version(holder: Artifact) -> re.Match[str] | None:
+    """The class has two constants: JNA's release, and then the version of its native interface."""
+    from envaudit._formats.java_class import class_strings
+
+    for data in holder.classes(lambda name: name == "com/sun/jna/Version"):
+        with suppress(DamagedError):
+            versions = [found for text in class_strings(data) if (found := VERSION.fullmatch(text))]
+            return versions[-1] if versions else None
+    return None
+
+
+def _own_version(file: NativeFile) -> re.Match[str] | None:
+    texts = file.binary.strings([f"{major}." for major in range(3, 10)]) if file.binary else ()
+    return next(filter(None, map(VERSION.fullmatch, texts)), None)

@@ -1,0 +1,96 @@
+"""Classes will load a native library that no jar on the class path has for this platform."""
+
+from collections.abc import Hashable, Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec.structs import replace
+
+from envaudit._diagnosis import messages
+from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
+from envaudit._diagnosis.causes.java.errors import NO_NATIVES
+from envaudit._diagnosis.context import AuditContext, once_per_audit
+from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.traits import Effect, Public
+from envaudit._model.java import JAVACPP_FOLDER, Coordinates, library_file_name
+from envaudit._model.load import MissingLibrary
+from envaudit._model.names import stem
+
+if TYPE_CHECKING:
+    from envaudit._diagnosis.evidence.java.absent_natives import AbsentNatives
+
+
+class NativesMissing(Cause, frozen=True, kw_only=True):
+    """The package is the jar with the classes, and the related files are the libraries for other systems."""
+
+    id = "natives-missing"
+    effect = Effect.NONE
+    can_explain = (NO_NATIVES, messages.LIBRARY_NOT_FOUND, messages.JAVA_METHOD, messages.LOAD_FAILED)
+
+    coordinates: Annotated[tuple[str, ...], Public("The artifacts to add, as `group:name:version:classifier`")] = ()
+    java_package: str
+    maven_dependency: str | None = None
+    other_systems: tuple[str, ...] = ()
+    publisher: str | None = None  # the artifact that should have the library, where its classifier is unknown
+    repackaged: bool = False
+    indirect: bool = False
+
+    def key(self) -> Hashable:
+        # The presets that JavaCV brings along are one finding, however many they are.
+        return self.impact.role if self.indirect else (self.impact.package, self.java_package)
+
+
+@checks_environment
+def check(context: AuditContext) -> Iterator[NativesMissing]:
+    return (_cause(context, absent) for absent in all_absent_natives(context))
+
+
+@explains(MissingLibrary, order=6)
+def explain(problem: LoadProblem[MissingLibrary]) -> NativesMissing | None:
+    """A preset's library links one of a preset that it inherits, whose natives are absent."""
+    if not JAVACPP_FOLDER.search(problem.mapped.binary.path):
+        return None
+    wanted = stem(problem.failure.name).lower().removeprefix("lib")
+    for absent in all_absent_natives(problem.context):
+        if absent.need.is_javacpp and any(name.startswith(f"jni{wanted}") for name in absent.need.libraries):
+            cause = _cause(problem.context, absent)
+            return replace(cause, missing=(*cause.missing, problem.failure.name))
+    return None
+
+
+@once_per_audit
+def all_absent_natives(context: AuditContext) -> "list[AbsentNatives]":
+    class_paths = [one for one in context.environment.class_paths if one.needs or one.natives]
+    if not class_paths:
+        return []
+    from envaudit._diagnosis.evidence.java.absent_natives import absent_natives
+
+    return [absent for class_path in class_paths for absent in absent_natives(context, class_path)]
+
+
+def _cause(context: AuditContext, absent: "AbsentNatives") -> NativesMissing:
+    need, addition = absent.need, absent.addition
+    names = (library_file_name(name.rstrip("*"), context.system.platform.os) for name in need.libraries)
+    publisher = need.publishers[0] if need.publishers else None
+    return NativesMissing(
+        impact=Impact(need.usage, need.holder, (FilePath(need.holder.path),)),
+        missing=tuple(names),
+        related=paths(native.path for native in absent.elsewhere),
+        coordinates=(str(addition),) if addition else (),
+        java_package=need.java_package.replace("/", "."),
+        maven_dependency=_maven_dependency(addition) if addition else None,
+        other_systems=tuple(sorted({native.platform_name for native in absent.elsewhere})),
+        publisher=str(replace(publisher, classifier=None)) if publisher else None,
+        repackaged=need.holder.is_repackaged,
+        indirect=need.is_indirect,
+    )
+
+
+def _maven_dependency(artifact: Coordinates) -> str:
+    parts = {
+        "groupId": artifact.group,
+        "artifactId": artifact.name,
+        "version": artifact.version,
+        "classifier": artifact.classifier,
+    }
+    return f"<dependency>{''.join(f'<{tag}>{text}</{tag}>' for tag, text in parts.items() if text)}</dependency>"

@@ -1,0 +1,32 @@
+"""One way in which a JNI library and the classes that it is used with do not fit."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+from envaudit._model.java import Artifact, NativeMethod
+from envaudit._model.usage import Usage
+
+
+class Pattern(StrEnum):
+    """Each value is what rules call it."""
+
+    RELOCATED = "relocated"  # the classes are in another package than the library was built for
+    UNRENAMED = "unrenamed"  # the same, where the loader would cope if the library had another file name
+    DROPPED = "dropped"  # a class that the library looks up is gone
+    MANGLED = "mangled"
+    RELEASES = "releases"
+    UNEXPLAINED = "unexplained"
+
+
+class Mismatch(Struct, frozen=True):
+    pattern: Pattern
+    holder: Artifact  # the jar with the classes
+    methods: Sequence[NativeMethod] = ()
+    absent_classes: Sequence[str] = ()
+    usage: Usage | None = None  # None if it matters as much as the library does
+    old_package: str | None = None
+    new_package: str | None = None
+    wanted_file_name: str | None = None
+    library_release: str | None = None

@@ -1,0 +1,121 @@
+"""What a build's relocating or minimising has done to the classes that a JNI library expects."""
+
+import posixpath
+from collections.abc import Iterable, Iterator, Mapping, Set
+
+from envaudit._diagnosis.evidence.java.jni_library import JniLibrary, unbound
+from envaudit._diagnosis.evidence.java.mismatch import Mismatch, Pattern
+from envaudit._formats.java_class import native_methods_in
+from envaudit._model.java import Artifact, ClassPath, NativeMethod, netty_file_prefix
+from envaudit._model.usage import Usage
+
+# Classes count as relocated if the library exports at least this share of their methods under another package.
+MATCHING_SHARE = 0.5
+MAX_NAMESAKES = 200  # classes that are searched for by name, in each jar
+
+
+def shading_faults(library: JniLibrary, class_path: ClassPath, all_exports: Set[str]) -> Iterator[Mismatch]:
+    absent = sorted(name for name in library.looked_up if not class_path.has_class(name))
+    holders = class_path.holders_of(library.packages)
+    own_jar = [artifact for artifact in class_path.artifacts if artifact is library.file.owner]
+    # If the library's classes are on the class path, a relocated copy counts only where it has the library with it.
+    suspects = list(dict.fromkeys([*own_jar, *holders] if holders else class_path.artifacts))
+    is_relocated = False
+    for artifact in suspects:
+        methods = _moved_methods(library, artifact, all_exports) if library.served and artifact not in holders else []
+        moved = _moved_classes(absent, artifact)
+        if methods or moved:
+            is_relocated = True
+            if mismatch := _relocation(library, class_path, artifact, methods, moved):
+                yield mismatch
+    if not is_relocated:
+        yield from _dropped(library, holders, absent)
+
+
+def _moved_methods(library: JniLibrary, artifact: Artifact, all_exports: Set[str]) -> list[NativeMethod]:
+    """Those of classes which have the simple names and the methods that the library serves, but another package."""
+    old_classes = _by_simple_name(library)
+    namesakes = {name for simple in list(old_classes)[:MAX_NAMESAKES] for name in artifact.classes_ending(simple)}
+    if not namesakes:
+        return []
+    classes = artifact.classes(lambda name: posixpath.basename(name) in old_classes)
+    candidates = unbound(native_methods_in(classes), all_exports)
+    moved = [one for one in candidates if (old_classes[posixpath.basename(one.owner)], one.name) in library.served]
+    # In another jar, a class called Native with a method called init is no evidence, unless its package is like too.
+    endings = {_ending(name) for name in library.served_classes}
+    is_related = artifact is library.file.owner or any(_ending(method.owner) in endings for method in moved)
+    expected = len(candidates) if is_related else max(len(candidates), len(library.served))
+    return moved if len(moved) >= MATCHING_SHARE * expected else []
+
+
+def _moved_classes(absent: Iterable[str], artifact: Artifact) -> dict[str, str]:
+    """For each absent class, its new name. Shading changes how a package's name starts, and keeps how it ends."""
+    new_names = ((name, next(artifact.classes_ending(_ending(name)), None)) for name in list(absent)[:MAX_NAMESAKES])
+    return {old: new for old, new in new_names if new and (new.endswith(f"/{old}") or artifact.is_repackaged)}
+
+
+def _relocation(
+    library: JniLibrary, class_path: ClassPath, holder: Artifact, methods: list[NativeMethod], moved: Mapping[str, str]
+) -> Mismatch | None:
+    old_classes = _by_simple_name(library)
+    renames = {old_classes[posixpath.basename(method.owner)]: method.owner for method in methods} | dict(moved)
+    old_class = min(renames, key=lambda name: (name.count("/"), name))
+    # Keeping only the package of the moved classes would not do: the library expects all that it names to stay.
+    expected = [name for name in {*library.served_classes, *library.looked_up} if _top(name) == _top(old_class)]
+    old_package = posixpath.commonpath([posixpath.dirname(name) for name in expected])
+    new_package = renames[old_class].removesuffix(old_class.removeprefix(old_package))
+    if new_package == renames[old_class]:
+        old_package, new_package = posixpath.dirname(old_class), posixpath.dirname(new_package)
+    pattern, usage, wanted_file_name = Pattern.RELOCATED, None, None
+    if library.netty_file:
+        # Netty's own code goes into the names that it derives, so all of it must stay, or move under one prefix.
+        prefix, is_prefixed, _ = renames[old_class].rpartition("io/netty/")
+        old_package = f"{library.class_prefix}io/netty"
+        usage = _netty_usage(class_path, holder)
+        if is_prefixed:
+            pattern, new_package = Pattern.UNRENAMED, f"{prefix}io/netty"
+            start = library.file.name[: library.netty_file.start("prefix")]
+            wanted_file_name = start + netty_file_prefix(prefix) + library.netty_file["rest"]
+            if any(native.resource.endswith(f"/{wanted_file_name}") for native in class_path.natives):
+                return None  # the build has made a renamed copy, and this one is a spare
+    return Mismatch(
+        pattern,
+        holder,
+        methods,
+        absent_classes=sorted(moved),
+        usage=usage,
+        old_package=old_package.replace("/", "."),
+        new_package=new_package.replace("/", "."),
+        wanted_file_name=wanted_file_name,
+    )
+
+
+def _netty_usage(class_path: ClassPath, holder: Artifact) -> Usage:
+    """Many published jars shade Netty in this way, and run on its plain Java code. One's own build meant it to work."""
+    if holder.is_own or len(class_path.artifacts) == 1:
+        return class_path.usage
+    return Usage("optional", "another library has shaded it, and may be content with Netty's plain Java code")
+
+
+def _dropped(library: JniLibrary, holders: Iterable[Artifact], absent: Iterable[str]) -> Iterator[Mismatch]:
+    """A class that only native code uses looks unused to Shade's minimizeJar and to ProGuard."""
+    for holder in holders:
+        # A published jar has all that its library needs. If a whole package is absent, it is an optional part.
+        dropped = [name for name in absent if posixpath.dirname(name) in holder.java_packages]
+        if dropped and holder.is_repackaged:
+            expected = [name for name in {*library.bound_classes, *dropped} if _top(name) == _top(dropped[0])]
+            package = posixpath.commonpath([posixpath.dirname(name) for name in expected])
+            yield Mismatch(Pattern.DROPPED, holder, absent_classes=dropped, old_package=package.replace("/", "."))
+            return
+
+
+def _by_simple_name(library: JniLibrary) -> dict[str, str]:
+    return {posixpath.basename(name): name for name in sorted(library.served_classes)}
+
+
+def _ending(class_name: str) -> str:
+    return "/".join(class_name.split("/")[-2:])
+
+
+def _top(class_name: str) -> list[str]:
+    return class_name.split("/")[:-1][:2]

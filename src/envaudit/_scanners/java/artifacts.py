@@ -1,0 +1,230 @@
+"""Reads one entry of a class path in place: a jar with the jars inside it, or a folder of classes."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from msgspec import Struct
+
+from envaudit._formats.file_bytes import DamagedError
+from envaudit._formats.jar_metadata import pom_dependencies, pom_version, read_manifest
+from envaudit._formats.java_class import class_name
+from envaudit._formats.sniff import sniff
+from envaudit._knowledge.packaging_facts import known_groups
+from envaudit._model.java import Artifact, Coordinates, JarNative, checksum, is_in_archive, is_jar_name
+from envaudit._model.names import is_library_name
+from envaudit._model.tree import Kind, Tree
+from envaudit._scanners.java.names import (
+    NATIVE_NAME,
+    coordinates,
+    group_in_repository,
+    library_name,
+    stated_arch,
+    stated_system,
+)
+from envaudit._scanners.listing import TargetListing
+from envaudit._scanners.walk import walk
+from envaudit._sources.archives import START, ArchiveTree, Member
+
+CLASS_ROOTS = ("WEB-INF/", "BOOT-INF/", "META-INF/")
+CLASS_ROOT = re.compile(r"^((WEB|BOOT)-INF/classes/|META-INF/versions/\d+/)+")
+POM = re.compile(r"META-INF/maven/(?P<group>[^/]+)/(?P<artifact>[^/]+)/pom\.properties")
+# Many libraries have a Main-Class that prints their version. These attributes show that a jar is a library.
+MARKS_OF_A_LIBRARY = ("export-package", "bundle-symbolicname", "automatic-module-name")
+LARGEST_CLASS = 16 << 20
+LARGEST_METADATA = 1 << 20
+MAX_JARS = 50_000
+
+
+class ClassPathEntry(Struct, frozen=True, eq=False):
+    """A jar or folder that a class path can name, with all that comes with it."""
+
+    artifacts: Sequence[Artifact]  # itself first, then the jars inside it
+    natives: Sequence[JarNative]
+    linked: Sequence[str] = ()  # its manifest's Class-Path, as URLs relative to its folder
+
+    @property
+    def top(self) -> Artifact:
+        return self.artifacts[0]
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether it is a war, a Spring Boot jar or the like, which holds the jars that it needs."""
+        return len(self.artifacts) > 1 or self.top.path.lower().endswith((".war", ".ear"))
+
+
+class Jar(Artifact):
+    """Its coordinates come from its file name, from the poms that Maven embeds, and from its place in a repository."""
+
+    def __init__(self, tree: ArchiveTree, path: str, members: Mapping[str, Member]) -> None:
+        super().__init__(path, *coordinates(posixpath.basename(path)))
+        self._tree = tree
+        self.index_classes([_class_at(name) for name in members if name.endswith(".class")])
+        # A shaded jar has the pom of every artifact that went into it.
+        self._poms: dict[Coordinates, Member | None] = {}
+        for name, member in members.items():
+            if name.endswith("/pom.properties") and (pom := POM.fullmatch(name)):
+                part = Coordinates(pom["group"], pom["artifact"], pom_version(self._metadata(member)))
+                self._poms[part] = members.get(name.removesuffix("properties") + "xml")
+        self.embedded = {part.name: part for part in self._poms}
+        if own := self.embedded.get(self.name):
+            self.group, self.version = own.group, self.version or own.version
+        else:
+            self.group = group_in_repository(path, self.name) or (_group_in_paths(members) if self.classifier else None)
+        self.manifest = read_manifest(self._metadata(members.get("META-INF/MANIFEST.MF")))
+        self._note_how_it_starts()
+
+    def dependencies(self) -> Sequence[Coordinates]:
+        return self._dependencies
+
+    @cached_property
+    def _dependencies(self) -> list[Coordinates]:
+        return [one for part, pom in self._poms.items() for one in pom_dependencies(self._metadata(pom), part)]
+
+    def _note_how_it_starts(self) -> None:
+        main_class = self.manifest.get("start-class") or self.manifest.get("main-class")
+        if not self.path.lower().endswith(".jar"):
+            self.is_application, self.own_prefix = True, ""
+        elif main_class and not is_in_archive(self.path) and self.manifest.keys().isdisjoint(MARKS_OF_A_LIBRARY):
+            # An organisation's packages share their first two parts, such as com.acme.
+            self.is_application, self.own_prefix = True, "/".join(main_class.split(".")[:-1][:2])
+
+    def _read_classes(self, names: set[str]) -> Iterator[bytes]:
+        for name, member in self._class_members:
+            if name in names:
+                with suppress(OSError):
+                    yield self._tree.unpack(member, LARGEST_CLASS)
+
+    @cached_property
+    def _class_members(self) -> list[tuple[str, Member]]:
+        """Listed again on request, since the classes of only a few jars are ever read."""
+        members = self._tree.list_archive(self.path)
+        return [(_class_at(name), member) for name, member in members.items() if name.endswith(".class")]
+
+    def _metadata(self, member: Member | None) -> bytes:
+        try:
+            return self._tree.unpack(member, LARGEST_METADATA) if member else b""
+        except OSError:
+            return b""
+
+
+class ClassFolder(Artifact):
+    """Class files that lie loose, as in a build's output. Its path is the folder at which their packages start."""
+
+    def __init__(self, tree: Tree, path: str, class_files: Sequence[str]) -> None:
+        super().__init__(path, posixpath.basename(path), None)
+        self._tree = tree
+        self.own_prefix = ""
+        self.index_classes([file.removeprefix(f"{path}/").removesuffix(".class") for file in class_files])
+
+    def _read_classes(self, names: set[str]) -> Iterator[bytes]:
+        for name in sorted(names):
+            with suppress(OSError):
+                yield self._tree.read_bytes(f"{self.path}/{name}.class")
+
+
+def read_jar(tree: ArchiveTree, top: str, listing: TargetListing) -> ClassPathEntry | None:
+    """A jar and the jars inside it, at any depth. None if it cannot be read, which the listing is told."""
+    jars: list[Jar] = []
+    natives = []
+    pending = [top]
+    for path in pending:
+        try:
+            members = tree.list_archive(path)
+        except OSError as error:
+            listing.note_unreadable(tree, path, error)
+            continue
+        jars.append(jar := Jar(tree, path, members))
+        for name, member in members.items():
+            if name.endswith(".class") or posixpath.basename(name).startswith("._"):
+                continue
+            if is_jar_name(name) and len(pending) < MAX_JARS:
+                pending.append(tree.mount(f"{tree.resolve(path)}!", name, member))
+            elif NATIVE_NAME.search(name):
+                mounted = tree.mount(f"{tree.resolve(path)}!", name, member)
+                if native := _native(tree, jar, mounted, CLASS_ROOT.sub("", name), member):
+                    natives.append(native)
+    return ClassPathEntry(jars, natives, jars[0].manifest.get("class-path", "").split()) if jars else None
+
+
+def read_class_folder(tree: Tree, top: str, listing: TargetListing) -> ClassPathEntry:
+    """A folder that a class path names. The libraries in it are resources, as they would be in a jar."""
+    paths = [
+        f"{folder}/{name}"
+        for folder, entries in walk(tree, top, listing.unchecked, _holds_no_resources)
+        for name in entries
+    ]
+    folder = ClassFolder(tree, top, [path for path in paths if path.endswith(".class")])
+    libraries = (path for path in paths if NATIVE_NAME.search(path) and tree.is_file(path))
+    natives = (_native(tree, folder, path, path.removeprefix(f"{top}/"), None) for path in libraries)
+    return ClassPathEntry([folder], [native for native in natives if native])
+
+
+def find_class_folders(tree: Tree, class_files: Sequence[str]) -> list[ClassPathEntry]:
+    """Sorts loose class files by the folder at which their packages start, which one class in each folder tells."""
+    roots: dict[str, str | None] = {}
+    by_root: dict[str, list[str]] = {}
+    for path in class_files:
+        folder = posixpath.dirname(path)
+        if folder not in roots:
+            roots[folder] = _root_of(tree, path)
+        if root := roots[folder]:
+            by_root.setdefault(root, []).append(path)
+    return [ClassPathEntry([ClassFolder(tree, root, files)], ()) for root, files in sorted(by_root.items())]
+
+
+def _root_of(tree: Tree, class_file: str) -> str | None:
+    try:
+        ending = f"/{class_name(tree.read_bytes(class_file))}.class"
+    except (OSError, DamagedError):
+        return None
+    return class_file.removesuffix(ending) if class_file.endswith(ending) else None
+
+
+def _holds_no_resources(folder: str, entries: Mapping[str, Kind]) -> bool:
+    """A class path often names the working folder, which may have a virtualenv or Node's packages below it."""
+    return "pyvenv.cfg" in entries or "conda-meta" in entries or folder.endswith("/node_modules")
+
+
+def _class_at(member_name: str) -> str:
+    name = member_name.removesuffix(".class")
+    return CLASS_ROOT.sub("", name) if name.startswith(CLASS_ROOTS) else name
+
+
+def _group_in_paths(names: Collection[str]) -> str | None:
+    """A jar of natives often has no pom, but keeps its files under its group's path, such as org/bytedeco."""
+    for group in known_groups():
+        folder = group.replace(".", "/")
+        if any(folder in name for name in names):
+            return group
+    return None
+
+
+def _native(tree: Tree, artifact: Artifact, path: str, resource: str, member: Member | None) -> JarNative | None:
+    """Only the first bytes are unpacked, since most native files are for other platforms."""
+    try:
+        header = sniff(tree.read(tree.resolve(path) or path, 0, START))
+    except OSError:
+        header = None
+    if header is None and not is_library_name(resource):
+        return None
+    system, arch = stated_system(resource), stated_arch(resource)
+    if header is not None:
+        header_system, arch = header
+        # The BSDs and Android share Linux's header, so there the path decides.
+        if header_system != "linux" or system is not None:
+            system = header_system
+    return JarNative(
+        path=path,
+        artifact=artifact,
+        resource=resource,
+        library=library_name(resource),
+        os=system,
+        arch=arch,
+        is_in_platform_folder=stated_arch(posixpath.dirname(resource)) is not None,
+        crc=member.crc if member else checksum(tree, path),
+        size=member.size if member else 0,
+        modified=member.modified if member else 0,
+    )

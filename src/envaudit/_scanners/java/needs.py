@@ -1,0 +1,121 @@
+"""Works out which native libraries the classes on a class path will load."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from msgspec.structs import replace
+
+from envaudit._formats.java_class import has_constant, native_methods_in
+from envaudit._knowledge.java_libraries import JavaLibrary, Reliance, java_libraries
+from envaudit._model.java import HAS_FALLBACK, Artifact, Coordinates, JarNative, LibraryNeed, netty_file_prefix
+from envaudit._model.usage import Usage
+from envaudit._scanners.java.names import names_a_platform
+from envaudit._scanners.java.presets import preset_needs
+
+# Reading every class of a class path would take many seconds, so a loader is looked for only under names like these.
+LOADER_NAME = re.compile(r"(?:Loader|Native|JNI|Jni|Lib)[^/$]*$")
+PRIVATE_COPY = re.compile(r"shade|shadow|repackag|relocat|third_?party|vendor")
+
+
+class NeedFinder:
+    """Keeps what it has read from a jar, since many applications may share it."""
+
+    def __init__(self) -> None:
+        self._derived_need = cache(_derived_need)
+
+    def needs(self, artifacts: Sequence[Artifact], natives: Sequence[JarNative]) -> list[LibraryNeed]:
+        needs = [*_known_needs(artifacts), *preset_needs(artifacts, natives)]
+        accounted_for = {need.holder for need in needs} | {native.artifact for native in natives}
+        derived = (self._derived_need(artifact) for artifact in artifacts if artifact not in accounted_for)
+        return [*needs, *filter(None, derived)]
+
+
+def _known_needs(artifacts: Sequence[Artifact]) -> Iterator[LibraryNeed]:
+    seen = set()
+    for holder in artifacts:
+        for known, prefix in _known_loaders(holder):
+            if (known, prefix) not in seen:
+                seen.add((known, prefix))
+                yield _known_need(known, prefix, holder, artifacts)
+
+
+def _known_loaders(holder: Artifact) -> Iterator[tuple[JavaLibrary, str]]:
+    """Each well-known loading class in the jar, with the prefix that shading has put before its package."""
+    for known in java_libraries():
+        if holder.has_class(known.loading_class):
+            yield known, ""
+    # Other relocated copies are mostly dead code. Netty's are in use, and load a library of their own.
+    for loader in holder.classes_ending("io/netty/util/internal/NativeLibraryLoader"):
+        prefix = loader.partition("io/netty/util/internal/")[0]
+        for known in java_libraries() if prefix else ():
+            if known.publisher.group == "io.netty" and holder.has_class(prefix + known.loading_class):
+                yield known, prefix
+
+
+def _known_need(known: JavaLibrary, prefix: str, holder: Artifact, artifacts: Sequence[Artifact]) -> LibraryNeed:
+    publisher = known.publisher
+    promiser = next(
+        (artifact for artifact in ([holder] if prefix else artifacts) if artifact.holds(publisher.name)), None
+    )
+    if known.reliance is Reliance.FALLBACK or (known.reliance is Reliance.PROMISED and promiser is None):
+        usage = HAS_FALLBACK
+    elif known.reliance is Reliance.PROMISED:
+        usage = Usage("required", f"{publisher.name} is on the class path, and is there only to bring it")
+    elif holder.is_own or holder.name == publisher.name or len(artifacts) == 1:
+        usage = Usage("required", "its classes cannot work without it")
+    else:
+        usage = Usage("optional", "another library has a copy of its classes, and may never use them")
+    return LibraryNeed(
+        holder=holder,
+        java_package=prefix + posixpath.dirname(known.loading_class),
+        libraries=(netty_file_prefix(prefix).lower() + known.library,),
+        usage=usage,
+        publishers=(replace(publisher, version=_version_of(publisher, holder)),),
+        system=known.system,
+    )
+
+
+def _version_of(publisher: Coordinates, holder: Artifact) -> str | None:
+    """The release of the classes. In a fat jar it is that of the embedded artifact whose name is most like."""
+    parts = [part for part in holder.embedded.values() if part.group == publisher.group]
+    if parts:
+        words = set(publisher.name.split("-"))
+        return max(parts, key=lambda part: len(words.intersection(part.name.split("-")))).version
+    return None if holder.is_repackaged else holder.version
+
+
+def _derived_need(artifact: Artifact) -> LibraryNeed | None:
+    """For a jar that we know nothing of: it has native methods, and either its pom or its code expects a library."""
+    if artifact.has_class("org/bytedeco/javacpp/Loader"):
+        return None  # it loads the libraries of presets, and needs none of its own
+    publishers = tuple(one for one in artifact.dependencies() if _is_jar_of_natives(one, artifact))
+    candidates = list(artifact.classes(lambda name: bool(LOADER_NAME.search(name)) and not PRIVATE_COPY.search(name)))
+    if not publishers and not any(map(_extracts_a_library, candidates)):
+        return None
+    # JNA's direct mapping uses the `native` keyword too, for libraries of the system.
+    classes = (
+        data for data in artifact.classes(lambda name: not PRIVATE_COPY.search(name)) if b"com/sun/jna/" not in data
+    )
+    method = next(native_methods_in(classes), None)
+    if method is None:
+        return None
+    if publishers:
+        usage = Usage("required", "its pom depends on a jar of natives")
+    elif any(b"https://" in data for data in candidates):
+        usage = Usage("unreached", "its classes may download the library")
+    else:
+        usage = Usage("optional", "its classes look for the library among the resources, but may have another way")
+    return LibraryNeed(artifact, posixpath.dirname(method.owner), (), usage, publishers)
+
+
+def _is_jar_of_natives(dependency: Coordinates, artifact: Artifact) -> bool:
+    if dependency.group != artifact.group or artifact.is_repackaged:
+        return False
+    classifier = dependency.classifier or ""
+    return names_a_platform(f"{dependency.name} {classifier}") or bool(re.search(r"native|\$\{", classifier))
+
+
+def _extracts_a_library(data: bytes) -> bool:
+    return b"getResource" in data and has_constant(data, "java/lang/System") and has_constant(data, "load")

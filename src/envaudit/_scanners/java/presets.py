@@ -1,0 +1,130 @@
+"""The JNI libraries that JavaCPP's presets will load, as their classes name them."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+
+from envaudit._formats.file_bytes import DamagedError
+from envaudit._formats.java_class import class_strings
+from envaudit._model.java import Artifact, Coordinates, JarNative, LibraryNeed
+from envaudit._model.usage import Usage
+
+PROPERTIES = b"Lorg/bytedeco/javacpp/annotation/Properties;"
+# JavaCPP does without the libraries of its own presets, whose functions are in every other JNI library too.
+BUILT_IN = ("org/bytedeco/javacpp/presets/javacpp", "org/bytedeco/javacpp/presets/chrono")
+CLASS_NAME = re.compile(rb"(?:org|com|io|net)/[\w/$]{1,300}")
+
+
+class _Preset(Struct, eq=False):
+    package: str  # that of its configuration classes, such as org/bytedeco/opencv/presets
+    holder: Artifact  # the jar with its generated classes
+    libraries: list[str]
+    mentioned: set[str]  # the packages that its configuration refers to, among them those of the presets it inherits
+    coordinates: Coordinates | None
+
+    @property
+    def top_package(self) -> str:
+        return self.package.partition("/presets")[0]
+
+
+def preset_needs(artifacts: Sequence[Artifact], natives: Sequence[JarNative]) -> Iterator[LibraryNeed]:
+    presets = list(_presets(artifacts))
+    present = {native.library for native in natives}
+    with_natives = [preset for preset in presets if not present.isdisjoint(preset.libraries)]
+    in_use = _presets_in_use(presets, with_natives, artifacts) if len(with_natives) < len(presets) else set(presets)
+    for preset in presets:
+        if preset in in_use:
+            usage = Usage("required", "a preset's classes cannot work without their JNI library")
+        elif with_natives or in_use:
+            usage = Usage("unreached", "it is there as another jar's dependency, and the program is not seen to use it")
+        else:
+            usage = Usage("required", "no preset on the class path has any natives")
+        yield LibraryNeed(
+            holder=preset.holder,
+            java_package=preset.top_package,
+            libraries=tuple(preset.libraries),
+            usage=usage,
+            publishers=(preset.coordinates,) if preset.coordinates else (),
+            is_javacpp=True,
+            is_indirect=preset not in in_use,
+        )
+
+
+def _presets(artifacts: Sequence[Artifact]) -> Iterator[_Preset]:
+    seen = set()
+    for artifact in artifacts:
+        for package in sorted(package for package in artifact.java_packages if "/presets/" in f"{package}/"):
+            # Before JavaCPP 1.5 all presets had one package, so only the jar tells them apart.
+            preset = _read_preset(artifact, package, artifacts)
+            if preset and (key := tuple(preset.libraries)) not in seen:
+                seen.add(key)
+                yield preset
+
+
+def _read_preset(artifact: Artifact, package: str, artifacts: Sequence[Artifact]) -> _Preset | None:
+    """A configuration names the class that is generated from it, and JavaCPP loads `jni` plus that class's name."""
+    texts: list[str] = []
+    for data in artifact.classes(lambda name: posixpath.dirname(name) == package and name not in BUILT_IN):
+        with suppress(DamagedError):
+            texts += class_strings(data) if PROPERTIES in data else ()
+    dotted = {text.replace(".", "/") for text in texts if re.fullmatch(r"\w+(\.\w+){2,}", text)}
+    generated = {
+        name: holder
+        for name in sorted(dotted)
+        if "/presets/" not in name and "/helper/" not in name
+        for holder in reversed(artifacts)
+        if holder.has_class(name)
+    }
+    if not generated:
+        return None
+    holder = next(iter(generated.values()))
+    named = [text for text in texts if re.fullmatch(r"jni\w+", text) and text != "jnijavacpp"]  # by `library=`
+    libraries = [name.lower() for name in (*named, *(f"jni{posixpath.basename(name)}" for name in generated))]
+    mentioned = {posixpath.dirname(text[1:]) for text in texts if text.startswith("L") and text.endswith(";")}
+    return _Preset(package, holder, list(dict.fromkeys(libraries)), mentioned, _coordinates(holder, package))
+
+
+def _coordinates(holder: Artifact, package: str) -> Coordinates | None:
+    if holder.group and not holder.is_repackaged:
+        return Coordinates(holder.group, holder.name, holder.version)
+    # In a fat jar, the package org/bytedeco/mkl_dnn is from the artifact mkl-dnn.
+    name = posixpath.basename(package.partition("/presets")[0])
+    return holder.embedded.get(name) or holder.embedded.get(name.replace("_", "-"))
+
+
+def _presets_in_use(presets: list[_Preset], with_natives: list[_Preset], artifacts: Sequence[Artifact]) -> set[_Preset]:
+    """JavaCV depends on a dozen presets, and a program rightly has natives only for those that it uses."""
+    depended_on = {
+        dependency.name
+        for artifact in artifacts
+        if not artifact.is_own or len(artifact.embedded) > 1
+        for dependency in artifact.dependencies()
+        if not dependency.classifier
+    }
+    referred_to = _classes_referred_to(artifacts)
+    pending = [
+        preset
+        for preset in presets
+        if preset in with_natives
+        or preset.coordinates is None
+        or preset.coordinates.name not in depended_on
+        or any(name.startswith(f"{preset.top_package}/") for name in referred_to)
+    ]
+    for preset in pending:
+        pending += [other for other in presets if other.package in preset.mentioned and other not in pending]
+    return set(pending)
+
+
+def _classes_referred_to(artifacts: Sequence[Artifact]) -> set[str]:
+    """By the user's own classes, and by the classes of JavaCV that those use."""
+    direct = _class_names_in(data for artifact in artifacts for data in artifact.own_classes())
+    of_javacv = {name for name in direct if name.startswith("org/bytedeco/javacv/")}
+    holders = artifacts if of_javacv else ()
+    return direct | _class_names_in(data for artifact in holders for data in artifact.classes(of_javacv.__contains__))
+
+
+def _class_names_in(classes: Iterable[bytes]) -> set[str]:
+    return {name.decode() for data in classes for name in CLASS_NAME.findall(data)}
