@@ -23,16 +23,17 @@ rules:
     fix:
       - summary: "keep one of them: find what brings the other with mvn dependency:tree or gradle dependencies, and give it an <exclusion> or exclude(module: '{package}')"
         when: {java: true}
+      - summary: "keep conda's: remove the other, then reinstall it"
+        when: &over-conda {installer: conda, provider_installer: {not: conda}}
+        command: "{keep_one}"
+      - summary: "remove conda's {package} from the environment's specification, and install it only with pip"
+        when: *over-conda
+      - summary: "remove {failing}, and reinstall {providing}, since removing either takes the files that they share"
+        when: {java: false, not: *over-conda}
+        command: "{keep_one}"
       - summary: "remove both, then install only the one that you want"
         when: {uninstall_both: "*"}
         command: "{uninstall_both}"
-      - summary: "keep conda's: remove the other, then reinstall it"
-        when: {installer: conda, provider_installer: {not: conda}}
-        command: "{uninstall_provider} && {reinstall}"
-      - summary: "remove conda's {package} from the environment's specification, and install it only with pip"
-        when: {installer: conda, provider_installer: {not: conda}}
-      - summary: "keep one of the two, and reinstall it after removing the other"
-        when: {java: false, not: {installer: conda, provider_installer: {not: conda}}, uninstall_both: {exists: false}}
     tests:
       error: [{cause: clobbered-file, required: true}]
       warning: [{cause: clobbered-file, required: false}]

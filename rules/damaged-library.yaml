@@ -19,8 +19,8 @@ rules:
       - {label: breaks, text: "{roots}"}
     fix:
       - summary: "fetch the real files in the repository that holds the environment"
-        when: {damage: lfs-pointer}
-        command: "git lfs pull"
+        when: {damage: lfs-pointer, work_tree: "*"}
+        command: "git -C {work_tree} lfs pull"
       - summary: "let the user who runs the application and the scan read it"
         when: {damage: unreadable, in_archive: false}
         command: "chmod a+r {files}"
@@ -34,8 +34,11 @@ rules:
       - summary: "build the wheel again"
         when: {kind: wheel}
       - summary: "reinstall {package}"
-        when: {damage: {not: unreadable}, java: false, kind: {not: wheel}}
+        when: {damage: {not: unreadable}, java: false, kind: {not: wheel}, reinstall_helps: true}
         command: "{reinstall}"
+      - summary: "install another release of {package}: the file is just as it was published"
+        when: {damage: {not: unreadable}, java: false, kind: {not: wheel}, reinstall_helps: false}
+        command: "{upgrade}"
       - summary: "rebuild or copy {file} again, as a binary file"
         when: {damage: {not: unreadable}, package: {exists: false}}
     tests:

@@ -20,7 +20,7 @@ rules:
     fix:
       - summary: "delete the repeat and sign the file again, in each of the files"
         when: {refused: true}
-        command: "install_name_tool -delete_rpath {entry} {file} && codesign --force --sign - {file}"
+        command: "{detach}install_name_tool -delete_rpath {entry} {file} && codesign --force --sign - {file}"
       - summary: "install a newer release of {package}"
         when: {refused: true, published: true}
         command: "{upgrade}"

@@ -23,7 +23,7 @@ rules:
       - summary: "link it with -Wl,-z,noexecstack"
         when: {published: false}
       - summary: "clear the flag, which is nearly always left by an assembly file by accident (patchelf 0.18 or later)"
-        command: "patchelf --clear-execstack {files}"
+        command: "{detach}patchelf --clear-execstack {files}"
     tests:
       error: [{cause: executable-stack, required: true, reached: true, proven: true}]
       warning: [{cause: executable-stack, required: false, reached: true, proven: true}]

@@ -23,9 +23,12 @@ rules:
         when: {any: [{provider: {exists: false}}, {published: false, package: "*"}]}
       - summary: "use only the public interface of {provider}, or compile that function's source into {file}"
         when: {published: false}
-      - summary: "reinstall {package}, in case its files are of different builds"
-        when: {published: true, java: false}
+      - summary: "reinstall {package}, whose files are not all those that it installed"
+        when: {published: true, java: false, altered: true}
         command: "{reinstall}"
+      - summary: "try another release of {package}"
+        when: {published: true}
+        command: "{upgrade}"
     tests:
       error: [{cause: hidden-symbol, required: true, reached: true, proven: true}]
       warning: [{cause: hidden-symbol, required: false, reached: true, proven: true}]

@@ -34,12 +34,12 @@ rules:
         when: {link: {exists: false}, better_name: {exists: false}}
       - summary: "ask for it where it is now; to mend the build, give the library a soname with -Wl,-soname"
         when: {better_name: "*", os: linux, in_archive: false}
-        command: "patchelf --replace-needed {asked} {better_name} {file}"
+        command: "{detach}patchelf --replace-needed {asked} {better_name} {file}"
       - summary: "ask for it where it is now, and sign the file again; to mend a wheel, run delocate-wheel on it"
         when: {better_name: "*", os: macos, in_archive: false}
-        command: "install_name_tool -change {asked} {better_name} {file} && codesign --force --sign - {file}"
+        command: "{detach}install_name_tool -change {asked} {better_name} {file} && codesign --force --sign - {file}"
       - summary: "reinstall {package}, if a copy or an archive lost the link"
-        when: {link: "*", published: true, java: false}
+        when: {link: "*", published: true, java: false, installer: conda}
         command: "{reinstall}"
     tests:
       error: [{cause: install-name-mismatch, required: true, reached: true, proven: true}]

@@ -27,13 +27,13 @@ rules:
         command: "ldconfig"
       - summary: "link with -Wl,-rpath, or add the folder to the run path afterwards"
         when: {os: linux, published: false, cache_is_stale: false, in_archive: false}
-        command: "patchelf {patchelf_flags} {run_path} {file}"
+        command: "{detach}patchelf {patchelf_flags} {run_path} {file}"
       - summary: "put the folder on the search path before the process starts"
         when: {os: linux, cache_is_stale: false, kind: {not: wheel}}
         command: "export LD_LIBRARY_PATH={search_path}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
       - summary: "add the folder to the run path, and sign the file again; to mend a wheel, run delocate-wheel on it"
         when: {os: macos, in_archive: false}
-        command: "install_name_tool -add_rpath {run_path} {file} && codesign --force --sign - {file}"
+        command: "{detach}install_name_tool -add_rpath {run_path} {file} && codesign --force --sign - {file}"
       - summary: "put the folder on the search path before the process starts"
         when: {os: macos, kind: {not: wheel}}
         command: "export DYLD_FALLBACK_LIBRARY_PATH={search_path}"

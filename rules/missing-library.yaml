@@ -34,24 +34,27 @@ rules:
       - summary: "nothing, if it will run on a machine with the driver, or in a container that is given the device"
         when: {driver: true}
       - summary: "use {headless}, the same package without a GUI"
-        when: {headless: "*", uninstall: "*"}
-        command: "{uninstall} && {install} {headless}=={package_version}"
-      - summary: "use {headless}, the same package without a GUI"
-        when: {uninstall: {exists: false}}
+        command: "{swap}"
       - summary: "bundle it with auditwheel repair, or require a package that has it"
         when: {kind: wheel, os: linux, driver: false}
       - summary: "install what {package} requires"
         when: {uninstalled: "*"}
         command: "{install} {uninstalled}"
       - summary: "reinstall {package}, whose own wheel should hold the library"
-        when: {bundled: true, uninstalled: {exists: false}, java: false, kind: {not: wheel}}
+        when: {bundled: true, uninstalled: {exists: false}, java: false, kind: {not: wheel}, reinstall_helps: true}
         command: "{reinstall}"
+      - summary: "install another release of {package}: this one's wheel was published without the library"
+        when: {bundled: true, uninstalled: {exists: false}, java: false, kind: {not: wheel}, reinstall_helps: false}
+        command: "{upgrade}"
       - summary: "install from conda-forge"
         when: {install_from_conda: "*", installer: conda}
         command: "{install_from_conda}"
       - summary: "install with the system's package manager"
         when: {install_from_system: "*"}
         command: "{install_from_system}"
+      - summary: "install it with Homebrew, and ask for it where Homebrew keeps it"
+        when: {relink_to_brew: "*", in_archive: false}
+        command: "{relink_to_brew}"
       - summary: "nothing, unless that machine is new or a bare container: nearly all others have it"
         when: {redistributable: true}
       - summary: "install {system_packages}"
@@ -68,7 +71,7 @@ rules:
       - summary: "put the library at {expected_at}"
         when: {published: false, in_archive: false}
       - summary: "install the system package that provides {essential}"
-        when: {system_visible: true, driver: false, unknown: {exists: false}, advice: {exists: false}, install_from_system: {exists: false}, system_packages: {exists: false}}
+        when: {system_visible: true, driver: false, unknown: {exists: false}, advice: {exists: false}, install_from_system: {exists: false}, relink_to_brew: {exists: false}, system_packages: {exists: false}}
       - summary: "install what provides {unknown}; if nothing does, try another release of {package}, or build it from source"
         when: {driver: false, bundled: false, uninstalled: {exists: false}, java: false, not: *some-are-known}
       - summary: "install what provides {unknown}, or put it in a folder on the search path of {file}"

@@ -21,8 +21,8 @@ rules:
       - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
-      - summary: "reinstall {package}, in case its files are of different builds"
-        when: {published: true, java: false}
+      - summary: "reinstall {package}, whose files are not all those that it installed"
+        when: {published: true, java: false, altered: true}
         command: "{reinstall}"
       - summary: "try another release of {package}"
         when: {published: true}

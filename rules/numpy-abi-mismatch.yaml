@@ -21,7 +21,7 @@ rules:
       - summary: "rebuild {failing} against NumPy 2; the result also runs on NumPy 1"
         when: {published: false}
       - summary: "go back to NumPy 1"
-        command: "{install_provider} 'numpy<2'"
+        command: "{install_known}"
     tests:
       error: [{cause: numpy-abi-mismatch, required: true, reached: true, proven: true}]
       warning: [{cause: numpy-abi-mismatch, required: false, reached: true, proven: true}]

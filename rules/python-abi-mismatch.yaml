@@ -20,8 +20,11 @@ rules:
       - {label: needs, text: "{missing}"}
     fix:
       - summary: "reinstall {package} with this environment's own Python"
-        when: {kind: {not: wheel}}
+        when: {kind: {not: wheel}, reinstall_helps: true}
         command: "{reinstall}"
+      - summary: "install another release of {package}: this one's wheel claims to fit, so it would only come again"
+        when: {kind: {not: wheel}, reinstall_helps: false}
+        command: "{upgrade}"
       - summary: "build the wheel for Python {python}, and tag it so"
         when: {kind: wheel}
       - summary: "rebuild {file} with this environment's own Python"

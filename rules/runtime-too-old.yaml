@@ -49,8 +49,10 @@ rules:
       - summary: "delete {found}, so that the newer copy is used"
         when: {newer_copy: "*", provider: {exists: false}, found_by: {not: LD_LIBRARY_PATH}}
       - summary: "reinstall {package} on this system, so that the installer picks a wheel that fits or builds one"
-        when: {os: linux, newer_copy: {exists: false}, provider: {exists: false}, installer: {not: conda}, java: false, kind: {not: wheel}}
+        when: {os: linux, newer_copy: {exists: false}, provider: {exists: false}, installer: {not: conda}, java: false, kind: {not: wheel}, reinstall_helps: true}
         command: "{reinstall}"
+      - summary: "use an older release of {package}, built for older systems"
+        when: {os: linux, newer_copy: {exists: false}, provider: {exists: false}, java: false, published: true, reinstall_helps: false}
       - summary: "rebuild {file} on this system or an older one"
         when: {os: linux, package: {exists: false}}
       - summary: "move to a newer release of the operating system or base image"

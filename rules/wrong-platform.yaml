@@ -22,8 +22,11 @@ rules:
       - {label: breaks, text: "{roots}"}
     fix:
       - summary: "reinstall {package} for {platform}; if the environment is built elsewhere, build it on the platform that runs it"
-        when: {java: false, kind: {not: wheel}}
+        when: {java: false, kind: {not: wheel}, reinstall_helps: true}
         command: "{reinstall}"
+      - summary: "install another release of {package}: this one's wheel claims to fit, so it would only come again"
+        when: {java: false, kind: {not: wheel}, reinstall_helps: false}
+        command: "{upgrade}"
       - summary: "use a wheel that is built and tagged for {platform}"
         when: {kind: wheel}
       - summary: "use a base image with the C library that the packages were installed for"

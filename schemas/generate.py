@@ -5,6 +5,7 @@ import json
 import msgspec
 
 from envaudit._model.report import SEVERITIES, Report
+from envaudit._planning.plan import PlanDocument
 from envaudit._rules.language.examples import EXPECTATIONS
 from envaudit._rules.language.knowledge_sections import MANAGERS
 from envaudit._rules.subjects.base import Field, Subject
@@ -18,7 +19,11 @@ OPERATORS = {"flag": [], "number": ["above", "below"], "version": ["regex", "ver
 
 
 def schema_files() -> dict[str, str]:
-    schemas = {"report.schema.json": DIALECT | msgspec.json.schema(Report), "rules.schema.json": rules_schema()}
+    schemas = {
+        "plan.schema.json": DIALECT | msgspec.json.schema(PlanDocument),
+        "report.schema.json": DIALECT | msgspec.json.schema(Report),
+        "rules.schema.json": rules_schema(),
+    }
     return {name: json.dumps(schema, indent=1) + "\n" for name, schema in schemas.items()}
 
 

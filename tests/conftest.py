@@ -1,4 +1,5 @@
 import os
+import sys
 from functools import partial
 
 import pytest
@@ -9,6 +10,7 @@ from sample_envs import underlinked
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX, Conda, Venv
 from tests.support.samples import check_sample
+from tests.support.wheels import Index
 
 pytest.register_assert_rewrite("tests.support.reports")
 settings.register_profile(
@@ -86,3 +88,22 @@ def stocked(tmp_path_factory):
     venv.install("torch", "2.6.0", init="")
     venv.install("torchaudio", "2.5.1", init="")
     return venv
+
+
+@pytest.fixture
+def index(tmp_path, monkeypatch, glibc_host):
+    """The only index that uv and pip know, with caches of their own."""
+    for name in [name for name in os.environ if name.startswith(("UV_", "PIP_"))]:
+        monkeypatch.delenv(name)
+    folder = tmp_path / "index"
+    (tmp_path / "uv.toml").write_text(f"no-index = true\nfind-links = ['{folder}']\n")
+    variables = {
+        "UV_CONFIG_FILE": tmp_path / "uv.toml",
+        "UV_CACHE_DIR": tmp_path / "uv-cache",
+        "PIP_FIND_LINKS": folder,
+    }
+    variables |= {"PIP_NO_INDEX": 1, "PIP_NO_CACHE_DIR": 1, "PIP_DISABLE_PIP_VERSION_CHECK": 1}
+    variables["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    for name, value in variables.items():
+        monkeypatch.setenv(name, str(value))
+    return Index(folder)

@@ -68,7 +68,7 @@ def test_a_build_machines_path_to_a_bundled_library_is_changed_and_signed(site):
     bundle(site / f"pkg/{EXT}", imports={"/build/libown.dylib": []})
     site.install("pkg", init="from . import _ext")
     command = commands(only(site.scan(), "error", "install-name-mismatch"))[0]
-    assert command.startswith("install_name_tool -change /build/libown.dylib @loader_path/libown.dylib ")
+    assert "install_name_tool -change /build/libown.dylib @loader_path/libown.dylib " in command
     assert "&& codesign --force --sign - " in command
 
 

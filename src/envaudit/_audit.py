@@ -19,7 +19,7 @@ from envaudit._model.report import SEVERITIES, Finding, Report, Target
 from envaudit._model.text import encodable
 from envaudit._rules.findings import apply_rules
 from envaudit._rules.subjects.library_group import duplicates
-from envaudit._scanners.target import TargetOptions, group_targets, open_target
+from envaudit._scanners.target import Selection, TargetOptions, group_targets, open_target
 from envaudit._simulation.simulate import simulate
 
 VERIFY_TIMEOUT = 60.0
@@ -100,17 +100,25 @@ def simulated(
     report_progress = progress or (lambda label, done, total: None)
 
     def contexts() -> Generator[AuditContext, None, None]:
-        chosen = group_targets(targets, options)
-        for target in chosen or (None if options.root else default_target(),):
+        for target in chosen_targets(targets, options):
             advance = partial(report_progress, str(target or options.root or ""))
             advance(0, 0)
             with open_target(target, replace(options, all_targets=targets)) as environments:
                 for environment in environments:
                     yield AuditContext(simulate(environment, knowledge, advance), knowledge)
 
+    with reading_errors_explained(), closing(contexts()) as found:
+        yield found
+
+
+def chosen_targets(targets: Sequence[str], options: TargetOptions) -> Sequence[Selection]:
+    return group_targets(targets, options) or (None if options.root else default_target(),)
+
+
+@contextmanager
+def reading_errors_explained() -> Iterator[None]:
     try:
-        with closing(contexts()) as found:
-            yield found
+        yield
     except OSError as error:
         raise EnvauditError(
             f"{error.filename or 'a file'} could not be read during the scan: {error.strerror}"

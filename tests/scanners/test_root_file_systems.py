@@ -16,6 +16,7 @@ from tests.support.reports import commands, only, verdicts
 from tests.support.tools import needs_glibc
 
 pytestmark = needs_glibc
+APT = "apt-get update && env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends"
 LIB = f"usr/lib/{HOST_ARCH}-linux-gnu"
 
 
@@ -78,8 +79,8 @@ def test_the_hosts_libraries_and_variables_never_count(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("release", "command"),
     [
-        ("ID=ubuntu\nID_LIKE=debian\n", "apt-get install libgomp1"),
-        ('ID="rocky"\r\nID_LIKE="rhel centos fedora"\r\n', "dnf install libgomp"),
+        ("ID=ubuntu\nID_LIKE=debian\n", f"{APT} libgomp1"),
+        ('ID="rocky"\r\nID_LIKE="rhel centos fedora"\r\n', "dnf install -y libgomp"),
     ],
 )
 def test_the_fix_names_the_roots_own_package(tmp_path, release, command):
@@ -90,7 +91,7 @@ def test_the_fix_names_the_roots_own_package(tmp_path, release, command):
 def test_a_headless_wheel_is_the_first_fix(tmp_path):
     needing(make_root(tmp_path), "libGL.so.1", name="opencv-python")
     assert commands(only(envaudit.scan(root=tmp_path), "error", "missing-library"))[0].endswith(
-        "install opencv-python-headless==1.0"
+        "install --no-deps opencv-python-headless==1.0"
     )
 
 
@@ -163,7 +164,7 @@ def test_a_module_of_the_base_python_matters_if_a_package_is_sure_to_import_it(t
     module(tmp_path / f"usr/lib/python{PYTHON}/lib-dynload/_ctypes{SUFFIX}", links=["libffi.so.8"])
     findings = envaudit.scan("/opt/venv", root=tmp_path).findings
     assert [(found.severity, commands(found)) for found in findings] == [
-        (level, ["apt-get install libffi8"]) for level in expected
+        (level, [f"{APT} libffi8"]) for level in expected
     ]
 
 

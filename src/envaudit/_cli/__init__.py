@@ -13,6 +13,7 @@ CANNOT_SCAN, INTERRUPTED = 2, 130
 MODULES = {
     "completion": "completion",
     "explain": "explain",
+    "fix": "fix",
     "list": "inventory",
     "rules": "rules",
     "scan": "scan",
@@ -43,6 +44,7 @@ def envaudit() -> None:
     Examples:
       envaudit scan .venv
       envaudit scan .venv --with build/libmy_op.so
+      envaudit fix .venv
       envaudit explain .venv < error.txt
       envaudit tree build/libmy_op.so .venv
       envaudit symbol 'dali::start_index' .venv

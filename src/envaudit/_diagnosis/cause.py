@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
+from envaudit._diagnosis.remedies import AddLibraries, MeetRequirements, OtherRelease, Remedy, Restore
 from envaudit._diagnosis.traits import Effect, Message
 from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
@@ -75,6 +76,17 @@ class Cause(Struct, frozen=True, kw_only=True):
         # the same libraries or, where none is known, lack the same names.
         evidence = None if self.impact.package else self.related or self.missing
         return self.impact.package, self.provider, self.impact.role == "unreached", evidence
+
+    def remedies(self) -> list[Remedy]:
+        """What may mend it, the likeliest first. This default follows from the effect."""
+        if self.effect is Effect.NO_INTERPRETER or (self.effect is Effect.NONE and self.provider is None):
+            return []
+        is_about_its_files = self.effect is Effect.UNUSABLE_FILE or self.provider is None
+        restore = [Restore()] if is_about_its_files else []
+        libraries = (
+            [AddLibraries(self.missing)] if self.effect is Effect.LIBRARY_NOT_FOUND and not self.provider else []
+        )
+        return [*restore, MeetRequirements(), *libraries, OtherRelease()]
 
     @classmethod
     def merge(cls, causes: Sequence[Self]) -> Self:

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator
 from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Cause, paths
-from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import all_checks, explainers_for
 from envaudit._diagnosis.symbol_problem import SymbolProblem
@@ -18,6 +18,7 @@ from envaudit._simulation.results import RootLoad
 log = logging.getLogger(__name__)
 
 
+@once_per_audit
 def diagnose(context: AuditContext) -> list[Cause]:
     groups: dict[Hashable, list[Cause]] = defaultdict(list)
     for cause in [*_explain_failures(context), *_run_checks(context)]:

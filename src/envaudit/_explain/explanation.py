@@ -13,12 +13,12 @@ from envaudit._diagnosis.evidence.link_flags import link_flags
 from envaudit._explain.catalogue import cause_proven_by
 from envaudit._explain.relevance import explaining
 from envaudit._explain.symptoms import Clues, Symptom, is_load_error
+from envaudit._fixes.shell import quote
 from envaudit._model.binary import Binary
 from envaudit._model.names import base_name, stem
 from envaudit._model.report import Detail, Finding
 from envaudit._model.text import encodable, printable
 from envaudit._queries.symbol import find_symbol, first_exporter
-from envaudit._rules.language.templates import quote
 from envaudit._symbols.mangling import cxx_abi, readable
 
 MAX_SEARCHES = 5

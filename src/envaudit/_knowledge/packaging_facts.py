@@ -7,6 +7,12 @@ def headless_twin(key: str) -> str | None:
     return next((row[1] for row in read_table("headless-wheels.txt") if row[0] == key), None)
 
 
+def index_of_local_build(key: str, label: str) -> str | None:
+    """Where a version such as `2.5.1+cpu` is published."""
+    rows = (row for row in read_table("local-version-indexes.txt") if key in row[1:])
+    return next((row[0] + label for row in rows if label.replace(".", "").isalnum()), None)
+
+
 def is_gui_library(name: str) -> bool:
     return any(name.startswith(tuple(row)) for row in read_table("gui-libraries.txt"))
 

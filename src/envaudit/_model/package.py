@@ -31,6 +31,10 @@ class ListedFile(Struct, frozen=True):
 class Package:
     """Scanners subclass this, to read the costly parts of the metadata only on request."""
 
+    site: str | None = None  # the folder that a Python distribution is installed in
+    record_path: str | None = None  # its metadata folder, or conda's record of it
+    channel: str | None = None  # where conda got it
+
     def __init__(self, name: str, version: str | None, installer: str | None) -> None:
         self.name = name
         self.version = version
@@ -55,6 +59,11 @@ class Package:
     @property
     def sources(self) -> Sequence[str]:
         """The paths of its Python files."""
+        return ()
+
+    @property
+    def all_files(self) -> Sequence[str]:
+        """The paths of all that its installer would remove."""
         return ()
 
     @property

@@ -5,6 +5,7 @@ import re
 # Control codes, line and direction marks, and the surrogates that stand for bytes which are not UTF-8.
 UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 SURROGATES = "[\ud800-\udfff]"
+UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
 
 
 def printable(text: str) -> str:
@@ -26,6 +27,12 @@ def format_size(size: float) -> str:
         if size >= scale:
             return f"{size / scale:.1f} {unit}"
     return f"{size:.0f} bytes"
+
+
+def parse_size(text: str) -> float | None:
+    """A number, which may have a unit such as MB or GiB."""
+    found = re.fullmatch(r"(\d[\d_]{0,20}(?:\.\d+)?)\s*([a-z]*)", text.lower())
+    return float(found[1].replace("_", "")) * UNITS[found[2]] if found and found[2] in UNITS else None
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -4,6 +4,7 @@ Paths are absolute and use forward slashes, whatever the host and whatever holds
 """
 
 import errno
+import hashlib
 import posixpath
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping
@@ -126,6 +127,16 @@ class Tree(ABC):
         """A whole file of any size. Raises OSError."""
         real_path, size = self._regular_file(path)
         return (self.read(real_path, offset, CHUNK) for offset in range(0, size, CHUNK))
+
+    def sha256(self, path: str) -> str | None:
+        """In hexadecimal. None if the file cannot be read."""
+        digest = hashlib.sha256()
+        try:
+            for chunk in self.read_chunks(path):
+                digest.update(chunk)
+        except OSError:
+            return None
+        return digest.hexdigest()
 
     def read_text(self, path: str) -> str | None:
         try:

@@ -4,30 +4,56 @@ import hashlib
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 
+from msgspec import Struct
+
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.reasons import reason_for
+from envaudit._fixes.advice import search_may_help
 from envaudit._model.environment import Environment, is_within
 from envaudit._model.report import Detail, Finding, PackageId, Remediation, Severity
 from envaudit._model.text import encodable
 from envaudit._rules.language.rule import Line, Rule
 from envaudit._rules.subjects.base import Location, Record, Values
+from envaudit._rules.subjects.fix_fields import INSTALLER_FIELDS
 from envaudit._rules.subjects.registry import SUBJECTS
 
 
+class Match(Struct, frozen=True):
+    """A record for which a rule gives a finding."""
+
+    rule: Rule
+    severity: Severity
+    record: Record
+
+
 def apply_rules(rules: Iterable[Rule], context: AuditContext, causes: Sequence[Cause]) -> Iterator[Finding]:
+    return map(finding_of, matches(rules, context, causes))
+
+
+def apply_rule(rule: Rule, records: Iterable[Record]) -> Iterator[Finding]:
+    return map(finding_of, _matches_of(rule, records))
+
+
+def matches(rules: Iterable[Rule], context: AuditContext, causes: Sequence[Cause]) -> Iterator[Match]:
     records: dict[str, list[Record]] = {}
     for rule in rules:
         subject = SUBJECTS[rule.subject.name]
         if subject.name not in records:
             records[subject.name] = [Record(subject, item, context) for item in subject.items(context, causes)]
-        yield from apply_rule(rule, records[subject.name])
+        yield from _matches_of(rule, records[subject.name])
 
 
-def apply_rule(rule: Rule, records: Iterable[Record]) -> Iterator[Finding]:
+def _matches_of(rule: Rule, records: Iterable[Record]) -> Iterator[Match]:
     for record in filter(rule.match, records):
         if severity := severity_of(rule, record):
-            yield _finding(rule, severity, record)
+            yield Match(rule, severity, record)
+
+
+def advice_without_installers(match: Match) -> list[Remediation]:
+    lines = _shown(match.rule.fixes, match.record)
+    own = (line for line in lines if line.command is None or INSTALLER_FIELDS.keys().isdisjoint(line.command.fields))
+    return [_remediation(line, match.record) for line in own]
 
 
 def severity_of(rule: Rule, record: Values) -> Severity | None:
@@ -53,7 +79,8 @@ def _shown(lines: Sequence[Line], record: Record) -> Iterator[Line]:
             yield line
 
 
-def _finding(rule: Rule, severity: Severity, record: Record) -> Finding:
+def finding_of(match: Match) -> Finding:
+    rule, record = match.rule, match.record
     environment = record.context.environment
     location = record.subject.locate(record.item, record.context)
     package = location.package
@@ -63,7 +90,7 @@ def _finding(rule: Rule, severity: Severity, record: Record) -> Finding:
 
     return Finding(
         rule=rule.id,
-        severity=severity,
+        severity=match.severity,
         target=encodable(environment.label),
         package=PackageId(encodable(package.name), package.version and encodable(package.version)) if package else None,
         files=spelled(location.files),
@@ -71,7 +98,7 @@ def _finding(rule: Rule, severity: Severity, record: Record) -> Finding:
         related=spelled(location.related),
         message=message_of(rule, record),
         details=[Detail(line.label, line.text.render(record)) for line in _shown(rule.details, record)],
-        remediations=[_remediation(line, record) for line in _shown(rule.fixes, record)],
+        remediations=[*(_remediation(line, record) for line in _shown(rule.fixes, record)), *_pointer_to_fix(match)],
         fingerprint=fingerprint(rule.id, location, environment),
         chain=spelled(location.chain),
         reason=reason_for(location.usage, environment),
@@ -88,6 +115,15 @@ def _place(location: Location, environment: Environment) -> str:
 def _remediation(line: Line, record: Record) -> Remediation:
     command = line.command.render(record) if line.command and line.command.has_values(record) else None
     return Remediation(line.text.render(record), command)
+
+
+def _pointer_to_fix(match: Match) -> Iterator[Remediation]:
+    cause = match.record.item
+    if match.severity == "note" or not isinstance(cause, Cause) or cause.id != match.rule.id:
+        return
+    if search_may_help(cause, match.record.context):
+        flag = " --fail-on warning" if match.severity == "warning" else ""
+        yield Remediation(f"run `envaudit fix{flag}` on this target: it tries other releases, and names one that fits")
 
 
 def fingerprint(rule_id: str, location: Location, environment: Environment) -> str:

@@ -1,6 +1,5 @@
 """Opens the paths of a survey, and gives each native file its owner and module name."""
 
-import hashlib
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -41,8 +40,8 @@ def native_files(
     paths_to: dict[Binary | Unusable, list[str]] = defaultdict(list)
     for path, content in open_native(store, [*listing.paths, *named_paths]).items():
         paths_to[content].append(path)
-    for path in claims:
-        if is_library_name(path) and tree.stat(path) is None and tree.link_target(path) is None:
+    for path, claimants in claims.items():
+        if is_library_name(path) and tree.stat(path) is None and not _is_published_link(tree, path, claimants):
             paths_to[Unusable(path, "gone", "is not there")].append(path)
     named = set(named_paths)
     import_folders = listing.import_folders
@@ -59,6 +58,12 @@ def native_files(
         module = modules[path] or next(filter(None, modules.values()), None)
         files.append(NativeFile(path, content, owner, aliases, module, is_named))
     return sorted(files, key=lambda file: file.path)
+
+
+def _is_published_link(tree: Tree, path: str, claimants: Sequence[Package]) -> bool:
+    """A conda package may ship a link to another package's file. A wheel holds no links: one that leads nowhere is
+    an installer's, into a cache that has gone, and stands for a lost file."""
+    return tree.link_target(path) is not None and not any(package.site for package in claimants)
 
 
 def module_name(path: str, content: Binary | Unusable | None, import_folders: Sequence[str]) -> str | None:
@@ -90,19 +95,9 @@ def _listed_owner(tree: Tree, path: str, claimants: list[Package]) -> Package | 
     records = {package: package.checksums.get(path, ListedFile()) for package in claimants}
     fitting = [package for package in claimants if entry and records[package].size == entry.size] or claimants
     if entry and len({records[package].sha256 for package in fitting}) > 1:
-        digest = _sha256(tree, path)
+        digest = tree.sha256(path)
         fitting = [package for package in fitting if records[package].sha256 == digest] or fitting
     return min(fitting, key=lambda package: package.installer == "conda")
-
-
-def _sha256(tree: Tree, path: str) -> str | None:
-    digest = hashlib.sha256()
-    try:
-        for chunk in tree.read_chunks(path):
-            digest.update(chunk)
-    except OSError:
-        return None
-    return digest.hexdigest()
 
 
 def _folder_owner(tree: Tree, listing: TargetListing, path: str, import_folders: Sequence[str]) -> Package | None:

@@ -23,7 +23,9 @@ from envaudit._scanners.recognition import list_rootfs, list_target
 if TYPE_CHECKING:
     from envaudit._sources.archives import ArchiveTree
 
-__all__ = ["TargetOptions", "group_targets", "open_target"]
+__all__ = ["Selection", "TargetOptions", "environments_on", "group_targets", "open_machine", "open_target"]
+
+Selection = str | JavaTarget | None  # what to audit on a machine; None for all of a root
 
 
 def group_targets(targets: Sequence[str], options: TargetOptions) -> list[str | JavaTarget]:
@@ -35,23 +37,33 @@ def group_targets(targets: Sequence[str], options: TargetOptions) -> list[str | 
 
 
 @contextmanager
-def open_target(target: str | JavaTarget | None, options: TargetOptions) -> Iterator[Iterable[Environment]]:
+def open_target(target: Selection, options: TargetOptions) -> Iterator[Iterable[Environment]]:
     """The environments in a target, whose files can be read until the block ends. Without one, all in the root."""
+    with open_machine(target, options) as (machine, inside), environments_on(machine, inside, options) as environments:
+        yield environments
+
+
+@contextmanager
+def open_machine(target: Selection, options: TargetOptions) -> Iterator[tuple[Machine, Selection]]:
+    """The machine that a target is on, and what to look at there. That is None if the target is the machine."""
     if options.root is not None:
         machine = image(options.root, options.platform) if may_be_image(options.root) else rootfs_folder(options.root)
     elif isinstance(target, str) and may_be_image(target):
         machine, target = image(target, options.platform), None
     else:
         machine = this_host()
+    with closing(machine.tree):
+        yield machine, target
+
+
+@contextmanager
+def environments_on(machine: Machine, target: Selection, options: TargetOptions) -> Iterator[Iterable[Environment]]:
     with ExitStack() as opened:
-        opened.enter_context(closing(machine.tree))
         yield _Target(machine, target, options, opened).environments()
 
 
 class _Target:
-    def __init__(
-        self, machine: Machine, target: str | JavaTarget | None, options: TargetOptions, opened: ExitStack
-    ) -> None:
+    def __init__(self, machine: Machine, target: Selection, options: TargetOptions, opened: ExitStack) -> None:
         self._machine, self._options, self._opened = machine, options, opened
         self._java_target = target if isinstance(target, JavaTarget) else None
         self._typed = None if target is None else str(target)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from envaudit._model.package import normalise
+from envaudit._model.text import parse_size
 from envaudit._rules.language.yaml_nodes import Node, unknown
 from envaudit._rules.subjects.base import Field
 from envaudit._symbols.mangling import demangle
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from packaging.version import Version
 
 OPERATORS = ("regex", "version", "above", "below")
-UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9, "kib": 2**10, "mib": 2**20, "gib": 2**30}
 LONGEST_VERSION = 64
 WILDCARD = re.compile(r"[*?\[]")
 
@@ -74,10 +74,10 @@ def _applies(operator: str, field: Field) -> bool:
 
 
 def parse_number(node: Node) -> float:
-    found = re.fullmatch(r"(\d[\d_]{0,20}(?:\.\d+)?)\s*([a-z]*)", node.text("a number").lower())
-    if found is None or found[2] not in UNITS:
+    number = parse_size(node.text("a number"))
+    if number is None:
         node.fail(f"expected a number, or a size such as 50 MB, not {node.text()!r}")
-    return float(found[1].replace("_", "")) * UNITS[found[2]]
+    return number
 
 
 def _describe(field: Field) -> str:

@@ -5,6 +5,7 @@ import shlex
 from typing import Any, Literal
 
 from envaudit._diagnosis.cause import FilePath, Symbol
+from envaudit._fixes.shell import as_operand, command_line
 from envaudit._model.text import format_size, printable
 from envaudit._rules.language.yaml_nodes import Node, not_public, unknown
 from envaudit._rules.subjects.base import Record, Subject
@@ -49,8 +50,7 @@ class Template:
     def _fill(self, record: Record, name: str) -> str:
         values = record.values(name)
         if self._use == "command":
-            words = (record.spell(value, "typed") if isinstance(value, FilePath) else str(value) for value in values)
-            return " ".join(quote(word, record.is_for_windows) for word in words)
+            return command_line((_word(record, value) for value in values), record.is_for_windows)
         shown = [printable(self._show(record, name, value)) for value in values[:MAX_ITEMS]]
         # When a list is the whole of a detail, long items take a line each.
         is_whole_detail = self._use == "detail" and self.text == f"{{{name}}}"
@@ -72,22 +72,18 @@ class Template:
         return format_size(value) if name in SIZE_FIELDS else str(value)
 
 
+def _word(record: Record, value: Any) -> str:
+    if isinstance(value, FilePath):
+        return as_operand(record.spell(value, "typed"))
+    return value if isinstance(value, str) else str(value)
+
+
 def _check_placeholder(node: Node, name: str, subject: Subject) -> None:
     if name in subject.internal_fields:
         node.fail(not_public(name))
     printable_fields = [other for other, field in subject.fields.items() if field.kind != "packages"]
     if name not in printable_fields:
         node.fail(unknown("placeholder", name, printable_fields))
-
-
-def quote(word: str, for_windows: bool) -> str:
-    """One word for the target's shell."""
-    word = printable(word)
-    if not for_windows:
-        return shlex.quote(word)
-    # Nothing quotes these for both cmd and PowerShell, and no honest name or path needs them.
-    word = re.sub(r'["%$`!\u201c-\u201e]', "_", word)
-    return word if re.fullmatch(r"[\w./\\:+-]+", word) else '"' + word.rstrip("\\") + '"'
 
 
 def _is_inside_quotes(start: str) -> bool:

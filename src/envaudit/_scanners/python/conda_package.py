@@ -21,6 +21,7 @@ class Record(msgspec.Struct):
     version: str
     native: str = ""
     subdir: str = ""
+    channel: str | None = None
     depends: list[str] = []
     constrains: list[str] | None = None
     files: list[str] = []
@@ -43,9 +44,11 @@ class DetailedRecord(msgspec.Struct):
 
 class CondaPackage(Package):
     def __init__(self, tree: Tree, prefix: str, record_path: str) -> None:
-        self._tree, self._prefix, self._record_path = tree, prefix, record_path
+        self._tree, self._prefix = tree, prefix
+        self.record_path: str = record_path
         self.record = msgspec.json.decode(tree.read_bytes(record_path), type=Record)
         super().__init__(self.record.name, self.record.version, "conda")
+        self.channel = _channel(self.record)
         files = "\n".join(self.record.files).replace("\\", "/")
         self.record.files = []
         self._site_entries = set(IN_SITE.findall(files))
@@ -68,18 +71,20 @@ class CondaPackage(Package):
 
     @cached_property
     def sources(self) -> Sequence[str]:
-        if not self._site_entries:
-            return ()
+        return [path for path in self.all_files if path.endswith(".py")] if self._site_entries else ()
+
+    @property
+    def all_files(self) -> Sequence[str]:
         try:
-            files = msgspec.json.decode(self._tree.read_bytes(self._record_path), type=Record).files
+            files = msgspec.json.decode(self._tree.read_bytes(self.record_path), type=Record).files
         except (OSError, ValueError):
             return ()
-        return [f"{self._prefix}/{file}".replace("\\", "/") for file in files if file.endswith(".py")]
+        return [f"{self._prefix}/{file}".replace("\\", "/") for file in files]
 
     @cached_property
     def checksums(self) -> Mapping[str, ListedFile]:
         try:
-            paths = msgspec.json.decode(self._tree.read_bytes(self._record_path), type=DetailedRecord).paths_data
+            paths = msgspec.json.decode(self._tree.read_bytes(self.record_path), type=DetailedRecord).paths_data
         except (OSError, ValueError, RecursionError):
             return {}
         return {
@@ -101,6 +106,14 @@ class CondaPackage(Package):
         except OSError:
             return False
         return listed is not None and listed.sha256 in (None, digest)
+
+
+def _channel(record: Record) -> str | None:
+    """As `--channel` takes it. Records give a name or an address, which may end in the platform and hold a token."""
+    channel = (record.channel or "").removesuffix(f"/{record.subdir}")
+    channel = re.sub(r"(?<=://)[^/@]*@|/t/[^/]+", "", channel).removeprefix("https://conda.anaconda.org/")
+    is_default = channel.startswith(("pkgs/", "https://repo.anaconda.com/"))
+    return channel if channel[:1].isalnum() and not is_default else None
 
 
 def _specifier(version: str) -> str:

@@ -28,13 +28,15 @@ class DirectUrl(msgspec.Struct):
     url: str
     dir_info: dict[str, bool] = {}
     vcs_info: dict[str, str] = {}
+    archive_info: dict[str, object] | None = None
+    subdirectory: str | None = None
 
 
 class Distribution(Package):
     def __init__(self, tree: Tree, folder: str, name: str, version: str | None) -> None:
         self._tree = tree
-        self.folder = folder
-        self.site = posixpath.dirname(folder)
+        self.folder = self.record_path = folder
+        self.site: str = posixpath.dirname(folder)
         self.source_folders: list[str] = []  # where its code is, if the record does not list it
         installer = (self._text("INSTALLER") or "").strip().lower().partition(" ")[0]
         super().__init__(name.replace("_", "-"), version or self._stated_version(), installer or None)
@@ -59,6 +61,11 @@ class Distribution(Package):
         listed = [path for path, _ in self._rows(lines) if path.endswith(".py")]
         return listed + python_files(self._tree, self.source_folders)
 
+    @property
+    def all_files(self) -> Sequence[str]:
+        listed = [path for path, _ in self._rows(self._record().split("\n"))]
+        return listed or [folder for folder in self.source_folders if posixpath.dirname(folder) == self.site]
+
     @cached_property
     def checksums(self) -> Mapping[str, ListedFile]:
         return {path: _listed_file(*row[1:3]) for path, row in self._rows(hinted_lines(self._record()))}
@@ -73,12 +80,15 @@ class Distribution(Package):
             direct = msgspec.json.decode(self._tree.read_bytes(f"{self.folder}/direct_url.json"), type=DirectUrl)
         except (OSError, ValueError, RecursionError):
             return ()
+        fragment = f"#subdirectory={direct.subdirectory}" if direct.subdirectory else ""
         if direct.vcs_info:
-            return [f"{direct.vcs_info.get('vcs')}+{direct.url}@{direct.vcs_info.get('commit_id')}"]
-        if not direct.url.startswith("file:///"):
-            return [direct.url] if direct.url[:1].isalpha() else ()
-        path = unquote(direct.url.removeprefix("file://"))
-        return ["--editable", path] if direct.dir_info.get("editable") else [path]
+            address = f"{direct.vcs_info.get('vcs')}+{direct.url}@{direct.vcs_info.get('commit_id')}"
+        elif direct.url.startswith("file:///") and not (fragment and direct.archive_info is not None):
+            path = posixpath.join(unquote(direct.url.removeprefix("file://")), direct.subdirectory or "").rstrip("/")
+            return ["--editable", path] if direct.dir_info.get("editable") else [path]
+        else:
+            address = direct.url
+        return [address + fragment] if address[:1].isalpha() else ()
 
     @property
     def has_record(self) -> bool:

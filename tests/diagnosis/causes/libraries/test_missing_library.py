@@ -33,7 +33,7 @@ def test_a_conda_package_gets_a_well_known_library_from_conda(conda):
     module(conda / f"pkg/_ext{SUFFIX}", links=["libportaudio.so.2"], flags=["-z", "nodefaultlib"])
     conda.add("pkg", "1.0", [conda.write("pkg/__init__.py", "from . import _ext").parent])
     command = commands(only(conda.scan(), "error", "missing-library"))[0]
-    assert command == f"conda install --prefix {conda.path} --channel conda-forge portaudio"
+    assert command == f"conda install --yes --prefix {conda.path} --channel conda-forge portaudio"
 
 
 def test_a_library_of_the_system_is_not_missing(venv):

@@ -27,7 +27,7 @@ def test_condas_old_libstdcxx_hides_the_systems_newer_one(conda):
     found = only(conda.scan(), "error", "runtime-too-old")
     assert "libstdc++.so.6" in detail(found, "hides")
     assert detail(found, "tags").startswith("it needs manylinux_2_24")
-    assert commands(found) == [f"conda install --prefix {conda.path} 'libstdcxx-ng>4.8.5'"]
+    assert commands(found) == [f"conda install --yes --prefix {conda.path} 'libstdcxx-ng>4.8.5'"]
 
 
 def test_a_version_that_the_system_has_is_fine(venv):

@@ -81,7 +81,7 @@ def test_a_required_package_with_another_soname(conda):
     conda.add("pyicu", "2.13", [conda / "pkg"], depends=["icu >=73.2,<74.0a0"])
     assert (
         commands(only(conda.scan(), "error", "version-skew"))[0]
-        == f"conda install --prefix {conda.path} 'icu>=73.2,<74.0a0'"
+        == f"conda install --yes --prefix {conda.path} 'icu>=73.2,<74.0a0'"
     )
 
 

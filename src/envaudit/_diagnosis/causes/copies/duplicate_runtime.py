@@ -12,6 +12,7 @@ from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.coexistence import load_after, working_roots
 from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.remedies import OtherRelease, Remedy
 from envaudit._diagnosis.traits import Effect, Public
 from envaudit._knowledge.facts import Embedded, Family
 from envaudit._model.binary import Binary
@@ -33,6 +34,10 @@ class DuplicateRuntime(Cause, frozen=True, kw_only=True):
 
     def key(self) -> Hashable:
         return self.family
+
+    def remedies(self) -> list[Remedy]:
+        # Shared copies collide whatever their versions, and static ones only where those differ.
+        return [OtherRelease()] if self.static else []
 
 
 @checks_environment

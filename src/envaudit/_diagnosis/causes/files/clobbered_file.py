@@ -7,6 +7,7 @@ from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.remedies import KeepOne, Remedy
 from envaudit._diagnosis.traits import Effect
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
@@ -23,6 +24,15 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
 
     def key(self) -> Hashable:
         return frozenset((self.impact.package, self.provider))
+
+    def remedies(self) -> list[Remedy]:
+        loser, winner = self.impact.package, self.provider
+        if loser is None or winner is None:
+            return []
+        # conda's other packages were built against conda's copy.
+        is_over_conda = loser.installer == "conda" and winner.installer != "conda"
+        first, second = (loser, winner) if is_over_conda else (winner, loser)
+        return [KeepOne(first, second), KeepOne(second, first)]
 
 
 @checks_environment

@@ -10,6 +10,7 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.broken_installation import usage_when_broken
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.remedies import OtherRelease, Remedy, Restore
 from envaudit._diagnosis.traits import Effect, Message, Precision, Public
 from envaudit._model.binary import Unusable
 from envaudit._model.load import MissingLibrary, UnusableLibrary
@@ -34,6 +35,9 @@ class DamagedLibrary(Cause, frozen=True, kw_only=True):
 
     def key(self) -> Hashable:
         return self.impact.owner_or_files
+
+    def remedies(self) -> list[Remedy]:
+        return [] if self.damage == "unreadable" else [Restore(), OtherRelease()]
 
 
 @explains(UnusableLibrary, order=99)

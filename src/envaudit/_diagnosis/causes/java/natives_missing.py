@@ -11,6 +11,7 @@ from envaudit._diagnosis.causes.java.errors import NO_NATIVES
 from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.remedies import AddArtifact, Remedy
 from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.java import JAVACPP_FOLDER, Coordinates, library_file_name
 from envaudit._model.load import MissingLibrary
@@ -38,6 +39,11 @@ class NativesMissing(Cause, frozen=True, kw_only=True):
     def key(self) -> Hashable:
         # The presets that JavaCV brings along are one finding, however many they are.
         return self.impact.role if self.indirect else (self.impact.package, self.java_package)
+
+    def remedies(self) -> list[Remedy]:
+        # For several presets, or a jar that lost its natives in packaging, the rule has better advice.
+        is_one_artifact = len(self.coordinates) == 1 and self.coordinates[0].count(":") in (2, 3)
+        return [AddArtifact(*self.coordinates[0].split(":"))] if is_one_artifact and not self.repackaged else []
 
 
 @checks_environment

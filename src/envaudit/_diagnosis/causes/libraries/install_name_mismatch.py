@@ -9,6 +9,7 @@ from envaudit._diagnosis.evidence.certainty import is_proven_misplaced
 from envaudit._diagnosis.evidence.file_commands import copy_command
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import explains
+from envaudit._diagnosis.remedies import CopyFile, LinkFile, MeetRequirements, OtherRelease, Remedy, Restore
 from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Binary
 from envaudit._model.load import MissingLibrary
@@ -29,6 +30,14 @@ class InstallNameMismatch(Cause, frozen=True, kw_only=True):
 
     def key(self) -> Hashable:
         return super().key(), self.asked
+
+    def remedies(self) -> list[Remedy]:
+        link = (
+            [LinkFile(self.link, self.link_target), CopyFile(self.found, self.link)]
+            if self.link and self.link_target
+            else []
+        )
+        return [Restore(), MeetRequirements(), *link, OtherRelease()]
 
 
 @explains(MissingLibrary, order=60)

@@ -11,6 +11,7 @@ from envaudit._diagnosis.evidence.certainty import is_proven_misplaced
 from envaudit._diagnosis.evidence.file_commands import copy_command
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import explains
+from envaudit._diagnosis.remedies import Direction, MeetRequirements, Move, OtherRelease, Remedy, SearchAlso
 from envaudit._diagnosis.traits import Effect, Public
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._loaders.ld_so_conf import read_ld_so_conf
@@ -37,6 +38,17 @@ class LibraryOffPath(Cause, frozen=True, kw_only=True):
     def key(self) -> Hashable:
         # One search path mends all that a package cannot find, whoever provides it.
         return self.impact.package or self.folders, self.impact.role == "unreached"
+
+    def remedies(self) -> list[Remedy]:
+        if self.cache_is_stale:
+            return []
+        # A wheel that cannot find its own library was published broken, and is usually followed by one that can.
+        own = (
+            [OtherRelease((Move(self.provider, Direction.NEWER),))]
+            if self.provider and self.provider is self.impact.package
+            else []
+        )
+        return [MeetRequirements(), *own, SearchAlso(self.folders)]
 
 
 @explains(MissingLibrary, order=70)
@@ -75,7 +87,10 @@ def _patchelf_flags(binary: Binary) -> Command:
 def _run_path(problem: LoadProblem[MissingLibrary], folder: str) -> str:
     """Relative if the binary and the folder are in one target, and so are likely to move together."""
     start = posixpath.dirname(problem.mapped.binary.path)
-    if not any(is_within(start, top) and is_within(folder, top) for top in problem.context.environment.typed_paths):
+    environment = problem.context.environment
+    # The files of a wheel are judged in a made-up site, whose path means nothing anywhere else.
+    tops = [*environment.typed_paths, *([] if environment.kind.is_installed else environment.import_folders)]
+    if not any(is_within(start, top) and is_within(folder, top) for top in tops):
         return folder
     origin = problem.mapped.binary.origin
     return origin if folder == start else f"{origin}/{posixpath.relpath(folder, start)}"

@@ -12,7 +12,17 @@ from envaudit._diagnosis.evidence.certainty import is_bundled, is_proven_absent,
 from envaudit._diagnosis.evidence.requirements import uninstalled_providers
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.remedies import (
+    AddLibraries,
+    AddRequirements,
+    MeetRequirements,
+    OtherRelease,
+    Remedy,
+    Restore,
+    Swap,
+)
 from envaudit._diagnosis.traits import Effect, Public
+from envaudit._knowledge.packaging_facts import headless_twin, is_gui_library
 from envaudit._knowledge.system_files import is_redistributable
 from envaudit._model import load
 from envaudit._model.binary import Need
@@ -52,6 +62,16 @@ class MissingLibrary(Cause, frozen=True, kw_only=True):
         return replace(
             gravest, impact=whole.impact, missing=whole.missing, essential=gravest.missing, inessential=inessential
         )
+
+    def remedies(self) -> list[Remedy]:
+        if self.driver or self.redistributable:
+            return []
+        package, names = self.impact.package, self.essential or self.missing
+        twin = headless_twin(package.key) if package and any(map(is_gui_library, names)) else None
+        likely = [*([Swap(twin)] if twin else []), *([AddRequirements(self.uninstalled)] if self.uninstalled else [])]
+        # Where the machine cannot be seen it may well have the library, and then no release is at fault.
+        search = [OtherRelease()] if self.impact.proven and not self.jvm else []
+        return [*likely, *([Restore()] if self.bundled else []), MeetRequirements(), AddLibraries(names), *search]
 
 
 @explains(load.MissingLibrary, order=99)

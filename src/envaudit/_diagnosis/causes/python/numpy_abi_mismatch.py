@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.remedies import Direction, MeetRequirements, Move, OtherRelease, Remedy
 from envaudit._diagnosis.traits import Effect, Message
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
@@ -27,6 +28,11 @@ class NumpyAbiMismatch(Cause, frozen=True, kw_only=True):
     id = "numpy-abi-mismatch"
     effect = Effect.REFUSED_AFTER_LOADING
     proven_by = (NUMPY_REFUSES,)
+
+    def remedies(self) -> list[Remedy]:
+        moves = [Move(self.impact.package, Direction.NEWER)] if self.impact.package else []
+        moves += [Move(self.provider, Direction.OLDER, within="<2")] if self.provider else []
+        return [MeetRequirements(), OtherRelease(tuple(moves))]
 
 
 @checks_environment

@@ -1,5 +1,6 @@
 """The C, C++, Fortran or OpenMP runtime that is found lacks a version that is needed."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from typing import Annotated
@@ -9,11 +10,12 @@ from envaudit._diagnosis.cause import Cause, FilePath, impact_on, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import checks_environment, explains
+from envaudit._diagnosis.remedies import Direction, MeetRequirements, Move, OtherRelease, Remedy, Restore, StopSearching
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._diagnosis.traits import Effect, Public
 from envaudit._formats.macho.binary import MachOBinary
 from envaudit._knowledge.manylinux import newest_tag_within, oldest_tag_with, version_numbers
-from envaudit._model.load import MissingSymbols, MissingVersions, Refusal, RefusalReason
+from envaudit._model.load import MissingSymbols, MissingVersions, Refusal, RefusalReason, SearchStep
 from envaudit._model.package import Package
 from envaudit._model.usage import IRRELEVANT
 
@@ -37,6 +39,13 @@ class RuntimeTooOld(Cause, frozen=True, kw_only=True):
     needed_tag: Annotated[str | None, Public("The oldest manylinux tag that has the needed versions")] = None
     fitting_tag: Annotated[str | None, Public("The newest manylinux tag that the copy serves")] = None
     reason: Annotated[str | None, Public("What goes wrong, if the file does load")] = None
+
+    def remedies(self) -> list[Remedy]:
+        if self.found and self.newer_copy and self.found_by == SearchStep.LD_LIBRARY_PATH:
+            return [StopSearching(SearchStep.LD_LIBRARY_PATH.value, posixpath.dirname(self.found))]
+        moves = [Move(self.provider, Direction.NEWER)] if self.provider else []
+        moves += [Move(self.impact.package, Direction.OLDER)] if self.impact.package else []
+        return [Restore(), MeetRequirements(), OtherRelease(tuple(moves))]
 
 
 @explains(MissingSymbols, MissingVersions, order=30)

@@ -8,6 +8,17 @@ from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, FilePath, paths
 from envaudit._diagnosis.evidence.file_commands import copy_command, remove_command
 from envaudit._diagnosis.registry import explains
+from envaudit._diagnosis.remedies import (
+    CopyFile,
+    Delete,
+    Direction,
+    MeetRequirements,
+    Move,
+    OtherRelease,
+    Remedy,
+    SearchAlso,
+    StopSearching,
+)
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Binary
@@ -37,6 +48,15 @@ class ShadowedLibrary(Cause, frozen=True, kw_only=True):
 
     def key(self) -> Hashable:
         return self.found, self.impact.role == "unreached"
+
+    def remedies(self) -> list[Remedy]:
+        if self.by_variable:
+            return [StopSearching(self.found_by, self.found_folder)]
+        if self.provider:
+            return [MeetRequirements(), OtherRelease((Move(self.provider, Direction.NEWER),))]
+        if not self.found_in_target:
+            return [SearchAlso((posixpath.dirname(self.better_copy),))]
+        return [Delete((self.found,)) if self.better_copy_is_searched else CopyFile(self.better_copy, self.found)]
 
 
 @explains(MissingSymbols, MissingVersions, order=40)

@@ -9,6 +9,7 @@ from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths, symbols
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import explains
+from envaudit._diagnosis.remedies import MeetRequirements, Move, OtherRelease, Remedy
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.binary import Binary
@@ -40,6 +41,11 @@ class VersionSkew(Cause, frozen=True, kw_only=True):
         # Between two packages there is one finding, however many libraries differ. Otherwise each library has its own.
         is_between_packages = self.provider and self.impact.package
         return self.impact.package, self.provider, None if is_between_packages else self.linked[0]
+
+    def remedies(self) -> list[Remedy]:
+        # Even for the user's own binary, the release that it was built for is worth finding.
+        sides = tuple(Move(package) for package in (self.impact.package, self.provider) if package)
+        return [MeetRequirements(), OtherRelease(sides)]
 
 
 @explains(MissingSymbols, MissingVersions, order=80)

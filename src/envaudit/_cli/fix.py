@@ -1,0 +1,152 @@
+"""envaudit fix"""
+
+import sys
+
+import click
+
+from envaudit._audit import VERIFY_TIMEOUT, audit
+from envaudit._cli.options import with_policy_options, with_target_options
+from envaudit._cli.output import emit
+from envaudit._config.policy import load_policy
+from envaudit._model.errors import EnvauditError
+from envaudit._model.report import THRESHOLDS, is_failing
+from envaudit._model.text import parse_size, plural, printable
+from envaudit._planning.apply import jobs_of, run_jobs, ways_back
+from envaudit._planning.formats import FORMATS
+from envaudit._planning.run import Planned, add_by_hand, planned
+from envaudit._reports.text import render
+from envaudit._scanners.machine import may_be_image
+from envaudit._scanners.target import TargetOptions
+
+
+def _size(context: click.Context, parameter: click.Parameter, text: str) -> int:
+    size = parse_size(text)
+    if size is None:
+        raise click.BadParameter(f"expected a size such as 500MB, not {text!r}")
+    return int(size)
+
+
+@click.command()
+@click.argument("targets", nargs=-1, type=click.Path(readable=False), metavar="[TARGET]...")
+@with_target_options
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(list(FORMATS), case_sensitive=False),
+    default="text",
+    help="[default: text]",
+)
+@click.option("--output", type=click.Path(readable=False), metavar="FILE", help="Write the plan here, not to stdout.")
+@click.option(
+    "--fail-on",
+    type=click.Choice(THRESHOLDS, case_sensitive=False),
+    help="The mildest finding to mend. [default: error]",
+)
+@click.option("--fail-on-unchecked", is_flag=True, help="Exit 1 also if a step, or the scan, left something unchecked.")
+@with_policy_options
+@click.option(
+    "--baseline",
+    type=click.Path(readable=False),
+    metavar="REPORT.json",
+    help="Leave alone the findings that this earlier JSON report holds.",
+)
+@click.option("--offline", is_flag=True, help="Ask no index. Steps that need a package are then not checked.")
+@click.option(
+    "--max-download",
+    default="2GB",
+    metavar="SIZE",
+    callback=_size,
+    help="How much may be fetched to try releases. [default: 2GB]",
+)
+@click.option(
+    "--apply", "applies", is_flag=True, help="Run the steps that install and remove packages, and scan again."
+)
+@click.option("-y", "--yes", is_flag=True, help="Do not ask before --apply. Needed where there is no terminal.")
+@click.option(
+    "--verify", is_flag=True, help="Also really load the files, as `scan --verify` does. This RUNS THEIR CODE."
+)
+@click.option(
+    "--verify-timeout",
+    type=click.FloatRange(min=0, min_open=True),
+    default=VERIFY_TIMEOUT,
+    metavar="SECONDS",
+    help=f"How long each load may take. [default: {VERIFY_TIMEOUT:g}]",
+)
+@click.option("-v", "--verbose", is_flag=True, help="Show notes too in the scan after --apply.")
+def fix(
+    targets: tuple[str, ...],
+    options: TargetOptions,
+    format_name: str,
+    output: str | None,
+    fail_on: str | None,
+    fail_on_unchecked: bool,
+    config: str | None,
+    rule_paths: tuple[str, ...],
+    baseline: str | None,
+    offline: bool,
+    max_download: int,
+    applies: bool,
+    yes: bool,
+    verify: bool,
+    verify_timeout: float,
+    verbose: bool,
+) -> int:
+    """Print one plan that mends the findings in TARGET. Without --apply, it changes nothing.
+
+    It fetches other releases from your package index, lays each over the target, and judges the result as a scan would.
+
+    Exits 0 if the plan leaves nothing at or above --fail-on, 1 if something remains, and 2 if it could not be done.
+
+    \b
+    Examples:
+      envaudit fix .venv
+      envaudit fix .venv --apply
+      envaudit fix image.tar --format dockerfile
+    """
+    if applies and (options.root or any(map(may_be_image, targets))):
+        raise EnvauditError("--apply does not change an image or a root; take the lines of --format dockerfile instead")
+    policy = load_policy(config, rule_paths, baseline).overridden(fail_on, fail_on_unchecked)
+    timeout = verify_timeout if verify else None
+    with planned(targets, options, policy, max_download, offline, _say) as result:
+        plan = result.plan
+        if verify:
+            report = audit(targets, options, policy, timeout)
+            add_by_hand(plan, [finding for finding in report.findings if is_failing(finding, report)])
+        emit(FORMATS[format_name](plan), output)
+        if not applies or not plan.steps:
+            is_incomplete = bool(plan.unchecked) or any(step.not_checked for step in plan.steps)
+            fails = bool(plan.remaining) and policy.fail_on != "never"
+            return int(fails or (policy.fail_on_unchecked and is_incomplete))
+        if not _apply(result, yes):
+            return 1
+    report = audit(targets, options, policy, timeout)
+    if format_name == "text" and output is None:
+        emit("\n" + render(report, verbose))
+    else:
+        click.echo(render(report, verbose), err=True, nl=False)
+    return int(report.failed)
+
+
+def _apply(result: Planned, yes: bool) -> bool:
+    """Returns False if nothing was run."""
+    jobs = jobs_of(result)
+    left = [str(n) for n, step in enumerate(result.plan.steps, 1) if all(job.step is not step for job in jobs)]
+    if left:
+        _say(f"--apply only installs and removes packages, so these steps are left to you: {', '.join(left)}")
+    if not jobs:
+        return False
+    if not yes:
+        if not sys.stdin.isatty():
+            raise EnvauditError("there is no terminal to ask on, so --apply needs --yes; nothing was changed")
+        if not click.confirm(f"Run {plural(len(jobs), 'step')}?", err=True):
+            return False
+    commands = ways_back(jobs)
+    _say("to go back:" if commands else "no version changes, so there is nothing to go back to")
+    for command in commands:
+        _say(f"  {command}")
+    run_jobs(jobs, _say)
+    return True
+
+
+def _say(line: str) -> None:
+    click.echo(printable(line), err=True)

@@ -1,0 +1,1 @@
+"""Writes the commands of the tool that looks after a package."""

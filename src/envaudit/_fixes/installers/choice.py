@@ -1,0 +1,39 @@
+"""Chooses the installer for a package."""
+
+import re
+
+from envaudit._diagnosis.context import AuditContext
+from envaudit._fixes.installers.base import Installer
+from envaudit._fixes.installers.conda import Conda, Pixi
+from envaudit._fixes.installers.pip import Pip
+from envaudit._fixes.installers.project import ProjectTool
+from envaudit._fixes.projects import project_of
+from envaudit._model.package import Package
+
+# A name comes from the target, and one such as `-rfile` would be an option. conda's may start with an underscore.
+PLAIN_NAME = re.compile(r"\w[\w.+-]*", re.ASCII)
+SYSTEM_INSTALLERS = ("rpm", "dpkg", "debian", "apk", "brew", "maven")
+
+
+def installer_for(context: AuditContext, package: Package | None) -> Installer | None:
+    """The tool that looks after the package or, given None, the environment. Returns None if we know of none."""
+    if not context.environment.kind.is_installed:
+        return None
+    if package and (package.installer in SYSTEM_INSTALLERS or not PLAIN_NAME.fullmatch(package.name)):
+        return None
+    project = project_of(context)
+    if project and project.tool == "pixi":
+        return Pixi(context, project, package)
+    if is_condas(context, package):
+        return Conda(context, package)
+    return ProjectTool(context, project, package) if project else Pip(context, package)
+
+
+def is_condas(context: AuditContext, package: Package | None) -> bool:
+    return context.environment.kind.is_conda_prefix and (package is None or package.installer == "conda")
+
+
+def can_be_replaced(context: AuditContext, package: Package) -> bool:
+    """Whether an installer put it there. A package that names none came with the system, or was copied in."""
+    is_recorded = package.version is not None and (package.installer is not None or bool(package.wheel_tags))
+    return is_recorded and installer_for(context, package) is not None

@@ -1,0 +1,67 @@
+"""conda, mamba, micromamba and pixi."""
+
+import posixpath
+from collections.abc import Iterable
+
+from envaudit._diagnosis.context import AuditContext
+from envaudit._fixes.actions import Install, Reinstall, Remove
+from envaudit._fixes.installers.base import Installer
+from envaudit._fixes.installers.project import project_command
+from envaudit._fixes.projects import Project
+from envaudit._fixes.shell import Command
+from envaudit._model.package import Package
+
+
+class Conda(Installer):
+    def __init__(self, context: AuditContext, package: Package | None) -> None:
+        python = context.environment.python
+        super().__init__(context, python.installer if python else "conda")
+        self._channel = package.channel if package else None
+
+    @property
+    def start_of_install(self) -> Command:
+        return self.command("install", [self._channel])
+
+    def install(self, action: Install) -> list[Command]:
+        return [(*self.command("install", [action.channel or self._channel]), *action.requirements)]
+
+    def upgrade(self, package: Package) -> list[Command]:
+        return [(*self.command("update", [package.channel]), package.name)]
+
+    def reinstall(self, action: Reinstall) -> list[Command]:
+        start = self.command("install", (package.channel for package in action.packages))
+        return [(*start, "--force-reinstall", *(f"{package.name}={package.version}" for package in action.packages))]
+
+    def remove(self, action: Remove) -> list[Command]:
+        # Without --force, everything that depends on the package would go too.
+        return [(*self.command("remove"), "--force", *(package.name for package in action.packages))]
+
+    def command(self, verb: str, channels: Iterable[str | None] = ()) -> Command:
+        prefix = self.typed(self.environment.path)
+        if not {"/", "\\"} & set(prefix):
+            prefix = f"./{prefix}"  # micromamba takes a bare word for the name of an environment
+        flags = [word for channel in dict.fromkeys(channels) if channel for word in ("--channel", channel)]
+        return self.tool, verb, "--yes", "--prefix", prefix, *flags
+
+
+class Pixi(Installer):
+    def __init__(self, context: AuditContext, project: Project, package: Package | None) -> None:
+        super().__init__(context, "pixi")
+        self._project = project
+        self._source_flags = ("--pypi",) if package and package.installer != "conda" else ()
+
+    @property
+    def start_of_install(self) -> Command:
+        return *project_command(self.context, self._project, "add"), *self._source_flags
+
+    def install(self, action: Install) -> list[Command]:
+        return [(*self.start_of_install, *action.requirements)]
+
+    def reinstall(self, action: Reinstall) -> list[Command]:
+        start = project_command(self.context, self._project, "reinstall")
+        name = posixpath.basename(self.environment.path)
+        return [(*start, f"--environment={name}", *(package.name for package in action.packages))]
+
+    def remove(self, action: Remove) -> list[Command]:
+        start = project_command(self.context, self._project, "remove")
+        return [(*start, *self._source_flags, *(package.name for package in action.packages))]

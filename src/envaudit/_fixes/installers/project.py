@@ -1,0 +1,67 @@
+"""uv, Poetry and PDM in a project. They change the project and its lock, so that the next sync keeps the change."""
+
+from collections.abc import Iterable
+
+from envaudit._diagnosis.context import AuditContext
+from envaudit._fixes.actions import Install, Reinstall, Remove
+from envaudit._fixes.installers.base import Installer, split_requirement
+from envaudit._fixes.installers.pip import Pip
+from envaudit._fixes.projects import Dependency, Project
+from envaudit._fixes.shell import Command
+from envaudit._model.package import Package
+
+FOLDER_FLAGS = {"uv": "--project", "poetry": "--directory", "pdm": "--project", "pixi": "--manifest-path"}
+
+
+class ProjectTool(Installer):
+    def __init__(self, context: AuditContext, project: Project, package: Package | None) -> None:
+        super().__init__(context, project.tool)
+        self._project = project
+        self._pip = Pip(context, package)
+
+    @property
+    def start_of_install(self) -> Command:
+        return project_command(self.context, self._project, "add")
+
+    def install(self, action: Install) -> list[Command]:
+        requirements = dict(map(split_requirement, action.requirements))
+        return [
+            (*self.start_of_install, *flags, *(key + self._declared(key).extras + requirements[key] for key in keys))
+            for flags, keys in self._by_list(requirements).items()
+        ]
+
+    def reinstall(self, action: Reinstall) -> list[Command]:
+        """The same release goes back, so the lock stays true."""
+        return self._pip.reinstall(action)
+
+    def remove(self, action: Remove) -> list[Command]:
+        keys = [package.key for package in action.packages]
+        if not any(map(self._project.locks, keys)):
+            return self._pip.remove(action)
+        if not all(key in self._project.dependencies for key in keys):
+            return []  # another package brings it, and the next sync would bring it back
+        start = project_command(self.context, self._project, "remove")
+        return [(*start, *flags, *names) for flags, names in self._by_list(keys).items()]
+
+    def _declared(self, key: str) -> Dependency:
+        return self._project.dependencies.get(key, Dependency())
+
+    def _by_list(self, keys: Iterable[str]) -> dict[Command, list[str]]:
+        """The packages under the flags that choose their list, so that a tool for development stays one."""
+        lists: dict[Command, list[str]] = {}
+        for key in keys:
+            lists.setdefault(self._list_flags(self._declared(key)), []).append(key)
+        return lists
+
+    def _list_flags(self, dependency: Dependency) -> Command:
+        if dependency.group:
+            return (*(["--dev"] if self.tool == "pdm" else []), f"--group={dependency.group}")
+        if dependency.optional:
+            return (f"{'--group' if self.tool == 'pdm' else '--optional'}={dependency.optional}",)
+        return ()
+
+
+def project_command(context: AuditContext, project: Project, verb: str) -> Command:
+    if project.folder == context.system.working_folder and context.system.is_host:
+        return project.tool, verb
+    return project.tool, verb, FOLDER_FLAGS[project.tool], context.system.tree.spell(project.folder)

@@ -1,0 +1,107 @@
+"""Reinstalling and removing packages, so that it helps and no other package suffers."""
+
+import posixpath
+from collections.abc import Iterable, Sequence
+
+from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.remedies import Delete
+from envaudit._fixes.actions import Action, Install, Reinstall, Remove
+from envaudit._fixes.installers.choice import can_be_replaced, is_condas
+from envaudit._fixes.wheel_choice import has_fitting_tag, local_label, was_built_here
+from envaudit._knowledge.packaging_facts import index_of_local_build
+from envaudit._model.package import Package
+
+
+def can_be_reinstalled(context: AuditContext, package: Package) -> bool:
+    """Whether we can say where the same release is to be had."""
+    label = None if is_condas(context, package) or package.origin else local_label(package)
+    return can_be_replaced(context, package) and (label is None or bool(index_of_local_build(package.key, label)))
+
+
+def reinstalling_may_help(cause: Cause, context: AuditContext) -> bool:
+    """False where it would only bring the same files again."""
+    package = cause.impact.package
+    if package is None:
+        return False
+    if not is_condas(context, package):
+        if package.origin or was_built_here(package) or not has_fitting_tag(context, package):
+            return True
+    return differs_from_record(cause, context)
+
+
+def differs_from_record(cause: Cause, context: AuditContext) -> bool:
+    """Every native file of the failing package is compared by size, and those that are involved by content."""
+    package, tree = cause.impact.package, context.system.tree
+    if package is None:
+        return False
+    involved = {*cause.impact.files, *cause.related, *cause.impact.chain}
+    for file in context.environment.files_of(package):
+        listed, entry = package.checksums.get(file.path), tree.stat(file.path)
+        if entry is None or (listed and listed.size not in (None, entry.size)):
+            return True
+        if file.path in involved or file.content.path in involved:
+            if listed is None or listed.sha256 is None or listed.sha256 != tree.sha256(file.path):
+                return True
+    return False
+
+
+def removal(context: AuditContext, packages: Sequence[Package]) -> list[Action]:
+    """An installer deletes every file that a package lists, so those that share some must be restored afterwards."""
+    if not all(can_be_replaced(context, package) for package in packages):
+        return []
+    return [Remove(tuple(packages)), *reinstallation(context, _sharers(context, packages), bypass_cache=False)]
+
+
+def reinstallation(context: AuditContext, packages: Iterable[Package], bypass_cache: bool = True) -> list[Reinstall]:
+    """One action for each installer and site."""
+    groups: dict[tuple[bool, str | None], list[Package]] = {}
+    for package in packages:
+        groups.setdefault((is_condas(context, package), package.site), []).append(package)
+    return [Reinstall(tuple(group), bypass_cache) for group in groups.values()]
+
+
+def keeping_one(context: AuditContext, keep: Package, drop: Package) -> list[Action]:
+    """Leave only one of two packages that share files."""
+    if not can_be_reinstalled(context, keep):
+        return []
+    is_same_distribution = drop.key == keep.key and not (is_condas(context, keep) or is_condas(context, drop))
+    if is_leftover(drop) or is_same_distribution:
+        # An installer would go by the name, and remove the package that works.
+        return [Delete(_leftover_paths(context, drop)), Reinstall((keep,), bypass_cache=False)]
+    if not can_be_replaced(context, drop):
+        return []
+    restored = dict.fromkeys([keep, *_sharers(context, [drop])])
+    return [Remove((drop,)), *reinstallation(context, restored, bypass_cache=False)]
+
+
+def swap(context: AuditContext, package: Package, name: str) -> list[Action]:
+    """Replace a package by the same version of another distribution, which may be installed already."""
+    if other := context.environment.package_named(name):
+        return keeping_one(context, other, package)
+    removed = removal(context, [package])
+    return [*removed, Install((f"{name}=={package.version}",), package, alone=True)] if removed else []
+
+
+def is_leftover(package: Package) -> bool:
+    """pip renames `pillow` to `~illow` while it replaces it, and leaves that behind if it is interrupted."""
+    return package.name.startswith("~")
+
+
+def _leftover_paths(context: AuditContext, package: Package) -> tuple[str, ...]:
+    assert package.record_path is not None
+    site = posixpath.dirname(package.record_path)
+    tops = {path[len(site) + 1 :].partition("/")[0] for path in package.all_files} if is_leftover(package) else set()
+    renamed = (f"{site}/~{top[1:]}" for top in sorted(tops) if not top.endswith("-info"))
+    return package.record_path, *filter(context.system.tree.is_folder, renamed)
+
+
+def _sharers(context: AuditContext, packages: Sequence[Package]) -> list[Package]:
+    names = {name for package in packages for name in package.import_names}
+    paths = {path for package in packages for path in (*package.listed, *package.sources)}
+    others = (other for other in context.environment.packages if other not in packages and not is_leftover(other))
+    return [
+        other
+        for other in others
+        if not paths.isdisjoint(other.listed) or (names & other.import_names and not paths.isdisjoint(other.sources))
+    ]

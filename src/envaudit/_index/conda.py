@@ -1,0 +1,85 @@
+"""Asks conda, mamba or micromamba what an installation would change, and has it fetch those packages."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from envaudit._index.programs import IndexUnavailable, run_program
+
+
+class Build(Struct, frozen=True):
+    name: str
+    version: str
+    build_string: str = ""
+    size: int = 0
+    url: str = ""
+
+    @property
+    def stem(self) -> str:
+        return f"{self.name}-{self.version}-{self.build_string}"
+
+
+class Transaction(Struct, frozen=True, rename="upper"):
+    link: tuple[Build, ...] = ()
+    unlink: tuple[Build, ...] = ()
+    fetch: tuple[Build, ...] = ()  # those that are not in the cache
+
+
+class CondaSolver:
+    """It writes only to the scratch folder and to the tool's own cache."""
+
+    def __init__(self, tool: str, scratch: Path) -> None:
+        self._tool = tool
+        self._scratch = scratch
+
+    def solve(self, arguments: Sequence[str]) -> Transaction | None:
+        """What `TOOL ARGUMENTS` would do, or None if the solver finds no way. Raises IndexUnavailable."""
+        answer = self._ask([*arguments, "--dry-run"])
+        if answer.get("success"):
+            return msgspec.convert(answer.get("actions") or {}, Transaction)
+        problem = str(answer.get("exception_name", ""))
+        if answer.get("solver_problems") or "Unsatisfiable" in problem or "NotFound" in problem:
+            return None
+        raise IndexUnavailable(f"{self._tool} says: {problem or 'it could not solve the environment'}")
+
+    def fetch(self, transaction: Transaction) -> list[Path]:
+        """The folder in the tool's cache of each package that would be linked. No script of theirs is run."""
+        if addresses := [build.url for build in transaction.fetch if build.url]:
+            unused_prefix = Path(tempfile.mkdtemp(dir=self._scratch), "prefix")
+            self._run(["create", "--yes", "--quiet", "--download-only", f"--prefix={unused_prefix}", *addresses])
+        return [self._unpacked(build) for build in transaction.link]
+
+    def _unpacked(self, build: Build) -> Path:
+        for cache in self._caches:
+            # Recent releases of mamba keep a package under its address: scheme, host, channel and platform.
+            for folder in (cache / build.stem, *(found / build.stem for found in cache.glob("http*/*/*/*"))):
+                if (folder / "info/index.json").is_file():
+                    return folder
+        raise IndexUnavailable(f"{self._tool} did not unpack {build.stem} in its cache")
+
+    @cached_property
+    def _caches(self) -> list[Path]:
+        facts = self._ask(["info"])
+        return [Path(folder) for folder in facts.get("pkgs_dirs") or facts.get("package cache") or ()]
+
+    def _ask(self, arguments: Sequence[str]) -> dict[str, Any]:
+        output, complaint = self._run([*arguments, "--json"])
+        try:
+            return dict(json.loads(output))
+        except (ValueError, TypeError):
+            raise IndexUnavailable(f"{self._tool} says: {complaint.strip().rpartition(os.linesep)[2]}") from None
+
+    def _run(self, arguments: Sequence[str]) -> tuple[str, str]:
+        program = shutil.which(self._tool)
+        if program is None:
+            raise IndexUnavailable(f"{self._tool} is not on the PATH, so its solver could not be asked")
+        done = run_program([program, *arguments], os.environ)
+        return done.stdout, done.stderr

@@ -1,0 +1,177 @@
+"""Runs a plan's package steps."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+from uv import find_uv_bin
+
+from envaudit._diagnosis.context import AuditContext
+from envaudit._fixes.actions import Install, PackageAction, Reinstall
+from envaudit._fixes.commands import commands_for
+from envaudit._fixes.installers.choice import installer_for
+from envaudit._fixes.installers.conda import Conda
+from envaudit._fixes.installers.pip import Pip
+from envaudit._fixes.shell import Command, command_line
+from envaudit._model.errors import EnvauditError
+from envaudit._model.package import Package
+from envaudit._planning.going_back import way_back
+from envaudit._planning.plan import Step
+from envaudit._planning.run import Planned
+from envaudit._planning.supplies import Say, Supplies
+
+# Each of these could send an installer to another environment than the target.
+MISLEADING = ("CONDA_PREFIX", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_USER", "UV_PYTHON", "UV_SYSTEM_PYTHON")
+OFFLINE = {"UV_OFFLINE": "1", "PIP_NO_INDEX": "1", "CONDA_OFFLINE": "true", "MAMBA_OFFLINE": "true"}
+
+
+class Job(Struct):
+    step: Step
+    action: PackageAction
+    context: AuditContext
+    supplies: Supplies
+    variables: dict[str, str]
+
+    @property
+    def commands(self) -> list[Command]:
+        return commands_for(self.action, self.context)
+
+
+def jobs_of(planned: Planned) -> list[Job]:
+    """Raises EnvauditError if one of them must not or cannot be run."""
+    jobs = []
+    for step in planned.plan.steps:
+        if isinstance(step.action, PackageAction) and step.context and step.commands:
+            _refuse_cache(step.context)
+            supplies = planned.supplies[step.context]
+            jobs.append(Job(step, step.action, step.context, supplies, _variables(step.context, supplies)))
+    for command in (command for job in jobs for command in job.commands):
+        _program(command[0])
+    return jobs
+
+
+def ways_back(jobs: Sequence[Job]) -> list[str]:
+    contexts = dict.fromkeys(job.context for job in jobs)
+    commands = (way_back(context, [job.action for job in jobs if job.context is context]) for context in contexts)
+    return [command_line(command, os.name == "nt") for found in commands for command in found]
+
+
+def run_jobs(jobs: Sequence[Job], say: Say) -> None:
+    """An installer fetches all that it needs before it replaces anything. Only a removal needs our help with that."""
+    for job in jobs:
+        if job.step.completes_removal:
+            _fetch_ahead(job, say)
+    for group in _inseparable(jobs):
+        with _interruption_postponed(say):
+            for job in group:
+                for command in job.commands:
+                    _run(command, job, say)
+
+
+def _inseparable(jobs: Sequence[Job]) -> list[list[Job]]:
+    groups: list[list[Job]] = []
+    for job in jobs:
+        if not job.step.completes_removal:
+            groups.append([])
+        groups[-1].append(job)
+    return groups
+
+
+def _fetch_ahead(job: Job, say: Say) -> None:
+    """Fetch what must follow a removal, and have its installer take that without the network."""
+    package: Package | None
+    if isinstance(job.action, Reinstall):
+        package, pins = job.action.packages[0], [f"{found.key}=={found.version}" for found in job.action.packages]
+    else:
+        assert isinstance(job.action, Install)
+        package, pins = job.action.beside, list(job.action.requirements)
+    installer = installer_for(job.context, package)
+    try:
+        if isinstance(installer, Conda):
+            job.supplies.conda_packages(installer.tool, job.supplies.transaction(job.commands[0]))
+        elif isinstance(installer, Pip) and installer.tool == "pip":
+            folder = tempfile.mkdtemp(dir=job.supplies.allowance.scratch)
+            _run(installer.download(pins, folder), job, say)
+            job.variables |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": Path(folder).as_uri()}
+        else:
+            job.supplies.uv.fetch(pins)
+            job.variables |= {"UV_OFFLINE": "1"} if isinstance(installer, Pip) else {}
+    except EnvauditError as error:
+        raise EnvauditError(f"nothing was changed, since {', '.join(pins)} could not be fetched: {error}") from None
+
+
+def _run(command: Command, job: Job, say: Say) -> None:
+    line = command_line(command, os.name == "nt")
+    say(f"running {line}")
+    words = [_program(word) if word == "uv" or not number else word for number, word in enumerate(command[:3])]
+    words += command[3:]
+    if "uv pip install" in line and job.supplies.settings:
+        words += job.supplies.settings.flags
+    # In a session of its own, the installer does not get the terminal's Ctrl-C.
+    with subprocess.Popen(
+        words, env=job.variables, stdin=subprocess.DEVNULL, stdout=sys.__stderr__, start_new_session=True
+    ) as child:
+        try:
+            status = child.wait()
+        except KeyboardInterrupt:
+            child.terminate()
+            raise
+    if status:
+        raise EnvauditError(f"this failed with status {status}, and no later step was run: {line}")
+
+
+@contextmanager
+def _interruption_postponed(say: Say) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM takes effect at the end of the block, and a second at once."""
+    received: list[int] = []
+
+    def postpone(number: int, frame: object) -> None:
+        if received:
+            raise KeyboardInterrupt
+        received.append(number)
+        say("finishing this step, so that the environment stays usable; Ctrl-C again stops at once")
+
+    earlier = {number: signal.signal(number, postpone) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+    if received:
+        raise KeyboardInterrupt
+
+
+def _variables(context: AuditContext, supplies: Supplies) -> dict[str, str]:
+    base: Mapping[str, str] = supplies.uv.user_variables
+    variables = {name: value for name, value in base.items() if name not in MISLEADING}
+    variables.pop("VIRTUAL_ENV", None)
+    if context.environment.kind.has_base_python:
+        # Poetry and PDM install into the active environment, whatever the project's own is.
+        target = context.system.tree.spell(context.environment.path)
+        variables |= {"VIRTUAL_ENV": target, "UV_PROJECT_ENVIRONMENT": target}
+    return variables | (OFFLINE if supplies.allowance.is_offline else {})
+
+
+def _program(name: str) -> str:
+    found = shutil.which(name) or (find_uv_bin() if name == "uv" else None)
+    if found is None:
+        raise EnvauditError(f"nothing was changed, since {name} is not on the PATH")
+    return found
+
+
+def _refuse_cache(context: AuditContext) -> None:
+    """Other environments may share what is in a cache. uv tags its venvs as caches too, so that backups skip them."""
+    target = Path(context.system.tree.spell(context.environment.path))
+    for folder in target.parents:
+        is_tagged = (folder / "CACHEDIR.TAG").exists() and not (folder / "pyvenv.cfg").exists()
+        if (is_tagged and folder.name != ".pixi" and folder.parent.name != ".pixi") or (
+            folder.name == "pkgs" and (folder / "urls.txt").exists()
+        ):
+            raise EnvauditError(f"--apply does not change what is in a cache, and {target} is in {folder}")

@@ -1,0 +1,129 @@
+"""Writes a plan as text, as a script, as lines of a Dockerfile, or as JSON."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+
+import click
+
+from envaudit._fixes.actions import AddSystemPackages, SetVariable
+from envaudit._fixes.shell import command_line
+from envaudit._fixes.system_packages import install_commands
+from envaudit._model.report import Finding
+from envaudit._model.text import encodable, plural, printable
+from envaudit._planning.plan import Plan, PlanDocument, Step, StepDocument
+from envaudit._reports.json import as_json
+from envaudit._reports.text import labelled
+
+LABEL_WIDTH = 12
+MAX_FINDINGS = 5
+
+
+def text(plan: Plan) -> str:
+    blocks = []
+    for number, step in enumerate(plan.steps, 1):
+        heading, *more = map(printable, step.summary.split("\n"))
+        lines = [click.style(f"{number}. {'by hand: ' if not step.commands else ''}{heading}", bold=True)]
+        lines += [f"   {line}" for line in more]
+        lines += [f"     {click.style(printable(command), fg='green', bold=True)}" for command in step.commands]
+        for label, line in _facts(plan, step):
+            lines += labelled(label, line, LABEL_WIDTH + 2, "blue")
+        blocks.append("\n".join(lines))
+    return "\n\n".join([*blocks, "\n".join(_closing(plan))]) + "\n"
+
+
+def shell(plan: Plan) -> str:
+    """A batch file on Windows, and elsewhere a script for any POSIX shell."""
+    if os.name == "nt":
+        lines = _script(plan, "rem", lambda step: [f"{command} || exit /b 1" for command in step.commands])
+        return "@echo off\n" + re.sub(r"(?m)^rem.*", lambda comment: comment[0].replace("%", "%%"), lines)
+    return "#!/bin/sh\nset -e\n\n" + _script(plan, "#", lambda step: list(map(_stopping, step.commands)))
+
+
+def dockerfile(plan: Plan) -> str:
+    return _script(plan, "#", _instructions)
+
+
+def json(plan: Plan) -> str:
+    steps = [
+        StepDocument(
+            action=step.name,
+            packages=list(map(encodable, step.packages)),
+            command=encodable(" && ".join(step.commands)) or None,
+            mends=[finding.fingerprint for finding in _mended(plan, step)],
+            checked=step.not_checked is None,
+            summary=encodable(step.summary),
+            about=[finding.fingerprint for finding in step.findings],
+            why_not_checked=step.not_checked and encodable(step.not_checked),
+        )
+        for step in plan.steps
+    ]
+    remaining = list(dict.fromkeys(finding.fingerprint for finding in plan.remaining))
+    return as_json(PlanDocument(steps=steps, remaining=remaining, notes=list(map(encodable, plan.notes))))
+
+
+FORMATS: dict[str, Callable[[Plan], str]] = {"text": text, "shell": shell, "dockerfile": dockerfile, "json": json}
+
+
+def _script(plan: Plan, mark: str, lines_of: Callable[[Step], list[str]]) -> str:
+    """Every line that holds text from the target is a comment, or a command whose words are quoted."""
+    blocks = []
+    for step in plan.steps:
+        summary = step.summary if step.commands else f"BY HAND: {step.summary}"
+        comments = [*summary.split("\n"), *(f"{label}: {line}" for label, line in _facts(plan, step))]
+        blocks.append([*(f"{mark} {printable(comment)}" for comment in comments), *lines_of(step)])
+    blocks.append([f"{mark} {line}" for line in _closing(plan)])
+    return "\n\n".join("\n".join(block) for block in blocks) + "\n"
+
+
+def _stopping(command: str) -> str:
+    """`set -e` does not stop at a failure in the first part of `a && b`."""
+    return f"{command} || exit" if " && " in command else command
+
+
+def _instructions(step: Step) -> list[str]:
+    if isinstance(step.action, SetVariable):
+        name, value = step.action.name, re.sub(r'["$\\]', r"\\\g<0>", printable(step.action.value))
+        rest = f"${{{name}:+:${name}}}" if step.action.extends else ""
+        return [f'ENV {name}="{value}{rest}"']
+    commands = step.commands
+    if isinstance(step.action, AddSystemPackages) and step.context:
+        commands = [
+            command_line(words, False) for words in install_commands(step.context, step.packages, for_image=True)
+        ]
+    return ["RUN " + " \\\n && ".join(commands)] if commands else []
+
+
+def _facts(plan: Plan, step: Step) -> Iterator[tuple[str, str]]:
+    mended = _mended(plan, step)
+    for finding in step.findings[:MAX_FINDINGS]:
+        label = "mends" if finding in mended else "for"
+        yield label, f"{finding.severity}[{finding.rule}]: {' '.join(finding.message.splitlines())}"
+    if len(step.findings) > MAX_FINDINGS:
+        yield "and", f"{len(step.findings) - MAX_FINDINGS} more"
+    if step.not_checked is None:
+        yield "checked", "laid over the target, this leaves no such finding and brings no new error"
+    elif step.commands:
+        yield "not checked", " ".join(step.not_checked.splitlines())
+
+
+def _mended(plan: Plan, step: Step) -> list[Finding]:
+    remaining = {finding.fingerprint for finding in plan.remaining}
+    return [finding for finding in step.findings if finding.fingerprint not in remaining]
+
+
+def _closing(plan: Plan) -> list[str]:
+    lines = [f"note: {printable(note)}" for note in plan.notes]
+    if plan.unchecked:
+        lines.append(
+            f"note: the scan could not check {plural(len(plan.unchecked), 'thing')}; `envaudit scan` lists them"
+        )
+    if not plan.findings:
+        return [*lines, "nothing to mend"]
+    checked = sum(step.not_checked is None for step in plan.steps)
+    left = len({finding.fingerprint for finding in plan.remaining})
+    outcome = f"{left} {'remains' if left == 1 else 'remain'}" if left else "none remains"
+    return [
+        *lines,
+        f"{plural(len(plan.steps), 'step')} ({checked} checked) for {plural(len(plan.findings), 'finding')}: {outcome}",
+    ]

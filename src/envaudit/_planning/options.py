@@ -1,0 +1,66 @@
+"""The ways to mend a trouble, in the order of its cause's remedies, each with its verdict."""
+
+from collections.abc import Iterator
+
+from envaudit._diagnosis import remedies
+from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.remedies import Remedy
+from envaudit._fixes.actions import AddSystemPackages, Install, SetVariable
+from envaudit._fixes.installers.choice import is_condas
+from envaudit._fixes.repairs import keeping_one, swap
+from envaudit._fixes.system_packages import known_libraries, packages_with, system_package_of
+from envaudit._model.java import is_in_archive
+from envaudit._planning import package_options
+from envaudit._planning.trial import Trial, Verdict
+
+SEARCH_VARIABLES = {"linux": "LD_LIBRARY_PATH", "macos": "DYLD_FALLBACK_LIBRARY_PATH"}
+NO_SYSTEM_WHAT_IF = "system packages are named from a table, and are not fetched"
+
+
+def verdicts(trial: Trial) -> Iterator[Verdict]:
+    cause = trial.trouble.cause
+    # The maker of a wheel must mend its build, which no action here can do.
+    if cause and trial.context.environment.kind.is_installed:
+        for remedy in cause.remedies():
+            yield from _verdicts_on(remedy, trial, cause)
+
+
+def _verdicts_on(remedy: Remedy, trial: Trial, cause: Cause) -> Iterator[Verdict]:
+    context, package = trial.context, cause.impact.package
+    match remedy:
+        case remedies.Restore():
+            yield from package_options.restore(trial, cause)
+        case remedies.MeetRequirements():
+            yield from package_options.meet_requirements(trial, cause)
+        case remedies.OtherRelease():
+            yield from package_options.other_release(trial, cause, remedy)
+        case remedies.AddRequirements(requirements) if requirements:
+            yield from package_options.add_requirements(trial, cause, requirements)
+        case remedies.AddLibraries(names) if names:
+            yield from _add_libraries(trial, cause, names)
+        case remedies.Swap(name) if package and not is_condas(context, package):
+            yield trial.check(f"{name} in place of {package.name}", swap(context, package, name))
+        case remedies.KeepOne(keep, drop):
+            yield trial.check(f"{keep.label} without {drop.label}", keeping_one(context, keep, drop))
+        case remedies.SearchAlso(folders) if variable := SEARCH_VARIABLES.get(context.system.platform.os):
+            yield trial.check(f"a longer {variable}", [SetVariable(variable, ":".join(folders), extends=True)])
+        case remedies.StopSearching(variable, folder) if context.system.platform.os != "windows":
+            tree, entries = context.system.tree, context.system.variables.get(variable, "").split(":")
+            kept = [entry for entry in entries if entry and tree.resolve(entry) != tree.resolve(folder)]
+            yield trial.check(f"a shorter {variable}", [SetVariable(variable, ":".join(kept))])
+        case remedies.LinkFile(path) | remedies.CopyFile(path=path) | remedies.Delete((path, *_)):
+            needs_links = isinstance(remedy, remedies.LinkFile) and context.system.platform.os == "windows"
+            if not needs_links and not is_in_archive(context.environment.relative_path(path)):
+                yield trial.check(f"a change to {context.environment.short_path(path)}", [remedy])
+        case remedies.AddArtifact():
+            yield Verdict(actions=[remedy], not_checked="artifacts are not fetched")
+
+
+def _add_libraries(trial: Trial, cause: Cause, names: tuple[str, ...]) -> Iterator[Verdict]:
+    context = trial.context
+    if cause.impact.package and is_condas(context, cause.impact.package):
+        if from_conda := packages_with(known_libraries(context, names), "conda"):
+            yield package_options.from_conda(trial, Install(tuple(from_conda), None, channel="conda-forge"))
+    packages = [system_package_of(context, name, cause.impact.files) for name in names]
+    if known := tuple(dict.fromkeys(filter(None, packages))):
+        yield Verdict(actions=[AddSystemPackages(known)], not_checked=NO_SYSTEM_WHAT_IF, is_partial=not all(packages))

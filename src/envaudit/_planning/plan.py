@@ -1,0 +1,50 @@
+"""A plan. `PlanDocument` is its JSON form."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from envaudit._diagnosis.context import AuditContext
+from envaudit._fixes.actions import Action
+from envaudit._model.report import Finding
+
+ActionName = Literal["install", "reinstall", "remove", "system-package", "set-variable", "edit", "manual"]
+
+
+class Step(Struct, kw_only=True, eq=False):
+    name: ActionName
+    summary: str
+    packages: Sequence[str] = ()
+    commands: Sequence[str] = ()  # none if a person must do it
+    findings: list[Finding] = []  # those that it is for
+    not_checked: str | None = None
+    action: Action | None = None
+    context: AuditContext | None = None
+    completes_removal: bool = False  # between the step before and this one, the environment is worse off
+
+
+class Plan(Struct, kw_only=True):
+    steps: list[Step] = []
+    findings: list[Finding] = []  # all that it was made for
+    remaining: list[Finding] = []
+    notes: list[str] = []
+    unchecked: list[str] = []  # what the scan itself could not check
+
+
+class StepDocument(Struct, frozen=True, kw_only=True):
+    action: ActionName
+    packages: list[str]
+    command: str | None
+    mends: list[str]
+    checked: bool
+    summary: str
+    about: list[str]
+    why_not_checked: str | None
+
+
+class PlanDocument(Struct, frozen=True, kw_only=True):
+    schema: Literal[1] = 1
+    steps: list[StepDocument]
+    remaining: list[str]
+    notes: list[str]

@@ -1,0 +1,136 @@
+"""Plans for one environment: takes its troubles in turn, each in the situation that the earlier steps lead to."""
+
+from collections.abc import Sequence
+
+from envaudit._diagnosis.remedies import Restore
+from envaudit._fixes.actions import FileAction, Remove, SetVariable
+from envaudit._fixes.repairs import can_be_reinstalled, reinstallation, reinstalling_may_help
+from envaudit._model.package import Package
+from envaudit._model.report import Severity
+from envaudit._model.text import plural
+from envaudit._planning.options import verdicts
+from envaudit._planning.plan import Plan, Step
+from envaudit._planning.situation import Situation, Trouble
+from envaudit._planning.steps import advice_step, step_for
+from envaudit._planning.supplies import Supplies
+from envaudit._planning.trial import Trial, Verdict
+from envaudit._planning.what_if import WhatIf
+
+
+class Planner:
+    def __init__(self, plan: Plan, start: Situation, threshold: Severity, what_if: WhatIf, supplies: Supplies) -> None:
+        self._plan = plan
+        self._original = start.context
+        self._situation = start
+        self._threshold = threshold
+        self._what_if = what_if
+        self._supplies = supplies
+        self._open: list[Trouble] = []
+        self._uncovered_by: dict[Trouble, Sequence[Step]] = {}
+
+    def mend(self, goals: Sequence[Trouble]) -> None:
+        self._open = list(goals)
+        self._restore_together()
+        # Those that found no fix at first. A later step may yet mend them, or clear the way.
+        stuck: dict[Trouble, Trial] = {}
+        while goal := next((goal for goal in self._open if self._is_worth_trying(stuck.get(goal))), None):
+            trial = self._trial(goal)
+            verdict = next((verdict for verdict in verdicts(trial) if not verdict.objection), None)
+            if verdict:
+                self._take(verdict, goal)
+            if goal in self._open:
+                stuck[goal] = trial
+        for goal in self._open:
+            self._advise(goal, stuck[goal])
+
+    def _is_worth_trying(self, earlier: Trial | None) -> bool:
+        """A second search is costly, so it is made only if one of the packages that it was about has changed."""
+        if earlier is None:
+            return True
+        now = self._situation.current(earlier.trouble, self._threshold)
+        return now is not None and _versions(now) != _versions(earlier.trouble)
+
+    def _restore_together(self) -> None:
+        """An environment that was filled for another platform needs every package again. One what-if does for all."""
+        goals = {goal: package for goal in self._open if (package := self._package_to_restore(goal))}
+        for _ in range(2):
+            packages = list(dict.fromkeys(goals.values()))
+            if len(packages) < 2:
+                return
+            first = next(iter(goals))
+            actions = reinstallation(self._original, packages)
+            verdict = self._trial(first).check(f"{plural(len(packages), 'package')} again", actions, restores=True)
+            if verdict.not_checked and self._supplies.failure:
+                self._take(verdict, *goals)
+            if verdict.after is None:
+                return
+            unmended = [goal for goal in goals if verdict.after.current(goal, self._threshold)]
+            if not unmended:
+                self._take(verdict, *goals)
+                return
+            goals = {goal: package for goal, package in goals.items() if goal not in unmended}
+
+    def _package_to_restore(self, goal: Trouble) -> Package | None:
+        package = goal.cause.impact.package if goal.cause and list(goal.remedies[:1]) == [Restore()] else None
+        if goal.cause is None or package is None or package.origin or not can_be_reinstalled(self._original, package):
+            return None
+        return package if reinstalling_may_help(goal.cause, self._original) else None
+
+    def _trial(self, goal: Trouble) -> Trial:
+        current = self._situation.current(goal, self._threshold) or goal
+        return Trial(current, self._situation, self._original, self._threshold, self._what_if, self._supplies)
+
+    def _take(self, verdict: Verdict, *goals: Trouble) -> None:
+        after = verdict.after
+        mended = [goal for goal in self._open if not after.current(goal, self._threshold)] if after else list(goals)
+        steps: list[Step] = []
+        for action in verdict.actions:
+            step = step_for(action, self._original, self._situation.context)
+            step.findings = [goal.finding for goal in mended]
+            step.not_checked = verdict.not_checked
+            step.completes_removal = any(isinstance(earlier.action, Remove) for earlier in steps)
+            steps.append(step)
+        self._plan.steps += steps
+        if verdict.is_partial:
+            return
+        self._open = [goal for goal in self._open if goal not in mended]
+        if not all(step.commands for step in steps):
+            self._plan.remaining += [goal.finding for goal in mended]
+        if verdict.not_checked:
+            self._doubt(mended)
+        if after:
+            self._situation = after
+            self._open += verdict.uncovered
+            self._uncovered_by |= dict.fromkeys(verdict.uncovered, steps)
+
+    def _advise(self, goal: Trouble, trial: Trial) -> None:
+        # If the same change has just failed in a what-if, the rule's command for it is no better.
+        actions = (action for verdict in trial.tried.values() for action in verdict.actions)
+        is_disproved = any(isinstance(action, FileAction | SetVariable) for action in actions)
+        step = advice_step(goal, _what_was_tried(trial), may_run=not is_disproved)
+        step.findings = [goal.finding]
+        self._plan.steps.append(step)
+        if not step.commands:
+            self._plan.remaining.append(goal.finding)
+        self._doubt([goal])
+
+    def _doubt(self, goals: Sequence[Trouble]) -> None:
+        """A step counts as checked only if the errors that it brought to light are known to go too."""
+        for goal in goals:
+            for step in self._uncovered_by.get(goal, ()):
+                step.not_checked = f"it brings another finding to light: {goal.finding.message}"
+
+
+def _versions(trouble: Trouble) -> list[str]:
+    parties = (trouble.cause.impact.package, trouble.cause.provider) if trouble.cause else ()
+    return [package.label for package in parties if package]
+
+
+def _what_was_tried(trial: Trial) -> str | None:
+    if trial.obstacle:
+        return f"the search for another release could not be finished: {trial.obstacle}"
+    failed = [f"{label} ({verdict.objection})" for label, verdict in trial.tried.items() if verdict.objection]
+    if not failed:
+        return None
+    more = f", and {len(failed) - 3} more" if len(failed) > 3 else ""
+    return f"these do not work: {', '.join(failed[:3])}{more}"

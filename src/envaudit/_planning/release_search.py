@@ -1,0 +1,201 @@
+"""Searches for the smallest change of releases that mends a trouble."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from msgspec import Struct
+from msgspec.structs import replace
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import Version
+
+from envaudit._diagnosis.remedies import Direction, Move
+from envaudit._fixes.projects import project_of
+from envaudit._index.uv import Question, Release
+from envaudit._model.package import Package
+from envaudit._planning.release_ranges import Range, Reach, series
+from envaudit._planning.requirements import demands
+from envaudit._planning.resolving import Resolver, is_from_an_index, version_of
+from envaudit._planning.trial import Trial, Verdict
+
+MAX_TRIES = 16  # for one finding
+MAX_RANGES = 48
+
+# The cheapest candidate is tried first. One step to a neighbouring series costs 1.
+PATCH_COST = 0.5
+EARLIER_PATCH_COST = 2.5  # where the last release of a series does not fit, the others seldom do
+NEWEST_COST = 6
+DOWNGRADE_COST = 0.2
+PROVIDER_COST = 0.1  # others may depend on it in ways that we cannot see
+AGAINST_THE_DATES_COST = 3
+BOTH_SIDES_COST = 5
+FURTHER_PACKAGE_COST = 1
+AGAINST_THE_PROJECT_COST = 2
+BYTES_FOR_ONE_STEP = 100_000_000
+
+
+class Lead(Struct, frozen=True):
+    """Where to look next or, once uv has been asked, what was found there."""
+
+    move: Move
+    range: Range
+    moves_both: bool = False  # the other side, and the packages that depend on either, may change too
+    changes: Sequence[Release] | None = None
+
+
+class ReleaseSearch:
+    def __init__(self, trial: Trial, parties: Sequence[Package]) -> None:
+        self._trial = trial
+        self._parties = parties
+        self._resolver = Resolver(trial)
+        self._queue: list[tuple[float, int, Lead]] = []
+        self._order = count()
+
+    def nearest(self, moves: Sequence[Move]) -> Iterator[Verdict]:
+        """For each move, only the nearest release that the other packages accept."""
+        for move in moves:
+            if (start := version_of(move.package)) and move.direction:
+                self._push(
+                    self._side_cost(move, move.direction), Lead(move, Range(Reach.NEAREST, move.direction, start))
+                )
+        return self._verdicts()
+
+    def outward(self, moves: Sequence[Move]) -> Iterator[Verdict]:
+        """Ever further from what is installed."""
+        likely = self._directions_by_date(moves)
+        for move in moves:
+            start = version_of(move.package)
+            for direction in [move.direction] if move.direction else Direction:
+                if start is None:
+                    continue
+                cost = self._side_cost(move, direction)
+                if likely.get(move.package, direction) is not direction:
+                    cost += AGAINST_THE_DATES_COST
+                next_series = Range(Reach.SERIES, direction, start)
+                self._push(cost + 1, Lead(move, next_series))
+                self._push(cost + 1 + BOTH_SIDES_COST, Lead(move, next_series, moves_both=True))
+                if _allows(move.within, start):
+                    self._push(cost + PATCH_COST, Lead(move, Range(Reach.PATCH, direction, start)))
+                if direction is Direction.NEWER:
+                    self._push(cost + NEWEST_COST, Lead(move, Range(Reach.NEWEST, direction, start)))
+        return self._verdicts()
+
+    def _verdicts(self) -> Iterator[Verdict]:
+        ranges = 0
+        while self._queue and len(self._trial.tried) < MAX_TRIES:
+            cost, _, lead = heapq.heappop(self._queue)
+            if lead.changes is not None:
+                yield self._judge(lead, lead.changes)
+            elif (ranges := ranges + 1) <= MAX_RANGES:
+                self._follow(cost, lead)
+
+    def _judge(self, lead: Lead, changes: Sequence[Release]) -> Verdict:
+        package = lead.move.package
+        verdict = self._resolver.check(changes, package, self._held(lead))
+        if verdict.objection or verdict.after is None:
+            return verdict
+        # A release can hide the fault from us without mending it, by loading the module later or by having none.
+        if self._trial.trouble.is_at_least("warning") and verdict.after.current(self._trial.trouble, "warning"):
+            return replace(verdict, objection="the finding stays, as a warning")
+        environment = verdict.after.context.environment
+        had_binaries = self._trial.context.environment.files_of(package)
+        if had_binaries and not environment.files_of(environment.package_named(package.key)):
+            return replace(verdict, objection="that release has no native code")
+        return verdict
+
+    def _follow(self, cost: float, lead: Lead) -> None:
+        """Find the lead's release, and queue it together with the leads beyond it."""
+        changes = self._resolve(lead)
+        found = _version_in(changes, lead.move.package)
+        if changes is None or found is None:
+            return
+        if not found.is_prerelease or lead.range.start.is_prerelease:
+            self._push(cost + self._change_cost(changes), replace(lead, changes=changes))
+        was = lead.range
+        if was.reach is Reach.SERIES:
+            self._push(cost + 1, replace(lead, range=Range(Reach.SERIES, was.direction, found)))
+        if was.reach in (Reach.SERIES, Reach.PATCH):
+            floor = was.start if (was.reach, was.direction) == (Reach.PATCH, Direction.NEWER) else was.floor
+            self._push(
+                cost + EARLIER_PATCH_COST, replace(lead, range=Range(Reach.PATCH, Direction.OLDER, found, floor))
+            )
+
+    def _resolve(self, lead: Lead) -> list[Release] | None:
+        if not lead.range.wants_nearest_newer:
+            return self._ask(lead)
+        # Most packages number their series without gaps, and then one question is enough.
+        if lead.range.reach is Reach.SERIES:
+            if changes := self._ask(lead, f"=={series(lead.range.start, ahead=1)}.*"):
+                return changes
+        lowest = _version_in(self._ask(lead, lowest=True), lead.move.package)
+        return self._ask(lead, f"=={series(lowest)}.*") if lowest else None
+
+    def _ask(self, lead: Lead, narrower: str = "", lowest: bool = False) -> list[Release] | None:
+        specifier = ",".join(filter(None, (lead.range.specifier, lead.move.within, narrower)))
+        requirements = [lead.move.package.key + specifier]
+        if lead.moves_both:
+            # Without a floor, asking for the lowest release would also take these back to their very first.
+            floors = lowest or lead.range.direction is Direction.NEWER
+            companions = self._companions(lead.move.package)
+            requirements += [f"{other.key}>={other.version}" if floors else other.key for other in companions]
+        return self._resolver.changes(requirements, self._held(lead), lowest=lowest)
+
+    def _held(self, lead: Lead) -> Sequence[Package]:
+        return () if lead.moves_both else self._parties
+
+    def _companions(self, moved: Package) -> list[Package]:
+        """The other side, and the packages that limit the version of either."""
+        context = self._trial.context
+        limiting = (d.by for d in demands(context) if d.wanted.specifier and d.installed in self._parties)
+        others = dict.fromkeys([*self._parties, *limiting])
+        movable = (other for other in others if other is not moved and is_from_an_index(context, other))
+        return [other for other in movable if "+" not in str(other.version)]
+
+    def _directions_by_date(self, moves: Sequence[Move]) -> dict[Package, Direction]:
+        """A package was built against what was there when it came out, so two that do not fit should move closer."""
+        packages = [move.package for move in moves if move.direction is None]
+        if len(packages) != 2:
+            return {}
+        pins = [f"{package.key}=={package.version}" for package in packages]
+        releases = self._trial.supplies.resolve(Question(requirements=pins, with_dependencies=False)) or ()
+        dates = {release.name: release.uploaded for release in releases if release.uploaded}
+        if len(dates) != 2:
+            return {}
+        older, newer = sorted(packages, key=lambda package: dates[package.key])
+        return {older: Direction.NEWER, newer: Direction.OLDER}
+
+    def _side_cost(self, move: Move, direction: Direction) -> float:
+        cost = DOWNGRADE_COST if direction is Direction.OLDER else 0
+        trial = self._trial
+        provider = trial.trouble.cause.provider if trial.trouble.cause else None
+        if provider is None:
+            return cost
+        if move.package is provider:
+            return cost + PROVIDER_COST
+        # Moving the provider may mend all that it has broken, while moving this package leaves the others to do.
+        causes = (found.cause for found in trial.situation.troubles if found.is_at_least(trial.threshold))
+        broken = {cause.impact.package for cause in causes if cause and cause.provider is provider}
+        return cost + FURTHER_PACKAGE_COST * len(broken - {move.package})
+
+    def _change_cost(self, changes: Sequence[Release]) -> float:
+        cost = FURTHER_PACKAGE_COST * (len(changes) - 1) + sum(release.size for release in changes) / BYTES_FOR_ONE_STEP
+        project = project_of(self._trial.original)
+        for release in changes:
+            declared = project.dependencies.get(release.name) if project else None
+            if declared and not _allows(declared.specifier, Version(release.version)):
+                cost += AGAINST_THE_PROJECT_COST
+        return cost
+
+    def _push(self, cost: float, lead: Lead) -> None:
+        heapq.heappush(self._queue, (cost, next(self._order), lead))
+
+
+def _version_in(changes: Sequence[Release] | None, package: Package) -> Version | None:
+    return next((Version(release.version) for release in changes or () if release.name == package.key), None)
+
+
+def _allows(specifier: str, version: Version) -> bool:
+    try:
+        return SpecifierSet(specifier).contains(version, prereleases=True)
+    except InvalidSpecifier:
+        return True

@@ -1,0 +1,50 @@
+"""The requirements between installed packages, which a fix must not break."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from envaudit._diagnosis.context import AuditContext, once_per_audit
+from envaudit._diagnosis.evidence.requirements import applies, is_met
+from envaudit._fixes.projects import project_of
+from envaudit._model.package import Package, Requirement
+
+
+class Demand(Struct, frozen=True):
+    """One package's requirement, and the installed package that answers it."""
+
+    by: Package
+    wanted: Requirement
+    installed: Package | None
+
+    @property
+    def is_met(self) -> bool:
+        return self.installed is not None and (not self.wanted.specifier or is_met(self.wanted, self.installed.version))
+
+    @property
+    def text(self) -> str:
+        return self.wanted.name + self.wanted.specifier
+
+
+@once_per_audit
+def demands(context: AuditContext) -> list[Demand]:
+    return list(_demands(context))
+
+
+def _demands(context: AuditContext) -> Iterator[Demand]:
+    # A project's own requirements are not binding, since its tool rewrites them.
+    project = project_of(context)
+    own_name = project.name if project else None
+    for package in context.environment.packages:
+        if package.key == own_name:
+            continue
+        for wanted in package.requirements:
+            is_virtual = wanted.name.startswith("-")  # conda's `__glibc` and the like
+            if not (wanted.is_extra or is_virtual) and applies(context, wanted):
+                yield Demand(package, wanted, context.packages.satisfying(wanted))
+
+
+def newly_unmet(before: AuditContext, after: AuditContext) -> list[Demand]:
+    known = {(demand.by.key, demand.wanted.name) for demand in demands(before) if not demand.is_met}
+    unmet = (demand for demand in demands(after) if not demand.is_met)
+    return [demand for demand in unmet if (demand.by.key, demand.wanted.name) not in known]

@@ -1,0 +1,114 @@
+"""Works out what else must change when some packages do, so that the installed packages' requirements are kept."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from envaudit._diagnosis.context import AuditContext
+from envaudit._fixes.actions import Install
+from envaudit._fixes.installers.base import split_requirement
+from envaudit._fixes.installers.choice import can_be_replaced, is_condas
+from envaudit._fixes.wheel_choice import local_label, was_built_here
+from envaudit._index.uv import Question, Release
+from envaudit._model.package import Package
+from envaudit._planning.requirements import Demand, demands
+from envaudit._planning.trial import Trial, Verdict
+
+VALID_NAME = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?")
+
+
+def version_of(package: Package) -> Version | None:
+    try:
+        return Version(package.version or "")
+    except InvalidVersion:
+        return None
+
+
+def is_from_an_index(context: AuditContext, package: Package) -> bool:
+    """Whether it is a Python distribution that an installer could replace by name."""
+    if is_condas(context, package) or package.origin or not can_be_replaced(context, package):
+        return False
+    return VALID_NAME.fullmatch(package.key) is not None and version_of(package) is not None
+
+
+class Resolver:
+    """Only packages with native code are put before uv at first. The others seldom have to change, each would cost a
+    request, and one that has no wheel would make every question fail."""
+
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
+        self._context = context = trial.context
+        self._installed = {package.key: package for package in context.environment.packages}
+        self._movable = {key for key, package in self._installed.items() if is_from_an_index(context, package)}
+        self._native = {key for key in self._movable if self._has_published_binaries(self._installed[key])}
+
+    def changes(
+        self,
+        requirements: Sequence[str],
+        held: Collection[Package] = (),
+        freed: Collection[str] = (),
+        lowest: bool = False,
+    ) -> list[Release] | None:
+        """The releases to install, or None if the requirements cannot be met.
+
+        `held` packages keep their version. `freed` ones may change even though they have no native code.
+        """
+        named = {split_requirement(requirement)[0] for requirement in requirements}
+        resolved = self._native | named | set(freed)
+        constraints = [f"{package.key}=={package.version}" for package in held if package.key in self._native - named]
+        # What the user has left out, or has installed under another name, must not come in by the back door.
+        absent = {demand.wanted.name for demand in demands(self._context)} - self._installed.keys()
+        question = Question(
+            requirements=requirements,
+            constraints=[*constraints, *self._constraints(named)],
+            preferred={key: str(self._installed[key].version) for key in sorted(self._movable)},
+            left_out=sorted(filter(VALID_NAME.fullmatch, (self._installed.keys() | absent) - resolved)),
+            lowest=lowest,
+        )
+        releases = self._trial.supplies.resolve(question)
+        return None if releases is None else [release for release in releases if not self._is_installed(release)]
+
+    def check(self, changes: Sequence[Release], beside: Package | None, held: Collection[Package] = ()) -> Verdict:
+        """If only the packages that were left out stand in the way, they are allowed to change too."""
+        verdict = self._check(changes, beside)
+        in_the_way = {demand.installed.key for demand in verdict.unmet if demand.installed} & self._movable
+        if in_the_way and verdict.after and not verdict.after.current(self._trial.trouble, self._trial.threshold):
+            if wider := self.changes(
+                [release.pin for release in changes], held, freed=self._movable & self._below(in_the_way)
+            ):
+                return self._check(wider, beside)
+        return verdict
+
+    def _below(self, keys: set[str]) -> set[str]:
+        """These packages, and all that they depend on."""
+        dependencies = (self._context.packages.dependencies(self._installed[key], False) for key in keys)
+        return keys | {package.key for found in dependencies for package in found}
+
+    def _check(self, changes: Sequence[Release], beside: Package | None) -> Verdict:
+        pins = tuple(release.pin for release in changes)
+        return self._trial.check(" ".join(pins), [Install(pins, beside, alone=True)])
+
+    def _constraints(self, named: Collection[str]) -> list[str]:
+        """A requirement that is broken already, and is not about what we move, is no concern of this fix."""
+        binding = (demand for demand in demands(self._context) if demand.by.key not in named)
+        relevant = (demand for demand in binding if demand.is_met or demand.wanted.name in named)
+        return sorted({demand.text for demand in relevant if self._is_for_uv(demand)})
+
+    def _is_for_uv(self, demand: Demand) -> bool:
+        """Names and specifiers come from the target, and only well-formed ones may go into uv's files."""
+        if not demand.wanted.specifier or not VALID_NAME.fullmatch(demand.wanted.name):
+            return False
+        try:
+            return demand.wanted.name in self._movable and bool(SpecifierSet(demand.wanted.specifier))
+        except InvalidSpecifier:
+            return False
+
+    def _has_published_binaries(self, package: Package) -> bool:
+        has_binaries = bool(self._context.environment.files_of(package))
+        return has_binaries and not was_built_here(package) and local_label(package) is None
+
+    def _is_installed(self, release: Release) -> bool:
+        package = self._installed.get(release.name)
+        return package is not None and version_of(package) == Version(release.version)

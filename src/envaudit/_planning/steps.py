@@ -1,0 +1,86 @@
+"""Puts an action, or a rule's own advice, into the words and commands of a step."""
+
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.remedies import AddArtifact, CopyFile, Delete, LinkFile
+from envaudit._fixes.actions import Action, AddSystemPackages, Install, Reinstall, Remove, SetVariable
+from envaudit._fixes.commands import commands_for
+from envaudit._fixes.installers.base import split_requirement
+from envaudit._fixes.shell import command_line
+from envaudit._planning.plan import Step
+from envaudit._planning.situation import Trouble
+
+BY_HAND = "it must be done by hand"
+
+
+def step_for(action: Action, original: AuditContext, before: AuditContext) -> Step:
+    """`before` is the environment as the earlier steps leave it."""
+    step = _described(action, before)
+    for_windows = original.system.platform.os == "windows"
+    step.commands = [command_line(command, for_windows) for command in commands_for(action, original)]
+    step.action, step.context = action, original
+    if isinstance(action, AddSystemPackages) and not step.commands:
+        step.summary = (
+            f"this system has no package manager: install {', '.join(action.names)} in a build stage of the same "
+            "distribution, and copy the libraries from there"
+        )
+    return step
+
+
+def advice_step(trouble: Trouble, lead_in: str | None, may_run: bool) -> Step:
+    """The rule's first fix if it is a command, or else all its fixes for the user to choose from."""
+    advice = trouble.advice or trouble.finding.remediations
+    if may_run and trouble.advice and (command := advice[0].command):
+        reason = "it is the rule's own command, which cannot be laid over the target"
+        return Step(name="edit", summary=advice[0].summary, commands=command.split("\n"), not_checked=reason)
+    lines = [lead_in] if lead_in else []
+    for number, fix in enumerate(advice):
+        joiner = "or " if number and not fix.summary.startswith("also ") else ""
+        lines.append(joiner + fix.summary + (f": {fix.command}" if fix.command and trouble.advice else ""))
+    return Step(name="manual", summary="\n".join(lines) or "the rule gives no fix", not_checked=BY_HAND)
+
+
+def _described(action: Action, before: AuditContext) -> Step:
+    shown = before.environment.short_path
+    match action:
+        case Install(requirements):
+            changes = ", ".join(_change(requirement, before) for requirement in requirements)
+            return Step(name="install", summary=f"install {changes}", packages=requirements)
+        case Reinstall(packages):
+            pins = [
+                package.origin[-1] if package.origin else f"{package.name}=={package.version}" for package in packages
+            ]
+            return Step(name="reinstall", summary=f"reinstall {', '.join(p.label for p in packages)}", packages=pins)
+        case Remove(packages):
+            names = [package.name for package in packages]
+            return Step(name="remove", summary=f"remove {', '.join(p.label for p in packages)}", packages=names)
+        case AddSystemPackages(system_names):
+            return Step(name="system-package", summary="install system packages", packages=system_names)
+        case SetVariable(name):
+            return Step(name="set-variable", summary=f"set {name} wherever the program is started")
+        case LinkFile(path, target):
+            return Step(name="edit", summary=f"link {shown(path)} to {target}")
+        case CopyFile(source, path):
+            return Step(name="edit", summary=f"copy {shown(source)} to {shown(path)}")
+        case Delete(paths):
+            return Step(name="edit", summary=f"delete {', '.join(map(shown, paths))}")
+        case AddArtifact():
+            return Step(name="edit", summary=_build_file_lines(action), packages=[action.coordinates])
+
+
+def _change(requirement: str, before: AuditContext) -> str:
+    installed = before.environment.package_named(split_requirement(requirement)[0])
+    return f"{requirement} (now {installed.version})" if installed else requirement
+
+
+def _build_file_lines(artifact: AddArtifact) -> str:
+    from xml.sax.saxutils import escape
+
+    parts = {"groupId": artifact.group, "artifactId": artifact.name, "version": artifact.version}
+    parts |= {"classifier": artifact.classifier} if artifact.classifier else {}
+    elements = "".join(f"<{tag}>{escape(text)}</{tag}>" for tag, text in parts.items())
+    quoted = artifact.coordinates.translate({ord(character): None for character in '"$\\'})
+    return (
+        f"put {artifact.coordinates} in the build\n"
+        f"Maven: <dependency>{elements}</dependency>\n"
+        f'Gradle: implementation("{quoted}")'
+    )

@@ -1,0 +1,142 @@
+"""Lays actions over a target, and judges the result with the same stages as a scan. The target stays as it is."""
+
+import json
+import posixpath
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from envaudit._config.policy import Policy
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.remedies import CopyFile, Delete, LinkFile
+from envaudit._fixes.actions import Action, Install, Reinstall, Remove, SetVariable
+from envaudit._fixes.commands import commands_for
+from envaudit._fixes.installers.base import split_requirement
+from envaudit._fixes.installers.choice import installer_for, is_condas
+from envaudit._fixes.installers.conda import Conda
+from envaudit._fixes.wheel_choice import site_for
+from envaudit._index.uv import Unpacked
+from envaudit._model.package import Package, normalise
+from envaudit._planning.situation import Situation, judge
+from envaudit._planning.supplies import CannotCheck, Supplies
+from envaudit._scanners.target import Selection, environments_on
+from envaudit._simulation.simulate import simulate
+from envaudit._sources.folder import FolderTree, tree_path
+from envaudit._sources.overlay import OverlayTree
+
+
+class WhatIf:
+    def __init__(
+        self, start: Situation, target: Selection, policy: Policy, supplies: Supplies, opened: ExitStack
+    ) -> None:
+        environment = start.context.environment
+        # Of a whole root, only this environment needs to be found again.
+        self._target = environment.path if target is None and environment.python else target
+        self._start = start
+        self._policy = policy
+        self._supplies = supplies
+        self._opened = opened
+
+    def after(self, situation: Situation, actions: Sequence[Action], bypass_cache: bool = False) -> Situation:
+        """Raises CannotCheck, or NoSuchRelease."""
+        changes = _Changes(situation, self._start.context, self._supplies, bypass_cache)
+        for action in actions:
+            changes.make(action)
+        machine = replace(situation.machine, tree=changes.tree)
+        options = replace(situation.options, variables=changes.variables)
+        original = self._start.context.environment
+        for environment in self._opened.enter_context(environments_on(machine, self._target, options)):
+            if (environment.path, environment.kind) == (original.path, original.kind):
+                knowledge = self._start.context.knowledge
+                context = AuditContext(simulate(environment, knowledge, lambda done, total: None), knowledge)
+                return judge(machine, options, context, self._policy)
+        raise CannotCheck("nothing would be left to audit")
+
+
+class _Changes:
+    def __init__(self, situation: Situation, original: AuditContext, supplies: Supplies, bypass_cache: bool) -> None:
+        self.tree = OverlayTree(situation.machine.tree)
+        self.variables = dict(situation.options.variables)
+        self._context = situation.context
+        self._environment = situation.context.environment
+        self._original = original
+        self._supplies = supplies
+        self._bypass_cache = bypass_cache
+        self._host = FolderTree()
+        self._uninstalled: set[Package] = set()
+
+    def make(self, action: Action) -> None:
+        match action:
+            case Install(beside=package) | Reinstall(packages=(package, *_)) if is_condas(self._context, package):
+                self._link_from_conda(action, package)
+            case Install(requirements=pins):
+                self._install(pins, action.beside)
+            case Reinstall(packages):
+                if any(package.origin for package in packages):
+                    raise CannotCheck("it does not come from an index, and envaudit builds nothing")
+                self._install([f"{package.key}=={package.version}" for package in packages], packages[0])
+            case Remove(packages):
+                self._uninstall(packages)
+            case SetVariable(name, value, extends):
+                earlier = self._context.system.variables.get(name) if extends else None
+                self.variables[name] = f"{value}:{earlier}" if earlier else value
+            case LinkFile(path, target):
+                self.tree.add_link(path, target)
+            case CopyFile(source, path):
+                self.tree.add_file(path, self._context.system.tree, source)
+            case Delete(paths):
+                for path in paths:
+                    self.tree.hide(path)
+                self._uninstalled.update(found for found in self._environment.packages if found.record_path in paths)
+            case _:
+                raise CannotCheck("it cannot be laid over the target")
+
+    def _install(self, pins: Sequence[str], beside: Package | None) -> None:
+        unpacked = self._supplies.wheels(pins, self._bypass_cache)
+        keys = {split_requirement(pin)[0] for pin in pins}
+        self._uninstall(found for found in self._environment.packages if found.key in keys and found.site)
+        prefix = self._environment.python.prefix if self._environment.python else None
+        lay_wheels(self.tree, self._host, unpacked, site_for(self._environment, beside), prefix)
+
+    def _uninstall(self, packages: Iterable[Package]) -> None:
+        for package in packages:
+            if package not in self._uninstalled and package.record_path:
+                self._uninstalled.add(package)
+                self.tree.uninstall([*package.all_files, package.record_path])
+
+    def _link_from_conda(self, action: Action, package: Package | None) -> None:
+        if not isinstance(installer_for(self._original, package), Conda):
+            raise CannotCheck("pixi solves only when it changes the project")
+        (command,) = commands_for(action, self._original)
+        transaction = self._supplies.transaction(command)
+        folders = self._supplies.conda_packages(command[0], transaction)
+        names = {normalise(build.name) for build in (*transaction.unlink, *transaction.link)}
+        self._uninstall(found for found in self._environment.packages if found.key in names and not found.site)
+        for build, folder in zip(transaction.link, folders, strict=True):
+            self._lay_conda_package(build.stem, folder)
+
+    def _lay_conda_package(self, stem: str, folder: Path) -> None:
+        prefix, source = self._environment.path, tree_path(str(folder))
+        site = site_for(self._environment, None)
+        self.tree.add_folder(prefix, self._host, source, leave_out=[f"{source}/info", f"{source}/site-packages"])
+        if self._host.is_folder(f"{source}/site-packages"):  # of a package that is for every Python
+            self.tree.add_folder(site, self._host, f"{source}/site-packages")
+        in_prefix = posixpath.relpath(site, prefix)
+        listed = (entry["_path"] for entry in json.loads((folder / "info/paths.json").read_bytes())["paths"])
+        files = [
+            in_prefix + path.removeprefix("site-packages") if path.startswith("site-packages/") else path
+            for path in listed
+        ]
+        record = Path(tempfile.mkdtemp(dir=self._supplies.allowance.scratch), "record.json")
+        record.write_text(json.dumps(json.loads((folder / "info/index.json").read_bytes()) | {"files": files}))
+        self.tree.add_file(f"{prefix}/conda-meta/{stem}.json", self._host, tree_path(str(record)))
+
+
+def lay_wheels(tree: OverlayTree, host: FolderTree, unpacked: Unpacked, site: str, prefix: str | None) -> None:
+    """Put the wheels' packages into a site, and their data, such as libraries for `lib/`, into its prefix."""
+    source, source_site = tree_path(str(unpacked.prefix)), tree_path(str(unpacked.site))
+    tree.add_folder(site, host, source_site)
+    tree.add_folder(prefix or site, host, source, leave_out=[source_site, f"{source}/.lock"])

@@ -1,0 +1,156 @@
+"""A tree with files added and hidden over another, which stays as it is."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from msgspec import Struct
+
+from envaudit._model.tree import Entry, Kind, Tree
+
+
+class Borrowed(Struct, frozen=True):
+    """A file whose bytes are in another tree."""
+
+    tree: Tree
+    path: str
+
+
+class Link(Struct, frozen=True):
+    target: str
+
+
+class Folder(Struct, frozen=True):
+    """A folder that the base does not have, or whose contents there are hidden."""
+
+
+Node = Borrowed | Link | Folder | None  # None hides what the base has
+FOLDER = Folder()
+KINDS: dict[type, Kind] = {Borrowed: "file", Link: "link", Folder: "folder"}
+
+
+class OverlayTree(Tree):
+    """Make every change before the first look-up, since a tree remembers where paths lead. Overlays can be stacked."""
+
+    def __init__(self, base: Tree) -> None:
+        super().__init__()
+        self._base = base
+        self._changes: dict[str, dict[str, Node]] = defaultdict(dict)  # by real folder, then by name
+
+    def hide(self, path: str) -> None:
+        """Hide a file, a link, or a folder with all that it holds."""
+        self._set(self._real(path), None)
+
+    def uninstall(self, paths: Iterable[str]) -> None:
+        """Hide files, and the folders that this leaves empty, as an installer would."""
+        folders = set()
+        for path in map(self._real, paths):
+            if self.entry(path):
+                self._set(path, None)
+                folders.add(posixpath.dirname(path))
+        for folder in sorted(folders, reverse=True):
+            while folder != "/" and self._is_left_empty(folder):
+                self._set(folder, None)
+                folder = posixpath.dirname(folder)
+
+    def add_link(self, path: str, target: str) -> None:
+        self._add(self._real(path), Link(target))
+
+    def add_file(self, path: str, tree: Tree, source: str) -> None:
+        self._add(self._real(path), Borrowed(tree, source))
+
+    def add_folder(self, path: str, tree: Tree, source: str, leave_out: Collection[str] = ()) -> None:
+        """Merge a folder of another tree into one of this, apart from the paths there that are in `leave_out`.
+
+        A relative link stays a link. An absolute one, as an installer makes into its cache, stands for its file.
+        """
+        path = self._base.resolve(path) or self._real(path)
+        for name, kind in tree.entries(source).items():
+            inner, outer = posixpath.join(source, name), posixpath.join(path, name)
+            if inner in leave_out:
+                continue
+            if kind == "folder":
+                self.add_folder(outer, tree, inner, leave_out)
+            elif kind == "link" and not (target := tree.read_link(inner)).startswith("/"):
+                self._add(outer, Link(target))
+            else:
+                self._add(outer, Borrowed(tree, inner))
+
+    def entry(self, real_path: str) -> Entry | None:
+        folder, name = posixpath.split(real_path)
+        if name not in self._changes.get(folder, ()):
+            return self._base.entry(real_path) if self._shows_base(folder) else None
+        match self._changes[folder][name]:
+            case Borrowed(tree, path):
+                return tree.stat(path)
+            case Link():
+                return Entry("link")
+            case Folder():
+                return Entry("folder")
+        return None
+
+    def entries(self, real_path: str) -> Mapping[str, Kind]:
+        found = dict(self._base.entries(real_path)) if self._shows_base(real_path) else {}
+        for name, node in self._changes.get(real_path, {}).items():
+            if node is None:
+                found.pop(name, None)
+            else:
+                found[name] = KINDS[type(node)]
+        return found
+
+    def read_link(self, real_path: str) -> str:
+        node = self._node(real_path)
+        return node.target if isinstance(node, Link) else self._base.read_link(real_path)
+
+    def read(self, real_path: str, offset: int, size: int) -> bytes:
+        node = self._node(real_path)
+        if isinstance(node, Borrowed):
+            return node.tree.read(node.tree.resolve(node.path) or node.path, offset, size)
+        return self._base.read(real_path, offset, size)
+
+    def close(self) -> None:
+        """The trees that it reads from belong to those who opened them."""
+
+    def spell(self, path: str) -> str:
+        return self._base.spell(path)
+
+    def parse(self, spelled: str) -> str | None:
+        return self._base.parse(spelled)
+
+    def _node(self, real_path: str) -> Node:
+        folder, name = posixpath.split(real_path)
+        return self._changes.get(folder, {}).get(name)
+
+    def _real(self, path: str) -> str:
+        """The path with the base's links to folders followed, such as `lib64` for `lib`."""
+        folder, name = posixpath.split(path)
+        if folder == path:
+            return path
+        return posixpath.join(self._base.resolve(folder) or self._real(folder), name)
+
+    def _shows_base(self, folder: str) -> bool:
+        """Nothing of the base shows in or below a path that was changed."""
+        while folder != "/":
+            folder, name = posixpath.split(folder)
+            if name in self._changes.get(folder, ()):
+                return False
+        return True
+
+    def _is_left_empty(self, folder: str) -> bool:
+        is_site = folder.endswith("-packages")
+        return not is_site and self.entry(folder) is not None and set(self.entries(folder)) <= {"__pycache__"}
+
+    def _add(self, real_path: str, node: Node) -> None:
+        folder = posixpath.dirname(real_path)
+        entry = self.entry(folder)
+        if entry is None or entry.kind != "folder":
+            self._add(folder, FOLDER)
+        self._set(real_path, node)
+
+    def _set(self, real_path: str, node: Node) -> None:
+        """Whatever was added below the path goes with it."""
+        for child in list(self._changes.get(real_path, ())):
+            self._set(posixpath.join(real_path, child), None)
+        self._changes.pop(real_path, None)
+        folder, name = posixpath.split(real_path)
+        self._changes[folder][name] = node

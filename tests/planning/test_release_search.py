@@ -1,0 +1,189 @@
+"""Finding the release that fits."""
+
+import pytest
+
+from tests.support.commands import run
+from tests.support.wheels import extension, follow_plan, install, plan, snapshot, steps
+
+
+@pytest.fixture
+def skewed(index, venv):
+    """The framework has dropped a function that the plugin calls."""
+    index.framework("2.0", "new")
+    index.plugin("1.0", "old")
+    install(venv, "flow==2.0", "plugin==1.0")
+    return venv
+
+
+def installs(*pins):
+    return [("install", list(pins), True)]
+
+
+def test_the_nearest_release_that_fits_is_named_and_works(index, skewed):
+    for version, function in (("1.1", "old"), ("1.2.0", "new"), ("1.2.1", "new"), ("2.0", "new")):
+        index.plugin(version, function)
+    before = snapshot(skewed.path)
+    done = run("fix", skewed.path, "--format", "json")
+    assert (done.status, steps(done.json), done.json["remaining"]) == (0, installs("plugin==1.2.1"), [])
+    assert done.json["steps"][0]["mends"] == [skewed.scan().findings[0].fingerprint]
+    assert "trying plugin==1.1: the finding stays" in done.err
+    assert snapshot(skewed.path) == before
+    follow_plan(skewed.path)
+    assert skewed.run("import plugin") is None
+
+
+@pytest.mark.parametrize(
+    ("releases", "expected"),
+    [
+        ({"1.0.post1": "new", "1.1": "new"}, "1.0.post1"),
+        ({"1.1.0": "new", "1.1.1": "old"}, "1.1.0"),
+        ({"0.9": "new"}, "0.9"),
+        ({"1.1rc1": "new", "7.3": "new"}, "7.3"),
+        ({"1.1": "unheard", "1.2": "new"}, "1.2"),
+    ],
+    ids=["a post-release", "an earlier patch", "an older one", "no pre-release", "no new error"],
+)
+def test_where_it_looks(index, skewed, releases, expected):
+    for version, function in releases.items():
+        index.plugin(version, function)
+    assert steps(plan(skewed.path)) == installs(f"plugin=={expected}")
+
+
+def test_the_other_side_moves_if_the_plugin_has_no_release_that_fits(index, skewed):
+    index.framework("1.4", "old")
+    assert steps(plan(skewed.path)) == installs("flow==1.4")
+
+
+def test_the_provider_moves_once_rather_than_every_plugin(index, skewed):
+    index.framework("1.4", "old")
+    index.plugin("1.1", "new")
+    index.plugin("1.0", "old", name="second")
+    index.plugin("1.1", "new", name="second")
+    install(skewed, "second==1.0")
+    document = plan(skewed.path)
+    assert (steps(document), len(document["steps"][0]["mends"])) == (installs("flow==1.4"), 2)
+
+
+def test_a_release_that_would_break_another_package_is_passed_over(index, skewed):
+    index.framework("1.4", "old")
+    index.plugin("3.0", "new", name="modern")
+    install(skewed, "modern")
+    done = run("fix", skewed.path, "--format", "json")
+    assert (done.status, steps(done.json)) == (1, [("manual", [], False)])
+    assert done.json["remaining"] == done.json["steps"][0]["about"] != []
+    assert "flow==1.4 (then modern 3.0 was built for another version of flow" in done.json["steps"][0]["summary"]
+
+
+def test_the_other_packages_requirements_are_kept(index, skewed):
+    index.plugin("1.1", "new")
+    index.plugin("1.2", "new")
+    index.publish("app", "1.0", requires=["plugin!=1.1"])
+    install(skewed, "app")
+    assert steps(plan(skewed.path)) == installs("plugin==1.2")
+
+
+def test_a_broken_requirement_is_met_first(index, venv):
+    for version in ("1.0", "1.4", "1.5", "2.0"):
+        index.framework(version, "old" if version < "2" else "new")
+    index.plugin("1.0", "old", requires=["flow<1.5"])
+    index.plugin("1.0.1", "new")
+    install(venv, "flow==2.0", "plugin==1.0")
+    assert steps(plan(venv.path)) == installs("flow==1.4")
+
+
+def test_what_the_new_release_needs_comes_with_it(index, skewed):
+    index.plugin("1.1", "new", requires=["flow", "helper>=2", "extra"])
+    for name, version in (("helper", "1"), ("helper", "2"), ("extra", "1")):
+        index.publish(name, version)
+    install(skewed, "helper==1")
+    assert steps(plan(skewed.path)) == installs("extra==1", "helper==2", "plugin==1.1")
+
+
+def test_a_package_that_pins_the_plugin_moves_with_it(index, skewed):
+    index.plugin("1.1", "new")
+    for version in ("1.0", "1.1"):
+        index.publish("bundle", version, requires=[f"plugin=={version}"])
+    install(skewed, "bundle==1.0")
+    assert steps(plan(skewed.path)) == installs("bundle==1.1", "plugin==1.1")
+
+
+def test_a_frameworks_twin_is_not_joined_by_the_framework(index, venv):
+    index.framework("2.0", "new", name="flow-cpu")
+    index.framework("2.0", "new")
+    index.plugin("1.0", "old")
+    index.plugin("1.1", "new")
+    install(venv, "flow-cpu", "plugin==1.0")
+    assert steps(plan(venv.path)) == installs("plugin==1.1")
+
+
+def test_a_release_without_the_native_code_is_no_fix(index, skewed):
+    index.publish("plugin", "1.1")
+    assert steps(plan(skewed.path)) == [("manual", [], False)]
+
+
+def test_a_wheel_that_was_published_broken_is_replaced_and_not_reinstalled(index, venv):
+    index.native("codec", "1.0", calls=["forgotten"])
+    index.native("codec", "1.0.1")
+    install(venv, "codec==1.0")
+    done = run("fix", venv.path, "--format", "json")
+    assert steps(done.json) == installs("codec==1.0.1")
+    assert "again" not in done.err
+
+
+def test_an_uninstalled_requirement_is_installed(index, venv):
+    index.framework("2.0", "new")
+    index.plugin("1.0", "new")
+    install(venv, "plugin")
+    assert steps(plan(venv.path)) == installs("flow==2.0")
+
+
+def test_the_bound_on_bytes_is_kept_and_stated(index, skewed):
+    for version in ("1.1", "1.2", "1.3"):
+        index.plugin(version, "new" if version == "1.3" else "old")
+    done = run("fix", skewed.path, "--max-download", "1kB")
+    assert done.status == 1
+    assert "the bound of 1.0 kB was hit, so plugin==1.2" in done.out
+
+
+def test_a_source_release_is_never_built(index, skewed, tmp_path):
+    import tarfile
+
+    (tmp_path / "plugin-1.1").mkdir()
+    (tmp_path / "plugin-1.1/setup.py").write_text(f"open({str(tmp_path / 'built')!r}, 'w')")
+    with tarfile.open(index.folder / "plugin-1.1.tar.gz", "w:gz") as archive:
+        archive.add("plugin-1.1")
+    assert steps(plan(skewed.path)) == [("manual", [], False)]
+    assert not (tmp_path / "built").exists()
+
+
+@pytest.mark.parametrize("obstacle", ["--offline", "an empty index", "a broken setting"])
+def test_without_an_index_it_gives_what_the_metadata_says_unchecked(index, venv, tmp_path, obstacle):
+    index.framework("2.0", "new")
+    index.plugin("1.0", "old", requires=["flow<2"])
+    install(venv, "flow", "plugin")
+    for wheel in index.folder.iterdir():
+        wheel.unlink()
+    if obstacle == "a broken setting":
+        index.folder.rmdir()
+    (step,) = plan(venv.path, *([obstacle] if obstacle == "--offline" else []))["steps"]
+    assert (step["packages"], step["checked"]) == (["flow<2"], False)
+    reasons = {"--offline": "--offline", "an empty index": "has no wheel of flow", "a broken setting": "uv says"}
+    assert reasons[obstacle] in step["why_not_checked"]
+
+
+def test_offline_no_version_is_made_up(index, skewed):
+    done = run("fix", skewed.path, "--offline")
+    assert done.status == 1
+    assert "by hand: the search for another release could not be finished" in done.out
+
+
+def test_a_local_build_is_not_swapped_for_the_usual_one(index, venv):
+    wheel = index.publish("codec", "1.0+cpu", extension(calls=["forgotten"]), "from . import _ext")
+    install(venv, "codec")
+    wheel.unlink()
+    index.native("codec", "1.1")
+    assert steps(plan(venv.path)) == [("manual", [], False)]
+
+
+def test_scan_points_to_the_search(skewed):
+    assert "`envaudit fix`" in skewed.scan().findings[0].remediations[-1].summary
