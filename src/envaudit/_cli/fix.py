@@ -11,7 +11,7 @@ from envaudit._config.policy import load_policy
 from envaudit._model.errors import EnvauditError
 from envaudit._model.report import THRESHOLDS, is_failing
 from envaudit._model.text import parse_size, plural, printable
-from envaudit._planning.apply import jobs_of, run_jobs, ways_back
+from envaudit._planning.applying.jobs import jobs_of, run_jobs, ways_back
 from envaudit._planning.formats import FORMATS
 from envaudit._planning.run import Planned, add_by_hand, planned
 from envaudit._reports.text import render

@@ -16,9 +16,9 @@ from envaudit._fixes.installers.choice import can_be_replaced, is_condas
 from envaudit._fixes.repairs import can_be_reinstalled, differs_from_record, reinstalling_may_help
 from envaudit._fixes.wheel_choice import local_label, was_built_here
 from envaudit._model.package import Package, normalise
-from envaudit._planning.release_search import ReleaseSearch
 from envaudit._planning.requirements import Demand, demands
-from envaudit._planning.resolving import Resolver, is_from_an_index
+from envaudit._planning.search.releases import ReleaseSearch
+from envaudit._planning.search.resolving import Resolver, is_from_an_index
 from envaudit._planning.supplies import CannotCheck
 from envaudit._planning.trial import Trial, Verdict
 

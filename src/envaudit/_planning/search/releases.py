@@ -13,9 +13,9 @@ from envaudit._diagnosis.remedies import Direction, Move
 from envaudit._fixes.projects import project_of
 from envaudit._index.uv import Question, Release
 from envaudit._model.package import Package
-from envaudit._planning.release_ranges import Range, Reach, series
 from envaudit._planning.requirements import demands
-from envaudit._planning.resolving import Resolver, is_from_an_index, version_of
+from envaudit._planning.search.ranges import Range, Reach, series
+from envaudit._planning.search.resolving import Resolver, is_from_an_index, version_of
 from envaudit._planning.trial import Trial, Verdict
 
 MAX_TRIES = 16  # for one finding

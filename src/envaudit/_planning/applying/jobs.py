@@ -22,7 +22,7 @@ from envaudit._fixes.installers.pip import Pip
 from envaudit._fixes.shell import Command, command_line
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import Package
-from envaudit._planning.going_back import way_back
+from envaudit._planning.applying.going_back import way_back
 from envaudit._planning.plan import Step
 from envaudit._planning.run import Planned
 from envaudit._planning.supplies import Say, Supplies

@@ -1,0 +1,1 @@
+"""`fix --apply`: the only code that changes a target."""
