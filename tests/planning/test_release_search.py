@@ -91,6 +91,17 @@ def test_a_broken_requirement_is_met_first(index, venv):
     assert steps(plan(venv.path)) == installs("flow==1.4")
 
 
+def test_a_newer_plugin_is_a_smaller_change_than_all_that_the_old_one_asks_for(index, venv):
+    index.framework("1.4", "old", requires=["helper", "other"])
+    index.publish("helper", "1")
+    index.publish("other", "1")
+    index.framework("2.0", "new")
+    index.plugin("1.0", "old", requires=["flow<2"])
+    index.plugin("1.1", "new")
+    install(venv, "flow==2.0", "plugin==1.0")
+    assert steps(plan(venv.path)) == installs("plugin==1.1")
+
+
 def test_what_the_new_release_needs_comes_with_it(index, skewed):
     index.plugin("1.1", "new", requires=["flow", "helper>=2", "extra"])
     for name, version in (("helper", "1"), ("helper", "2"), ("extra", "1")):
@@ -114,6 +125,14 @@ def test_a_frameworks_twin_is_not_joined_by_the_framework(index, venv):
     index.plugin("1.1", "new")
     install(venv, "flow-cpu", "plugin==1.0")
     assert steps(plan(venv.path)) == installs("plugin==1.1")
+
+
+def test_a_release_that_loads_but_asks_for_another_framework_is_no_fix(index, venv):
+    index.framework("2.0", "new", name="flow-cpu")
+    for version, function, wanted in (("1.0", "old", "1.0"), ("1.1", "new", "1.5"), ("1.2", "new", "2.0")):
+        index.plugin(version, function, requires=[f"flow=={wanted}"])
+    install(venv, "flow-cpu", "plugin==1.0")
+    assert steps(plan(venv.path)) == installs("plugin==1.2")
 
 
 def test_a_release_without_the_native_code_is_no_fix(index, skewed):

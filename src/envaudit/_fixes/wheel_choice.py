@@ -32,7 +32,7 @@ def local_label(package: Package) -> str | None:
 
 
 def was_built_here(package: Package) -> bool:
-    """No index takes a wheel that is tagged plain `linux`, so an installer built it from source."""
+    """PyPI takes no wheel that is tagged plain `linux`, so an installer has most likely built it from source."""
     return any(tag.rpartition("-")[2].startswith("linux_") for tag in package.wheel_tags)
 
 

@@ -24,7 +24,7 @@ class IndexSettings(Struct, frozen=True):
 
     @property
     def names_an_index(self) -> bool:
-        return any(name in self.variables for name in UV_VARIABLES)
+        return "UV_DEFAULT_INDEX" in self.variables or "UV_INDEX" in self.variables
 
 
 def index_settings(project: Path | None = None, prefix: Path | None = None) -> IndexSettings:

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
+from subprocess import CompletedProcess
 
 import msgspec
 import tomli
@@ -23,6 +24,7 @@ OVERRULED = ("UV_PYTHON", "UV_SYSTEM_PYTHON", "UV_RESOLUTION", "UV_REQUIRE_HASHE
 
 
 class Wheel(Struct, frozen=True):
+    url: str = "file:"
     size: int = 0  # where the index states it
     uploaded: datetime | None = field(name="upload-time", default=None)
 
@@ -41,6 +43,10 @@ class Release(Struct, frozen=True):
     @property
     def size(self) -> int:
         return max((wheel.size for wheel in self.wheels), default=0)
+
+    @property
+    def is_local(self) -> bool:
+        return all(wheel.url.startswith("file:") for wheel in self.wheels)
 
     @property
     def uploaded(self) -> datetime | None:
@@ -115,20 +121,31 @@ class Uv:
         arguments = ["install", f"--prefix={prefix}", "--no-deps", f"--link-mode={link_mode}"]
         if bypass_cache:
             arguments.append(f"--cache-dir={self._new_folder()}")
+        # What is in the cache needs no request, and exact versions cannot come out differently offline.
+        elif self._ask([*arguments, "--offline", "--", *pins]).returncode == 0:
+            return _unpacked(prefix)
         if not self._run([*arguments, "--", *pins]):
             raise IndexUnavailable(f"the index has no wheel of {' or '.join(pins)} for this platform")
-        folders = (found for pattern in ("*/*/*.dist-info", "*/*/*/*.dist-info") for found in prefix.glob(pattern))
-        return Unpacked(prefix, next(folders).parent)
+        return _unpacked(prefix)
 
     def _run(self, arguments: Sequence[str]) -> bool:
         """Returns False if the requirements cannot be met."""
-        done = run_program([find_uv_bin(), "pip", arguments[0], *self._options, *arguments[1:]], self._variables)
+        done = self._ask(arguments)
         if done.returncode and NO_SOLUTION not in done.stderr:
             raise IndexUnavailable(_complaint(done.stderr))
         return not done.returncode
 
+    def _ask(self, arguments: Sequence[str]) -> CompletedProcess[str]:
+        return run_program([find_uv_bin(), "pip", arguments[0], *self._options, *arguments[1:]], self._variables)
+
     def _new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._scratch))
+
+
+def _unpacked(prefix: Path) -> Unpacked:
+    """The site is where the Python that runs envaudit would have it, whatever the wheels are for."""
+    folders = (found for pattern in ("*/*/*.dist-info", "*/*/*/*.dist-info") for found in prefix.glob(pattern))
+    return Unpacked(prefix, next(folders).parent)
 
 
 def _python_options(version: str | None) -> list[str]:

@@ -1,6 +1,7 @@
 """The ways to mend a trouble, in the order of its cause's remedies, each with its verdict."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from envaudit._diagnosis import remedies
 from envaudit._diagnosis.cause import Cause
@@ -21,8 +22,19 @@ def verdicts(trial: Trial) -> Iterator[Verdict]:
     cause = trial.trouble.cause
     # The maker of a wheel must mend its build, which no action here can do.
     if cause and trial.context.environment.kind.is_installed:
-        for remedy in cause.remedies():
-            yield from _verdicts_on(remedy, trial, cause)
+        for is_about_releases, run in groupby(cause.remedies(), key=_is_about_releases):
+            in_a_row = list(run)
+            if is_about_releases:
+                search = next((remedy for remedy in in_a_row if isinstance(remedy, remedies.OtherRelease)), None)
+                yield from package_options.change_releases(
+                    trial, cause, remedies.MeetRequirements() in in_a_row, search
+                )
+            else:
+                yield from (verdict for remedy in in_a_row for verdict in _verdicts_on(remedy, trial, cause))
+
+
+def _is_about_releases(remedy: Remedy) -> bool:
+    return isinstance(remedy, remedies.MeetRequirements | remedies.OtherRelease)
 
 
 def _verdicts_on(remedy: Remedy, trial: Trial, cause: Cause) -> Iterator[Verdict]:
@@ -30,10 +42,6 @@ def _verdicts_on(remedy: Remedy, trial: Trial, cause: Cause) -> Iterator[Verdict
     match remedy:
         case remedies.Restore():
             yield from package_options.restore(trial, cause)
-        case remedies.MeetRequirements():
-            yield from package_options.meet_requirements(trial, cause)
-        case remedies.OtherRelease():
-            yield from package_options.other_release(trial, cause, remedy)
         case remedies.AddRequirements(requirements) if requirements:
             yield from package_options.add_requirements(trial, cause, requirements)
         case remedies.AddLibraries(names) if names:

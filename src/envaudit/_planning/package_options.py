@@ -1,7 +1,8 @@
 """The ways to carry out a remedy that installs packages, each with its verdict."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 from packaging.version import InvalidVersion, Version
@@ -22,8 +23,6 @@ from envaudit._planning.search.resolving import Resolver, is_from_an_index
 from envaudit._planning.supplies import CannotCheck
 from envaudit._planning.trial import Trial, Verdict
 
-Search = Callable[[Sequence[Move]], Iterator[Verdict]]
-
 
 def restore(trial: Trial, cause: Cause) -> Iterator[Verdict]:
     package, context = cause.impact.package, trial.context
@@ -41,36 +40,47 @@ def restore(trial: Trial, cause: Cause) -> Iterator[Verdict]:
         yield trial.assume(actions, "it has no wheel, and envaudit builds nothing")
 
 
-def meet_requirements(trial: Trial, cause: Cause) -> Iterator[Verdict]:
+def change_releases(
+    trial: Trial, cause: Cause, meets_requirements: bool, search: OtherRelease | None
+) -> Iterator[Verdict]:
     context = trial.context
-    involved = parties(cause, context)
-    unmet = [demand for demand in demands(context) if not demand.is_met and _concerns(trial, demand, involved)]
-    # A party that is at the wrong version itself is the likeliest culprit.
-    unmet.sort(key=lambda demand: demand.installed not in involved)
-    wrong = {demand.installed: demand for demand in reversed(unmet) if demand.installed}
-    in_order = [(package, wrong[package]) for package in dict.fromkeys(d.installed for d in unmet) if package]
-    for package, demand in in_order:
-        if is_condas(context, package):
-            yield from_conda(trial, Install((package.name + demand.wanted.specifier,), package))
-    moves = [Move(package, _direction(demand)) for package, demand in in_order if is_from_an_index(context, package)]
-    declared = [Install((package.name + demand.wanted.specifier,), package) for package, demand in in_order]
-    if moves:
-        yield from _searched(trial, moves, ReleaseSearch(trial, involved).nearest, declared[:1])
+    broken = _broken_requirements(trial, cause) if meets_requirements else {}
+    moves = guesses.moves_for(search, cause, context) if search else []
+    as_declared = [Install((package.name + demand.wanted.specifier,), package) for package, demand in broken.items()]
+    yield from (from_conda(trial, action) for action in as_declared if is_condas(context, action.beside))
+
+    required = [
+        Move(package, _direction(demand)) for package, demand in broken.items() if is_from_an_index(context, package)
+    ]
+    outward = [move for move in moves if is_from_an_index(context, move.package)]
+    fallbacks = [action for action in as_declared if not is_condas(context, action.beside)][:1]
+    from_wheels = _searched(trial, cause, required, outward, [*fallbacks, *_guesses(trial, cause)])
+    by_solver = _solved(trial, [move for move in moves if is_condas(context, move.package)])
+    # The cause names first the side that it would rather move.
+    is_conda_first = bool(moves) and is_condas(context, moves[0].package) and not required
+    yield from chain(by_solver, from_wheels) if is_conda_first else chain(from_wheels, by_solver)
 
 
-def other_release(trial: Trial, cause: Cause, remedy: OtherRelease) -> Iterator[Verdict]:
-    context = trial.context
-    involved, moves = parties(cause, context), guesses.moves_for(remedy, cause, context)
-    of_wheels = [move for move in moves if is_from_an_index(context, move.package)]
-    if of_wheels:
-        yield from _searched(trial, of_wheels, ReleaseSearch(trial, involved).outward, _guesses(trial, cause))
+def _broken_requirements(trial: Trial, cause: Cause) -> dict[Package, Demand]:
+    """By the package that is at the wrong version. One that is a party itself is the likeliest culprit."""
+    involved = parties(cause, trial.context)
+    unmet = [demand for demand in demands(trial.context) if not demand.is_met and _concerns(trial, demand, involved)]
+    broken: dict[Package, Demand] = {}
+    for demand in sorted(unmet, key=lambda demand: demand.installed not in involved):
+        if demand.installed:
+            broken.setdefault(demand.installed, demand)
+    return broken
+
+
+def _solved(trial: Trial, moves: Sequence[Move]) -> Iterator[Verdict]:
     for move in moves:
-        if is_condas(context, move.package):
-            for direction in [move.direction] if move.direction else Direction:
-                beyond = f"{'>' if direction is Direction.NEWER else '<'}{move.package.version}"
-                verdict = from_conda(trial, Install((move.package.name + (move.within or beyond),), move.package))
-                if move.direction or not verdict.not_checked:
-                    yield verdict
+        for direction in [move.direction] if move.direction else Direction:
+            beyond = f"{'>' if direction is Direction.NEWER else '<'}{move.package.version}"
+            verdict = from_conda(trial, Install((move.package.name + (move.within or beyond),), move.package))
+            if move.direction or not verdict.not_checked:
+                yield verdict
+            else:
+                trial.obstacle = verdict.not_checked  # without a check, even the direction would be a guess
 
 
 def add_requirements(trial: Trial, cause: Cause, requirements: tuple[str, ...]) -> Iterator[Verdict]:
@@ -101,23 +111,26 @@ def from_conda(trial: Trial, action: Install) -> Verdict:
     return replace(verdict, actions=[replace(action, requirements=pins or action.requirements)])
 
 
-def _searched(trial: Trial, moves: Sequence[Move], search: Search, fallbacks: Sequence[Install]) -> Iterator[Verdict]:
+def _searched(
+    trial: Trial, cause: Cause, required: Sequence[Move], outward: Sequence[Move], fallbacks: Sequence[Install]
+) -> Iterator[Verdict]:
     """The search's checked verdicts. If it could not be carried through, then what the metadata speaks for."""
+    packages = list(dict.fromkeys(move.package for move in (*required, *outward)))
     obstacle, has_judged = None, False
     try:
-        for move in moves:
-            # The usual index has other builds under that name, which must not take the place of a `+cpu` one.
-            pin = f"{move.package.key}=={move.package.version}"
-            if local_label(move.package):
-                trial.supplies.must_know(pin)
-        for verdict in search(moves):
+        # The usual index has other builds under its name, which must not take the place of a `+cpu` one.
+        foreign = [package for package in packages if local_label(package) and not trial.supplies.has(package)]
+        required, outward = ([move for move in moves if move.package not in foreign] for moves in (required, outward))
+        if foreign:
+            obstacle = f"the index does not have {foreign[0].label}"
+        for verdict in ReleaseSearch(trial, parties(cause, trial.context)).verdicts(required, outward):
             obstacle = obstacle or verdict.not_checked
             if not verdict.not_checked:
                 has_judged = True
                 yield verdict
         if not has_judged:
-            for move in moves:
-                trial.supplies.must_know(move.package.key)
+            for package in packages:
+                trial.supplies.must_know(package.key)
     except CannotCheck as reason:
         obstacle = str(reason)
     if obstacle:

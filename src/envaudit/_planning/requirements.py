@@ -45,6 +45,12 @@ def _demands(context: AuditContext) -> Iterator[Demand]:
 
 
 def newly_unmet(before: AuditContext, after: AuditContext) -> list[Demand]:
-    known = {(demand.by.key, demand.wanted.name) for demand in demands(before) if not demand.is_met}
-    unmet = (demand for demand in demands(after) if not demand.is_met)
-    return [demand for demand in unmet if (demand.by.key, demand.wanted.name) not in known]
+    known = {_breach(demand) for demand in demands(before) if not demand.is_met}
+    return [demand for demand in demands(after) if not demand.is_met and _breach(demand) not in known]
+
+
+def _breach(demand: Demand) -> tuple[str, str]:
+    """What the user has left out may stay out. A wrong version is tolerated only while neither side changes."""
+    if demand.installed is None:
+        return demand.by.key, demand.wanted.name
+    return demand.by.label, demand.installed.label

@@ -112,7 +112,7 @@ def _notes(result: Planned, allowance: Allowance) -> list[str]:
     for context, supplies in result.supplies.items():
         steps = (step for step in result.plan.steps if step.context is context and not step.not_checked)
         uses_uv = any("uv pip install" in command for step in steps for command in step.commands)
-        if uses_uv and supplies.settings and supplies.settings.names_an_index:
+        if uses_uv and supplies.relies_on_pips_settings:
             notes.append(
                 "the check used pip's index settings, which uv does not read; give uv the same, as --apply does"
             )

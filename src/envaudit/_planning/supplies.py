@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from threading import Lock
 
 from envaudit._diagnosis.context import AuditContext
 from envaudit._fixes.installers.base import split_requirement
@@ -12,6 +13,7 @@ from envaudit._index.programs import IndexUnavailable
 from envaudit._index.settings import IndexSettings, index_settings
 from envaudit._index.uv import Question, Release, Unpacked, Uv
 from envaudit._model.errors import EnvauditError
+from envaudit._model.package import Package
 from envaudit._model.text import format_size
 
 Say = Callable[[str], None]
@@ -58,19 +60,24 @@ class Supplies:
         self.failure = OFFLINE if allowance.is_offline else None
         self.settings: IndexSettings | None = None  # known once uv has been needed
         self._uv: Uv | None = None
+        self._lock = Lock()  # a search asks from several threads
         self._releases: dict[str, Release] = {}
+        self._on_index: dict[str, bool] = {}
         self._unpacked: dict[tuple[tuple[str, ...], bool], Unpacked] = {}
         self._transactions: dict[tuple[str, ...], Transaction | None] = {}
 
     @property
     def uv(self) -> Uv:
-        if self._uv is None:
-            system, project = self._context.system, project_of(self._context)
-            # The settings inside an image or another root are not the user's.
-            folder = Path(system.tree.spell(project.folder)) if project and system.is_host else None
-            prefix = Path(system.tree.spell(self._context.environment.path)) if system.is_host else None
-            self.settings = index_settings(folder, prefix)
-            self._uv = Uv(platform_for_wheels(self._context), self.settings, self.allowance.scratch, folder)
+        with self._lock:
+            return self._uv or self._start_uv()
+
+    def _start_uv(self) -> Uv:
+        system, project = self._context.system, project_of(self._context)
+        # The settings inside an image or another root are not the user's.
+        folder = Path(system.tree.spell(project.folder)) if project and system.is_host else None
+        prefix = Path(system.tree.spell(self._context.environment.path)) if system.is_host else None
+        self.settings = index_settings(folder, prefix)
+        self._uv = Uv(platform_for_wheels(self._context), self.settings, self.allowance.scratch, folder)
         return self._uv
 
     def resolve(self, question: Question) -> list[Release] | None:
@@ -83,6 +90,22 @@ class Supplies:
             raise CannotCheck(self.failure) from None
         self._releases |= {release.pin: release for release in releases or ()}
         return releases
+
+    def has(self, package: Package) -> bool:
+        pin = f"{package.key}=={package.version}"
+        if pin not in self._on_index:
+            question = Question(requirements=[pin], with_dependencies=False)
+            self._on_index[pin] = pin in self._releases or self.resolve(question) is not None
+        return self._on_index[pin]
+
+    @property
+    def relies_on_pips_settings(self) -> bool:
+        """Whether uv, left to itself, might not find what was fetched."""
+        if self.settings is None:
+            return False
+        fetched = (self._releases.get(pin) for pins, _ in self._unpacked for pin in pins)
+        has_local_wheel = any(release.is_local for release in fetched if release)
+        return self.settings.names_an_index or (has_local_wheel and "UV_FIND_LINKS" in self.settings.variables)
 
     def must_know(self, name: str) -> None:
         """Raises CannotCheck if the index has no wheel of the package at all, as when it is not the right index."""

@@ -2,7 +2,9 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from math import inf
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,6 +22,7 @@ from envaudit._planning.trial import Trial, Verdict
 
 MAX_TRIES = 16  # for one finding
 MAX_RANGES = 48
+MAX_AT_ONCE = 4
 
 # The cheapest candidate is tried first. One step to a neighbouring series costs 1.
 PATCH_COST = 0.5
@@ -50,44 +53,60 @@ class ReleaseSearch:
         self._resolver = Resolver(trial)
         self._queue: list[tuple[float, int, Lead]] = []
         self._order = count()
+        self._ranges_left = MAX_RANGES
 
-    def nearest(self, moves: Sequence[Move]) -> Iterator[Verdict]:
-        """For each move, only the nearest release that the other packages accept."""
-        for move in moves:
+    def verdicts(self, required: Sequence[Move], outward: Sequence[Move]) -> Iterator[Verdict]:
+        """The `required` moves go only to the nearest release that the other packages accept, and the others ever
+        further. They share one queue, since a newer plugin is a smaller change than the framework that it asks for.
+        """
+        for move in required:
             if (start := version_of(move.package)) and move.direction:
-                self._push(
-                    self._side_cost(move, move.direction), Lead(move, Range(Reach.NEAREST, move.direction, start))
-                )
-        return self._verdicts()
-
-    def outward(self, moves: Sequence[Move]) -> Iterator[Verdict]:
-        """Ever further from what is installed."""
-        likely = self._directions_by_date(moves)
-        for move in moves:
-            start = version_of(move.package)
+                nearest = Range(Reach.NEAREST, move.direction, start)
+                self._push(self._side_cost(move, move.direction), Lead(move, nearest))
+        yield from self._verdicts(up_to=PATCH_COST)
+        likely = self._directions_by_date(outward)
+        for move in outward:
             for direction in [move.direction] if move.direction else Direction:
-                if start is None:
-                    continue
-                cost = self._side_cost(move, direction)
-                if likely.get(move.package, direction) is not direction:
-                    cost += AGAINST_THE_DATES_COST
-                next_series = Range(Reach.SERIES, direction, start)
-                self._push(cost + 1, Lead(move, next_series))
-                self._push(cost + 1 + BOTH_SIDES_COST, Lead(move, next_series, moves_both=True))
-                if _allows(move.within, start):
-                    self._push(cost + PATCH_COST, Lead(move, Range(Reach.PATCH, direction, start)))
-                if direction is Direction.NEWER:
-                    self._push(cost + NEWEST_COST, Lead(move, Range(Reach.NEWEST, direction, start)))
-        return self._verdicts()
+                is_likely = likely.get(move.package, direction) is direction
+                self._add_leads(move, direction, 0 if is_likely else AGAINST_THE_DATES_COST)
+        yield from self._verdicts(up_to=inf)
 
-    def _verdicts(self) -> Iterator[Verdict]:
-        ranges = 0
-        while self._queue and len(self._trial.tried) < MAX_TRIES:
+    def _add_leads(self, move: Move, direction: Direction, cost: float) -> None:
+        start = version_of(move.package)
+        if start is None:
+            return
+        cost += self._side_cost(move, direction)
+        next_series = Range(Reach.SERIES, direction, start)
+        self._push(cost + 1, Lead(move, next_series))
+        self._push(cost + 1 + BOTH_SIDES_COST, Lead(move, next_series, moves_both=True))
+        if _allows(move.within, start):
+            self._push(cost + PATCH_COST, Lead(move, Range(Reach.PATCH, direction, start)))
+        if direction is Direction.NEWER:
+            self._push(cost + NEWEST_COST, Lead(move, Range(Reach.NEWEST, direction, start)))
+
+    def _verdicts(self, up_to: float) -> Iterator[Verdict]:
+        while self._queue and self._queue[0][0] <= up_to and len(self._trial.tried) < MAX_TRIES:
             cost, _, lead = heapq.heappop(self._queue)
             if lead.changes is not None:
                 yield self._judge(lead, lead.changes)
-            elif (ranges := ranges + 1) <= MAX_RANGES:
-                self._follow(cost, lead)
+            elif self._ranges_left > 0:
+                # Most of a question's time is spent waiting for the index, so the next few are asked side by side.
+                leads = [(cost, lead), *self._take_unresolved(up_to=min(up_to, cost + 1))]
+                self._ranges_left -= len(leads)
+                with ThreadPoolExecutor(len(leads)) as threads:
+                    answers = list(threads.map(self._resolve, [lead for _, lead in leads]))
+                for (cost, lead), changes in zip(leads, answers, strict=True):
+                    self._follow(cost, lead, changes)
+
+    def _take_unresolved(self, up_to: float) -> list[tuple[float, Lead]]:
+        taken: list[tuple[float, Lead]] = []
+        while self._queue and len(taken) < MAX_AT_ONCE - 1:
+            cost, _, lead = self._queue[0]
+            if cost > up_to or lead.changes is not None:
+                break
+            heapq.heappop(self._queue)
+            taken.append((cost, lead))
+        return taken
 
     def _judge(self, lead: Lead, changes: Sequence[Release]) -> Verdict:
         package = lead.move.package
@@ -103,9 +122,8 @@ class ReleaseSearch:
             return replace(verdict, objection="that release has no native code")
         return verdict
 
-    def _follow(self, cost: float, lead: Lead) -> None:
-        """Find the lead's release, and queue it together with the leads beyond it."""
-        changes = self._resolve(lead)
+    def _follow(self, cost: float, lead: Lead, changes: Sequence[Release] | None) -> None:
+        """Queue the release that a lead has led to, together with the leads beyond it."""
         found = _version_in(changes, lead.move.package)
         if changes is None or found is None:
             return

@@ -56,8 +56,10 @@ class Resolver:
         `held` packages keep their version. `freed` ones may change even though they have no native code.
         """
         named = {split_requirement(requirement)[0] for requirement in requirements}
-        resolved = self._native | named | set(freed)
-        constraints = [f"{package.key}=={package.version}" for package in held if package.key in self._native - named]
+        # Holding a package spares us the releases that require another version of it, so it is worth a request.
+        pinned = [package for package in held if package.key in self._movable - named and self._is_on_index(package)]
+        resolved = self._native | named | set(freed) | {package.key for package in pinned}
+        constraints = [f"{package.key}=={package.version}" for package in pinned]
         # What the user has left out, or has installed under another name, must not come in by the back door.
         absent = {demand.wanted.name for demand in demands(self._context)} - self._installed.keys()
         question = Question(
@@ -104,6 +106,10 @@ class Resolver:
             return demand.wanted.name in self._movable and bool(SpecifierSet(demand.wanted.specifier))
         except InvalidSpecifier:
             return False
+
+    def _is_on_index(self, package: Package) -> bool:
+        """PyTorch's wheels call themselves plain `linux` inside, just as one does that was built here."""
+        return package.key in self._native or self._trial.supplies.has(package)
 
     def _has_published_binaries(self, package: Package) -> bool:
         has_binaries = bool(self._context.environment.files_of(package))
