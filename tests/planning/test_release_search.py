@@ -1,8 +1,12 @@
 """Finding the release that fits."""
 
+import tarfile
+
 import pytest
 
 from tests.support.commands import run
+from tests.support.environments import Venv
+from tests.support.manual import blocks
 from tests.support.wheels import extension, follow_plan, install, plan, snapshot, steps
 
 
@@ -165,8 +169,6 @@ def test_the_bound_on_bytes_is_kept_and_stated(index, skewed):
 
 
 def test_a_source_release_is_never_built(index, skewed, tmp_path):
-    import tarfile
-
     (tmp_path / "plugin-1.1").mkdir()
     (tmp_path / "plugin-1.1/setup.py").write_text(f"open({str(tmp_path / 'built')!r}, 'w')")
     with tarfile.open(index.folder / "plugin-1.1.tar.gz", "w:gz") as archive:
@@ -202,6 +204,14 @@ def test_a_local_build_is_not_swapped_for_the_usual_one(index, venv):
     wheel.unlink()
     index.native("codec", "1.1")
     assert steps(plan(venv.path)) == [("manual", [], False)]
+
+
+def test_the_manuals_plan_is_real(index, tmp_path):
+    index.framework("2.0", "new")
+    for version, function in (("1.0", "old"), ("1.2", "new")):
+        index.plugin(version, function)
+    install(Venv(tmp_path / ".venv"), "flow", "plugin==1.0")
+    assert blocks("fix.md", "console") == ["$ envaudit fix .venv\n" + run("fix", ".venv").out]
 
 
 def test_scan_points_to_the_search(skewed):

@@ -17,7 +17,9 @@ def commands_for(action: Action, context: AuditContext) -> list[Command]:
     match action:
         case Install():
             installer = installer_for(context, action.beside)
-            return installer.install(action) if installer else []
+            # A requirement comes from the target's metadata, and must not become an option.
+            is_plain = not any(requirement.startswith("-") for requirement in action.requirements)
+            return installer.install(action) if installer and is_plain else []
         case Reinstall():
             installer = installer_for(context, action.packages[0])
             return installer.reinstall(action) if installer else []

@@ -12,12 +12,14 @@ from subprocess import CompletedProcess
 import msgspec
 import tomli
 from msgspec import Struct, field
+from packaging.requirements import InvalidRequirement, Requirement
 from uv import find_uv_bin
 
 from envaudit._index.programs import IndexUnavailable, run_program
 from envaudit._index.settings import TRUE, IndexSettings
 from envaudit._index.wheel_platform import WheelPlatform
 
+ARCHIVES = (".whl", ".zip", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".tar")
 NO_SOLUTION = "No solution found"
 # These would choose other releases or another interpreter than we ask for, or refuse files that have no hashes.
 OVERRULED = ("UV_PYTHON", "UV_SYSTEM_PYTHON", "UV_RESOLUTION", "UV_REQUIRE_HASHES", "UV_COMPILE_BYTECODE")
@@ -88,7 +90,7 @@ class Uv:
         self._variables["UV_NO_INSTALLER_METADATA"] = "1"  # so that a what-if does not take the packages for uv's
         if platform.macos:
             self._variables.setdefault("MACOSX_DEPLOYMENT_TARGET", platform.macos)
-        self._options = ["--quiet", "--color=never", "--only-binary=:all:", *settings.flags]
+        self._options = ["--quiet", "--color=never", "--only-binary=:all:", "--no-sources", *settings.flags]
         self._options += [f"--python-platform={platform.triple}", *_python_options(platform.python)]
         if project:
             self._options.append(f"--project={project}")
@@ -115,7 +117,7 @@ class Uv:
 
     def fetch(self, pins: Sequence[str], bypass_cache: bool = False) -> Unpacked:
         """Unpack exactly these releases into a new folder. Raises IndexUnavailable."""
-        prefix = self._new_folder()
+        prefix, pins = self._new_folder(), list(map(_plain, pins))
         # Windows lets few users make symbolic links.
         link_mode = "hardlink" if os.name == "nt" else "symlink"
         arguments = ["install", f"--prefix={prefix}", "--no-deps", f"--link-mode={link_mode}"]
@@ -166,8 +168,22 @@ def _preferences(versions: Mapping[str, str]) -> str:
 
 
 def _listed(path: Path, lines: Collection[str]) -> str:
-    path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    path.write_text("".join(f"{_plain(line)}\n" for line in lines), encoding="utf-8")
     return str(path)
+
+
+def is_plain(requirement: str) -> bool:
+    """Names and versions come from the target. An option, a path or an address among them could have uv run a build."""
+    try:
+        return requirement.isprintable() and not requirement.endswith(ARCHIVES) and Requirement(requirement).url is None
+    except InvalidRequirement:
+        return False
+
+
+def _plain(requirement: str) -> str:
+    if not is_plain(requirement):
+        raise IndexUnavailable(f"{requirement!r} is no requirement that an index could answer")
+    return requirement
 
 
 def _complaint(output: str) -> str:

@@ -53,7 +53,8 @@ def jobs_of(planned: Planned) -> list[Job]:
             supplies = planned.supplies[step.context]
             jobs.append(Job(step, step.action, step.context, supplies, _variables(step.context, supplies)))
     for command in (command for job in jobs for command in job.commands):
-        _program(command[0])
+        _, words = _split_env(command)
+        _program(words[0])
     return jobs
 
 
@@ -110,13 +111,13 @@ def _fetch_ahead(job: Job, say: Say) -> None:
 def _run(command: Command, job: Job, say: Say) -> None:
     line = command_line(command, os.name == "nt")
     say(f"running {line}")
-    words = [_program(word) if word == "uv" or not number else word for number, word in enumerate(command[:3])]
-    words += command[3:]
-    if "uv pip install" in line and job.supplies.settings:
+    assignments, words = _split_env(command)
+    if words[:3] == ("uv", "pip", "install") and job.supplies.settings:
         words += job.supplies.settings.flags
+    words, variables = (_program(words[0]), *words[1:]), job.variables | assignments
     # In a session of its own, the installer does not get the terminal's Ctrl-C.
     with subprocess.Popen(
-        words, env=job.variables, stdin=subprocess.DEVNULL, stdout=sys.__stderr__, start_new_session=True
+        words, env=variables, stdin=subprocess.DEVNULL, stdout=sys.__stderr__, start_new_session=True
     ) as child:
         try:
             status = child.wait()
@@ -125,6 +126,14 @@ def _run(command: Command, job: Job, say: Say) -> None:
             raise
     if status:
         raise EnvauditError(f"this failed with status {status}, and no later step was run: {line}")
+
+
+def _split_env(command: Command) -> tuple[dict[str, str], Command]:
+    """`env NAME=VALUE uv ...` is run without `env`, since the uv that came with envaudit may be off the PATH."""
+    if command[0] != "env":
+        return {}, command
+    name, _, value = command[1].partition("=")
+    return {name: value}, command[2:]
 
 
 @contextmanager
@@ -167,11 +176,15 @@ def _program(name: str) -> str:
 
 
 def _refuse_cache(context: AuditContext) -> None:
-    """Other environments may share what is in a cache. uv tags its venvs as caches too, so that backups skip them."""
+    """Other environments may share what is in a cache."""
     target = Path(context.system.tree.spell(context.environment.path))
-    for folder in target.parents:
-        is_tagged = (folder / "CACHEDIR.TAG").exists() and not (folder / "pyvenv.cfg").exists()
-        if (is_tagged and folder.name != ".pixi" and folder.parent.name != ".pixi") or (
-            folder.name == "pkgs" and (folder / "urls.txt").exists()
-        ):
-            raise EnvauditError(f"--apply does not change what is in a cache, and {target} is in {folder}")
+    for folder in filter(_is_cache, target.parents):
+        raise EnvauditError(f"--apply does not change what is in a cache, and {target} is in {folder}")
+
+
+def _is_cache(folder: Path) -> bool:
+    if folder.name == "pkgs" and (folder / "urls.txt").exists():
+        return True  # conda's
+    # uv and pixi tag their environments too, so that backups skip them.
+    is_environment = (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists()
+    return (folder / "CACHEDIR.TAG").exists() and not is_environment

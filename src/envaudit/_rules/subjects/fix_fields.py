@@ -1,34 +1,33 @@
 """The fields of `load-failure` that fixes are made of: versions to choose, packages to install, commands."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.file_commands import remove_folders_command
-from envaudit._fixes import advice, guesses
-from envaudit._fixes.actions import Action
-from envaudit._fixes.commands import one_command
-from envaudit._fixes.repairs import differs_from_record, reinstalling_may_help
 from envaudit._knowledge.packaging_facts import classifier_for, headless_twin, is_gui_library
 from envaudit._model.environment import is_within
 from envaudit._model.java import Artifact
-from envaudit._rules.subjects.base import Field
+from envaudit._rules.subjects.base import Field, FieldKind
 
-Words = Sequence[str] | None
-
-
-def _command(description: str | None, get: Callable[[Cause, AuditContext], Words]) -> Field:
-    return Field("text", description, get, many=True)
+if TYPE_CHECKING:
+    from envaudit._fixes.advice import Advice
 
 
-def _actions(description: str | None, get: Callable[[Cause, AuditContext], Sequence[Action | None]]) -> Field:
-    """The command for some actions, as `envaudit fix` would write it."""
-    return _command(description, lambda cause, context: one_command(filter(None, get(cause, context)), context))
+def advice_on(cause: Cause, context: AuditContext) -> "Advice":
+    """A healthy scan needs no installer, and is spared the import."""
+    from envaudit._fixes.advice import Advice
+
+    return Advice(cause, context)
 
 
-def _declared_text(cause: Cause, context: AuditContext) -> str | None:
-    found = guesses.declared_limit(cause, context)
-    return found[0].name + found[0].specifier if found else None
+def _advised(kind: FieldKind, description: str | None, read: "Callable[[Advice], object]", many: bool = False) -> Field:
+    return Field(kind, description, lambda cause, context: read(advice_on(cause, context)), many)
+
+
+def _command(description: str | None, read: "Callable[[Advice], Sequence[str] | None]") -> Field:
+    return _advised("text", description, read, many=True)
 
 
 def _classifier(cause: Cause, context: AuditContext) -> str | None:
@@ -41,7 +40,7 @@ def _classifier(cause: Cause, context: AuditContext) -> str | None:
     )
 
 
-def _clear_cache(cause: Cause, context: AuditContext) -> Words:
+def _clear_cache(cause: Cause, context: AuditContext) -> Sequence[str] | None:
     cached = {artifact for found in context.environment.class_paths if found.is_cache for artifact in found.artifacts}
     folders = [
         artifact.path
@@ -60,80 +59,72 @@ def _headless(cause: Cause, context: AuditContext) -> str | None:
 INSTALLER_FIELDS = {
     "install": _command(
         "The start of a command that installs beside the failing package; add the requirements",
-        lambda it, context: advice.start_of_install(context, it.impact.package),
+        lambda it: it.start_of_install(it.package),
     ),
-    "reinstall": _actions(
-        "A command that installs the same release of the failing package again",
-        lambda it, context: advice.reinstall(context, it.impact.package),
+    "reinstall": _command(
+        "A command that installs the same release of the failing package again", lambda it: it.reinstall()
     ),
-    "upgrade": _command(
-        "A command that upgrades the failing package", lambda it, context: advice.upgrade(context, it.impact.package)
-    ),
-    "uninstall": _actions(
+    "upgrade": _command("A command that upgrades the failing package", lambda it: it.upgrade(it.package)),
+    "uninstall": _command(
         "A command that removes the failing package, and restores any that shares files with it",
-        lambda it, context: advice.remove(context, it.impact.package),
+        lambda it: it.remove(it.package),
     ),
     "install_provider": _command(
-        "The start of a command that installs beside the provider",
-        lambda it, context: advice.start_of_install(context, it.provider),
+        "The start of a command that installs beside the provider", lambda it: it.start_of_install(it.provider)
     ),
-    "upgrade_provider": _command(
-        "A command that upgrades the provider", lambda it, context: advice.upgrade(context, it.provider)
+    "upgrade_provider": _command("A command that upgrades the provider", lambda it: it.upgrade(it.provider)),
+    "uninstall_provider": _command("A command that removes the provider, likewise", lambda it: it.remove(it.provider)),
+    "uninstall_both": _command(
+        "A command that removes the failing package and the provider", lambda it: it.remove_both()
     ),
-    "uninstall_provider": _actions(
-        "A command that removes the provider, likewise", lambda it, context: advice.remove(context, it.provider)
+    "install_declared": _command(
+        "A command that installs what `declared` asks for, if it is not met", lambda it: it.install_declared()
     ),
-    "uninstall_both": _actions("A command that removes the failing package and the provider", advice.remove_both),
-    "install_declared": _actions(
-        "A command that installs what `declared` asks for, if it is not met",
-        lambda it, context: [guesses.declared_release(it, context)],
-    ),
-    "install_oldest": _actions(
-        "A command that installs `oldest_series`", lambda it, context: [guesses.oldest_release(it, context)]
-    ),
-    "install_same_version": _actions(
+    "install_oldest": _command("A command that installs `oldest_series`", lambda it: it.install_oldest()),
+    "install_same_version": _command(
         "A command that installs the plugin's release with its framework's minor version",
-        lambda it, context: [guesses.matching_release(it, context)],
+        lambda it: it.install_matching(),
     ),
-    "install_from_system": _actions(
-        "A command that installs the missing libraries with the system's package manager", advice.from_system
+    "install_from_system": _command(
+        "A command that installs the missing libraries with the system's package manager", lambda it: it.from_system()
     ),
-    "install_from_conda": _actions("A command that installs them from conda-forge", advice.from_conda),
-    "install_known": _actions(None, lambda it, _: guesses.known_releases(it)[:1]),
-    "swap": _actions(None, advice.swap_for_twin),
-    "keep_one": _actions(None, advice.keep_one),
+    "install_from_conda": _command("A command that installs them from conda-forge", lambda it: it.from_conda()),
+    "install_known": _command(None, lambda it: it.install_known()),
+    "swap": _command(None, lambda it: it.swap()),
+    "keep_one": _command(None, lambda it: it.keep_one()),
 }
 
 FIX_FIELDS = {
-    "declared": Field(
-        "text", "The failing package's requirement on the provider, if it limits the version", _declared_text
+    "declared": _advised(
+        "text", "The failing package's requirement on the provider, if it limits the version", lambda it: it.declared()
     ),
-    "declared_provider": Field(
-        "name",
-        "The installed package that this requirement is about",
-        lambda it, context: (found := guesses.declared_limit(it, context)) and found[1].name,
+    "declared_provider": _advised(
+        "name", "The installed package that this requirement is about", lambda it: it.declared_provider()
     ),
-    "oldest_series": Field(
-        "version", "The oldest minor release of it that the requirement accepts", guesses.oldest_series
+    "oldest_series": _advised(
+        "version", "The oldest minor release of it that the requirement accepts", lambda it: it.oldest_series()
     ),
-    "build_flags": Field(
-        "text",
-        "Where a plugin of the providing framework gets its compiler flags",
-        lambda it, context: (known := guesses.framework_of(it, context)) and known.build_flags,
+    "build_flags": _advised(
+        "text", "Where a plugin of the providing framework gets its compiler flags", lambda it: it.build_flags()
     ),
     "classifier": Field("text", "The Maven classifier of the artifact's natives for this platform", _classifier),
-    "clear_cache": _command("A command that clears the folders of JavaCPP's cache that are involved", _clear_cache),
+    "clear_cache": Field(
+        "text", "A command that clears the folders of JavaCPP's cache that are involved", _clear_cache, many=True
+    ),
     "headless": Field("name", "The same package without a GUI, if a GUI library is what it lacks", _headless),
-    "advice": Field(
-        "text", "How to get the missing libraries, where no package manager has them", advice.without_a_package
+    "advice": _advised(
+        "text", "How to get the missing libraries, where no package manager has them", lambda it: it.without_a_package()
     ),
-    "system_packages": Field(
-        "text", "The packages that have them, where no command can be given", advice.system_package_names, many=True
+    "system_packages": _advised(
+        "text",
+        "The packages that have them, where no command can be given",
+        lambda it: it.system_package_names(),
+        many=True,
     ),
-    "altered": Field("flag", None, differs_from_record),
-    "reinstall_helps": Field("flag", None, reinstalling_may_help),
-    "detach": _command(None, advice.detach_files),
-    "work_tree": Field("path", None, advice.git_work_tree),
-    "relink_to_brew": _command(None, advice.relink_to_brew),
+    "altered": _advised("flag", None, lambda it: it.is_altered()),
+    "reinstall_helps": _advised("flag", None, lambda it: it.reinstalling_may_help()),
+    "detach": _command(None, lambda it: it.detach()),
+    "work_tree": _advised("path", None, lambda it: it.git_work_tree()),
+    "relink_to_brew": _command(None, lambda it: it.relink_to_brew()),
     **INSTALLER_FIELDS,
 }
