@@ -26,8 +26,8 @@ def test_a_version_that_is_no_version_is_not_put_before_uv(index, venv):
     module(venv / "codec/_ext.so")
     venv.install("codec", "1\n.", "from . import _ext")
     (venv / "codec/_ext.so").unlink()
-    (step,) = plan(venv.path)["steps"]
-    assert (step["action"], "names no release" in step["summary"]) == ("manual", True)
+    done = run("fix", venv.path, "--format", "json")
+    assert (steps(done.json), done.err) == ([("manual", [], False)], "")
 
 
 def test_links_into_a_cache_that_has_gone_are_lost_files(index, venv, tmp_path):

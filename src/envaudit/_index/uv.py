@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from subprocess import CompletedProcess
@@ -172,18 +173,12 @@ def _listed(path: Path, lines: Collection[str]) -> str:
     return str(path)
 
 
-def is_plain(requirement: str) -> bool:
-    """Names and versions come from the target. An option, a path or an address among them could have uv run a build."""
-    try:
-        return requirement.isprintable() and not requirement.endswith(ARCHIVES) and Requirement(requirement).url is None
-    except InvalidRequirement:
-        return False
-
-
 def _plain(requirement: str) -> str:
-    if not is_plain(requirement):
-        raise IndexUnavailable(f"{requirement!r} is no requirement that an index could answer")
-    return requirement
+    """Names and versions come from the target. An option, a path or an address among them could have uv run a build."""
+    with suppress(InvalidRequirement):
+        if requirement.isprintable() and not requirement.endswith(ARCHIVES) and Requirement(requirement).url is None:
+            return requirement
+    raise IndexUnavailable(f"{requirement!r} is no requirement that an index could answer")
 
 
 def _complaint(output: str) -> str:

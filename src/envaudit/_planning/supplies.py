@@ -11,7 +11,7 @@ from envaudit._fixes.wheel_choice import platform_for_wheels
 from envaudit._index.conda import CondaSolver, Transaction
 from envaudit._index.programs import IndexUnavailable
 from envaudit._index.settings import IndexSettings, index_settings
-from envaudit._index.uv import Question, Release, Unpacked, Uv, is_plain
+from envaudit._index.uv import Question, Release, Unpacked, Uv
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import Package
 from envaudit._model.text import format_size
@@ -155,8 +155,6 @@ class Supplies:
             raise CannotCheck(str(error)) from None
 
     def _look_up(self, pins: Sequence[str]) -> list[Release]:
-        if odd := [pin for pin in pins if not is_plain(pin)]:
-            raise NoSuchRelease(f"{odd[0]!r} names no release")
         if all(pin in self._releases for pin in pins):
             return [self._releases[pin] for pin in pins]
         releases = self.resolve(Question(requirements=pins, with_dependencies=False))

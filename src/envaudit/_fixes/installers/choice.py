@@ -12,6 +12,7 @@ from envaudit._model.package import Package
 
 # A name comes from the target, and one such as `-rfile` would be an option. conda's may start with an underscore.
 PLAIN_NAME = re.compile(r"\w[\w.+-]*", re.ASCII)
+PLAIN_VERSION = re.compile(r"\w[\w.+!-]*", re.ASCII)
 SYSTEM_INSTALLERS = ("rpm", "dpkg", "debian", "apk", "brew", "maven")
 
 
@@ -35,5 +36,6 @@ def is_condas(context: AuditContext, package: Package | None) -> bool:
 
 def can_be_replaced(context: AuditContext, package: Package) -> bool:
     """Whether an installer put it there. A package that names none came with the system, or was copied in."""
-    is_recorded = package.version is not None and (package.installer is not None or bool(package.wheel_tags))
-    return is_recorded and installer_for(context, package) is not None
+    has_version = PLAIN_VERSION.fullmatch(package.version or "") is not None
+    is_recorded = package.installer is not None or bool(package.wheel_tags)
+    return has_version and is_recorded and installer_for(context, package) is not None
