@@ -58,8 +58,7 @@ def json(plan: Plan) -> str:
         )
         for step in plan.steps
     ]
-    remaining = list(dict.fromkeys(finding.fingerprint for finding in plan.remaining))
-    return as_json(PlanDocument(steps=steps, remaining=remaining, notes=list(map(encodable, plan.notes))))
+    return as_json(PlanDocument(steps=steps, remaining=list(plan.remaining), notes=list(map(encodable, plan.notes))))
 
 
 FORMATS: dict[str, Callable[[Plan], str]] = {"text": text, "shell": shell, "dockerfile": dockerfile, "json": json}
@@ -108,8 +107,7 @@ def _facts(plan: Plan, step: Step) -> Iterator[tuple[str, str]]:
 
 
 def _mended(plan: Plan, step: Step) -> list[Finding]:
-    remaining = {finding.fingerprint for finding in plan.remaining}
-    return [finding for finding in step.findings if finding.fingerprint not in remaining]
+    return [finding for finding in step.findings if finding.fingerprint not in plan.remaining]
 
 
 def _closing(plan: Plan) -> list[str]:
@@ -121,7 +119,7 @@ def _closing(plan: Plan) -> list[str]:
     if not plan.findings:
         return [*lines, "nothing to mend"]
     checked = sum(step.not_checked is None for step in plan.steps)
-    left = len({finding.fingerprint for finding in plan.remaining})
+    left = len(plan.remaining)
     outcome = f"{left} {'remains' if left == 1 else 'remain'}" if left else "none remains"
     return [
         *lines,

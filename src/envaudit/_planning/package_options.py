@@ -17,7 +17,7 @@ from envaudit._fixes.installers.choice import can_be_replaced, is_condas
 from envaudit._fixes.repairs import can_be_reinstalled, differs_from_record, reinstalling_may_help
 from envaudit._fixes.wheel_choice import local_label, was_built_here
 from envaudit._model.package import Package, normalise
-from envaudit._planning.requirements import Demand, demands
+from envaudit._planning.requirements import Demand, unmet_demands
 from envaudit._planning.search.releases import ReleaseSearch
 from envaudit._planning.search.resolving import Resolver, is_from_an_index
 from envaudit._planning.supplies import CannotCheck
@@ -64,7 +64,7 @@ def change_releases(
 def _broken_requirements(trial: Trial, cause: Cause) -> dict[Package, Demand]:
     """By the package that is at the wrong version. One that is a party itself is the likeliest culprit."""
     involved = parties(cause, trial.context)
-    unmet = [demand for demand in demands(trial.context) if not demand.is_met and _concerns(trial, demand, involved)]
+    unmet = [demand for demand in unmet_demands(trial.context) if _concerns(trial, demand, involved)]
     broken: dict[Package, Demand] = {}
     for demand in sorted(unmet, key=lambda demand: demand.installed not in involved):
         if demand.installed:
@@ -116,8 +116,11 @@ def _searched(
 ) -> Iterator[Verdict]:
     """The search's checked verdicts. If it could not be carried through, then what the metadata speaks for."""
     packages = list(dict.fromkeys(move.package for move in (*required, *outward)))
+    if not packages:
+        return
     obstacle, has_judged = None, False
     try:
+        trial.supplies.require_index()
         # The usual index has other builds under its name, which must not take the place of a `+cpu` one.
         foreign = [package for package in packages if local_label(package) and not trial.supplies.has(package)]
         required, outward = ([move for move in moves if move.package not in foreign] for moves in (required, outward))

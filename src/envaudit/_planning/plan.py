@@ -27,7 +27,7 @@ class Step(Struct, kw_only=True, eq=False):
 class Plan(Struct, kw_only=True):
     steps: list[Step] = []
     findings: list[Finding] = []  # all that it was made for
-    remaining: list[Finding] = []
+    remaining: dict[str, Finding] = {}  # by fingerprint
     notes: list[str] = []
     unchecked: list[str] = []  # what the scan itself could not check
 

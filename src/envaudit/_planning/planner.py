@@ -25,21 +25,21 @@ class Planner:
         self._threshold = threshold
         self._what_if = what_if
         self._supplies = supplies
-        self._open: list[Trouble] = []
+        self._open: dict[Trouble, None] = {}  # in order
         self._uncovered_by: dict[Trouble, Sequence[Step]] = {}
 
     def mend(self, goals: Sequence[Trouble]) -> None:
-        self._open = list(goals)
+        self._open = dict.fromkeys(goals)
         self._restore_together()
         # Those that found no fix at first. A later step may yet mend them, or clear the way.
         stuck: dict[Trouble, Trial] = {}
-        while goal := next((goal for goal in self._open if self._is_worth_trying(stuck.get(goal))), None):
-            trial = self._trial(goal)
-            verdict = next((verdict for verdict in verdicts(trial) if not verdict.objection), None)
-            if verdict:
-                self._take(verdict, goal)
-            if goal in self._open:
-                stuck[goal] = trial
+        while due := [goal for goal in self._open if self._is_worth_trying(stuck.get(goal))]:
+            for goal in filter(self._open.__contains__, due):
+                trial = self._trial(goal)
+                if verdict := next((verdict for verdict in verdicts(trial) if not verdict.objection), None):
+                    self._take(verdict, goal)
+                if goal in self._open:
+                    stuck[goal] = trial
         for goal in self._open:
             self._advise(goal, stuck[goal])
 
@@ -93,14 +93,15 @@ class Planner:
         self._plan.steps += steps
         if verdict.is_partial:
             return
-        self._open = [goal for goal in self._open if goal not in mended]
+        for goal in mended:
+            del self._open[goal]
         if not all(step.commands for step in steps):
-            self._plan.remaining += [goal.finding for goal in mended]
+            self._plan.remaining |= {goal.finding.fingerprint: goal.finding for goal in mended}
         if verdict.not_checked:
             self._doubt(mended)
         if after:
             self._situation = after
-            self._open += verdict.uncovered
+            self._open |= dict.fromkeys(verdict.uncovered)
             self._uncovered_by |= dict.fromkeys(verdict.uncovered, steps)
 
     def _advise(self, goal: Trouble, trial: Trial) -> None:
@@ -111,7 +112,7 @@ class Planner:
         step.findings = [goal.finding]
         self._plan.steps.append(step)
         if not step.commands:
-            self._plan.remaining.append(goal.finding)
+            self._plan.remaining[goal.finding.fingerprint] = goal.finding
         self._doubt([goal])
 
     def _doubt(self, goals: Sequence[Trouble]) -> None:

@@ -31,6 +31,11 @@ def demands(context: AuditContext) -> list[Demand]:
     return list(_demands(context))
 
 
+@once_per_audit
+def unmet_demands(context: AuditContext) -> list[Demand]:
+    return [demand for demand in demands(context) if not demand.is_met]
+
+
 def _demands(context: AuditContext) -> Iterator[Demand]:
     # A project's own requirements are not binding, since its tool rewrites them.
     project = project_of(context)
@@ -45,8 +50,8 @@ def _demands(context: AuditContext) -> Iterator[Demand]:
 
 
 def newly_unmet(before: AuditContext, after: AuditContext) -> list[Demand]:
-    known = {_breach(demand) for demand in demands(before) if not demand.is_met}
-    return [demand for demand in demands(after) if not demand.is_met and _breach(demand) not in known]
+    known = set(map(_breach, unmet_demands(before)))
+    return [demand for demand in unmet_demands(after) if _breach(demand) not in known]
 
 
 def _breach(demand: Demand) -> tuple[str, str]:

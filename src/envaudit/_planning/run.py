@@ -61,7 +61,7 @@ def add_by_hand(plan: Plan, findings: Sequence[Finding]) -> None:
         if finding.fingerprint not in known:
             plan.steps.append(replace(advice_step(Trouble(finding), None, may_run=False), findings=[finding]))
             plan.findings.append(finding)
-            plan.remaining.append(finding)
+            plan.remaining[finding.fingerprint] = finding
 
 
 def _situations(

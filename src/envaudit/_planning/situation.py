@@ -1,6 +1,7 @@
 """An environment with its findings: as it is, or as it would be after some steps."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -34,18 +35,19 @@ class Trouble(Struct, frozen=True, eq=False):
         ours, theirs = self.finding, other.finding
         if ours.fingerprint == theirs.fingerprint:
             return True
-        if ours.rule != theirs.rule or self._parties != other._parties:
+        if self.subject != other.subject:
             return False
         lack_the_same = not set(ours.missing).isdisjoint(theirs.missing) or not (ours.missing or theirs.missing)
         return lack_the_same and (ours.package is not None or not set(ours.files).isdisjoint(theirs.files))
 
     @property
-    def _parties(self) -> tuple[str | None, str | None]:
+    def subject(self) -> Hashable:
+        """Its rule, and the packages that it is between."""
         package, provider = self.finding.package, self.cause.provider if self.cause else None
-        return package.name.lower() if package else None, provider.key if provider else None
+        return self.finding.rule, package.name.lower() if package else None, provider.key if provider else None
 
 
-class Situation(Struct, frozen=True, eq=False):
+class Situation(Struct, eq=False, dict=True):
     machine: Machine
     options: TargetOptions
     context: AuditContext
@@ -53,9 +55,17 @@ class Situation(Struct, frozen=True, eq=False):
 
     def current(self, trouble: Trouble, at_least: Severity) -> Trouble | None:
         """What has become of a trouble of an earlier situation. None if it is gone, or milder than this."""
-        alike = [found for found in self.troubles if found.is_like(trouble) and found.is_at_least(at_least)]
+        related = self._by_subject.get(trouble.subject, ())
+        alike = [found for found in related if found.is_like(trouble) and found.is_at_least(at_least)]
         same = (found for found in alike if found.finding.fingerprint == trouble.finding.fingerprint)
         return next(same, alike[0]) if alike else None
+
+    @cached_property
+    def _by_subject(self) -> dict[Hashable, list[Trouble]]:
+        found: dict[Hashable, list[Trouble]] = {}
+        for trouble in self.troubles:
+            found.setdefault(trouble.subject, []).append(trouble)
+        return found
 
 
 def judge(machine: Machine, options: TargetOptions, context: AuditContext, policy: Policy) -> Situation:

@@ -80,9 +80,12 @@ class Supplies:
         self._uv = Uv(platform_for_wheels(self._context), self.settings, self.allowance.scratch, folder)
         return self._uv
 
-    def resolve(self, question: Question) -> list[Release] | None:
+    def require_index(self) -> None:
         if self.failure:
             raise CannotCheck(self.failure)
+
+    def resolve(self, question: Question) -> list[Release] | None:
+        self.require_index()
         try:
             releases = self.uv.resolve(question)
         except IndexUnavailable as error:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from envaudit._diagnosis.context import AuditContext
 from envaudit._fixes.actions import Action, Remove
@@ -50,11 +51,14 @@ class Trial:
         self, label: str, actions: Sequence[Action], *, restores: bool = False, bypass_cache: bool = False
     ) -> Verdict:
         """`restores` is for actions that only put back what should be there, and so cannot be to blame for an error."""
-        if label not in self.tried:
-            verdict = self.tried[label] = self._check(actions, restores, bypass_cache)
-            outcome = verdict.objection or (verdict.not_checked and f"not checked: {verdict.not_checked}") or "it works"
-            self.supplies.allowance.say(f"trying {label}: {outcome}")
-        return self.tried[label]
+        if label in self.tried:
+            return self.tried[label]
+        verdict = self._check(actions, restores, bypass_cache)
+        # A whole simulation is too large to keep for each candidate that has failed.
+        self.tried[label] = replace(verdict, after=None, uncovered=(), unmet=()) if verdict.objection else verdict
+        outcome = f"not checked: {verdict.not_checked}" if verdict.not_checked else "it works"
+        self.supplies.allowance.say(f"trying {label}: {verdict.objection or outcome}")
+        return verdict
 
     def assume(self, actions: Sequence[Action], reason: str) -> Verdict:
         """A verdict without a what-if."""
