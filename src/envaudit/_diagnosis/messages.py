@@ -74,8 +74,6 @@ LIBRARY_NOT_FOUND = Message(
         rf"{A_NAME}, needed by [^\n,]{{1,1024}}+, not found",
         r"cannot proceed because ([\w.+-]{1,200}) was not found",
         r"start because ([\w.+-]{1,200}) is missing",
-        r"no ([\w.+-]{1,200}) in java\.library\.path",
-        r"Could not find ([\w.+-]{1,200}) in class, module, and library paths",
         rf"Can't load library: {A_NAME}",
     ),
     unknown="whether it is absent, off the search path, or there under another name",
@@ -112,7 +110,7 @@ JAVA_METHOD = Message(
 TWO_COPIES = Message(
     "copies",
     "two copies of one library met in a process",
-    (r"OMP: Error #15|library version mismatch|Cannot mix incompatible Qt|already loaded in another classloader",),
+    (r"OMP: Error #15|library version mismatch|Cannot mix incompatible Qt",),
     unknown="where the copies come from",
 )
 

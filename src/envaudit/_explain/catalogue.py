@@ -3,6 +3,7 @@
 from functools import cache
 
 from envaudit._diagnosis import messages
+from envaudit._diagnosis.causes.java.errors import JAVA_MESSAGES
 from envaudit._diagnosis.registry import cause_types
 from envaudit._diagnosis.traits import Effect, Message
 
@@ -11,7 +12,7 @@ from envaudit._diagnosis.traits import Effect, Message
 def all_messages() -> list[Message]:
     """The most precise first."""
     declared = (message for cause in cause_types().values() for message in (*cause.can_explain, *cause.proven_by))
-    return sorted(dict.fromkeys([*messages.SHARED, *declared]), key=lambda message: message.precision)
+    return sorted(dict.fromkeys([*messages.SHARED, *JAVA_MESSAGES, *declared]), key=lambda message: message.precision)
 
 
 @cache

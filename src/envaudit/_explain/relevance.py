@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from envaudit._explain.catalogue import causes_of, effect_of, explaining_rules
+from envaudit._explain.java import java_fit
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._model.names import base_name, stem
 from envaudit._model.report import SEVERITIES, Finding
@@ -19,7 +20,7 @@ def explaining(symptom: Symptom, clues: Clues, findings: Sequence[Finding]) -> l
     """The findings that fit the error best. Among those that fit equally well, only the gravest."""
     readings = [symptom, *(variant for variant in clues.variants if _is_variant(variant, symptom))]
     ranks = [
-        (max(_fit(reading, clues.frames, finding) for reading in readings), -SEVERITIES.index(finding.severity))
+        (max(_fit(reading, clues, finding) for reading in readings), -SEVERITIES.index(finding.severity))
         for finding in findings
     ]
     best = max(ranks, default=(0, 0))
@@ -32,9 +33,11 @@ def _is_variant(variant: Symptom, symptom: Symptom) -> bool:
     return variant.kind is symptom.kind and (one in other or other in one)
 
 
-def _fit(symptom: Symptom, frames: Sequence[str], finding: Finding) -> int:
+def _fit(symptom: Symptom, clues: Clues, finding: Finding) -> int:
     """A score for how well the finding explains the error. Zero means that it does not."""
-    kind = symptom.kind
+    if (in_java := java_fit(symptom, clues.java_classes, finding)) is not None:
+        return in_java
+    kind, frames = symptom.kind, clues.frames
     is_named = finding.rule in explaining_rules() and _names_the_fault(symptom, finding)
     if not is_named:
         is_about_other_names = kind.id in KINDS_THAT_NAME_THE_FAULT and effect_of(finding.rule).names_what_is_missing

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from envaudit._diagnosis.traits import Message
 from envaudit._explain.catalogue import all_messages
+from envaudit._explain.java import classes_in_frames, without_echoes
 from envaudit._explain.pasted_text import readings
-from envaudit._model.names import stem
 from envaudit._symbols.mangling import demangle
 
 MAX_MATCHES = 200  # of each pattern
@@ -38,6 +38,7 @@ class Clues(Struct, frozen=True):
     symptoms: list[Symptom]
     variants: list[Symptom]  # as they would read if the lines were broken in the other way
     frames: list[str]  # the folders of the installed packages that the text names, in its order
+    java_classes: list[str] = []  # those in the frames of a Java stack trace
 
 
 def read_clues(text: str) -> Clues:
@@ -45,13 +46,16 @@ def read_clues(text: str) -> Clues:
     found = sorted((_symptoms(reading) for reading in texts), key=lambda symptoms: not _has_detail(symptoms))
     words = (word for reading in reversed(texts) for word in WORD.findall(reading) if "-packages" in word)
     frames = [frame[0] for word in words if (frame := FRAME.match(word))]
-    return Clues(
-        found[0], [symptom for other in found[1:] for symptom in other], list(dict.fromkeys(frames))[:MAX_CLUES]
-    )
+    variants = [symptom for other in found[1:] for symptom in other]
+    classes = classes_in_frames(texts[0])[:MAX_CLUES]
+    symptoms = without_echoes(found[0], is_java="UnsatisfiedLinkError" in text)
+    return Clues(symptoms, variants, list(dict.fromkeys(frames))[:MAX_CLUES], classes)
 
 
 def is_load_error(symptom: Symptom) -> bool:
     """A missing module counts only if its name is private, as native ones mostly are. Others are just not installed."""
+    if symptom.kind.id == "java-class":
+        return False  # unless a finding shows that a JNI library looked it up
     return symptom.kind.id != "module" or "._" in f".{symptom.name}"
 
 
@@ -84,14 +88,7 @@ def _symptoms(text: str) -> list[Symptom]:
             asked = [path.strip() for path in [*REQUESTER.findall(around), *PROGRAM.findall(around)]]
             key = (kind.id, (name, files) if kind.id == "dependency" or not name else name)
             found.setdefault(key, Symptom(kind, name, (*files, *asked), tuple(asked) or files))
-    symptoms = list(found.values())[:MAX_CLUES]
-    return [symptom for symptom in symptoms if not _is_fallback(symptom, symptoms)]
-
-
-def _is_fallback(symptom: Symptom, symptoms: list[Symptom]) -> bool:
-    """When a JNI library fails, JavaCPP tries its bare name, and reports first that this was not found."""
-    others = (path for other in symptoms if other is not symptom for path in other.files)
-    return symptom.kind.id == "library" and any(stem(path).removeprefix("lib") == symptom.name for path in others)
+    return list(found.values())[:MAX_CLUES]
 
 
 def _message_around(text: str, line_start: int, match: re.Match[str]) -> str:
