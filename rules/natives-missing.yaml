@@ -13,7 +13,7 @@ rules:
       note: {}
     message:
       - {text: "{file_count} JavaCPP presets that came as dependencies have no natives for {platform}", when: {indirect: true, file_count: {above: 1}}}
-      - "{failing} will load {missing}, which no jar has for {platform}"
+      - "{failing} will load {libraries}, which no jar has for {platform}"
       - "the native methods of {java_package} in {failing} have no library for {platform}"
     details:
       - {label: classes, text: "{files}"}

@@ -1,10 +1,13 @@
 """Reads a Java class file: its name, its `native` methods, its text and the methods that it calls."""
 
+import re
 import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import TypeVar
+
+from msgspec import Struct
 
 from envaudit._formats.file_bytes import DamagedError
 from envaudit._model.java import NativeMethod
@@ -30,6 +33,7 @@ CONSTANT_SIZES = {
     20: 2,
 }
 ACC_NATIVE = 0x100
+INVOKE_STATIC = b"\xb8"
 NAME_BYTES_PER_FILE_BYTE = 64  # methods share their names and descriptors, but not without bound
 
 T = TypeVar("T")
@@ -57,7 +61,12 @@ def class_strings(data: bytes) -> list[str]:
 
 def called_methods(data: bytes) -> set[NativeMethod]:
     """The methods that its code refers to, whether they are native or not."""
-    return _read(data, _ClassFile.called_methods)
+    return set(_read(data, _ClassFile.called_methods).values())
+
+
+def called_on_loading(data: bytes) -> set[NativeMethod]:
+    """The static methods that its static initialiser calls, so that the class cannot be used without them."""
+    return _read(data, _ClassFile.called_on_loading)
 
 
 def has_constant(data: bytes, text: str) -> bool:
@@ -71,6 +80,15 @@ def _read(data: bytes, part: Callable[["_ClassFile"], T]) -> T:
         return part(_ClassFile(data))
     except (LookupError, struct.error, UnicodeError):
         raise DamagedError("is not a valid class file") from None
+
+
+class _Member(Struct, frozen=True):
+    """A field or a method. Its name and descriptor are indexes in the constant pool."""
+
+    flags: int
+    name: int
+    descriptor: int
+    attributes: slice
 
 
 class _ClassFile:
@@ -99,38 +117,51 @@ class _ClassFile:
         return self._data[self.texts[index]].replace(b"\xc0\x80", b"\0").decode("utf-8", "surrogatepass")
 
     def name(self) -> str:
-        return self.text(self._class_names[self._numbers(">2H")[1]])
+        (this,) = struct.unpack_from(">2xH", self._data, self._at)
+        return self.text(self._class_names[this])
 
-    def called_methods(self) -> set[NativeMethod]:
+    def called_methods(self) -> dict[int, NativeMethod]:
+        """By their indexes in the constant pool."""
         text = cache(self.text)  # many methods share a long name
-        methods = set()
-        for at in self._pairs.values():
+        methods = {}
+        for index, at in self._pairs.items():
             if self._data[at - 1] == METHOD:
                 owner, name_and_type = struct.unpack_from(">2H", self._data, at)
                 name, descriptor = struct.unpack_from(">2H", self._data, self._pairs[name_and_type])
-                methods.add(NativeMethod(text(self._class_names[owner]), text(name), text(descriptor)))
+                methods[index] = NativeMethod(text(self._class_names[owner]), text(name), text(descriptor))
         return methods
 
+    def called_on_loading(self) -> set[NativeMethod]:
+        initialisers = (one for one in self._methods() if self._data[self.texts[one.name]] == b"<clinit>")
+        code = next((self._data[method.attributes] for method in initialisers), b"")
+        # The instructions are not decoded. Three bytes that spell such a call by chance are too rare to matter.
+        indexes = {int.from_bytes(call[1]) for call in re.finditer(INVOKE_STATIC + b"(?=(..))", code, re.DOTALL)}
+        return {method for index, method in self.called_methods().items() if index in indexes}
+
     def native_methods(self) -> list[NativeMethod]:
-        _, this, _, interfaces = self._numbers(">4H")
-        self._at += 2 * interfaces
-        self._members()
-        owner, budget, methods = self.text(self._class_names[this]), len(self._data) * NAME_BYTES_PER_FILE_BYTE, []
-        for flags, name, descriptor in self._members():
-            if flags & ACC_NATIVE:
-                methods.append(method := NativeMethod(owner, self.text(name), self.text(descriptor)))
+        owner, budget, methods = self.name(), len(self._data) * NAME_BYTES_PER_FILE_BYTE, []
+        for member in self._methods():
+            if member.flags & ACC_NATIVE:
+                methods.append(method := NativeMethod(owner, self.text(member.name), self.text(member.descriptor)))
                 if (budget := budget - len(owner) - len(method.name) - len(method.descriptor)) < 0:
                     raise DamagedError("has more method names than it can hold")
         return methods
 
-    def _members(self) -> list[tuple[int, int, int]]:
+    def _methods(self) -> list[_Member]:
+        *_, interfaces = self._numbers(">4H")
+        self._at += 2 * interfaces
+        self._members()  # the fields
+        return self._members()
+
+    def _members(self) -> list[_Member]:
         members = []
         for _ in range(self._numbers(">H")[0]):
             flags, name, descriptor, attributes = self._numbers(">4H")
-            members.append((flags, name, descriptor))
+            start = self._at
             for _ in range(attributes):
                 (size,) = self._numbers(">2xI")
                 self._at += size
+            members.append(_Member(flags, name, descriptor, slice(start, self._at)))
         return members
 
     def _numbers(self, layout: str) -> tuple[int, ...]:

@@ -43,3 +43,7 @@ def java_library(name: str) -> JavaLibrary | None:
         if fnmatchcase(name, known.library) or fnmatchcase(name, f"*_{known.library}"):
             return known
     return None
+
+
+def groups_with_classifier(classifier: str) -> list[str]:
+    return [group for group, _, known in read_table("maven-classifiers.txt") if known == classifier]

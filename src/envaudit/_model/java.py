@@ -110,9 +110,10 @@ class Artifact(Package):
         prefix = self.own_prefix
         return iter(()) if prefix is None else self.classes(lambda name: name.startswith(prefix))
 
-    def dependencies(self) -> Sequence[Coordinates]:
-        """What its embedded poms need at run time, on any platform."""
-        return ()
+    @property
+    def dependencies(self) -> Mapping[Coordinates, Sequence[Coordinates]]:
+        """For each of its embedded poms, what that needs at run time on any platform."""
+        return {}
 
     def _read_classes(self, names: set[str]) -> Iterator[bytes]:
         return iter(())

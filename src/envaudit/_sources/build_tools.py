@@ -36,7 +36,8 @@ GRADLE_SCRIPT = f"""
 def answers = initscript.sourceFile.parentFile
 allprojects {{ project ->
     project.plugins.withId("java") {{
-        project.tasks.register("{GRADLE_TASK}") {{ task ->
+        def add = project.tasks.respondsTo("register") ? "register" : "create"  // before Gradle 4.9
+        project.tasks."$add"("{GRADLE_TASK}") {{ task ->
             def classPath = project.sourceSets.main.runtimeClasspath
             def buildFolder = project.layout.buildDirectory.get().asFile
             task.dependsOn(classPath)

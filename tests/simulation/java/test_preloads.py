@@ -5,8 +5,9 @@ import pytest
 import envaudit
 from tests.support.commands import run
 from tests.support.elf import library, program
-from tests.support.java import JAVACPP_PLATFORM, classes, jar, native, zipped
-from tests.support.reports import only, verdicts
+from tests.support.java import JAVACPP_PLATFORM, classes, jar, native, unpacked, zipped
+from tests.support.pe import dll
+from tests.support.reports import only, rules, verdicts
 from tests.support.tools import needs_glibc
 
 pytestmark = needs_glibc
@@ -138,3 +139,13 @@ def test_in_a_cache_a_library_outside_a_presets_folder_gets_its_preloads_too(tmp
     library(tmp_path / "cache/app.jar/own/libjniapp.so", defines=["JNI_OnLoad"], links=["libblas.so.3"])
     library(tmp_path / f"cache/blas.jar/{BLAS}/libblas.so.3")
     assert verdicts(envaudit.scan("cache")) == []
+
+
+@pytest.mark.parametrize(("loads_it_first", "expected"), [(True, []), (False, ["library-off-path"])])
+def test_on_windows_the_jvm_does_not_look_beside_a_dll(tmp_path, loads_it_first, expected):
+    dll(tmp_path / "engine.dll", defines=["run"])
+    dll(tmp_path / "codec.dll", defines=["JNI_OnLoad"], imports={"engine.dll": ["run"]})
+    name = "engine" if loads_it_first else "codec"
+    unpacked(tmp_path, classes(Codec=f'class Codec {{ static {{ System.loadLibrary("{name}"); }} }}'))
+    report = envaudit.scan(tmp_path)
+    assert rules(report) == expected

@@ -78,6 +78,12 @@ class ElfBinary(Binary):
         for span in self._layout.constants():
             yield from span.strings(prefixes)
 
+    def registered_methods(self) -> set[tuple[str, str]]:
+        """The name and descriptor of each Java method in its tables for `RegisterNatives`."""
+        from envaudit._formats.elf.jni_tables import registered_methods
+
+        return registered_methods(self._layout)
+
     def called(self, names: Set[str]) -> frozenset[str]:
         """Those of the imports that it calls through the PLT, which lazy binding puts off."""
         return self._imports.called.intersection(names) if self._imports else frozenset()

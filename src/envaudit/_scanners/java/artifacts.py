@@ -32,7 +32,7 @@ CLASS_ROOTS = ("WEB-INF/", "BOOT-INF/", "META-INF/")
 CLASS_ROOT = re.compile(r"^((WEB|BOOT)-INF/classes/|META-INF/versions/\d+/)+")
 POM = re.compile(r"META-INF/maven/(?P<group>[^/]+)/(?P<artifact>[^/]+)/pom\.properties")
 # Many libraries have a Main-Class that prints their version. These attributes show that a jar is a library.
-MARKS_OF_A_LIBRARY = ("export-package", "bundle-symbolicname", "automatic-module-name")
+MARKS_OF_A_LIBRARY = ("export-package", "bundle-symbolicname", "automatic-module-name", "specification-title")
 LARGEST_CLASS = 16 << 20
 LARGEST_METADATA = 1 << 20
 MAX_JARS = 50_000
@@ -76,18 +76,16 @@ class Jar(Artifact):
         self.manifest = read_manifest(self._metadata(members.get("META-INF/MANIFEST.MF")))
         self._note_how_it_starts()
 
-    def dependencies(self) -> Sequence[Coordinates]:
-        return self._dependencies
-
     @cached_property
-    def _dependencies(self) -> list[Coordinates]:
-        return [one for part, pom in self._poms.items() for one in pom_dependencies(self._metadata(pom), part)]
+    def dependencies(self) -> Mapping[Coordinates, Sequence[Coordinates]]:
+        return {part: pom_dependencies(self._metadata(pom), part) for part, pom in self._poms.items()}
 
     def _note_how_it_starts(self) -> None:
         main_class = self.manifest.get("start-class") or self.manifest.get("main-class")
+        is_library = not self.is_repackaged and not self.manifest.keys().isdisjoint(MARKS_OF_A_LIBRARY)
         if not self.path.lower().endswith(".jar"):
             self.is_application, self.own_prefix = True, ""
-        elif main_class and not is_in_archive(self.path) and self.manifest.keys().isdisjoint(MARKS_OF_A_LIBRARY):
+        elif main_class and not is_library and not is_in_archive(self.path):
             # An organisation's packages share their first two parts, such as com.acme.
             self.is_application, self.own_prefix = True, "/".join(main_class.split(".")[:-1][:2])
 

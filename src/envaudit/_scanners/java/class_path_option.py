@@ -14,8 +14,8 @@ from envaudit._scanners.machine import Machine
 CLASS_PATH_OPTIONS = ("-cp", "-classpath", "--class-path", "-jar")
 LIBRARY_PATH_OPTION = re.compile(r"-Djava\.library\.path=(.*)", re.DOTALL)
 # In an argument file, quotes keep spaces in a word and end with the line at the latest. `#` starts a comment.
-QUOTED = r"""(?P<quote>["'])(?P<text>(?:\\.|(?!(?P=quote))[^\\\n])*+)(?P=quote)?"""
-WORD = re.compile(rf"""#[^\n]*|(?:{QUOTED}|[^\s"'#]+)++""", re.DOTALL)
+QUOTED = r""""(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?"""
+WORD = re.compile(rf"""#[^\n]*|(?:{QUOTED}|[^\s"'#]+)+""", re.DOTALL)
 ESCAPE = re.compile(r"\\\n\s*|\\(.)", re.DOTALL)
 ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "f": "\f"}
 
@@ -25,8 +25,10 @@ def list_class_path(machine: Machine, text: str) -> tuple[TargetListing, dict[st
     separator = os.pathsep if machine.rootfs is None else ":"
     library_path = ""
     if text.startswith("@"):
-        words = argument_file_words(_read_argument_file(machine, text[1:]))
-        text = _class_path_in(words, separator)
+        content = _read_argument_file(machine, text[1:])
+        words = argument_file_words(content)
+        has_options = any(word.startswith("-") for word in words)
+        text = _class_path_among(words) if has_options else _bare_class_path(content, separator)
         library_path = next((found[1] for found in map(LIBRARY_PATH_OPTION.match, words[::-1]) if found), "")
     if not text.strip():
         raise EnvauditError("the class path is empty")
@@ -52,7 +54,8 @@ def list_class_path(machine: Machine, text: str) -> tuple[TargetListing, dict[st
 
 def argument_file_words(text: str) -> list[str]:
     def unquoted(match: re.Match[str]) -> str:
-        return ESCAPE.sub(lambda escape: ESCAPED.get(escape[1], escape[1] or ""), match["text"])
+        inside = match[0][1:].removesuffix(match[0][0])
+        return ESCAPE.sub(lambda escape: ESCAPED.get(escape[1], escape[1] or ""), inside)
 
     words = (word[0] for word in WORD.finditer(text.replace("\r\n", "\n")))
     return [re.sub(QUOTED, unquoted, word, flags=re.DOTALL) for word in words if not word.startswith("#")]
@@ -67,10 +70,14 @@ def _read_argument_file(machine: Machine, typed: str) -> str:
     return text
 
 
-def _class_path_in(words: Sequence[str], separator: str) -> str:
-    """The file holds either the options of `java`, or just the class path, as Maven and Jib write it."""
-    if not any(word.startswith("-") for word in words):
-        return separator.join(word.strip(separator) for word in words)
+def _bare_class_path(content: str, separator: str) -> str:
+    """Maven and Jib write a file with nothing but the class path, and do not quote its spaces."""
+    lines = (line.strip() for line in content.splitlines())
+    entries = (entry for line in lines if not line.startswith("#") for entry in line.split(separator))
+    return separator.join(entry.strip("\"'") for entry in entries if entry)
+
+
+def _class_path_among(words: Sequence[str]) -> str:
     class_path = ""
     for word, following in zip(words, [*words[1:], ""], strict=True):
         option, equals, value = word.partition("=")

@@ -137,8 +137,12 @@ def _found_together(reader: _Reader, entries: Position, named: Position = ()) ->
     is_shared = False
     for application, linked in applications.items():
         reader.note_absent_links(application)
-        if application.is_self_contained or len(linked) > 1:
+        if application.is_self_contained:
             yield _class_path(reader, [*([entry] for entry in linked), named], is_stated=True)
+        elif len(linked) > 1:
+            # It may be started with more jars than its manifest names, but those come later.
+            is_shared = True
+            yield _class_path(reader, [*([entry] for entry in linked), [*libraries, *named]], is_stated=not libraries)
         else:
             is_shared = True
             yield _class_path(reader, [[application, *libraries, *named]])

@@ -2,7 +2,7 @@
 
 import re
 
-from envaudit._model.java import JAVACPP_PLATFORM
+from envaudit._model.java import JAVACPP_PLATFORM, Coordinates
 from envaudit._model.names import base_name
 from envaudit._model.platform import OperatingSystem
 
@@ -55,12 +55,21 @@ def names_a_platform(text: str) -> bool:
     return any(word.search(text.lower()) for word in SYSTEMS.values())
 
 
+def is_jar_of_natives(dependency: Coordinates, dependent: Coordinates) -> bool:
+    """Whether a pom's dependency is its own project's natives, by the platform in its name or its classifier."""
+    classifier = dependency.classifier or ""
+    is_for_a_platform = names_a_platform(f"{dependency.name} {classifier}") or re.search(r"native|\$\{", classifier)
+    return dependency.group == dependent.group and bool(is_for_a_platform)
+
+
 def library_name(resource: str) -> str:
     """`librocksdbjni-linux64.so` and `rocksdbjni-win64.dll` both give `rocksdbjni`."""
     without_suffix = NATIVE_NAME.sub("", base_name(resource).lower())
     name = PLATFORM_WORD.sub("", without_suffix).removeprefix("lib")
     # What is left may end in a version, and in the separators that stood around the words for the platform.
-    return re.sub(r"(?:[-_.]+(?:\d+\b)?)+$", "", name[:255]) or name
+    name = re.sub(r"(?:[-_.]+(?:\d+\b)?)+$", "", name[:255]) or name
+    # Some join the processor to the name, as in libgdx64.so and libgdxarm.so.
+    return re.sub(r"(?<=[a-z]{3})(?:(?:arm|riscv|loongarch)(?:32|64)?|32|64)$", "", name)
 
 
 def stated_system(resource: str) -> OperatingSystem | None:

@@ -7,15 +7,19 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from envaudit._formats.java_class import has_constant, native_methods_in
+from envaudit._formats.file_bytes import DamagedError
+from envaudit._formats.java_class import class_name, has_constant, native_methods_in
 from envaudit._knowledge.java_libraries import JavaLibrary, Reliance, java_libraries
 from envaudit._model.java import HAS_FALLBACK, Artifact, Coordinates, JarNative, LibraryNeed, netty_file_prefix
 from envaudit._model.usage import Usage
-from envaudit._scanners.java.names import names_a_platform
+from envaudit._scanners.java.names import is_jar_of_natives
 from envaudit._scanners.java.presets import preset_needs
 
 # Reading every class of a class path would take many seconds, so a loader is looked for only under names like these.
 LOADER_NAME = re.compile(r"(?:Loader|Native|JNI|Jni|Lib)[^/$]*$")
+# These load the libraries of other jars, and need none of their own.
+GENERAL_LOADERS = ("org/bytedeco/javacpp/Loader", "org/fusesource/hawtjni/runtime/Library")
+HELPER = re.compile(rb"scijava/nativelib/NativeLoader|gdx/utils/SharedLibraryLoader|adamh/utils/NativeUtils")
 PRIVATE_COPY = re.compile(r"shade|shadow|repackag|relocat|third_?party|vendor")
 
 
@@ -63,7 +67,7 @@ def _known_need(known: JavaLibrary, prefix: str, holder: Artifact, artifacts: Se
         usage = HAS_FALLBACK
     elif known.reliance is Reliance.PROMISED:
         usage = Usage("required", f"{publisher.name} is on the class path, and is there only to bring it")
-    elif holder.is_own or holder.name == publisher.name or len(artifacts) == 1:
+    elif holder.is_own or holder.name.split("-")[0] == publisher.name.split("-")[0] or len(artifacts) == 1:
         usage = Usage("required", "its classes cannot work without it")
     else:
         usage = Usage("optional", "another library has a copy of its classes, and may never use them")
@@ -88,16 +92,16 @@ def _version_of(publisher: Coordinates, holder: Artifact) -> str | None:
 
 def _derived_need(artifact: Artifact) -> LibraryNeed | None:
     """For a jar that we know nothing of: it has native methods, and either its pom or its code expects a library."""
-    if artifact.has_class("org/bytedeco/javacpp/Loader"):
-        return None  # it loads the libraries of presets, and needs none of its own
-    publishers = tuple(one for one in artifact.dependencies() if _is_jar_of_natives(one, artifact))
-    candidates = list(artifact.classes(lambda name: bool(LOADER_NAME.search(name)) and not PRIVATE_COPY.search(name)))
-    if not publishers and not any(map(_extracts_a_library, candidates)):
+    if any(map(artifact.has_class, GENERAL_LOADERS)):
         return None
+    poms = {} if artifact.is_repackaged else artifact.dependencies
+    publishers = tuple(one for pom, listed in poms.items() for one in listed if is_jar_of_natives(one, pom))
+    candidates = list(artifact.classes(lambda name: bool(LOADER_NAME.search(name)) and not PRIVATE_COPY.search(name)))
+    # A loader serves its own part of the jar. Tomcat's class loader has nothing to do with its native methods.
+    parts = ("",) if publishers else tuple(_part_of(data) for data in candidates if _extracts_a_library(data))
+    classes = artifact.classes(lambda name: name.startswith(parts) and not PRIVATE_COPY.search(name)) if parts else ()
     # JNA's direct mapping uses the `native` keyword too, for libraries of the system.
-    classes = (
-        data for data in artifact.classes(lambda name: not PRIVATE_COPY.search(name)) if b"com/sun/jna/" not in data
-    )
+    classes = (data for data in classes if b"com/sun/jna/" not in data)
     method = next(native_methods_in(classes), None)
     if method is None:
         return None
@@ -110,12 +114,16 @@ def _derived_need(artifact: Artifact) -> LibraryNeed | None:
     return LibraryNeed(artifact, posixpath.dirname(method.owner), (), usage, publishers)
 
 
-def _is_jar_of_natives(dependency: Coordinates, artifact: Artifact) -> bool:
-    if dependency.group != artifact.group or artifact.is_repackaged:
-        return False
-    classifier = dependency.classifier or ""
-    return names_a_platform(f"{dependency.name} {classifier}") or bool(re.search(r"native|\$\{", classifier))
+def _part_of(data: bytes) -> str:
+    """The first three parts of the class's package."""
+    try:
+        return "/".join(class_name(data).split("/")[:-1][:3])
+    except DamagedError:
+        return "/"
 
 
 def _extracts_a_library(data: bytes) -> bool:
-    return b"getResource" in data and has_constant(data, "java/lang/System") and has_constant(data, "load")
+    """Whether the class loads a library from among the resources, by itself or through a well-known helper."""
+    if has_constant(data, "java/lang/System") and has_constant(data, "load") and b"getResource" in data:
+        return True
+    return HELPER.search(data) is not None

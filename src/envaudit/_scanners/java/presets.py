@@ -15,6 +15,7 @@ from envaudit._model.usage import Usage
 PROPERTIES = b"Lorg/bytedeco/javacpp/annotation/Properties;"
 # JavaCPP does without the libraries of its own presets, whose functions are in every other JNI library too.
 BUILT_IN = ("org/bytedeco/javacpp/presets/javacpp", "org/bytedeco/javacpp/presets/chrono")
+PRESETS_OF_A_TOOLKIT = 5  # a jar that depends on so many offers each as a choice, and does not need them all
 CLASS_NAME = re.compile(rb"(?:org|com|io|net)/[\w/$]{1,300}")
 
 
@@ -82,7 +83,8 @@ def _read_preset(artifact: Artifact, package: str, artifacts: Sequence[Artifact]
         return None
     holder = next(iter(generated.values()))
     named = [text for text in texts if re.fullmatch(r"jni\w+", text) and text != "jnijavacpp"]  # by `library=`
-    libraries = [name.lower() for name in (*named, *(f"jni{posixpath.basename(name)}" for name in generated))]
+    by_convention = [f"jni{posixpath.basename(name)}" for name in generated if "/global/" in name or not named]
+    libraries = [name.lower() for name in (*named, *by_convention)]
     mentioned = {posixpath.dirname(text[1:]) for text in texts if text.startswith("L") and text.endswith(";")}
     return _Preset(package, holder, list(dict.fromkeys(libraries)), mentioned, _coordinates(holder, package))
 
@@ -97,20 +99,22 @@ def _coordinates(holder: Artifact, package: str) -> Coordinates | None:
 
 def _presets_in_use(presets: list[_Preset], with_natives: list[_Preset], artifacts: Sequence[Artifact]) -> set[_Preset]:
     """JavaCV depends on a dozen presets, and a program rightly has natives only for those that it uses."""
-    depended_on = {
-        dependency.name
-        for artifact in artifacts
-        if not artifact.is_own or len(artifact.embedded) > 1
-        for dependency in artifact.dependencies()
-        if not dependency.classifier
-    }
+    names = {preset.coordinates.name for preset in presets if preset.coordinates}
+    brought_along: set[str] = set()
+    declared: set[str] = set()
+    for artifact in artifacts:
+        for pom, dependencies in artifact.dependencies.items():
+            listed = names.intersection(dependency.name for dependency in dependencies) - {pom.name}
+            is_toolkit = pom.name in names or pom.group == "org.bytedeco" or len(listed) >= PRESETS_OF_A_TOOLKIT
+            (brought_along if is_toolkit else declared).update(listed)
+    unasked = brought_along - declared
     referred_to = _classes_referred_to(artifacts)
     pending = [
         preset
         for preset in presets
         if preset in with_natives
         or preset.coordinates is None
-        or preset.coordinates.name not in depended_on
+        or preset.coordinates.name not in unasked
         or any(name.startswith(f"{preset.top_package}/") for name in referred_to)
     ]
     for preset in pending:

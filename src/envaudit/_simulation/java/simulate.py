@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from envaudit._loaders.loader import Loader
 from envaudit._model.environment import Environment, NativeFile, is_within
-from envaudit._model.java import ClassPath, is_in_archive
+from envaudit._model.java import HAS_FALLBACK, ClassPath, is_in_archive
 from envaudit._model.load import Failure, Load, MissingLibrary, Process
 from envaudit._model.names import base_name
 from envaudit._model.usage import Usage
@@ -16,7 +16,7 @@ from envaudit._simulation.java import javacpp
 from envaudit._simulation.java.jna import is_unpacked_by_jna
 from envaudit._simulation.java.jvm import JDK_LIBRARIES, jvm_process, without_jvm_symbols
 from envaudit._simulation.java.runtime import runtime_usage, start_runtime
-from envaudit._simulation.java.usage import is_asked_for_by_name, usage_on
+from envaudit._simulation.java.usage import has_fallback, is_asked_for_by_name
 from envaudit._simulation.results import RootLoad
 from envaudit._symbols.jni_names import parse_export
 
@@ -88,11 +88,7 @@ class _ClassPathSimulator:
     def damaged(self) -> dict[NativeFile, Usage]:
         """The files that cannot be given to the loader, unless `root_loads` found a variant of them that works."""
         unloadable = (file for file in self._files if file not in self._libraries)
-        return {
-            file: usage_on(self._class_path, file.path)
-            for file in unloadable
-            if self._library(file) not in self._working
-        }
+        return {file: self._class_path.usage for file in unloadable if self._library(file) not in self._working}
 
     def _library(self, file: NativeFile) -> str | NativeFile:
         """A key that is equal for all the variants of one library. A file outside a jar has no variants."""
@@ -111,7 +107,9 @@ class _ClassPathSimulator:
         is_module = javacpp.is_javacpp(file) and is_in_archive(file.path)
         if is_module and not all(sibling.failures for sibling in jni_siblings):
             return Usage("optional", "other modules of its preset load, and a program uses few of them")
-        return usage_on(self._class_path, file.path)
+        if has_fallback(self._class_path, file.path):
+            return Usage("optional", HAS_FALLBACK.reason)
+        return self._class_path.usage
 
     def _load(self, file: NativeFile, process: Process, depth: int = 0) -> RootLoad:
         """Open a library. While it lacks one that Java code would have loaded first, load that and try again."""

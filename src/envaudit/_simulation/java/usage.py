@@ -4,9 +4,8 @@ from collections.abc import Iterable
 
 from envaudit._formats.java_class import has_constant
 from envaudit._knowledge.java_libraries import Reliance, java_library
-from envaudit._model.java import HAS_FALLBACK, Artifact, ClassPath
+from envaudit._model.java import Artifact, ClassPath
 from envaudit._model.names import base_name, stem
-from envaudit._model.usage import Usage
 
 
 def has_fallback(class_path: ClassPath, path: str) -> bool:
@@ -17,13 +16,6 @@ def has_fallback(class_path: ClassPath, path: str) -> bool:
         return False
     is_promised = any(artifact.holds(known.publisher.name) for artifact in class_path.artifacts)
     return known.reliance is Reliance.FALLBACK or not is_promised
-
-
-def usage_on(class_path: ClassPath, path: str) -> Usage:
-    """The usage of a JNI library that is there, but does not work."""
-    if has_fallback(class_path, path):
-        return Usage("optional", HAS_FALLBACK.reason)
-    return class_path.usage
 
 
 def is_asked_for_by_name(library: str, artifacts: Iterable[Artifact]) -> bool:

@@ -45,3 +45,10 @@ def test_a_damaged_jvm_is_no_jvm(tmp_path):
     install_bridge(tmp_path)
     Site(tmp_path / "usr/lib/jvm/a").write("lib/server/libjvm.so")
     only(envaudit.scan("/site", root=tmp_path), "warning", "missing-library")
+
+
+def test_the_packages_own_jar_is_gone(tmp_path):
+    site = install_bridge(tmp_path)
+    library(tmp_path / "usr/lib/jvm/a/lib/server/libjvm.so")
+    (site / "bridge/bridge.jar").unlink()
+    assert only(envaudit.scan("/site", root=tmp_path), "error", "missing-file").missing == ["bridge.jar"]

@@ -4,16 +4,34 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from envaudit._diagnosis.cause import Impact, paths
+from msgspec.structs import replace
+
+from envaudit._diagnosis.cause import Impact, paths, symbols
 from envaudit._diagnosis.causes.files.clobbered_file import ONE_COPY_WINS, ClobberedFile
-from envaudit._diagnosis.causes.files.wrong_platform import WrongPlatform
+from envaudit._diagnosis.causes.files.wrong_platform import WrongPlatform, built_for
 from envaudit._diagnosis.causes.java.natives_missing import all_absent_natives
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.problem import LoadProblem
+from envaudit._diagnosis.registry import checks_environment, explains
 from envaudit._model.binary import Binary
 from envaudit._model.java import HAS_FALLBACK, ClassPath, JarNative
+from envaudit._model.load import MissingSymbols
 from envaudit._model.platform import Platform
 from envaudit._model.usage import Usage
+from envaudit._simulation.compatibility import is_borrowed_from_glibc
+
+
+@explains(MissingSymbols, order=7)
+def explain_unbound_call(problem: LoadProblem[MissingSymbols]) -> WrongPlatform | None:
+    """Under musl the JVM loads a library that was built for glibc, even if it calls a function that only glibc has."""
+    binary, usage = problem.mapped.binary, problem.root_load.usage
+    is_borrowed = is_borrowed_from_glibc(binary, problem.context.system.platform)
+    if not (problem.root_load.file.for_jvm and problem.failure.lazy and is_borrowed):
+        return None
+    if "jnidispatch" in binary.name:
+        usage = Usage("unreached", "JNA has one library for both C libraries, and is widely used under musl")
+    impact = replace(problem.impact(proven=False), usage=usage)
+    return WrongPlatform(impact=impact, missing=symbols(problem.failure.symbols), built_for=built_for(binary))
 
 
 @checks_environment

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from envaudit._diagnosis.cause import Cause, Impact, paths
+from envaudit._diagnosis.causes.files.missing_file import MissingFile
 from envaudit._diagnosis.causes.files.wrong_platform import WrongPlatform, built_for
 from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._model.environment import NativeFile
 from envaudit._model.java import JVM_LIBRARY
+from envaudit._model.names import base_name
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
 from envaudit._simulation.java.jvm import find_jvms
@@ -18,12 +20,19 @@ STARTS_A_JVM = Usage("required", "the package cannot do its work without a JVM")
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[Cause]:
-    environment = context.environment
-    if not context.system.has_system_files or not environment.class_paths:
-        return
-    for package in environment.packages:
+    for package in context.environment.packages:
         if module := _module_that_starts_a_jvm(context, package):
-            yield from _check_jvms(context, module)
+            yield from _lost_jars(context, package)
+            if context.system.has_system_files:
+                yield from _check_jvms(context, module)
+
+
+def _lost_jars(context: AuditContext, package: Package) -> Iterator[MissingFile]:
+    """The package's Java half. Images are often cleared of jars, to quiet a security scanner."""
+    for path in package.listed:
+        if path.endswith(".jar") and context.system.tree.stat(path) is None:
+            usage = Usage("required", "the package puts it on the class path of the JVM that it starts")
+            yield MissingFile(impact=Impact(usage, package, paths([path])), missing=(base_name(path),))
 
 
 def _module_that_starts_a_jvm(context: AuditContext, package: Package) -> NativeFile | None:

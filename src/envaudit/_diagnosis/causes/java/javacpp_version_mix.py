@@ -8,6 +8,7 @@ from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._diagnosis.traits import Effect, Message, Public
+from envaudit._model.java import ClassPath
 from envaudit._model.usage import Usage
 from envaudit._simulation.java.javacpp import release_of
 
@@ -40,6 +41,9 @@ def check(context: AuditContext) -> Iterator[JavacppVersionMix]:
             for artifact in class_path.artifacts
             for name, version in artifact.javacpp_parts.items()
         }
+        if len({release_of(version) for _, version in jar_of}) > 1:
+            held_back = _held_back(class_path)
+            jar_of = {part: jar for part, jar in jar_of.items() if part not in held_back}
         parts = sorted(jar_of, key=lambda part: (part[0] != "javacpp", part))
         first_of_release: dict[str, tuple[str, str]] = {}
         for name, version in parts:
@@ -54,3 +58,15 @@ def check(context: AuditContext) -> Iterator[JavacppVersionMix]:
             releases=tuple(sorted(first_of_release)),
             parts=tuple(f"{name} {version}" for name, version in parts),
         )
+
+
+def _held_back(class_path: ClassPath) -> set[tuple[str, str]]:
+    """Presets that JavaCV itself takes from an earlier release, since they have not been released again."""
+    return {
+        (dependency.name, dependency.version)
+        for artifact in class_path.artifacts
+        for pom, dependencies in artifact.dependencies.items()
+        if pom.group == "org.bytedeco" and pom.version
+        for dependency in dependencies
+        if dependency.version and release_of(dependency.version) != release_of(pom.version)
+    }

@@ -1,4 +1,4 @@
-"""What goes wrong with JNA: its own library is of another release, or a library that it unpacks lacks a neighbour."""
+"""JNA's own library is of another release than its classes."""
 
 import re
 from collections.abc import Iterator

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
-from envaudit._diagnosis.causes.java.errors import CLASS_NOT_FOUND, NO_NATIVES
+from envaudit._diagnosis.causes.java.errors import CLASS_NOT_FOUND, METHOD_NOT_DECLARED, NO_NATIVES
 from envaudit._diagnosis.causes.java.jna import dispatch_skews
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import checks_environment
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class JniMethodMissing(Cause, frozen=True, kw_only=True):
     id = "jni-method-missing"
     effect = Effect.NONE
-    can_explain = (messages.JAVA_METHOD, CLASS_NOT_FOUND, NO_NATIVES)
+    can_explain = (messages.JAVA_METHOD, CLASS_NOT_FOUND, METHOD_NOT_DECLARED, NO_NATIVES)
 
     pattern: Annotated[str, Public("`relocated`, `unrenamed`, `dropped`, `mangled`, `releases` or `unexplained`")]
     methods: Annotated[tuple[str, ...], Public("The methods, as Java source names them")]
@@ -33,6 +33,8 @@ class JniMethodMissing(Cause, frozen=True, kw_only=True):
     old_package: Annotated[str | None, Public("The Java package that the library was built for")] = None
     new_package: Annotated[str | None, Public("The package that the classes were moved to")] = None
     absent_classes: tuple[str, ...] = ()
+    surplus: tuple[str, ...] = ()
+    others_doing: bool = False
     library_release: str | None = None
     wanted_file_name: str | None = None
     rename_from: str | None = None  # how the paths of the libraries start, and how they should
@@ -73,14 +75,12 @@ def _is_refused_by_jna(context: AuditContext, file: NativeFile) -> bool:
 
 
 def _cause(class_path: ClassPath, file: NativeFile, mismatch: "Mismatch") -> JniMethodMissing:
-    from envaudit._simulation.java.usage import usage_on
-
     holder, wanted = mismatch.holder, mismatch.wanted_file_name
     functions = tuple(dict.fromkeys(map(short_name, mismatch.methods)))
     return JniMethodMissing(
-        impact=Impact(mismatch.usage or usage_on(class_path, file.path), file.owner, paths([file.path])),
+        impact=Impact(mismatch.usage or class_path.usage, file.owner, paths([file.path])),
         provider=holder,
-        missing=(wanted,) if wanted else functions or tuple(mismatch.absent_classes),
+        missing=(wanted,) if wanted else functions or (*mismatch.absent_classes, *mismatch.surplus),
         related=paths([holder.path]),
         pattern=mismatch.pattern.value,
         methods=tuple(map(describe, mismatch.methods)),
@@ -89,6 +89,8 @@ def _cause(class_path: ClassPath, file: NativeFile, mismatch: "Mismatch") -> Jni
         old_package=mismatch.old_package,
         new_package=mismatch.new_package,
         absent_classes=tuple(name.replace("/", ".") for name in mismatch.absent_classes),
+        surplus=tuple(mismatch.surplus),
+        others_doing=mismatch.is_others_doing,
         library_release=mismatch.library_release,
         wanted_file_name=wanted,
         rename_from=wanted and _netty_path_start(file.name),

@@ -13,7 +13,7 @@ from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import checks_environment, explains
 from envaudit._diagnosis.remedies import AddArtifact, Remedy
 from envaudit._diagnosis.traits import Effect, Public
-from envaudit._model.java import JAVACPP_FOLDER, Coordinates, library_file_name
+from envaudit._model.java import Coordinates, library_file_name
 from envaudit._model.load import MissingLibrary
 from envaudit._model.names import stem
 
@@ -30,6 +30,7 @@ class NativesMissing(Cause, frozen=True, kw_only=True):
 
     coordinates: Annotated[tuple[str, ...], Public("The artifacts to add, as `group:name:version:classifier`")] = ()
     java_package: str
+    libraries: tuple[str, ...]
     maven_dependency: str | None = None
     other_systems: tuple[str, ...] = ()
     publisher: str | None = None  # the artifact that should have the library, where its classifier is unknown
@@ -38,7 +39,7 @@ class NativesMissing(Cause, frozen=True, kw_only=True):
 
     def key(self) -> Hashable:
         # The presets that JavaCV brings along are one finding, however many they are.
-        return self.impact.role if self.indirect else (self.impact.package, self.java_package)
+        return self.indirect or (self.impact.package, self.java_package)
 
     def remedies(self) -> list[Remedy]:
         # For several presets, or a jar that lost its natives in packaging, the rule has better advice.
@@ -54,13 +55,14 @@ def check(context: AuditContext) -> Iterator[NativesMissing]:
 @explains(MissingLibrary, order=6)
 def explain(problem: LoadProblem[MissingLibrary]) -> NativesMissing | None:
     """A preset's library links one of a preset that it inherits, whose natives are absent."""
-    if not JAVACPP_FOLDER.search(problem.mapped.binary.path):
+    if not problem.root_load.file.for_jvm:
         return None
     wanted = stem(problem.failure.name).lower().removeprefix("lib")
     for absent in all_absent_natives(problem.context):
         if absent.need.is_javacpp and any(name.startswith(f"jni{wanted}") for name in absent.need.libraries):
             cause = _cause(problem.context, absent)
-            return replace(cause, missing=(*cause.missing, problem.failure.name))
+            impact = replace(cause.impact, usage=problem.root_load.usage)
+            return replace(cause, impact=impact, missing=(*cause.missing, problem.failure.name))
     return None
 
 
@@ -76,11 +78,12 @@ def all_absent_natives(context: AuditContext) -> "list[AbsentNatives]":
 
 def _cause(context: AuditContext, absent: "AbsentNatives") -> NativesMissing:
     need, addition = absent.need, absent.addition
-    names = (library_file_name(name.rstrip("*"), context.system.platform.os) for name in need.libraries)
+    names = tuple(library_file_name(name.rstrip("*"), context.system.platform.os) for name in need.libraries)
     publisher = need.publishers[0] if need.publishers else None
     return NativesMissing(
         impact=Impact(need.usage, need.holder, (FilePath(need.holder.path),)),
-        missing=tuple(names),
+        missing=(*names, need.java_package.replace("/", ".")),
+        libraries=names,
         related=paths(native.path for native in absent.elsewhere),
         coordinates=(str(addition),) if addition else (),
         java_package=need.java_package.replace("/", "."),

@@ -11,13 +11,14 @@ from msgspec.structs import replace
 from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.evidence.java.jni_library import JniLibrary, jni_libraries
 from envaudit._formats.java_class import has_constant
+from envaudit._knowledge.java_libraries import groups_with_classifier
 from envaudit._knowledge.packaging_facts import classifier_for
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.java import Artifact, ClassPath, Coordinates, JarNative, LibraryNeed
 from envaudit._model.platform import OperatingSystem
 from envaudit._model.usage import Usage
-from envaudit._scanners.java.names import library_name, names_a_platform, stated_arch, stated_system
+from envaudit._scanners.java.names import is_jar_of_natives, library_name, names_a_platform, stated_arch, stated_system
 from envaudit._simulation.java.jvm import library_path
 from envaudit._simulation.java.usage import has_fallback
 
@@ -41,20 +42,25 @@ def absent_natives(context: AuditContext, class_path: ClassPath) -> Iterator[Abs
     by_library = defaultdict(list)
     for native in class_path.natives:
         by_library[native.library].append(native)
-    accounted_for: set[Artifact] = set()
+    found: list[tuple[LibraryNeed, list[JarNative]]] = []
     for need in class_path.needs:
         builds = [native for name, natives in by_library.items() if _is_wanted(need, name) for native in natives]
-        accounted_for.update(native.artifact for native in builds)
+        found.append((need, builds))
+    accounted_for = {native.artifact for _, builds in found for native in builds}
+    for builds in by_library.values():
+        if builds[0].artifact in accounted_for or any(native.os == system for native in builds):
+            continue
+        if shown := _need_shown_by_other_systems(context, class_path, builds):
+            # This says more than a need that was derived from the same classes without a name for the library.
+            found = [(need, others) for need, others in found if need.libraries or need.holder is not shown.holder]
+            found.append((shown, builds))
+    for need, builds in found:
         # A build for another processor of this system is `wrong-platform`.
         if need.system not in (None, system) or any(native.os == system for native in builds):
             continue
         if not _is_served_otherwise(context, class_path, need):
-            yield _absent(context, need, builds)
-    for builds in by_library.values():
-        if builds[0].artifact not in accounted_for and not any(native.os == system for native in builds):
-            shown = _need_shown_by_other_systems(context, class_path, builds)
-            if shown and not _is_served_otherwise(context, class_path, shown):
-                yield _absent(context, shown, builds)
+            additions = (_for_this_platform(context, need, publisher) for publisher in need.publishers)
+            yield AbsentNatives(need, builds, next((one for one in additions if one and one.version), None))
 
 
 def _is_wanted(need: LibraryNeed, name: str) -> bool:
@@ -116,8 +122,20 @@ def _need_shown_by_other_systems(
         return None  # they load it only there
     else:
         usage = Usage("optional", "its classes may load it on any system")
-    publishers = (Coordinates(jar.group, jar.name, jar.version),) if jar.group and jar.classifier else ()
-    return LibraryNeed(holder, package, (first.library,), usage, publishers)
+    return LibraryNeed(holder, package, (first.library,), usage, _publishers(holder, package, jar))
+
+
+def _publishers(holder: Artifact, package: str, foreign_jar: Artifact) -> tuple[Coordinates, ...]:
+    """The artifact that is here with another classifier, or else those that the pom of the classes lists."""
+    if foreign_jar.group and foreign_jar.classifier:
+        return (Coordinates(foreign_jar.group, foreign_jar.name, foreign_jar.version, foreign_jar.classifier),)
+    return tuple(
+        dependency
+        for pom, dependencies in holder.dependencies.items()
+        if package.startswith(pom.group.replace(".", "/"))
+        for dependency in dependencies
+        if is_jar_of_natives(dependency, pom)
+    )
 
 
 def _knows_of(holder: Artifact, package: str, system: OperatingSystem | None) -> bool:
@@ -128,21 +146,21 @@ def _knows_of(holder: Artifact, package: str, system: OperatingSystem | None) ->
     return any(has_constant(data, sign) for data in loaders for sign in signs)
 
 
-def _absent(context: AuditContext, need: LibraryNeed, builds: Sequence[JarNative]) -> AbsentNatives:
-    additions = (_for_this_platform(context, need, publisher) for publisher in need.publishers)
-    addition = next((one for one in additions if one and one.version), None)
-    return AbsentNatives(need, builds, addition)
-
-
 def _for_this_platform(context: AuditContext, need: LibraryNeed, publisher: Coordinates) -> Coordinates | None:
-    platform = context.system.platform
-    words = f"{publisher.name} {publisher.classifier or ''}"
-    is_spelled_out = "$" not in words and bool(publisher.classifier or (names_a_platform(words) and not need.system))
-    if is_spelled_out:
-        fits = stated_system(words) == platform.os and stated_arch(words) in (None, platform.arch)
-        return publisher if fits or not names_a_platform(words) else None
-    # os-maven-plugin's property gives the classifiers that Netty has.
-    is_detected = "os.detected" in (publisher.classifier or "")
-    group = "org.bytedeco" if need.is_javacpp else "io.netty" if is_detected else publisher.group
-    classifier = classifier_for(group, platform.name)
-    return replace(publisher, classifier=classifier) if classifier else None
+    """The publisher with the classifier for this platform. None if it has no jar for it that we know of."""
+    platform, classifier = context.system.platform, publisher.classifier or ""
+    words = f"{publisher.name} {classifier}"
+    if names_a_platform(words) and need.system is None:
+        if (
+            stated_system(words) == platform.os
+            and stated_arch(words) in (None, platform.arch)
+            and platform.libc != "musl"
+        ):
+            return publisher
+    elif classifier and "$" not in classifier:
+        return publisher  # one jar has the natives for all platforms
+    # Projects follow a few conventions: JavaCPP's, or that of os-maven-plugin, which Netty's classifiers have.
+    conventions = [publisher.group, *groups_with_classifier(classifier)]
+    conventions += ["org.bytedeco"] if need.is_javacpp else ["io.netty"] if "os.detected" in classifier else []
+    ours = next(filter(None, (classifier_for(group, platform.name) for group in conventions)), None)
+    return replace(publisher, classifier=ours) if ours else None

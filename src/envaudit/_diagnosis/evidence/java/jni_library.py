@@ -12,6 +12,7 @@ from envaudit._model.java import NativeMethod, mangled_jni_names
 from envaudit._symbols.jni_names import long_name, parse_export, short_name
 
 USUAL_TOP_PACKAGES = ("com/", "org/", "io/", "net/", "dev/", "ai/")
+ENDS_OF_JDK_PACKAGES = ("io/channels/", "io/ch/", "io/charset/", "io/file/", "io/fs/", "net/ssl/", "net/http/")
 CLASS_NAME = re.compile(r"((?:\w+/){2,}[A-Z][\w$]*)(?:;.*)?", re.DOTALL)
 # Netty's libraries read a prefix from their own file name, and put it before each class that they look up.
 NETTY_FILE = re.compile(r"(?:lib)?(?P<prefix>\w*?)(?P<rest>netty_(?:tcnative|transport|resolver|quiche).*)")
@@ -40,7 +41,8 @@ class JniLibrary:
             return set()
         tops = {f"{name.partition('/')[0]}/" for name in self.served_classes} or USUAL_TOP_PACKAGES
         names = filter(None, map(CLASS_NAME.fullmatch, self.binary.strings(sorted(tops))))
-        return {self.class_prefix + name[1] for name in names}
+        # A search for `io/` also finds the end of `java/nio/channels/FileChannel`.
+        return {self.class_prefix + name[1] for name in names if not name[1].startswith(ENDS_OF_JDK_PACKAGES)}
 
     @cached_property
     def bound_classes(self) -> set[str]:

@@ -25,8 +25,10 @@ class Mismatch(Struct, frozen=True):
     holder: Artifact  # the jar with the classes
     methods: Sequence[NativeMethod] = ()
     absent_classes: Sequence[str] = ()
+    surplus: Sequence[str] = ()  # the names of methods that the library registers, and no class has
     usage: Usage | None = None  # None if it matters as much as the library does
     old_package: str | None = None
     new_package: str | None = None
     wanted_file_name: str | None = None
+    is_others_doing: bool = False  # the jar was shaded by its publisher, and not by the user
     library_release: str | None = None

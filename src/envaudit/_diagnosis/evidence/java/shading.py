@@ -1,16 +1,20 @@
 """What a build's relocating or minimising has done to the classes that a JNI library expects."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 
 from envaudit._diagnosis.evidence.java.jni_library import JniLibrary, unbound
 from envaudit._diagnosis.evidence.java.mismatch import Mismatch, Pattern
 from envaudit._formats.java_class import native_methods_in
-from envaudit._model.java import Artifact, ClassPath, NativeMethod, netty_file_prefix
+from envaudit._model.java import HAS_FALLBACK, Artifact, ClassPath, NativeMethod, is_in_archive, netty_file_prefix
 from envaudit._model.usage import Usage
+from envaudit._simulation.java.usage import has_fallback
 
 # Classes count as relocated if the library exports at least this share of their methods under another package.
 MATCHING_SHARE = 0.5
+FEW_JARS = 8  # among so few, a shaded jar that nothing depends on is taken for the user's
+FAT_JAR_NAME = re.compile(r"-(all|fat|uber|shaded|assembly|with-dependencies|SNAPSHOT)\b")
 MAX_NAMESAKES = 200  # classes that are searched for by name, in each jar
 
 
@@ -66,35 +70,49 @@ def _relocation(
     new_package = renames[old_class].removesuffix(old_class.removeprefix(old_package))
     if new_package == renames[old_class]:
         old_package, new_package = posixpath.dirname(old_class), posixpath.dirname(new_package)
-    pattern, usage, wanted_file_name = Pattern.RELOCATED, None, None
+    pattern, wanted_file_name = Pattern.RELOCATED, None
     if library.netty_file:
         # Netty's own code goes into the names that it derives, so all of it must stay, or move under one prefix.
         prefix, is_prefixed, _ = renames[old_class].rpartition("io/netty/")
         old_package = f"{library.class_prefix}io/netty"
-        usage = _netty_usage(class_path, holder)
         if is_prefixed:
             pattern, new_package = Pattern.UNRENAMED, f"{prefix}io/netty"
             start = library.file.name[: library.netty_file.start("prefix")]
             wanted_file_name = start + netty_file_prefix(prefix) + library.netty_file["rest"]
             if any(native.resource.endswith(f"/{wanted_file_name}") for native in class_path.natives):
                 return None  # the build has made a renamed copy, and this one is a spare
+    is_others_doing = not _is_shaded_by_user(class_path, holder, new_package)
     return Mismatch(
         pattern,
         holder,
         methods,
         absent_classes=sorted(moved),
-        usage=usage,
+        usage=_usage_of_a_private_copy(library, class_path) if is_others_doing else None,
+        is_others_doing=is_others_doing,
         old_package=old_package.replace("/", "."),
         new_package=new_package.replace("/", "."),
         wanted_file_name=wanted_file_name,
     )
 
 
-def _netty_usage(class_path: ClassPath, holder: Artifact) -> Usage:
-    """Many published jars shade Netty in this way, and run on its plain Java code. One's own build meant it to work."""
+def _is_shaded_by_user(class_path: ClassPath, holder: Artifact, new_package: str) -> bool:
+    """Published jars often hold a relocated library that they never call. The user's own build meant it to work."""
+    # A fat jar may hold such a published jar, whose publisher has moved the classes under its own name.
+    groups = {part.group for part in holder.embedded.values()} - {holder.group}
+    if any(f"{new_package}/".startswith(group.replace(".", "/") + "/") and "." in group for group in groups):
+        return False
     if holder.is_own or len(class_path.artifacts) == 1:
-        return class_path.usage
-    return Usage("optional", "another library has shaded it, and may be content with Netty's plain Java code")
+        return True
+    listed = (one for other in class_path.artifacts for listed in other.dependencies.values() for one in listed)
+    if any(dependency.name == holder.name for dependency in listed) or is_in_archive(holder.path):
+        return False
+    return len(class_path.artifacts) <= FEW_JARS or FAT_JAR_NAME.search(holder.file_name) is not None
+
+
+def _usage_of_a_private_copy(library: JniLibrary, class_path: ClassPath) -> Usage:
+    if library.netty_file or has_fallback(class_path, library.file.path):
+        return HAS_FALLBACK
+    return Usage("optional", "another library has shaded it, and may never call it")
 
 
 def _dropped(library: JniLibrary, holders: Iterable[Artifact], absent: Iterable[str]) -> Iterator[Mismatch]:

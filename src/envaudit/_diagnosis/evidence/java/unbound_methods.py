@@ -2,14 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.java.jni_library import JniLibrary, is_bound, java_exports, unbound
 from envaudit._diagnosis.evidence.java.mismatch import Mismatch, Pattern
+from envaudit._formats.elf.binary import ElfBinary
 from envaudit._formats.file_bytes import DamagedError
-from envaudit._formats.java_class import called_methods, native_methods_in
+from envaudit._formats.java_class import called_methods, called_on_loading, native_methods_in
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.java import JAVACPP_FOLDER, Artifact, ClassPath, JarNative, NativeMethod
@@ -37,7 +38,14 @@ def mangled_functions(library: JniLibrary, class_path: ClassPath, all_exports: S
 def missing_functions(
     context: AuditContext, library: JniLibrary, class_path: ClassPath, all_exports: Set[str]
 ) -> Iterator[Mismatch]:
-    for holder, classes in _classes_by_holder(library, class_path).items():
+    own = class_path.native_at(library.file.path)
+    if own and any(native.resource == own.resource and native.crc != own.crc for native in class_path.natives):
+        return  # we do not know which of the copies is loaded, and that is a finding of its own
+    by_holder = _classes_by_holder(library, class_path)
+    if surplus := _surplus_registrations(library, by_holder):
+        yield surplus
+        return
+    for holder, classes in by_holder.items():
         if mismatch := _compare(context, library, class_path, holder, classes, all_exports):
             yield mismatch
 
@@ -57,6 +65,30 @@ def _classes_by_holder(library: JniLibrary, class_path: ClassPath) -> dict[Artif
     return by_holder
 
 
+def _surplus_registrations(library: JniLibrary, by_holder: Mapping[Artifact, Set[str]]) -> Mismatch | None:
+    """`RegisterNatives` fails for a method that its class lacks, as when the library is newer, and so does the load."""
+    if not library.runs_on_load or library.exports or not isinstance(library.binary, ElfBinary) or not by_holder:
+        return None
+    releases = {holder: _library_release(library.file, holder) for holder in by_holder}
+    others = [
+        holder for holder, release in releases.items() if release and holder.version and release != holder.version
+    ]
+    # Netty registers every table that it has. For others we need a second sign, since some tables may be optional.
+    has_all_classes = sum(map(len, by_holder.values())) == len(library.bound_classes)
+    if not has_all_classes or not (others or library.netty_file):
+        return None
+    declared = {
+        method.name
+        for holder, classes in by_holder.items()
+        for method in native_methods_in(holder.classes(classes.__contains__))
+    }
+    surplus = sorted({name for name, _ in library.binary.registered_methods()} - declared)
+    if not surplus:
+        return None
+    holder = (others or list(by_holder))[0]
+    return Mismatch(Pattern.RELEASES, holder, surplus=surplus, library_release=releases[holder] if others else None)
+
+
 def _compare(
     context: AuditContext,
     library: JniLibrary,
@@ -74,21 +106,20 @@ def _compare(
     missing = library.cannot_register(unbound(unbound(declared, all_exports), library.mangled_names))
     on_other_builds = _served_by_other_builds(context, class_path, library, missing)
     missing = [method for method in missing if not _is_for_another_system(on_other_builds, library, method)]
-    if releases_differ and (missing or (declared and not library.exports)):
-        # A library that registers its methods also fails if it has one that the classes lack, which we cannot read.
-        usage = None if missing else Usage("optional", "it fails to load if it registers a method that they lack")
-        return Mismatch(Pattern.RELEASES, holder, missing, usage=usage, library_release=release)
     if not missing:
         return None
-    is_one_release = are_releases_known or holder is library.file.owner
-    calls = len(_called(holder, library, missing))
+    is_one_release = not releases_differ and (are_releases_known or holder is library.file.owner)
+    if _called(called_on_loading, holder, library, missing) and (releases_differ or not library.exports):
+        return Mismatch(Pattern.RELEASES, holder, missing, library_release=release if releases_differ else None)
+    if releases_differ:
+        # Netty's older libraries load under newer classes, and serve until one of the added methods is called.
+        usage = None if library.exports else MAY_BE_CALLED
+        return Mismatch(Pattern.RELEASES, holder, missing, usage=usage, library_release=release)
+    calls = len(_called(called_methods, holder, library, missing))
     is_odd_one_out = any(method in served for served in on_other_builds.values() for method in missing)
     has_other_systems = any(native.os != library.binary.os for native in on_other_builds)
-    if (
-        (is_odd_one_out and calls)
-        or (calls >= CONCLUSIVE_CALLS and has_other_systems)
-        or (not is_one_release and _has_leftovers(library, declared, missing))
-    ):
+    is_behind = (is_odd_one_out and calls > 0) or (calls >= CONCLUSIVE_CALLS and has_other_systems)
+    if library.exports and (is_behind or (not is_one_release and _has_leftovers(library, declared, missing))):
         return Mismatch(Pattern.RELEASES, holder, missing)
     is_harmless = is_one_release and calls < SUSPICIOUS_CALLS
     return Mismatch(Pattern.UNEXPLAINED, holder, missing, usage=NEVER_CALLED if is_harmless else MAY_BE_CALLED)
@@ -127,13 +158,18 @@ def _is_for_another_system(
     return bool(systems) and library.binary.os not in systems and (len(systems) == 1 or is_unix_only)
 
 
-def _called(holder: Artifact, library: JniLibrary, methods: Sequence[NativeMethod]) -> set[NativeMethod]:
+def _called(
+    calls_in: Callable[[bytes], set[NativeMethod]],
+    holder: Artifact,
+    library: JniLibrary,
+    methods: Sequence[NativeMethod],
+) -> set[NativeMethod]:
     """Those of the methods that the code in the library's packages calls."""
     called: set[NativeMethod] = set()
     packages = library.packages
     for data in holder.classes(lambda name: posixpath.dirname(name) in packages):
         with suppress(DamagedError):
-            called.update(called_methods(data).intersection(methods))
+            called.update(calls_in(data).intersection(methods))
     return called
 
 
