@@ -108,7 +108,7 @@ def test_a_newer_plugin_is_a_smaller_change_than_all_that_the_old_one_asks_for(i
 
 def test_what_the_new_release_needs_comes_with_it(index, skewed):
     index.plugin("1.1", "new", requires=["flow", "helper>=2", "extra"])
-    for name, version in (("helper", "1"), ("helper", "2"), ("extra", "1")):
+    for name, version in (("helper", "1"), ("helper", "2"), ("helper", "3"), ("extra", "1")):
         index.publish(name, version)
     install(skewed, "helper==1")
     assert steps(plan(skewed.path)) == installs("extra==1", "helper==2", "plugin==1.1")

@@ -59,6 +59,14 @@ def test_packages_for_another_platform_are_one_step_from_one_what_if(index, venv
     assert done.err.count("trying") == 1
 
 
+def test_where_no_wheel_fits_a_build_from_source_is_left_to_the_user(index, venv):
+    index.native("codec", "0.1", calls=["forgotten"])
+    index.native("codec", "1.0", tag=f"py3-none-manylinux_2_17_{OTHER_ARCH}", arch=OTHER_ARCH)
+    install(venv, "codec", flags=[f"--python-platform={OTHER_ARCH}-manylinux_2_28"])
+    (step,) = plan(venv.path)["steps"]
+    assert (step["command"], "build it from source: uv pip install" in step["summary"]) == (None, True)
+
+
 def test_what_a_reinstallation_brings_to_light_is_mended_too(index, venv):
     index.native("codec", "1.0", calls=["forgotten"])
     index.native("codec", "1.1")

@@ -142,11 +142,11 @@ def _searched(
 
 
 def _guesses(trial: Trial, cause: Cause) -> list[Install]:
-    is_published = trial.context.environment.is_published(cause.impact.package)
-    return [
-        *guesses.known_releases(cause),
-        *filter(None, [guesses.matching_release(cause, trial.context) if is_published else None]),
-    ]
+    """The likeliest first."""
+    found = [*guesses.known_releases(cause), guesses.declared_release(cause, trial.context)]
+    if trial.context.environment.is_published(cause.impact.package):
+        found += [guesses.matching_release(cause, trial.context), guesses.oldest_release(cause, trial.context)]
+    return list(filter(None, found))
 
 
 def _concerns(trial: Trial, demand: Demand, involved: Sequence[Package]) -> bool:

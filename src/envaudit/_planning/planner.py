@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from envaudit._diagnosis.remedies import Restore
-from envaudit._fixes.actions import FileAction, Remove, SetVariable
+from envaudit._fixes.actions import FileAction, Reinstall, Remove, SetVariable
 from envaudit._fixes.repairs import can_be_reinstalled, reinstallation, reinstalling_may_help
 from envaudit._model.package import Package
 from envaudit._model.report import Severity
@@ -109,6 +109,11 @@ class Planner:
         actions = (action for verdict in trial.tried.values() for action in verdict.actions)
         is_disproved = any(isinstance(action, FileAction | SetVariable) for action in actions)
         step = advice_step(goal, _what_was_tried(trial), may_run=not is_disproved)
+        for verdict in trial.tried.values():
+            first = verdict.actions[0]
+            if verdict.is_unavailable and isinstance(first, Reinstall) and self._original.system.has_system_files:
+                command = " && ".join(step_for(first, self._original, self._original).commands)
+                step.summary += "" if step.commands else f"\nor have the installer build it from source: {command}"
         step.findings = [goal.finding]
         self._plan.steps.append(step)
         if not step.commands:

@@ -14,6 +14,8 @@ from envaudit._planning.situation import Situation, Trouble
 from envaudit._planning.supplies import CannotCheck, NoSuchRelease, Supplies
 from envaudit._planning.what_if import WhatIf
 
+NO_COMMAND = "no command does that here"
+
 
 class Verdict(Struct, frozen=True, kw_only=True):
     actions: Sequence[Action]
@@ -22,6 +24,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     after: Situation | None = None
     uncovered: Sequence[Trouble] = ()  # troubles that could not be seen before, and that the plan must mend too
     unmet: Sequence[Demand] = ()
+    is_unavailable: bool = False  # the objection is that the index has no such wheel
     is_partial: bool = False  # it is needed, but not enough
 
 
@@ -53,6 +56,8 @@ class Trial:
         """`restores` is for actions that only put back what should be there, and so cannot be to blame for an error."""
         if label in self.tried:
             return self.tried[label]
+        if one_command(actions, self.original) is None:
+            return Verdict(actions=actions, objection=NO_COMMAND)
         verdict = self._check(actions, restores, bypass_cache)
         # A whole simulation is too large to keep for each candidate that has failed.
         self.tried[label] = replace(verdict, after=None, uncovered=(), unmet=()) if verdict.objection else verdict
@@ -62,7 +67,8 @@ class Trial:
 
     def assume(self, actions: Sequence[Action], reason: str) -> Verdict:
         """A verdict without a what-if."""
-        return Verdict(actions=actions, objection=self._plain_objection(actions), not_checked=reason)
+        objection = self._plain_objection(actions) if one_command(actions, self.original) else NO_COMMAND
+        return Verdict(actions=actions, objection=objection, not_checked=reason)
 
     def _check(self, actions: Sequence[Action], restores: bool, bypass_cache: bool) -> Verdict:
         if objection := self._plain_objection(actions):
@@ -72,7 +78,7 @@ class Trial:
         except CannotCheck as reason:
             return Verdict(actions=actions, not_checked=str(reason))
         except NoSuchRelease as reason:
-            return Verdict(actions=actions, objection=str(reason))
+            return Verdict(actions=actions, objection=str(reason), is_unavailable=True)
         new = [
             trouble
             for trouble in after.troubles
@@ -91,8 +97,6 @@ class Trial:
 
     def _plain_objection(self, actions: Sequence[Action]) -> str | None:
         """What speaks against the actions even without a what-if."""
-        if one_command(actions, self.original) is None:
-            return "no command does that here"
         removed = {package for action in actions if isinstance(action, Remove) for package in action.packages}
         staying = {
             alias for found in self.context.environment.packages if found not in removed for alias in found.aliases

@@ -74,14 +74,31 @@ class Resolver:
 
     def check(self, changes: Sequence[Release], beside: Package | None, held: Collection[Package] = ()) -> Verdict:
         """If only the packages that were left out stand in the way, they are allowed to change too."""
+        changes = self._with_least_upgrades(changes, beside, held)
         verdict = self._check(changes, beside)
         in_the_way = {demand.installed.key for demand in verdict.unmet if demand.installed} & self._movable
         if in_the_way and verdict.after and not verdict.after.current(self._trial.trouble, self._trial.threshold):
             if wider := self.changes(
                 [release.pin for release in changes], held, freed=self._movable & self._below(in_the_way)
             ):
-                return self._check(wider, beside)
+                return self._check(self._with_least_upgrades(wider, beside, held), beside)
         return verdict
+
+    def _with_least_upgrades(
+        self, changes: Sequence[Release], moved: Package | None, held: Collection[Package]
+    ) -> Sequence[Release]:
+        """uv takes a dependency that must rise to its newest release. The oldest that will do is a smaller change,
+        and the likeliest to be the one that the package was built against."""
+        installed = {release: self._installed.get(release.name) for release in changes}
+        floors = {
+            release: f"{release.name}>={old}"
+            for release, package in installed.items()
+            if package and package is not moved and (old := version_of(package)) and Version(release.version) > old
+        }
+        if not floors:
+            return changes
+        requirements = [floors.get(release, release.pin) for release in changes]
+        return self.changes(requirements, held, lowest=True) or changes
 
     def _below(self, keys: set[str]) -> set[str]:
         """These packages, and all that they depend on."""

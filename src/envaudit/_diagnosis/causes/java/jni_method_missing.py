@@ -12,9 +12,10 @@ from envaudit._diagnosis.causes.java.errors import CLASS_NOT_FOUND, METHOD_NOT_D
 from envaudit._diagnosis.causes.java.jna import dispatch_skews
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.remedies import AddArtifact, Remedy
 from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.environment import NativeFile
-from envaudit._model.java import ClassPath
+from envaudit._model.java import Artifact, ClassPath
 from envaudit._symbols.jni_names import describe, short_name
 
 if TYPE_CHECKING:
@@ -42,6 +43,14 @@ class JniMethodMissing(Cause, frozen=True, kw_only=True):
 
     def key(self) -> Hashable:
         return self.impact.owner_or_files, self.pattern, self.old_package
+
+    def remedies(self) -> list[Remedy]:
+        natives = self.impact.package
+        if self.pattern != "releases" or not isinstance(natives, Artifact) or natives is self.provider:
+            return []
+        if natives.group is None or self.classes_release is None:
+            return []
+        return [AddArtifact(natives.group, natives.name, self.classes_release, natives.classifier)]
 
 
 @checks_environment
