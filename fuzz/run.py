@@ -14,10 +14,13 @@ with atheris.instrument_imports(include=["envaudit._formats", "envaudit._loaders
     from envaudit._explain.symptoms import read_clues
     from envaudit._formats.elf import hash as elf_hash
     from envaudit._formats.file_bytes import DamagedError
-    from envaudit._formats.java_class import class_strings, native_methods
+    from envaudit._formats.jar_metadata import pom_dependencies, read_manifest
+    from envaudit._formats.java_class import called_methods, called_on_loading, class_strings, native_methods
     from envaudit._formats.store import BinaryStore
     from envaudit._loaders.ld_cache import read_ld_cache
+    from envaudit._model.java import Coordinates
     from envaudit._model.tree import Entry, Kind, Tree
+    from envaudit._scanners.java.class_path_option import argument_file_words
     from tests.support.binaries import exercise
 
 LIMITS = ["-timeout=3", "-rss_limit_mb=1024", "-max_len=65536", "-print_final_stats=1"]
@@ -54,9 +57,15 @@ def binary(magics: tuple[bytes, ...], data: bytes) -> None:
 
 
 def java_class(data: bytes) -> None:
-    for parse in (native_methods, class_strings):
+    for parse in (native_methods, class_strings, called_methods, called_on_loading):
         with suppress(DamagedError):
             parse(data)
+
+
+def java_text(data: bytes) -> None:
+    read_manifest(data)
+    pom_dependencies(data, Coordinates("group", "name", "1"))
+    argument_file_words(data.decode("utf-8", "replace"))
 
 
 def error_text(data: bytes) -> None:
@@ -69,6 +78,7 @@ PARSERS = {
     "pe": partial(binary, (b"MZ",)),
     "ld-cache": read_ld_cache,
     "java-class": java_class,
+    "java-text": java_text,
     "error-text": error_text,
 }
 

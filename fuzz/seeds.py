@@ -52,9 +52,15 @@ def write_ld_cache(folder: Path) -> None:
 
 
 def write_java_class(folder: Path) -> None:
-    source = "class A implements Cloneable { long n = 1L << 40; native int f(String s); static native void g(); }"
+    source = "class A implements Cloneable { long n = 1L << 40; static native int f(String s); static { f(null); } }"
     for name, data in java.classes(A=source).items():
         (folder / Path(name).name).write_bytes(data)
+
+
+def write_java_text(folder: Path) -> None:
+    texts = [*java.pom("g", "a", "1", "g:b:${project.version}:linux").values(), *java.manifest(Class_Path="a").values()]
+    for number, text in enumerate([*texts, "-cp 'a b.jar:\\\n lib/*' # comment"]):
+        (folder / str(number)).write_text(text, encoding="utf-8")
 
 
 def write_error_text(folder: Path) -> None:
@@ -78,6 +84,7 @@ WRITERS = {
     "pe": write_pe,
     "ld-cache": write_ld_cache,
     "java-class": write_java_class,
+    "java-text": write_java_text,
     "error-text": write_error_text,
 }
 

@@ -28,6 +28,7 @@ def exercise(binary):
             binary.called(names)
             binary.addressed(names)
             binary.stored(names)
+            binary.registered_methods()
             binary.defines(names, ANY_DEFAULT)
         if binary.format == "pe":
             assert binary.file_version is None or len(binary.file_version) == 2

@@ -174,11 +174,16 @@ class ClassPath(Struct, frozen=True, eq=False, dict=True):
 
     def holders_of(self, java_packages: Iterable[str]) -> list[Artifact]:
         """The jars that have classes in any of these packages, in order."""
-        wanted = set(java_packages)
-        return [artifact for artifact in self.artifacts if not wanted.isdisjoint(artifact.java_packages)]
+        places = {place for package in java_packages for place in self._places_by_package.get(package, ())}
+        return [self.artifacts[place] for place in sorted(places)]
 
     def has_class(self, name: str) -> bool:
-        return any(artifact.has_class(name) for artifact in self.artifacts)
+        return any(holder.has_class(name) for holder in self.holders_of([name.rpartition("/")[0]]))
+
+    def holders_of_namesakes(self, class_names: Iterable[str]) -> list[Artifact]:
+        """The jars that have a class with the simple name of one of these, in any package."""
+        places = {place for name in class_names for place in self._places_by_class.get(posixpath.basename(name), ())}
+        return [self.artifacts[place] for place in sorted(places)]
 
     def are_together(self, one: Artifact, other: Artifact) -> bool:
         """Whether one class loader surely has both. Subfolders may belong to separate ones, as plugins do."""
@@ -186,6 +191,31 @@ class ClassPath(Struct, frozen=True, eq=False, dict=True):
 
     def native_at(self, path: str) -> JarNative | None:
         return self._by_path.get(path)
+
+    def builds_of(self, library: str) -> Sequence[JarNative]:
+        return self.natives_by_library.get(library, ())
+
+    @cached_property
+    def natives_by_library(self) -> Mapping[str, Sequence[JarNative]]:
+        by_library: dict[str, list[JarNative]] = {}
+        for native in self.natives:
+            by_library.setdefault(native.library, []).append(native)
+        return by_library
+
+    @cached_property
+    def _places_by_package(self) -> dict[str, list[int]]:
+        return self._places_by(lambda artifact: artifact.java_packages)
+
+    @cached_property
+    def _places_by_class(self) -> dict[str, list[int]]:
+        return self._places_by(lambda artifact: set(map(posixpath.basename, artifact.class_names(bool))))
+
+    def _places_by(self, keys_of: Callable[[Artifact], Iterable[str]]) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, artifact in enumerate(self.artifacts):
+            for key in keys_of(artifact):
+                places.setdefault(key, []).append(place)
+        return places
 
     @cached_property
     def _by_path(self) -> dict[str, JarNative]:

@@ -125,8 +125,9 @@ def test_a_library_that_can_be_run_is_still_a_library_unless_it_is_a_fat_jar(nee
 
 
 def test_a_manifests_class_path_is_followed(needing, engine):
-    jar("app/app.jar", manifest(Main_Class="a.B", Class_Path="my%20lib/a.jar gone.jar https://example.org/x.jar"))
+    jar("app/app.jar", manifest(Main_Class="a.B", Class_Path="my%20lib/a.jar gone.jar ../ / https://example.org/x.jar"))
     jar("app/my lib/a.jar", needing)
+    unpacked("elsewhere", engine)
     report = envaudit.scan("app/app.jar")
     assert (rules(report), "1 absent entry" in report.targets[0].unchecked[0]) == (["missing-library"], True)
     jar("app/my lib/a.jar", {**needing, **manifest(Class_Path="../app.jar ../resources/")})

@@ -21,6 +21,7 @@ from envaudit._scanners.java.names import (
     coordinates,
     group_in_repository,
     library_name,
+    may_be_a_loader,
     stated_arch,
     stated_system,
 )
@@ -61,7 +62,9 @@ class Jar(Artifact):
     def __init__(self, tree: ArchiveTree, path: str, members: Mapping[str, Member]) -> None:
         super().__init__(path, *coordinates(posixpath.basename(path)))
         self._tree = tree
-        self.index_classes([_class_at(name) for name in members if name.endswith(".class")])
+        classes = _classes_among(members)
+        self.index_classes([name for name, _ in classes])
+        self._likely_loaders = [(name, member) for name, member in classes if may_be_a_loader(name)]
         # A shaded jar has the pom of every artifact that went into it.
         self._poms: dict[Coordinates, Member | None] = {}
         for name, member in members.items():
@@ -90,16 +93,16 @@ class Jar(Artifact):
             self.is_application, self.own_prefix = True, "/".join(main_class.split(".")[:-1][:2])
 
     def _read_classes(self, names: set[str]) -> Iterator[bytes]:
-        for name, member in self._class_members:
+        are_at_hand = names <= {name for name, _ in self._likely_loaders}
+        for name, member in self._likely_loaders if are_at_hand else self._class_members:
             if name in names:
                 with suppress(OSError):
                     yield self._tree.unpack(member, LARGEST_CLASS)
 
     @cached_property
     def _class_members(self) -> list[tuple[str, Member]]:
-        """Listed again on request, since the classes of only a few jars are ever read."""
-        members = self._tree.list_archive(self.path)
-        return [(_class_at(name), member) for name, member in members.items() if name.endswith(".class")]
+        """Listed again on request, since only in a few jars do we read more than the likely loaders."""
+        return _classes_among(self._tree.list_archive(self.path))
 
     def _metadata(self, member: Member | None) -> bytes:
         try:
@@ -182,8 +185,13 @@ def _root_of(tree: Tree, class_file: str) -> str | None:
 
 
 def _holds_no_resources(folder: str, entries: Mapping[str, Kind]) -> bool:
-    """A class path often names the working folder, which may have a virtualenv or Node's packages below it."""
-    return "pyvenv.cfg" in entries or "conda-meta" in entries or folder.endswith("/node_modules")
+    """A class path often names the working folder, which may have a runtime or its packages below it."""
+    is_java_home = "release" in entries and "lib" in entries
+    return is_java_home or "pyvenv.cfg" in entries or "conda-meta" in entries or folder.endswith("/node_modules")
+
+
+def _classes_among(members: Mapping[str, Member]) -> list[tuple[str, Member]]:
+    return [(_class_at(name), member) for name, member in members.items() if name.endswith(".class")]
 
 
 def _class_at(member_name: str) -> str:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
+from envaudit._model.environment import is_within
 from envaudit._model.java import ClassPath, JarNative, is_jar_name
 from envaudit._model.names import is_library_name
 from envaudit._model.target_kind import TargetKind
@@ -88,8 +89,9 @@ class _Reader:
             if url.scheme not in ("", "file") or url.netloc:
                 continue
             path = posixpath.normpath(posixpath.join(folder, unquote(url.path)))
-            # Only a name that ends with a slash is taken for a folder. `.` is the jar's own, and adds nothing to audit.
-            if (url.path.endswith("/") and path != folder) or not self._tree.is_folder(path):
+            # Java takes only a name that ends with a slash for a folder. We search none that could be as wide as `/`.
+            is_narrow_folder = url.path.endswith("/") and not url.path.startswith("/") and not is_within(folder, path)
+            if is_narrow_folder or not self._tree.is_folder(path):
                 yield path
 
     def _entry(self, path: str) -> ClassPathEntry | None:

@@ -1,6 +1,5 @@
 """Chooses, of the native files that jars hold for many platforms, those that the target's JVM could be given."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from envaudit._formats.store import BinaryStore
@@ -14,11 +13,8 @@ def jar_files(store: BinaryStore, class_paths: Sequence[ClassPath], platform: Pl
     """Each file once, though applications may share the jar that it is in."""
     files: dict[str, NativeFile] = {}
     for class_path in class_paths:
-        by_library = defaultdict(list)
-        for native in class_path.natives:
-            if native.os == platform.os and native.arch in (None, platform.arch):
-                by_library[native.library].append(native)
-        for natives in by_library.values():
+        for builds in class_path.natives_by_library.values():
+            natives = [native for native in builds if native.os == platform.os and native.arch in (None, platform.arch)]
             files |= {file.path: file for file in _fitting(store, natives, platform)}
     return iter(files.values())
 

@@ -20,6 +20,7 @@ ARCH_WORDS = {
 SUFFIXES: dict[str, OperatingSystem] = {"so": "linux", "dylib": "macos", "jnilib": "macos", "dll": "windows"}
 # DuckDB's are called libduckdb_java.so_linux_amd64.
 NATIVE_NAME = re.compile(r"\.(so|dylib|jnilib|dll)((\.\d+)*|_[a-z]+_\w+)$", re.IGNORECASE)
+LOADER_WORD = re.compile(r"Loader|Native|JNI|Jni|Lib")
 CLASSIFIER = rf"{JAVACPP_PLATFORM}|natives?(?:-[\w-]+)?|(?:linux|osx|macos|darwin|windows|win)[\w-]*"
 JAR_NAME = re.compile(
     rf"(?P<name>.+?)(?:-(?P<version>\d.*?))?(?:-(?P<classifier>{CLASSIFIER}))?\.[jwe]ar", re.IGNORECASE
@@ -49,6 +50,11 @@ def group_in_repository(path: str, artifact_name: str) -> str | None:
     in_maven = re.search(rf"/\.m2/repository/(.+)/{name}/[^/]+/[^/]+$", path)
     found = in_gradle or in_maven
     return found[1].replace("/", ".") if found else None
+
+
+def may_be_a_loader(class_name: str) -> bool:
+    """Reading every class of a class path would take many seconds, so a loader is looked for only under such names."""
+    return "$" not in class_name and LOADER_WORD.search(class_name.rpartition("/")[2]) is not None
 
 
 def names_a_platform(text: str) -> bool:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from msgspec.structs import replace
@@ -12,11 +12,9 @@ from envaudit._formats.java_class import class_name, has_constant, native_method
 from envaudit._knowledge.java_libraries import JavaLibrary, Reliance, java_libraries
 from envaudit._model.java import HAS_FALLBACK, Artifact, Coordinates, JarNative, LibraryNeed, netty_file_prefix
 from envaudit._model.usage import Usage
-from envaudit._scanners.java.names import is_jar_of_natives
-from envaudit._scanners.java.presets import preset_needs
+from envaudit._scanners.java.names import is_jar_of_natives, may_be_a_loader
+from envaudit._scanners.java.presets import preset_needs, preset_packages
 
-# Reading every class of a class path would take many seconds, so a loader is looked for only under names like these.
-LOADER_NAME = re.compile(r"(?:Loader|Native|JNI|Jni|Lib)[^/$]*$")
 # These load the libraries of other jars, and need none of their own.
 GENERAL_LOADERS = ("org/bytedeco/javacpp/Loader", "org/fusesource/hawtjni/runtime/Library")
 HELPER = re.compile(rb"scijava/nativelib/NativeLoader|gdx/utils/SharedLibraryLoader|adamh/utils/NativeUtils")
@@ -27,35 +25,32 @@ class NeedFinder:
     """Keeps what it has read from a jar, since many applications may share it."""
 
     def __init__(self) -> None:
+        self._known_loaders = cache(_known_loaders)
+        self._preset_packages = cache(preset_packages)
         self._derived_need = cache(_derived_need)
 
     def needs(self, artifacts: Sequence[Artifact], natives: Sequence[JarNative]) -> list[LibraryNeed]:
-        needs = [*_known_needs(artifacts), *preset_needs(artifacts, natives)]
+        first_holders: dict[tuple[JavaLibrary, str], Artifact] = {}
+        for artifact in artifacts:
+            for loader in self._known_loaders(artifact):
+                first_holders.setdefault(loader, artifact)
+        needs = [_known_need(known, prefix, holder, artifacts) for (known, prefix), holder in first_holders.items()]
+        with_presets = {artifact: packages for artifact in artifacts if (packages := self._preset_packages(artifact))}
+        needs += preset_needs(with_presets, artifacts, natives)
         accounted_for = {need.holder for need in needs} | {native.artifact for native in natives}
         derived = (self._derived_need(artifact) for artifact in artifacts if artifact not in accounted_for)
         return [*needs, *filter(None, derived)]
 
 
-def _known_needs(artifacts: Sequence[Artifact]) -> Iterator[LibraryNeed]:
-    seen = set()
-    for holder in artifacts:
-        for known, prefix in _known_loaders(holder):
-            if (known, prefix) not in seen:
-                seen.add((known, prefix))
-                yield _known_need(known, prefix, holder, artifacts)
-
-
-def _known_loaders(holder: Artifact) -> Iterator[tuple[JavaLibrary, str]]:
+def _known_loaders(holder: Artifact) -> list[tuple[JavaLibrary, str]]:
     """Each well-known loading class in the jar, with the prefix that shading has put before its package."""
-    for known in java_libraries():
-        if holder.has_class(known.loading_class):
-            yield known, ""
+    found = [(known, "") for known in java_libraries() if holder.has_class(known.loading_class)]
     # Other relocated copies are mostly dead code. Netty's are in use, and load a library of their own.
-    for loader in holder.classes_ending("io/netty/util/internal/NativeLibraryLoader"):
-        prefix = loader.partition("io/netty/util/internal/")[0]
-        for known in java_libraries() if prefix else ():
-            if known.publisher.group == "io.netty" and holder.has_class(prefix + known.loading_class):
-                yield known, prefix
+    loaders = holder.classes_ending("io/netty/util/internal/NativeLibraryLoader")
+    for prefix in filter(None, (loader.partition("io/netty/util/internal/")[0] for loader in loaders)):
+        of_netty = (known for known in java_libraries() if known.publisher.group == "io.netty")
+        found += [(known, prefix) for known in of_netty if holder.has_class(prefix + known.loading_class)]
+    return found
 
 
 def _known_need(known: JavaLibrary, prefix: str, holder: Artifact, artifacts: Sequence[Artifact]) -> LibraryNeed:
@@ -96,7 +91,7 @@ def _derived_need(artifact: Artifact) -> LibraryNeed | None:
         return None
     poms = {} if artifact.is_repackaged else artifact.dependencies
     publishers = tuple(one for pom, listed in poms.items() for one in listed if is_jar_of_natives(one, pom))
-    candidates = list(artifact.classes(lambda name: bool(LOADER_NAME.search(name)) and not PRIVATE_COPY.search(name)))
+    candidates = list(artifact.classes(lambda name: may_be_a_loader(name) and not PRIVATE_COPY.search(name)))
     # A loader serves its own part of the jar. Tomcat's class loader has nothing to do with its native methods.
     parts = ("",) if publishers else tuple(_part_of(data) for data in candidates if _extracts_a_library(data))
     classes = artifact.classes(lambda name: name.startswith(parts) and not PRIVATE_COPY.search(name)) if parts else ()

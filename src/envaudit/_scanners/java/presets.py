@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
@@ -31,8 +31,19 @@ class _Preset(Struct, eq=False):
         return self.package.partition("/presets")[0]
 
 
-def preset_needs(artifacts: Sequence[Artifact], natives: Sequence[JarNative]) -> Iterator[LibraryNeed]:
-    presets = list(_presets(artifacts))
+def preset_packages(artifact: Artifact) -> list[str]:
+    return sorted(package for package in artifact.java_packages if "/presets/" in f"{package}/")
+
+
+def preset_needs(
+    packages_of: Mapping[Artifact, Sequence[str]], artifacts: Sequence[Artifact], natives: Sequence[JarNative]
+) -> Iterator[LibraryNeed]:
+    found = (_read_preset(holder, package, artifacts) for holder in packages_of for package in packages_of[holder])
+    # Of two jars with one preset, the first is used.
+    by_libraries: dict[tuple[str, ...], _Preset] = {}
+    for preset in filter(None, found):
+        by_libraries.setdefault(tuple(preset.libraries), preset)
+    presets = list(by_libraries.values())
     present = {native.library for native in natives}
     with_natives = [preset for preset in presets if not present.isdisjoint(preset.libraries)]
     in_use = _presets_in_use(presets, with_natives, artifacts) if len(with_natives) < len(presets) else set(presets)
@@ -52,17 +63,6 @@ def preset_needs(artifacts: Sequence[Artifact], natives: Sequence[JarNative]) ->
             is_javacpp=True,
             is_indirect=preset not in in_use,
         )
-
-
-def _presets(artifacts: Sequence[Artifact]) -> Iterator[_Preset]:
-    seen = set()
-    for artifact in artifacts:
-        for package in sorted(package for package in artifact.java_packages if "/presets/" in f"{package}/"):
-            # Before JavaCPP 1.5 all presets had one package, so only the jar tells them apart.
-            preset = _read_preset(artifact, package, artifacts)
-            if preset and (key := tuple(preset.libraries)) not in seen:
-                seen.add(key)
-                yield preset
 
 
 def _read_preset(artifact: Artifact, package: str, artifacts: Sequence[Artifact]) -> _Preset | None:

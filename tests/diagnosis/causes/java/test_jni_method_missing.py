@@ -7,7 +7,7 @@ import pytest
 
 import envaudit
 from envaudit._formats.file_bytes import DamagedError
-from envaudit._formats.java_class import native_methods
+from envaudit._formats.java_class import called_on_loading, native_methods
 from envaudit._symbols.jni_names import long_name, parse_export, short_name
 from sample_envs.toolchain import HOST_ARCH
 from tests.support.binaries import mutations
@@ -122,6 +122,7 @@ def test_garbled_class_files_give_methods_or_a_reason(compiled):
     outcomes = set()
     for data in mutations(compiled["com/acme/co_dec/Codec.class"], random.Random(1), 1500):
         try:
+            called_on_loading(data)
             outcomes.add(type(native_methods(data)))
         except DamagedError:
             outcomes.add(DamagedError)

@@ -62,7 +62,7 @@ def check(context: AuditContext) -> Iterator[JniMethodMissing]:
 
 def _mismatches(context: AuditContext, class_path: ClassPath) -> Iterator[JniMethodMissing]:
     from envaudit._diagnosis.evidence.java.jni_library import jni_libraries
-    from envaudit._diagnosis.evidence.java.shading import shading_faults
+    from envaudit._diagnosis.evidence.java.shading import shading_fault
     from envaudit._diagnosis.evidence.java.unbound_methods import mangled_functions, missing_functions
 
     known = jni_libraries(context)
@@ -73,10 +73,10 @@ def _mismatches(context: AuditContext, class_path: ClassPath) -> Iterator[JniMet
     for library in libraries:
         mismatches = [
             *mangled_functions(library, class_path, all_exports),
-            *shading_faults(library, class_path, all_exports),
+            shading_fault(library, class_path, all_exports),
             *missing_functions(context, library, class_path, all_exports),
         ]
-        yield from (_cause(class_path, library.file, mismatch) for mismatch in mismatches)
+        yield from (_cause(class_path, library.file, mismatch) for mismatch in mismatches if mismatch)
 
 
 def _is_refused_by_jna(context: AuditContext, file: NativeFile) -> bool:

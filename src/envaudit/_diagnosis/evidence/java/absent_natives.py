@@ -1,9 +1,8 @@
 """Finds the libraries that a class path's classes need and that are nowhere, and the artifact that would bring each."""
 
+import fnmatch
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -39,13 +38,11 @@ class AbsentNatives(Struct, frozen=True):
 
 def absent_natives(context: AuditContext, class_path: ClassPath) -> Iterator[AbsentNatives]:
     system = context.system.platform.os
-    by_library = defaultdict(list)
-    for native in class_path.natives:
-        by_library[native.library].append(native)
-    found: list[tuple[LibraryNeed, list[JarNative]]] = []
+    by_library = class_path.natives_by_library
+    found: list[tuple[LibraryNeed, Sequence[JarNative]]] = []
     for need in class_path.needs:
-        builds = [native for name, natives in by_library.items() if _is_wanted(need, name) for native in natives]
-        found.append((need, builds))
+        names = [name for pattern in need.libraries for name in fnmatch.filter(by_library, pattern)]
+        found.append((need, [native for name in names for native in by_library[name]]))
     accounted_for = {native.artifact for _, builds in found for native in builds}
     for builds in by_library.values():
         if builds[0].artifact in accounted_for or any(native.os == system for native in builds):
@@ -63,16 +60,15 @@ def absent_natives(context: AuditContext, class_path: ClassPath) -> Iterator[Abs
             yield AbsentNatives(need, builds, next((one for one in additions if one and one.version), None))
 
 
-def _is_wanted(need: LibraryNeed, name: str) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in need.libraries)
-
-
 def _is_served_otherwise(context: AuditContext, class_path: ClassPath, need: LibraryNeed) -> bool:
     """By a file that lies loose or is installed, or by one in a jar under a name that we did not expect."""
     environment = context.environment
-    loose = [file.name for file in environment.files_of(None)] + _installed_names(context)
-    loose += [name for folder in class_path.library_path for name in context.system.tree.names(folder)]
-    if any(_is_wanted(need, library_name(name)) for name in loose):
+    on_its_path = {
+        library_name(name) for folder in class_path.library_path for name in context.system.tree.names(folder)
+    }
+    if any(
+        fnmatch.filter(names, pattern) for names in (_outside_jars(context), on_its_path) for pattern in need.libraries
+    ):
         return True
     known = jni_libraries(context)
     files = [*environment.files_on(class_path), *environment.loose_java_libraries]
@@ -91,9 +87,10 @@ def _serves(library: JniLibrary, need: LibraryNeed) -> bool:
 
 
 @once_per_audit
-def _installed_names(context: AuditContext) -> list[str]:
-    """The files that `System.loadLibrary` would find, as where a distribution has taken the natives out of a jar."""
-    return [name for folder in library_path(context.system) for name in context.system.tree.names(folder)]
+def _outside_jars(context: AuditContext) -> set[str]:
+    """The libraries that lie loose, or that `System.loadLibrary` would find, as where Debian has taken them out."""
+    installed = (name for folder in library_path(context.system) for name in context.system.tree.names(folder))
+    return {library_name(name) for name in (*installed, *(file.name for file in context.environment.files_of(None)))}
 
 
 def _need_shown_by_other_systems(

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
 from envaudit._diagnosis.evidence.java.jni_library import JniLibrary, unbound
 from envaudit._diagnosis.evidence.java.mismatch import Mismatch, Pattern
@@ -18,22 +18,23 @@ FAT_JAR_NAME = re.compile(r"-(all|fat|uber|shaded|assembly|with-dependencies|SNA
 MAX_NAMESAKES = 200  # classes that are searched for by name, in each jar
 
 
-def shading_faults(library: JniLibrary, class_path: ClassPath, all_exports: Set[str]) -> Iterator[Mismatch]:
+def shading_fault(library: JniLibrary, class_path: ClassPath, all_exports: Set[str]) -> Mismatch | None:
     absent = sorted(name for name in library.looked_up if not class_path.has_class(name))
     holders = class_path.holders_of(library.packages)
-    own_jar = [artifact for artifact in class_path.artifacts if artifact is library.file.owner]
-    # If the library's classes are on the class path, a relocated copy counts only where it has the library with it.
-    suspects = list(dict.fromkeys([*own_jar, *holders] if holders else class_path.artifacts))
-    is_relocated = False
-    for artifact in suspects:
-        methods = _moved_methods(library, artifact, all_exports) if library.served and artifact not in holders else []
+    for artifact in _suspects(library, class_path, holders):
+        methods = _moved_methods(library, artifact, all_exports) if artifact not in holders else []
         moved = _moved_classes(absent, artifact)
         if methods or moved:
-            is_relocated = True
-            if mismatch := _relocation(library, class_path, artifact, methods, moved):
-                yield mismatch
-    if not is_relocated:
-        yield from _dropped(library, holders, absent)
+            return _relocation(library, class_path, artifact, methods, moved)
+    return _dropped(library, holders, absent)
+
+
+def _suspects(library: JniLibrary, class_path: ClassPath, holders: Sequence[Artifact]) -> Iterator[Artifact]:
+    """If the library's classes are on the class path, a relocated copy counts only where it has the library with it."""
+    if isinstance(library.file.owner, Artifact):
+        yield library.file.owner
+    others = holders or class_path.holders_of_namesakes(library.bound_classes)
+    yield from (artifact for artifact in others if artifact is not library.file.owner)
 
 
 def _moved_methods(library: JniLibrary, artifact: Artifact, all_exports: Set[str]) -> list[NativeMethod]:
@@ -115,7 +116,7 @@ def _usage_of_a_private_copy(library: JniLibrary, class_path: ClassPath) -> Usag
     return Usage("optional", "another library has shaded it, and may never call it")
 
 
-def _dropped(library: JniLibrary, holders: Iterable[Artifact], absent: Iterable[str]) -> Iterator[Mismatch]:
+def _dropped(library: JniLibrary, holders: Iterable[Artifact], absent: Iterable[str]) -> Mismatch | None:
     """A class that only native code uses looks unused to Shade's minimizeJar and to ProGuard."""
     for holder in holders:
         # A published jar has all that its library needs. If a whole package is absent, it is an optional part.
@@ -123,8 +124,8 @@ def _dropped(library: JniLibrary, holders: Iterable[Artifact], absent: Iterable[
         if dropped and holder.is_repackaged:
             expected = [name for name in {*library.bound_classes, *dropped} if _top(name) == _top(dropped[0])]
             package = posixpath.commonpath([posixpath.dirname(name) for name in expected])
-            yield Mismatch(Pattern.DROPPED, holder, absent_classes=dropped, old_package=package.replace("/", "."))
-            return
+            return Mismatch(Pattern.DROPPED, holder, absent_classes=dropped, old_package=package.replace("/", "."))
+    return None
 
 
 def _by_simple_name(library: JniLibrary) -> dict[str, str]:

@@ -39,7 +39,9 @@ def missing_functions(
     context: AuditContext, library: JniLibrary, class_path: ClassPath, all_exports: Set[str]
 ) -> Iterator[Mismatch]:
     own = class_path.native_at(library.file.path)
-    if own and any(native.resource == own.resource and native.crc != own.crc for native in class_path.natives):
+    if own and any(
+        native.resource == own.resource and native.crc != own.crc for native in class_path.builds_of(own.library)
+    ):
         return  # we do not know which of the copies is loaded, and that is a finding of its own
     by_holder = _classes_by_holder(library, class_path)
     if surplus := _surplus_registrations(library, by_holder):
@@ -135,9 +137,9 @@ def _served_by_other_builds(
     # Builds for rarer processors are often left over from older releases.
     one_for_each_system = {
         native.os: native
-        for native in class_path.natives
+        for native in class_path.builds_of(own.library)
         if native is not own
-        and (native.library, native.artifact.version) == (own.library, own.artifact.version)
+        and native.artifact.version == own.artifact.version
         and native.os is not None
         and native.arch in (None, "x86_64", "aarch64")
     }
