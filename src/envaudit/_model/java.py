@@ -160,6 +160,7 @@ class ClassPath(Struct, frozen=True, eq=False, dict=True):
     natives: Sequence[JarNative] = ()
     is_cache: bool = False
     is_incidental: bool = False  # it came with a Python package, which may never start it
+    is_partial: bool = False  # more jars join it at run time, so what it lacks proves nothing
     is_stated: bool = False  # the user or a build tool listed it, so its jars really are used together
     shadowed: Sequence[JarNative] = ()  # those that a file at the same path in an earlier jar hides
     needs: Sequence[LibraryNeed] = ()

@@ -75,7 +75,7 @@ def assemble(
 def _with_java(
     store: BinaryStore, listing: TargetListing, files: list[NativeFile], platform: Platform
 ) -> list[NativeFile]:
-    from envaudit._scanners.java.files import jar_files
+    from envaudit._scanners.java.files import jar_files, unseen_libraries
 
     if listing.kind.is_cache:
         # A home folder may be shared by machines of several kinds.
@@ -89,6 +89,7 @@ def _with_java(
         for file in files
     ]
     in_jars = list(jar_files(store, listing.class_paths, platform))
+    listing.unchecked += unseen_libraries(listing.class_paths, files)
     listing.packages += dict.fromkeys(file.owner for file in in_jars if file.owner)
     return files + in_jars
 

@@ -176,7 +176,6 @@ def _class_path(
     is_incidental: bool = False,
     library_path: tuple[str, ...] = (),
 ) -> ClassPath:
-    """If it `is_partial`, more jars join it at run time, so that a library which is absent proves nothing."""
     entries: dict[ClassPathEntry, None] = {}
     natives: list[JarNative] = []
     shadowed: list[JarNative] = []
@@ -192,6 +191,7 @@ def _class_path(
         artifacts,
         natives,
         is_incidental=is_incidental,
+        is_partial=is_partial,
         is_stated=is_stated,
         shadowed=shadowed,
         needs=() if is_partial else reader.need_finder.needs(artifacts, natives),

@@ -97,7 +97,8 @@ def test_jars_that_more_will_join_are_not_judged_for_what_they_lack(venv, tmp_pa
     venv.install("pkg", init="")
     for version in ("3", "4"):
         jar(tmp_path / f"repository/sqlite-jdbc/{version}/sqlite-jdbc-{version}.jar", members)
-    assert venv.scan().findings == envaudit.scan("repository").findings == []
+    jar(tmp_path / "repository/codec/2/codec-2-osx-x86_64.jar", {**codec(), "libcodec.dylib": for_macos()})
+    assert venv.scan().findings == verdicts(envaudit.scan("repository")) == []
 
 
 @pytest.mark.parametrize(
@@ -131,6 +132,16 @@ def test_an_unknown_artifact_whose_pom_names_its_natives(tmp_path, listed, expec
 def test_an_unknown_artifact_whose_code_expects_a_library(tmp_path, body, package, expected):
     report = envaudit.scan(jar(tmp_path / "codec-2.jar", codec(body, package)))
     assert [found.severity for found in report.findings] == expected
+
+
+def test_a_library_that_the_users_classes_expect_from_elsewhere_is_not_checked(tmp_path):
+    path = jar(
+        tmp_path / "app.jar",
+        {**codec('static { System.loadLibrary("codec"); }'), **manifest(Main_Class="com.acme.Main")},
+    )
+    assert ["com.acme.codec.NativeCodec" in line for line in envaudit.scan(path).targets[0].unchecked] == [True]
+    own = library(tmp_path / "libcodec.so", defines=["Java_com_acme_codec_NativeCodec_open"])
+    assert envaudit.scan(path, with_=own).targets[0].unchecked == []
 
 
 def test_only_another_systems_classifier_is_an_error_and_ours_follows_its_convention(tmp_path):

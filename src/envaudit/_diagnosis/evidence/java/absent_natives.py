@@ -98,7 +98,7 @@ def _need_shown_by_other_systems(
 ) -> LibraryNeed | None:
     """A JNI library that is there only for other systems is missed here, unless it is theirs by design."""
     first = next((native for native in builds if native.os), None)
-    if first is None or class_path.is_incidental or has_fallback(class_path, first.path):
+    if first is None or class_path.is_partial or has_fallback(class_path, first.path):
         return None
     binary = context.system.open_binary(first.path)
     if not isinstance(binary, Binary):

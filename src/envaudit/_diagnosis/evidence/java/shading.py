@@ -102,7 +102,9 @@ def _is_shaded_by_user(class_path: ClassPath, holder: Artifact, new_package: str
     groups = {part.group for part in holder.embedded.values()} - {holder.group}
     if any(f"{new_package}/".startswith(group.replace(".", "/") + "/") and "." in group for group in groups):
         return False
-    if holder.is_own or len(class_path.artifacts) == 1:
+    if class_path.is_partial:
+        return False
+    if holder.is_own:
         return True
     listed = (one for other in class_path.artifacts for listed in other.dependencies.values() for one in listed)
     if any(dependency.name == holder.name for dependency in listed) or is_in_archive(holder.path):
