@@ -193,7 +193,3 @@ def _first(cause: Cause, kind: type[SomeRemedy]) -> SomeRemedy | None:
 
 def _is_fatal(cause: Cause) -> bool:
     return cause.impact.role == "required" and cause.impact.proven
-
-
-def search_may_help(cause: Cause, context: AuditContext) -> bool:
-    return Advice(cause, context).search_may_help()

@@ -59,7 +59,11 @@ def add_by_hand(plan: Plan, findings: Sequence[Finding]) -> None:
     known = {finding.fingerprint for finding in plan.findings}
     for finding in findings:
         if finding.fingerprint not in known:
-            plan.steps.append(replace(advice_step(Trouble(finding), None, may_run=False), findings=[finding]))
+            plan.steps.append(
+                replace(
+                    advice_step(Trouble(finding, advice=finding.remediations), None, may_run=False), findings=[finding]
+                )
+            )
             plan.findings.append(finding)
             plan.remaining[finding.fingerprint] = finding
 

@@ -28,14 +28,14 @@ def step_for(action: Action, original: AuditContext, before: AuditContext) -> St
 
 def advice_step(trouble: Trouble, lead_in: str | None, may_run: bool) -> Step:
     """The rule's first fix if it is a command, or else all its fixes for the user to choose from."""
-    advice = trouble.advice or trouble.finding.remediations
-    if may_run and trouble.advice and (command := advice[0].command):
+    advice = trouble.advice
+    if may_run and advice and (command := advice[0].command):
         reason = "it is the rule's own command, which cannot be laid over the target"
         return Step(name="edit", summary=advice[0].summary, commands=command.split("\n"), not_checked=reason)
     lines = [lead_in] if lead_in else []
     for number, fix in enumerate(advice):
         joiner = "or " if number and not fix.summary.startswith("also ") else ""
-        lines.append(joiner + fix.summary + (f": {fix.command}" if fix.command and trouble.advice else ""))
+        lines.append(joiner + fix.summary + (f": {fix.command}" if fix.command else ""))
     return Step(name="manual", summary="\n".join(lines) or "the rule gives no fix", not_checked=BY_HAND)
 
 

@@ -9,13 +9,12 @@ from msgspec import Struct
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.reasons import reason_for
-from envaudit._fixes.advice import search_may_help
 from envaudit._model.environment import Environment, is_within
 from envaudit._model.report import Detail, Finding, PackageId, Remediation, Severity
 from envaudit._model.text import encodable
 from envaudit._rules.language.rule import Line, Rule
 from envaudit._rules.subjects.base import Location, Record, Values
-from envaudit._rules.subjects.fix_fields import INSTALLER_FIELDS
+from envaudit._rules.subjects.fix_fields import INSTALLER_FIELDS, advice_on
 from envaudit._rules.subjects.registry import SUBJECTS
 
 
@@ -51,9 +50,11 @@ def _matches_of(rule: Rule, records: Iterable[Record]) -> Iterator[Match]:
 
 
 def advice_without_installers(match: Match) -> list[Remediation]:
-    lines = _shown(match.rule.fixes, match.record)
+    """The rule's fixes that `envaudit fix` does not work out itself. If there are none, the words of the others."""
+    lines = list(_shown(match.rule.fixes, match.record))
     own = (line for line in lines if line.command is None or INSTALLER_FIELDS.keys().isdisjoint(line.command.fields))
-    return [_remediation(line, match.record) for line in own]
+    advice = [_remediation(line, match.record) for line in own]
+    return advice or [Remediation(line.text.render(match.record)) for line in lines]
 
 
 def severity_of(rule: Rule, record: Values) -> Severity | None:
@@ -121,7 +122,7 @@ def _pointer_to_fix(match: Match) -> Iterator[Remediation]:
     cause = match.record.item
     if match.severity == "note" or not isinstance(cause, Cause) or cause.id != match.rule.id:
         return
-    if search_may_help(cause, match.record.context):
+    if advice_on(cause, match.record.context).search_may_help():
         flag = " --fail-on warning" if match.severity == "warning" else ""
         yield Remediation(f"run `envaudit fix{flag}` on this target: it tries other releases, and names one that fits")
 
