@@ -20,6 +20,9 @@ rules:
       - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
+      - summary: "load it first, with {load_first}, and keep it loaded"
+      - summary: "put {folders} on the PATH before the JVM starts"
+        when: {load_first: "*"}
       - summary: "link with -Wl,-rpath,{run_path}, or bundle the library with auditwheel, delocate-wheel or delvewheel"
         when: {kind: wheel}
       - summary: "refresh the loader's cache; the folder is in ld.so.conf already"
@@ -29,18 +32,18 @@ rules:
         when: {os: linux, published: false, cache_is_stale: false, in_archive: false}
         command: "{detach}patchelf {patchelf_flags} {run_path} {file}"
       - summary: "put the folder on the search path before the process starts"
-        when: {os: linux, cache_is_stale: false, kind: {not: wheel}}
+        when: {os: linux, cache_is_stale: false, kind: {not: wheel}, folders: "*"}
         command: "export LD_LIBRARY_PATH={search_path}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
       - summary: "add the folder to the run path, and sign the file again; to mend a wheel, run delocate-wheel on it"
         when: {os: macos, in_archive: false}
         command: "{detach}install_name_tool -add_rpath {run_path} {file} && codesign --force --sign - {file}"
       - summary: "put the folder on the search path before the process starts"
-        when: {os: macos, kind: {not: wheel}}
+        when: {os: macos, kind: {not: wheel}, folders: "*"}
         command: "export DYLD_FALLBACK_LIBRARY_PATH={search_path}"
       - summary: "before the import, pass {folders} to os.add_dll_directory (Python does not search PATH); to mend a wheel, run delvewheel repair on it"
         when: {os: windows, python: {not: ["2.*", "3.[0-7]"], exists: true}}
       - summary: "copy the DLL beside what needs it"
-        when: {os: windows, in_archive: false}
+        when: {os: windows, in_archive: false, load_first: {exists: false}}
         command: "{copy}"
     tests:
       error: [{cause: library-off-path, required: true, reached: true, proven: true}]

@@ -28,6 +28,10 @@ rules:
       - {label: moved, text: "now in {moved_to}"}
       - {label: asks, text: "{package} requires {declared}"}
     fix:
+      - summary: "delete {file}, so that JNA unpacks its own, or replace it with the one in {provider_jar}"
+        when: {missing: "jnidispatch *", in_archive: false}
+      - summary: "exclude {jar}, or put {provider_jar} before it on the class path"
+        when: {missing: "jnidispatch *"}
       - summary: "install the {declared_provider} that {package} asks for"
         when: {install_declared: "*"}
         command: "{install_declared}"
@@ -41,7 +45,7 @@ rules:
         when: {published: true, install_same_version: {exists: false}}
         command: "{upgrade}"
       - summary: "rebuild {failing} against the installed {providing}"
-        when: {published: false}
+        when: {published: false, missing: {not: "jnidispatch *"}}
       - summary: "install the version of {provider} that {failing} was built for"
         when: {install_declared: {exists: false}, install_oldest: {exists: false}}
       - summary: "rebuild {failing} against {linked}"

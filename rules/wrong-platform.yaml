@@ -37,6 +37,8 @@ rules:
         when: {reached: true}
       - summary: "use another release or variant of {package} that has a build for {platform}, or run on a platform that it has"
         when: {java: true, reached: true}
+      - summary: "use a base image with glibc; on Alpine, the gcompat package is enough for some libraries"
+        when: {java: true, reached: true, platform: "*-musl", system_visible: true}
       - summary: "set JAVA_HOME to a JVM for {platform}"
         when: {jvm: true}
       - summary: "replace {file} with a build for {platform}"

@@ -53,6 +53,11 @@ def test_a_trace_leads_to_its_own_finding_among_several(text, expected):
     assert causes("lib", text) == expected
 
 
+def test_an_error_that_no_file_shows_still_gets_its_advice():
+    done = run("explain", stdin=ERROR + "/tmp/jna1.tmp: /tmp/jna1.tmp: failed to map segment from shared object")
+    assert (done.status, "-Djava.io.tmpdir" in done.out) == (0, True)
+
+
 def test_a_class_that_no_library_looks_up_is_no_load_error():
     jar("app.jar", {"a/B.class": b""})
     assert "holds no error" in complaint("explain", "app.jar", stdin="java.lang.NoClassDefFoundError: org/slf4j/Logger")

@@ -149,3 +149,4 @@ def test_on_windows_the_jvm_does_not_look_beside_a_dll(tmp_path, loads_it_first,
     unpacked(tmp_path, classes(Codec=f'class Codec {{ static {{ System.loadLibrary("{name}"); }} }}'))
     report = envaudit.scan(tmp_path)
     assert rules(report) == expected
+    assert all('System.loadLibrary("engine")' in found.remediations[0].summary for found in report.findings)

@@ -7,6 +7,7 @@ from sample_envs.toolchain import HOST_ARCH
 from tests.support.elf import OTHER_ARCH, library, module
 from tests.support.environments import Site
 from tests.support.java import jar
+from tests.support.pe import pyd
 from tests.support.reports import only, rules
 
 ENTRY_POINT = ["JNI_CreateJavaVM"]
@@ -52,3 +53,11 @@ def test_the_packages_own_jar_is_gone(tmp_path):
     library(tmp_path / "usr/lib/jvm/a/lib/server/libjvm.so")
     (site / "bridge/bridge.jar").unlink()
     assert only(envaudit.scan("/site", root=tmp_path), "error", "missing-file").missing == ["bridge.jar"]
+
+
+def test_a_module_that_links_jvm_dll_needs_a_jdk(tmp_path):
+    site = Site(tmp_path / "site", tag="cp311-cp311-win_amd64")
+    pyd(site / "bridge/_bridge.cp311-win_amd64.pyd", {"jvm.dll": ["JNI_CreateJavaVM"]})
+    site.install("bridge", init="from . import _bridge")
+    (fix,) = only(site.scan(), "warning", "missing-library").remediations
+    assert "set JAVA_HOME" in fix.summary

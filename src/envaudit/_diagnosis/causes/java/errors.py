@@ -67,7 +67,6 @@ NO_SUPPORT_JAR = Message(
     effects=(Effect.UNUSABLE_FILE,),
 )
 
-# The last two lie in how the program is run, so no file shows them.
 NO_EXECUTION = Message(
     "java-noexec",
     "a library was unpacked to a temporary folder in which nothing may be run, such as one mounted noexec",
@@ -89,6 +88,8 @@ OTHER_CLASS_LOADER = Message(
     precision=Precision.NAMES_THE_CAUSE,
 )
 
+# These lie in how the program is run, so they have no rule, and `explain` gives their own ids as the cause.
+CAUSES_IN_NO_FILE = (NO_EXECUTION, OTHER_CLASS_LOADER)
 JAVA_MESSAGES = (
     NO_NATIVES,
     CLASS_NOT_FOUND,
@@ -97,6 +98,5 @@ JAVA_MESSAGES = (
     JNA_REFUSED,
     NO_JVM,
     NO_SUPPORT_JAR,
-    NO_EXECUTION,
-    OTHER_CLASS_LOADER,
+    *CAUSES_IN_NO_FILE,
 )

@@ -34,6 +34,7 @@ class LibraryOffPath(Cause, frozen=True, kw_only=True):
     patchelf_flags: Annotated[tuple[str, ...], Public("The flags with which patchelf adds that run path")]
     copy: Annotated[tuple[str, ...], Public("The command that copies the library beside the module or program")]
     cache_is_stale: Annotated[bool, Public("Whether the folder is in ld.so.conf, but ldconfig has not run since")]
+    load_first: str | None = None  # the call with which Java code would load the library ahead of what needs it
 
     def key(self) -> Hashable:
         # One search path mends all that a package cannot find, whoever provides it.
