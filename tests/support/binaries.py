@@ -2,6 +2,12 @@
 
 from contextlib import ExitStack, closing
 
+from envaudit._c_apis.cython_exports import CythonExports
+from envaudit._c_apis.cython_imports import module_names, read_imports
+from envaudit._c_apis.function_lists import FunctionImport
+from envaudit._c_apis.type_objects import object_size
+from envaudit._c_apis.versions import numpy_api_level, sip_api_version
+from envaudit._formats.code.calls import Code
 from envaudit._formats.elf.exports import ANY_DEFAULT
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary
@@ -32,7 +38,22 @@ def exercise(binary):
             binary.defines(names, ANY_DEFAULT)
         if binary.format == "pe":
             assert binary.file_version is None or len(binary.file_version) == 2
+        exercise_code(binary)
     return binary
+
+
+def exercise_code(binary):
+    """Look for each check between packages, and follow the code from its start as well."""
+    code = Code(binary)
+    read_imports(code, module_names(code.space, ["shapes", "lib"]))
+    object_size(code.space, "shapes.Fixed")
+    numpy_api_level(code)
+    sip_api_version(code, "Toolkit.sip._C_API")
+    exports = CythonExports(code)
+    exports.has_name(FunctionImport("shapes", "rea", None, may_run_on=True))
+    exports.signature_of("area")
+    for region in code.space.regions[:4]:
+        list(code.calls_from(region.address, lambda call: 0, 50))
 
 
 def mutations(data, rng, count):

@@ -3,9 +3,11 @@
 import posixpath
 from collections.abc import Iterator, Sequence, Set
 
+from envaudit._formats.address_space import WORD, AddressSpace
 from envaudit._formats.elf import layout as elf
 from envaudit._formats.elf.exports import ElfExports
-from envaudit._formats.elf.imports import ElfImports
+from envaudit._formats.elf.imports import ElfImports, InitialExec
+from envaudit._formats.elf.relocations import Relocations
 from envaudit._formats.elf.symbols import SymbolTable
 from envaudit._formats.elf.versions import VersionNeed
 from envaudit._formats.file_bytes import DamagedError, Span, decode, string_at
@@ -13,7 +15,7 @@ from envaudit._model.binary import Binary, Need
 from envaudit._model.platform import Libc
 
 ET_EXEC, ET_DYN = 2, 3
-DF_BIND_NOW, DF_1_NOW, DF_1_NODEFLIB, DF_1_PIE = 8, 1, 0x800, 0x8000000
+DF_BIND_NOW, DF_STATIC_TLS, DF_1_NOW, DF_1_NODEFLIB, DF_1_PIE = 8, 0x10, 1, 0x800, 0x8000000
 LINUX_OS_ABIS = (0, 3)
 OTHER_SYSTEM_NOTES = (b"Android\0", b"FreeBSD\0", b"NetBSD\0", b"OpenBSD\0", b"DragonFly\0")
 ARCHES = {  # by machine, 64 bits and byte order
@@ -48,6 +50,8 @@ class ElfBinary(Binary):
         self.skips_default_folders = bool(flags & DF_1_NODEFLIB)
         stack = layout.segment(elf.PT_GNU_STACK)
         self.needs_executable_stack = bool(stack.flags & elf.PF_X) if stack else self.arch in ("x86_64", "i686")
+        tls = layout.segment(elf.PT_TLS)
+        self.tls_size = tls.size_in_memory if tls else 0
 
         self.soname, self.needs, self.imports = None, (), ()
         self.rpath: tuple[str, ...] | None = None
@@ -75,8 +79,22 @@ class ElfBinary(Binary):
         return self._exports.names(prefix) if self._exports else iter(())
 
     def strings(self, prefixes: Sequence[str]) -> Iterator[str]:
-        for span in self._layout.constants():
-            yield from span.strings(prefixes)
+        for region in self._layout.constants():
+            yield from region.span.strings(prefixes)
+
+    def address_space(self) -> AddressSpace:
+        return AddressSpace(self._layout.regions(), self._layout.constants(), self._pointers_to)
+
+    @property
+    def initial_exec(self) -> InitialExec:
+        # On x86-64 every linker sets the flag, which saves reading the relocations. GNU ld leaves it out on arm64.
+        is_ruled_out = self.arch == "x86_64" and not self._layout.tags.get(elf.DT_FLAGS, 0) & DF_STATIC_TLS
+        return InitialExec() if is_ruled_out or self._imports is None else self._imports.initial_exec
+
+    def is_misaligned(self, page_size: int | None) -> bool:
+        """Whether a segment's offset and address disagree within a page or, given none, within its own alignment."""
+        loaded = (segment for segment in self._layout.segments if segment.kind == elf.PT_LOAD)
+        return any((one.address - one.offset) % (page_size or one.alignment or 1) for one in loaded)
 
     def registered_methods(self) -> set[tuple[str, str]]:
         """The name and descriptor of each Java method in its tables for `RegisterNatives`."""
@@ -95,6 +113,11 @@ class ElfBinary(Binary):
     def stored(self, names: Set[str]) -> frozenset[str]:
         """Those of the addressed imports whose address goes elsewhere than into the GOT."""
         return self._imports.stored.intersection(names) if self._imports else frozenset()
+
+    def _pointers_to(self, space: AddressSpace, address: int) -> Iterator[int]:
+        """A relocation holds the address as its addend. With packed relocations, it is in the data itself."""
+        places = list(Relocations(self._layout).places_with_addend(address))
+        return iter(places) if places else space.words_starting(WORD.pack(address))
 
     def _read_interpreter(self) -> str | None:
         segment = self._layout.segment(elf.PT_INTERP)

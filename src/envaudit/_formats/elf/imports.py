@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import compress
 from operator import not_
 
+from msgspec import Struct
+
 from envaudit._formats.elf.hash import SysvHash
 from envaudit._formats.elf.relocations import Relocations
 from envaudit._formats.elf.symbols import STB_LOCAL, STB_WEAK, SymbolTable
@@ -14,6 +16,14 @@ from envaudit._model.binary import Imports
 
 COPY_RELOCATIONS = {3: 5, 62: 5, 40: 20, 183: 1024, 21: 19, 22: 9, 243: 4}  # by machine
 GOT_RELOCATIONS = {3: 6, 62: 6, 40: 21, 183: 1025, 20: 20, 21: 20, 22: 10}
+INITIAL_EXEC_RELOCATIONS = {3: 14, 62: 18, 40: 19, 183: 1030, 21: 73, 22: 56, 243: 11}
+
+
+class InitialExec(Struct, frozen=True):
+    """The thread-local variables that a file reaches by a fixed offset, so that they must be in the static block."""
+
+    has_own: bool = False
+    imported: frozenset[str] = frozenset()
 
 
 class ElfImports:
@@ -48,6 +58,13 @@ class ElfImports:
         """Those that other relocations use, except to fill the GOT."""
         got = GOT_RELOCATIONS.get(self._machine)
         return self._used_by((index, kind) for index, kind in self._relocations.others() if kind != got)
+
+    @cached_property
+    def initial_exec(self) -> InitialExec:
+        kind = INITIAL_EXEC_RELOCATIONS.get(self._machine)
+        relocations = [relocation for relocation in self._relocations.others() if relocation[1] == kind]
+        is_own = any(index >= len(self._is_import) or not self._is_import[index] for index, _ in relocations)
+        return InitialExec(is_own, self._used_by(relocations))
 
     def _used_by(self, relocations: Iterable[tuple[int, int]]) -> frozenset[str]:
         used = {index for index, _ in relocations}

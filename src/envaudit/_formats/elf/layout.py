@@ -6,9 +6,10 @@ from array import array
 
 from msgspec import Struct
 
+from envaudit._formats.address_space import Region
 from envaudit._formats.file_bytes import DamagedError, Span, cut_off
 
-PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_GNU_STACK = 1, 2, 3, 4, 0x6474E551
+PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_TLS, PT_GNU_STACK = 1, 2, 3, 4, 7, 0x6474E551
 PF_X, PF_W = 1, 2
 
 DT_NEEDED, DT_PLTRELSZ, DT_HASH, DT_STRTAB, DT_SYMTAB, DT_RELA, DT_RELASZ, DT_STRSZ = 1, 2, 4, 5, 6, 7, 8, 10
@@ -25,6 +26,8 @@ class Segment(Struct, frozen=True):
     offset: int
     address: int
     size: int  # in the file
+    size_in_memory: int
+    alignment: int
 
 
 class ElfLayout:
@@ -70,33 +73,42 @@ class ElfLayout:
             values.byteswap()
         return values
 
-    def constants(self) -> list[Span]:
+    def regions(self) -> list[Region]:
+        return [
+            Region(s.address, self.file.span(s.offset, s.size, "segment"), bool(s.flags & PF_X), bool(s.flags & PF_W))
+            for s in self._loaded
+        ]
+
+    def constants(self) -> list[Region]:
         """Where string constants are: `.rodata` if the sections say, else every read-only segment."""
         try:
             return [self._section(b".rodata\0")]
         except (DamagedError, LookupError, struct.error):
-            spans = [self.file.span(s.offset, s.size, "segment") for s in self._loaded if not s.flags & PF_W]
+            regions = [region for region in self.regions() if not region.is_writable]
             # Segments that overlap would have the same bytes searched many times.
-            return spans if sum(map(len, spans)) <= self.file.size else [self.file]
+            return regions if sum(region.span.size for region in regions) <= self.file.size else [Region(0, self.file)]
 
-    def _section(self, name: bytes) -> Span:
+    def _section(self, name: bytes) -> Region:
         data = self.file.read(self._sections_at, self._section_size * self._section_count, "sections")
         sections = list(struct.iter_unpack(f"{self.order}II4{self.word}II2{self.word}", data))
         offset, size = sections[self._section_names][4:6]
         names = self.file.span(offset, size, "section names").table()
         found = [section for section in sections if names[section[0] : section[0] + len(name)] == name]
-        offset, size = found[0][4:6]
-        return self.file.span(offset, size, "constants")
+        address, offset, size = found[0][3:6]
+        return Region(address, self.file.span(offset, size, "constants"))
 
     def _read_segments(self, offset: int, size: int) -> list[Segment]:
         if offset + size > self.file.size:
             raise cut_off(self.file.size, offset + size)
         data = self.file.read(offset, size, "program headers")
         if self.is_64:
-            segments = [Segment(*row) for row in struct.iter_unpack(self.order + "IIQQ8xQ16x", data)]
+            segments = [Segment(*row) for row in struct.iter_unpack(self.order + "IIQQ8xQQQ", data)]
         else:
-            rows = struct.iter_unpack(self.order + "III4xI4xI4x", data)
-            segments = [Segment(kind, flags, start, address, length) for kind, start, address, length, flags in rows]
+            rows = struct.iter_unpack(self.order + "III4xIIII", data)
+            segments = [
+                Segment(kind, flags, start, address, length, in_memory, alignment)
+                for kind, start, address, length, in_memory, flags, alignment in rows
+            ]
         end = max((s.offset + s.size for s in segments if s.kind == PT_LOAD and s.size), default=0)
         if end > self.file.size:
             raise cut_off(self.file.size, end)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from envaudit._formats.address_space import WORD, occurrences
 from envaudit._formats.elf.layout import (
     DT_JMPREL,
     DT_PLTREL,
@@ -39,6 +40,17 @@ class Relocations:
             *self._entries(self._with_addend, 3, tags.get(DT_RELACOUNT, 0)),
             *self._entries(self._without_addend, 2, tags.get(DT_RELCOUNT, 0)),
         }
+
+    def places_with_addend(self, addend: int) -> Iterator[int]:
+        """The addresses that relocations with this addend write to, in a 64-bit little-endian file."""
+        table, size = self._with_addend, 3 * WORD.size
+        if table is None:
+            return
+        for start in range(0, table.size, ENTRIES_PER_READ * size):
+            data = table[start : start + ENTRIES_PER_READ * size]
+            for at in occurrences(data, WORD.pack(addend)):
+                if at % size == 2 * WORD.size:
+                    yield WORD.unpack_from(data, at - 2 * WORD.size)[0]
 
     def _size_without_calls(self, tag: int, size_tag: int) -> int:
         """Some linkers count the calls into the main table too."""

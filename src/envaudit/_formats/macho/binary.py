@@ -4,6 +4,7 @@ import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 
+from envaudit._formats.address_space import WORD, AddressSpace, Region
 from envaudit._formats.file_bytes import DamagedError, Span, cut_off, string_at
 from envaudit._formats.macho.binds import Bind, read_chained_fixups, read_opcodes
 from envaudit._formats.macho.trie import ExportTrie
@@ -19,9 +20,11 @@ MH_EXECUTE, MH_DYLIB, MH_BUNDLE, MH_TWOLEVEL = 2, 6, 8, 0x80
 LC_SEGMENT, LC_LOAD_DYLIB, LC_ID_DYLIB, LC_LOAD_WEAK_DYLIB, LC_SEGMENT_64, LC_RPATH = 1, 0xC, 0xD, 0x18, 0x19, 0x1C
 LC_REEXPORT_DYLIB, LC_LAZY_LOAD_DYLIB, LC_DYLD_INFO, LC_LOAD_UPWARD_DYLIB = 0x1F, 0x20, 0x22, 0x23
 LC_VERSION_MIN_MACOSX, LC_VERSION_MIN_IPHONEOS, LC_BUILD_VERSION = 0x24, 0x25, 0x32
-LC_DYLD_EXPORTS_TRIE, LC_DYLD_CHAINED_FIXUPS, LC_REQ_DYLD = 0x33, 0x34, 0x80000000
+LC_CODE_SIGNATURE, LC_DYLD_EXPORTS_TRIE, LC_DYLD_CHAINED_FIXUPS, LC_REQ_DYLD = 0x1D, 0x33, 0x34, 0x80000000
 DYLIB_COMMANDS = (LC_LOAD_DYLIB, LC_LOAD_WEAK_DYLIB, LC_REEXPORT_DYLIB, LC_LAZY_LOAD_DYLIB, LC_LOAD_UPWARD_DYLIB)
 PLATFORM_MACOS = 1
+VM_PROT_WRITE, VM_PROT_EXECUTE = 2, 4
+C_STRINGS, OTHER_CONSTANTS = b"__cstring", b"__const"
 SELF, WEAK_LOOKUP = 0, -3  # library ordinals; the two between them mean the program and any image
 
 Release = tuple[int, int]
@@ -65,20 +68,23 @@ class MachOBinary(Binary):
         self._slices = slices
         self.is_executable = kind == MH_EXECUTE
         self.os, self.soname = "macos", None
+        self.is_two_level = bool(flags & MH_TWOLEVEL)
+        self.is_signed = False
         self.oldest_macos: Release | None = None
         self.sdk: Release | None = None
         self.reexported: list[str] = []
         self._dylibs: list[Need] = []  # by ordinal, from 1
         self._binds: list[Bind] = []
         self._lazy_binds: list[Bind] = []
-        self._constants: list[Span] = []
+        self._regions: list[Region] = []
+        self._constants: dict[bytes, Region] = {}  # by the name of the section
         self._trie: ExportTrie | None = None
         start = 32 if b"\xcf" in magic else 28
         if start + commands_size > file.size:
             raise cut_off(file.size, start + commands_size)
         self._read_commands(file.read(start, commands_size, "load commands"), count)
         self.needs = tuple(dict.fromkeys(self._dylibs))
-        self.imports = self._group_imports(bool(flags & MH_TWOLEVEL))
+        self.imports = self._group_imports()
         self.lazy_names = {bind.name for bind in self._lazy_binds} - {bind.name for bind in self._binds}
         self._binds, self._lazy_binds = [], []
 
@@ -108,8 +114,11 @@ class MachOBinary(Binary):
         return self._trie.names(prefix) if self._trie else iter(())
 
     def strings(self, prefixes: Sequence[str]) -> Iterator[str]:
-        for span in self._constants:
-            yield from span.strings(prefixes)
+        if region := self._constants.get(C_STRINGS):
+            yield from region.span.strings(prefixes)
+
+    def address_space(self) -> AddressSpace:
+        return AddressSpace(self._regions, list(self._constants.values()), _pointers_to)
 
     def _read_commands(self, data: bytes, count: int) -> None:
         if count > MAX_COMMANDS:
@@ -146,6 +155,8 @@ class MachOBinary(Binary):
             self.oldest_macos, self.sdk = _release(oldest), _release(sdk or 0xFFFF0000)
         elif kind == LC_VERSION_MIN_MACOSX:
             self.oldest_macos, self.sdk = map(_release, numbers(2))
+        elif kind == LC_CODE_SIGNATURE:
+            self.is_signed = True
         elif kind == LC_VERSION_MIN_IPHONEOS:
             self.os = None
         elif kind in (LC_DYLD_INFO, LC_DYLD_EXPORTS_TRIE, LC_DYLD_CHAINED_FIXUPS):
@@ -166,30 +177,36 @@ class MachOBinary(Binary):
             self._trie = ExportTrie(exports)
 
     def _read_segment(self, command: bytes, word: str) -> None:
-        header = f"{self._order}8x16s4{word}8xI4x"
-        name, _, _, offset, size, count = struct.unpack_from(header, command)
-        self._table(offset, size)
+        header = f"{self._order}8x16s4{word}4xII4x"
+        name, address, _, offset, size, protection, count = struct.unpack_from(header, command)
+        is_code, is_writable = bool(protection & VM_PROT_EXECUTE), bool(protection & VM_PROT_WRITE)
+        self._regions.append(Region(address, self._table(offset, size), is_code, is_writable))
         section = f"{self._order}16s16x2{word}I" + ("28x" if word == "Q" else "24x")
         for number in range(count if name.startswith(b"__TEXT\0") else 0):
             at = struct.calcsize(header) + number * struct.calcsize(section)
-            section_name, _, section_size, section_at = struct.unpack_from(section, command, at)
-            if section_name.startswith(b"__cstring\0") and not self._constants:
-                self._constants.append(self._table(section_at, section_size))
+            padded_name, address, size, offset = struct.unpack_from(section, command, at)
+            if (section_name := padded_name.partition(b"\0")[0]) in (C_STRINGS, OTHER_CONSTANTS):
+                self._constants.setdefault(section_name, Region(address, self._table(offset, size)))
 
     def _table(self, offset: int, size: int) -> Span:
         if size and offset + size > self._file.size:
             raise cut_off(self._file.size, offset + size)
         return self._file.span(offset if size else 0, size, "tables")
 
-    def _group_imports(self, is_two_level: bool) -> tuple[Imports, ...]:
+    def _group_imports(self) -> tuple[Imports, ...]:
         groups = defaultdict(set)
         for bind in self._binds + self._lazy_binds:
             if not WEAK_LOOKUP <= bind.ordinal <= len(self._dylibs):
                 raise DamagedError("binds a symbol to a library that it does not name")
             if bind.ordinal not in (SELF, WEAK_LOOKUP):
-                library = self._dylibs[bind.ordinal - 1].name if is_two_level and bind.ordinal > 0 else None
+                library = self._dylibs[bind.ordinal - 1].name if self.is_two_level and bind.ordinal > 0 else None
                 groups[library, bind.weak].add(bind.name)
         return tuple(Imports(frozenset(names), library, None, weak) for (library, weak), names in groups.items())
+
+
+def _pointers_to(space: AddressSpace, address: int) -> Iterator[int]:
+    """A chained fixup keeps the address in the low 36 bits of the pointer, and the link to the next in the rest."""
+    return space.words_starting(WORD.pack(address)[:4])
 
 
 def _release(packed: int) -> Release:

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 
+from envaudit._formats.address_space import WORD, AddressSpace, Region
 from envaudit._formats.file_bytes import DamagedError, Span, string_at
 from envaudit._formats.pe import layout as pe
 from envaudit._formats.pe.exports import PeExports
@@ -49,9 +50,12 @@ class PeBinary(Binary):
         return self._exports.names(prefix) if self._exports else iter(())
 
     def strings(self, prefixes: Sequence[str]) -> Iterator[str]:
-        section = next((section for section in self._layout.sections if section.name.startswith(b".rdata")), None)
-        if section and section.size:
-            yield from self._layout.file.span(section.offset, section.size, "constants").strings(prefixes)
+        for region in self._constants():
+            yield from region.span.strings(prefixes)
+
+    def address_space(self) -> AddressSpace:
+        regions = [self._layout.region(section) for section in self._layout.sections if section.size]
+        return AddressSpace(regions, self._constants(), self._pointers_to)
 
     @cached_property
     def file_version(self) -> tuple[int, int] | None:
@@ -63,6 +67,14 @@ class PeBinary(Binary):
         except (DamagedError, ValueError, struct.error):
             return None
         return major, minor
+
+    def _constants(self) -> list[Region]:
+        sections = [section for section in self._layout.sections if section.name.startswith(b".rdata") and section.size]
+        return list(map(self._layout.region, sections[:1]))
+
+    def _pointers_to(self, space: AddressSpace, address: int) -> Iterator[int]:
+        """Pointers in the file are right for its preferred base."""
+        return space.words_starting(WORD.pack((self._layout.image_base + address) % (1 << 64)))
 
     def _is_managed(self) -> bool:
         address, _ = self._layout.directory(pe.CLR)

@@ -4,10 +4,12 @@ import struct
 
 from msgspec import Struct
 
+from envaudit._formats.address_space import Region
 from envaudit._formats.file_bytes import DamagedError, Span, cut_off
 
 EXPORTS, IMPORTS, RESOURCES, DELAY_IMPORTS, CLR = 0, 1, 2, 13, 14
 PE32, PE32_PLUS = 0x10B, 0x20B
+MEM_EXECUTE, MEM_WRITE = 0x20000000, 0x80000000
 MAX_SECTIONS = 96  # as in the loader
 DOS_STUBS = (b"MZ\x90", b"MZx", b"MZP")
 
@@ -17,6 +19,7 @@ class Section(Struct, frozen=True):
     address: int
     size: int  # in the file
     offset: int
+    flags: int
 
 
 class PeLayout:
@@ -35,13 +38,14 @@ class PeLayout:
         if magic not in (PE32, PE32_PLUS) or count > MAX_SECTIONS:
             raise DamagedError("has an invalid PE header")
         self.is_64, self.linker_version = magic == PE32_PLUS, tuple(linker)
+        (self.image_base,) = file.unpack("<24xQ" if self.is_64 else "<28xI", start + 24, "header")
         directories_at = start + 24 + (108 if self.is_64 else 92)
         directories = min(file.unpack("<I", directories_at, "header")[0], 16)
         self._directories = list(struct.iter_unpack("<II", file.read(directories_at + 4, directories * 8, "header")))
         sections_at = start + 24 + optional_size
         if sections_at + count * 40 > file.size:
             raise cut_off(file.size, sections_at + count * 40)
-        rows = struct.iter_unpack("<8s4xIII16x", file.read(sections_at, count * 40, "sections"))
+        rows = struct.iter_unpack("<8s4xIII12xI", file.read(sections_at, count * 40, "sections"))
         self.sections = [Section(*row) for row in rows]
         end = max((section.offset + section.size for section in self.sections if section.size), default=0)
         if end > file.size:
@@ -50,6 +54,10 @@ class PeLayout:
     def directory(self, index: int) -> tuple[int, int]:
         """Its address and size; zeros if there is none."""
         return self._directories[index] if index < len(self._directories) else (0, 0)
+
+    def region(self, section: Section) -> Region:
+        span = self.file.span(section.offset, section.size, "section")
+        return Region(section.address, span, bool(section.flags & MEM_EXECUTE), bool(section.flags & MEM_WRITE))
 
     def at(self, address: int, what: str) -> Span:
         """From an address to the end of its section."""

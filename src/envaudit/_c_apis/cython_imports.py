@@ -1,0 +1,133 @@
+"""The types and functions that a Cython module takes from other modules while it is imported.
+
+Cython calls `PyImport_ImportModule(name)`, and passes the result to a helper once for each type, function and variable
+that it needs. Compilers may inline those helpers, or drop an argument that is the same in every call.
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from msgspec import Struct
+
+from envaudit._c_apis.function_lists import SIGNATURE, FunctionImport, ListImport, find_list
+from envaudit._c_apis.string_table import string_table
+from envaudit._formats.address_space import AddressSpace
+from envaudit._formats.code.calls import Call, Code, Value, distance
+from envaudit._formats.file_bytes import encode
+
+SIZE_CHECK, FUNCTION_CHECK = "size changed, may indicate binary incompatibility", "does not export expected C "
+VARIABLE_CHECK = b"variable\0"  # the word with which such an error goes on, in a module that imports any
+EXPORT_TABLE = "__pyx_capi__"
+MODULE_NAME = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
+SMALLEST_OBJECT, LARGEST_OBJECT = 16, 1 << 20
+# How many instructions may lie before the import of a module, before its first use, and between two uses.
+STEPS_TO_IMPORT, STEPS_TO_FIRST_USE, STEPS_BETWEEN_USES = 12, 600, 60
+
+
+class TypeImport(Struct, frozen=True):
+    module: str
+    name: str
+    size: int  # of the C structure in the header that it was compiled with
+
+
+CythonImport = TypeImport | FunctionImport | ListImport
+
+
+def module_names(space: AddressSpace, top_level_names: Iterable[str]) -> dict[int, str]:
+    """By address, the constants that could name a module in one of these packages."""
+    names = {}
+    for top in top_level_names:
+        for address in space.find(encode(top)):
+            if space.constant(address + len(top), 1) in (b".", b"\0"):
+                text = space.text_at(address)
+                if text and MODULE_NAME.fullmatch(text):
+                    names[address] = text
+    return names
+
+
+def read_imports(code: Code, modules: dict[int, str]) -> dict[str, list[CythonImport]]:
+    """What it takes from each of these modules, which are given by the addresses of their names.
+
+    A module that it does not import is left out.
+    """
+    reader = _Reader(code.space, modules)
+    for reference, _ in code.references(modules):
+        for _ in code.calls_from(reference, reader.note, STEPS_TO_IMPORT):
+            pass
+    # Cython imports the types first, wherever the compiler has put that code.
+    return {
+        module: sorted(found.values(), key=lambda one: not isinstance(one, TypeImport))
+        for module, found in reader.imports.items()
+    }
+
+
+class _Reader:
+    def __init__(self, space: AddressSpace, modules: dict[int, str]) -> None:
+        self._space = space
+        self._names = modules
+        # What some calls have returned: a module, its table of exports, and the entry of that table for some name.
+        self._modules: dict[Value, str] = {}
+        self._tables: dict[Value, str] = {}
+        self._entries: dict[Value, tuple[str, Value]] = {}
+        self.imports: dict[str, dict[str, CythonImport]] = {}
+
+    def note(self, call: Call) -> int:
+        """Record what the call imports. Returns how many more instructions are worth reading."""
+        first, second = call.arguments[:2]
+        text = self._space.text_at(second) or ""
+        if isinstance(first, int) and first in self._names:
+            self._modules[call] = self._names[first]
+            self.imports.setdefault(self._names[first], {})
+            return STEPS_TO_FIRST_USE
+        if first in self._modules and text == EXPORT_TABLE:
+            self._tables[call] = self._modules[first]
+        elif first in self._modules and (text or distance(call.arguments[3], second)):
+            self._note_helper(self._modules[first], call.arguments[1:])
+        elif first in self._tables and second is not None:
+            self._entries[call] = self._tables[first], second
+        elif first in self._entries and second is not None:
+            self._add_functions(*self._entries[first], second)
+        elif SIZE_CHECK in text:  # an inlined helper shows its arguments where it formats its error
+            module, name, size = call.variadic(2)[:3]
+            if isinstance(module, int) and module in self._names:
+                self._add_type(self._names[module], self._space.text_at(name) or "", size)
+        else:
+            return 0
+        return STEPS_BETWEEN_USES
+
+    def _note_helper(self, module: str, arguments: list[Value]) -> None:
+        """A type's helper is given the module's name, the type's name and its size.
+
+        A function's helper is given its name, where to put its address, and its signature.
+        """
+        first, second, third = (self._space.text_at(value) or "" for value in arguments[:3])
+        if first == module and second:
+            self._add_type(module, second, arguments[2])
+        elif not first or self._is_data(arguments[1]) or SIGNATURE.fullmatch(third):
+            self._add_functions(module, arguments[0], arguments[2])
+        else:
+            self._add_type(module, first, arguments[1])
+
+    def _is_data(self, value: Value) -> bool:
+        """Whether it could be the address of a variable, and so is not safe to take for a size."""
+        return isinstance(value, int) and any(value >= one.address for one in self._space.regions if one.is_writable)
+
+    def _add_type(self, module: str, name: str, size: Value) -> None:
+        if name.isidentifier() and isinstance(size, int) and SMALLEST_OBJECT <= size < LARGEST_OBJECT:
+            self.imports.setdefault(module, {})[name] = TypeImport(module, name, size)
+
+    def _add_functions(self, module: str, name_at: Value, signature_at: Value) -> None:
+        imports = self.imports[module]
+        name, signature = self._space.text_at(name_at), self._space.text_at(signature_at) or ""
+        if name is not None:
+            if name.isidentifier() and self._space.holds(FUNCTION_CHECK.encode()):
+                imports[name] = FunctionImport(module, name, signature if SIGNATURE.fullmatch(signature) else None)
+        elif length := distance(signature_at, name_at):  # from Cython 3.2 on, a loop goes through a list
+            listed = find_list(module, self._string_table or b"", length, self._space.holds(VARIABLE_CHECK))
+            if not listed.is_optional:
+                imports[f"list of {length}"] = listed
+
+    @cached_property
+    def _string_table(self) -> bytes | None:
+        return string_table(self._space)

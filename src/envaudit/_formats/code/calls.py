@@ -1,0 +1,166 @@
+"""Follows code from the use of a constant to the calls that come after it, and gives their arguments."""
+
+from collections.abc import Callable, Collection, Iterator
+
+from msgspec import Struct
+
+from envaudit._formats.code import arm64, x86_64
+from envaudit._formats.code.instruction import Assignment, Convention, Flow, Instruction, Place
+from envaudit._formats.elf.binary import ElfBinary
+from envaudit._formats.file_bytes import CHUNK
+from envaudit._formats.macho.binary import MachOBinary
+from envaudit._formats.pe.binary import PeBinary
+from envaudit._model.binary import Binary
+
+CONVENTIONS = {
+    ("elf", "x86_64"): x86_64.SYSTEM_V,
+    ("macho", "x86_64"): x86_64.SYSTEM_V,
+    ("pe", "x86_64"): x86_64.WINDOWS,
+    ("elf", "aarch64"): arm64.STANDARD,
+    ("macho", "aarch64"): arm64.APPLE,
+    ("pe", "aarch64"): arm64.STANDARD,
+}
+LONGEST_INSTRUCTION = 16
+PAGE = 4096
+CHUNK_OVERLAP = 128  # so that a reference which takes several instructions is whole in some chunk
+LOOK_BACK = 48  # bytes before a reference, in which other arguments of the same call may be set
+MAX_STEPS = 50_000  # instructions, for all the questions about one file
+MAX_SLOTS = 64
+
+
+class Call(Struct, eq=False):
+    """A call, which also stands for the value that it returns."""
+
+    arguments: "list[Value]"
+    on_stack: "list[Value]"  # its variadic arguments, where those do not simply follow the others
+
+    def variadic(self, fixed: int) -> "list[Value]":
+        """The arguments after so many fixed ones, of a function such as `printf`."""
+        return self.on_stack or self.arguments[fixed:]
+
+
+class Offset(Struct, frozen=True):
+    """A value that we do not know, at a known distance from another."""
+
+    base: object
+    distance: int = 0
+
+
+Value = int | Call | Offset | None  # an int is a number or an address, and None is unknown
+State = dict[Place, int | Call | Offset]
+
+
+def distance(start: Value, end: Value) -> int | None:
+    """How far the second address lies after the first, if both are derived from one value."""
+    if start is None or end is None:
+        return None
+    start, end = _as_offset(start), _as_offset(end)
+    return end.distance - start.distance if start.base is end.base else None
+
+
+def _as_offset(value: int | Call | Offset) -> Offset:
+    if isinstance(value, Offset):
+        return value
+    return Offset(value) if isinstance(value, Call) else Offset(None, value)
+
+
+class Code:
+    """The constants and code of one binary. For a processor that we cannot decode, it finds no references."""
+
+    def __init__(self, binary: Binary) -> None:
+        assert isinstance(binary, ElfBinary | MachOBinary | PeBinary)
+        self.space = binary.address_space()
+        self.is_readable = (binary.format, binary.arch) in CONVENTIONS
+        self._convention: Convention = CONVENTIONS.get((binary.format, binary.arch), x86_64.SYSTEM_V)
+        self._processor = self._convention.processor
+        self._pages: dict[int, bytes] = {}
+        self._steps_left = MAX_STEPS
+
+    def references(self, targets: Collection[int]) -> Iterator[tuple[int, int]]:
+        """The address of each instruction that loads one of the addresses, with the one that it loads."""
+        for region in self.space.regions:
+            if region.is_code and targets and self.is_readable:
+                for offset in range(0, region.span.size, CHUNK):
+                    start, code = region.address + offset, region.span[offset : offset + CHUNK + CHUNK_OVERLAP]
+                    found = self._processor.find_references(code, start, targets)
+                    yield from ((address, target) for address, target in found if address < start + CHUNK)
+
+    def calls_given(self, constant: int) -> Iterator[Call]:
+        """The calls that are given the address of a constant, with the other arguments that are set just before."""
+        for reference, _ in self.references({constant}):
+            calls = self.calls_from(self._somewhat_before(reference), lambda call: 0, patience=LOOK_BACK)
+            yield from (call for call in calls if constant in call.arguments)
+
+    def calls_from(self, start: int, interest: Callable[[Call], int], patience: int) -> Iterator[Call]:
+        """The calls on the paths from an instruction. Both ways of each branch are taken.
+
+        A path is followed for `patience` instructions, or from a call on for as many as `interest` asks, if any.
+        """
+        pending: list[tuple[int, State, int]] = [(start, {}, patience)]
+        # Compilers let the paths for several error messages share one call, so paths are told apart by the message.
+        second_argument = self._convention.arguments[1]
+        seen: set[tuple[int, int | None]] = set()
+        while pending:
+            address, state, patience = pending.pop()
+            while patience > 0:
+                message = state.get(second_argument)
+                visit = address, message if isinstance(message, int) else None
+                instruction = None if visit in seen else self._decode(address)
+                if instruction is None:
+                    break
+                seen.add(visit)
+                address, patience = address + instruction.size, patience - 1
+                for assignment in instruction.assignments:
+                    self._assign(state, assignment)
+                if instruction.flow is Flow.NEXT:
+                    continue
+                if instruction.flow is Flow.JUMP:
+                    address = instruction.destination
+                elif instruction.flow is Flow.BRANCH:
+                    pending.append((instruction.destination, state.copy(), patience))
+                else:
+                    call, state = self._call(state)
+                    patience = interest(call) or patience
+                    yield call
+
+    def _assign(self, state: State, assignment: Assignment) -> None:
+        target, source, number = assignment.target, assignment.source, assignment.number
+        if number is None or (isinstance(target, tuple) and len(state) > MAX_SLOTS):
+            state.pop(target, None)
+        else:
+            value = 0 if source is None else state.setdefault(source, Offset(object()))
+            if isinstance(value, int):
+                state[target] = value + number
+            else:
+                offset = _as_offset(value)
+                state[target] = Offset(offset.base, offset.distance + number) if number else value
+        if target in self._processor.stack_registers:  # the slots that counted from it are now elsewhere
+            for slot in [place for place in state if isinstance(place, tuple) and place[0] == target]:
+                del state[slot]
+
+    def _call(self, state: State) -> tuple[Call, State]:
+        convention = self._convention
+        call = Call(list(map(state.get, convention.arguments)), list(map(state.get, convention.variadic_arguments)))
+        kept = {
+            place: value for place, value in state.items() if isinstance(place, tuple) or place in convention.preserved
+        }
+        return call, {**kept, convention.result: call}
+
+    def _somewhat_before(self, address: int) -> int:
+        """The earliest nearby address from which the code runs straight on to this one."""
+        for start in range(address - LOOK_BACK, address, self._processor.alignment):
+            at = start
+            while at < address and (instruction := self._decode(at)) and instruction.flow is not Flow.JUMP:
+                at += instruction.size
+            if at == address:
+                return start
+        return address
+
+    def _decode(self, address: int) -> Instruction | None:
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            return None
+        page, at = divmod(address, PAGE)
+        if page not in self._pages:
+            self._pages[page] = self.space.code_page(page * PAGE, PAGE + LONGEST_INSTRUCTION)
+        return self._processor.decode(self._pages[page][at : at + LONGEST_INSTRUCTION], address)

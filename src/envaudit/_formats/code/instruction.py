@@ -1,0 +1,50 @@
+"""What an instruction does to the values that we follow, whatever the processor."""
+
+from collections.abc import Callable, Collection, Iterator
+from enum import Enum, auto
+
+from msgspec import Struct
+
+# A register's number, or a slot on the stack as its base register and offset.
+Place = int | tuple[int, int]
+
+
+class Flow(Enum):
+    NEXT = auto()
+    CALL = auto()
+    JUMP = auto()
+    BRANCH = auto()  # either to the destination or on to the next
+
+
+class Assignment(Struct, frozen=True):
+    """`target = source + number`. With no source it is a constant, and with no number the value is unknown."""
+
+    target: Place
+    source: Place | None = None
+    number: int | None = None
+
+
+class Instruction(Struct, frozen=True):
+    size: int
+    assignments: tuple[Assignment, ...] = ()
+    flow: Flow = Flow.NEXT
+    destination: int = 0
+
+
+class Processor(Struct, frozen=True):
+    # Given bytes and their address. None for a return, and for an instruction that the decoder does not know.
+    decode: Callable[[bytes, int], Instruction | None]
+    # Given code, its address and some addresses: each instruction that starts to load one, with the one that it loads.
+    find_references: Callable[[bytes, int, Collection[int]], Iterator[tuple[int, int]]]
+    alignment: int
+    stack_registers: tuple[int, int]  # the stack pointer and the frame pointer
+
+
+class Convention(Struct, frozen=True):
+    """Where a call has its arguments and its result, and which registers it leaves as they were."""
+
+    processor: Processor
+    arguments: tuple[Place, ...]
+    preserved: frozenset[int]
+    result: int = 0
+    variadic_arguments: tuple[Place, ...] = ()  # where they do not simply follow the others
