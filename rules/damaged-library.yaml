@@ -3,7 +3,8 @@ rules:
   # A file that would be loaded is cut off, empty, garbled, a Git LFS pointer, a linker script, or was filtered as text
   # by a Java build; or a jar or wheel is no whole archive. A cut-off library kills the process with a bus error and no
   # message. Reinstall, run `git lfs pull`, or keep binaries out of the filtering. A file that only cannot be read is a
-  # warning, since the application's user may differ.
+  # warning, since the application's user may differ. The loader also refuses a library whose segments `strip` has
+  # misaligned, and arm64 code for macOS that has no signature.
   - id: damaged-library
     description: A file that would be loaded is not a whole, readable binary.
     for: load-failure
@@ -39,8 +40,15 @@ rules:
       - summary: "install another release of {package}: the file is just as it was published"
         when: {damage: {not: unreadable}, java: false, kind: {not: wheel}, reinstall_helps: false}
         command: "{upgrade}"
+      - summary: "also keep the libraries that wheels bundle, in their .libs folders, out of any step that runs strip"
+        when: {damage: misaligned, kind: {not: wheel}, package: "*"}
+      - summary: "strip {file_name} before patchelf or auditwheel changes it, and not afterwards"
+        when: {damage: misaligned, published: false}
+      - summary: "sign the file"
+        when: {damage: unsigned, in_archive: false}
+        command: "{detach}codesign --force --sign - {files}"
       - summary: "rebuild or copy {file} again, as a binary file"
-        when: {damage: {not: unreadable}, package: {exists: false}}
+        when: {damage: {not: [unreadable, misaligned, unsigned]}, package: {exists: false}}
     tests:
       error: [{cause: damaged-library, required: true, reached: true, proven: true}]
       warning: [{cause: damaged-library, required: false, reached: true, proven: true}]

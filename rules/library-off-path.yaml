@@ -35,8 +35,11 @@ rules:
         when: {os: linux, cache_is_stale: false, kind: {not: wheel}, folders: "*"}
         command: "export LD_LIBRARY_PATH={search_path}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
       - summary: "add the folder to the run path, and sign the file again; to mend a wheel, run delocate-wheel on it"
-        when: {os: macos, in_archive: false}
+        when: {os: macos, in_archive: false, direct_name: {exists: false}}
         command: "{detach}install_name_tool -add_rpath {run_path} {file} && codesign --force --sign - {file}"
+      - summary: "ask for it where it is, and sign the file again; to mend a wheel, run delocate-wheel on it"
+        when: {os: macos, in_archive: false, direct_name: "*"}
+        command: "{detach}install_name_tool -change {asked} {direct_name} {file} && codesign --force --sign - {file}"
       - summary: "put the folder on the search path before the process starts"
         when: {os: macos, kind: {not: wheel}, folders: "*"}
         command: "export DYLD_FALLBACK_LIBRARY_PATH={search_path}"

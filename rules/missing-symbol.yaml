@@ -2,6 +2,7 @@ version: 1
 rules:
   # No library has the symbol, and no cause above explains it. Add the missing source or library to the build, or
   # reinstall. Under lazy binding, as in a JVM, a missing function fails only when it is called, so it is a warning.
+  # On macOS it also covers a module that leaves a symbol to the [flat namespace](../platforms.md#macos).
   - id: missing-symbol
     description: A symbol is missing, and no other cause explains it.
     for: load-failure

@@ -1,27 +1,44 @@
 version: 1
 rules:
-  # A binary was built with NumPy 1's headers and sits beside NumPy 2, because its package set no upper bound. Upgrade
-  # the package, or install `numpy<2`. It is a warning if the package can do without NumPy.
+  # A binary was built with NumPy 1's headers and sits beside NumPy 2, because its package set no upper bound: upgrade
+  # the package, or install `numpy<2`. Or it was built for a newer level of the [C API](../c-apis.md) than the installed
+  # NumPy has, as happens when an isolated build takes the latest: upgrade NumPy, or rebuild without isolation. It is a
+  # warning if the package can do without NumPy.
   - id: numpy-abi-mismatch
-    description: A binary that uses NumPy 1's C API sits beside NumPy 2.
+    description: A binary was built for another version of NumPy's C API.
     for: load-failure
     match: {cause: numpy-abi-mismatch}
     severity:
       error: {required: true, proven: true}
       warning: {reached: true}
       note: {}
-    message: "{failing} is built for NumPy 1, but {providing} is installed"
+    message:
+      - {text: "{failing} is built for NumPy 1, but {providing} is installed", when: {numpy_wanted: "1"}}
+      - {text: "{failing} is built for a newer NumPy than {provider_version}", when: {numpy_wanted: newer}}
+      - "{failing} is built for another version of NumPy than {provider_version}"
     details:
       - {label: in, text: "{files}"}
-      - {label: why, text: "NumPy 2 changed the layout of its C structures, and refuses such modules"}
+      - {label: why, text: "NumPy 2 changed the layout of its C structures, and refuses such modules", when: {numpy_wanted: "1"}}
+      - {label: expects, text: "{api_expected}"}
+      - {label: found, text: "{api_found}, in {providing}"}
     fix:
       - summary: "install a release of {package} that is built for NumPy 2"
-        when: {published: true}
+        when: {numpy_wanted: "1", published: true}
         command: "{upgrade}"
       - summary: "rebuild {failing} against NumPy 2; the result also runs on NumPy 1"
-        when: {published: false}
+        when: {numpy_wanted: "1", published: false}
       - summary: "go back to NumPy 1"
+        when: {numpy_wanted: "1"}
         command: "{install_known}"
+      - summary: "install NumPy {first_numpy} or later"
+        command: "{install_known}"
+      - summary: "install a newer NumPy"
+        when: {numpy_wanted: newer, first_numpy: {exists: false}}
+        command: "{upgrade_provider}"
+      - summary: "install the NumPy that {failing} was built for"
+        when: {numpy_wanted: other}
+      - summary: "build {failing} from source against the installed NumPy, with --no-build-isolation"
+        when: {numpy_wanted: {not: "1"}}
     tests:
       error: [{cause: numpy-abi-mismatch, required: true, reached: true, proven: true}]
       warning: [{cause: numpy-abi-mismatch, required: false, reached: true, proven: true}]

@@ -4,24 +4,33 @@ rules:
   # is gone. Differing version numbers alone prove nothing. The report names both packages, and shows the same function
   # with other parameters if there is one. Install the pair that the plugin declares, or rebuild. Between two installed
   # packages it is always an error.
+  #
+  # It is also the finding where the loader is content, and then Cython or sip refuses the other package's
+  # [C API](../c-apis.md). If the constants of that check cannot be read, and the module's package asks for another
+  # version than the installed one, it is a warning which says that it is unproven.
   - id: version-skew
     description: A binary was built against another version of a library than the installed one.
     for: load-failure
     match: {cause: version-skew}
     severity:
       error:
+        proven: true
         any:
           - {required: true}
           - {package: "*", provider: "*"}   # two installed packages do not fit each other
-      warning: {reached: true}
+      warning: {any: [{reached: true}, {proven: false}]}
       note: {}
     message:
+      - {text: "{failing} uses the C API of {provider}, and asks for another version than {provider_version}", when: {proven: false}}
       - "{failing} was built for another version of {provider}, not {provider_version}"
       - "{failing} was built for another version of {linked_name}"
     details:
       - {label: in, text: "{files}", when: {any: [{package: "*"}, {file_count: {above: 1}}]}}
       - {label: needs, text: "{missing}"}
-      - {label: links, text: "{linked}", when: {other_soname: false}}
+      - {label: links, text: "{linked}", when: {other_soname: false, c_api: false}}
+      - {label: expects, text: "{api_expected}"}
+      - {label: found, text: "{api_found}, in {linked}"}
+      - {label: unproven, text: "the constants of that API could not be compared, and many pins are only cautious", when: {proven: false}}
       - {label: found, text: "{linked}", when: {other_soname: true}}
       - {label: why, text: "its install name is now {install_name}"}
       - {label: similar, text: "{near_miss}"}
@@ -54,8 +63,10 @@ rules:
         when: {provider: {exists: false}}
     tests:
       error:
-        - {cause: version-skew, required: true}
-        - {cause: version-skew, required: false, package: plugin, provider: framework}
-      warning: [{cause: version-skew, required: false, reached: true, package: plugin}]
-      note: [{cause: version-skew, required: false, reached: false, package: plugin}]
+        - {cause: version-skew, required: true, proven: true}
+        - {cause: version-skew, required: false, package: plugin, provider: framework, proven: true}
+      warning:
+        - {cause: version-skew, required: false, reached: true, package: plugin, proven: true}
+        - {cause: version-skew, reached: false, package: plugin, provider: framework, proven: false}
+      note: [{cause: version-skew, required: false, reached: false, package: plugin, proven: true}]
       passes: [{cause: missing-symbol}]

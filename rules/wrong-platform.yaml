@@ -15,10 +15,13 @@ rules:
       - {text: "the JVM is built for {built_for}, but this Python is for {platform}", when: {jvm: true}}
       - {text: "{failing} has {file_name} only for {built_for}, but this is {platform}", when: {java: true}}
       - {text: "{failing} is built for glibc, but this is {platform}", when: {any: [{platform: linux-x86_64-musl, built_for: linux-x86_64}, {platform: linux-aarch64-musl, built_for: linux-aarch64}]}}
+      - "{failing} has a module whose name ends in {suffix}, which Python on {platform} does not look for"
+      - {text: "{failing} bundles {file_name} for {built_for}, but this is {platform}", when: {needed_by: "*"}}
       - "{failing} is built for {built_for}, but this is {platform}"
     details:
       - {label: loads, text: "but musl is not glibc, and such code may fail in use", when: {proven: false, platform: "*-musl"}}
       - {label: in, text: "{files}"}
+      - {label: needs, text: "{missing}, which {needed_by} looks up at run time"}
       - {label: breaks, text: "{roots}"}
     fix:
       - summary: "reinstall {package} for {platform}; if the environment is built elsewhere, build it on the platform that runs it"
@@ -27,6 +30,8 @@ rules:
       - summary: "install another release of {package}: this one's wheel claims to fit, so it would only come again"
         when: {java: false, kind: {not: wheel}, reinstall_helps: false}
         command: "{upgrade}"
+      - summary: "give the module the suffix of {platform}; a cross build takes it from the Python that runs the build"
+        when: {suffix: "*", published: false}
       - summary: "use a wheel that is built and tagged for {platform}"
         when: {kind: wheel}
       - summary: "use a base image with the C library that the packages were installed for"

@@ -151,3 +151,14 @@ def test_a_truncated_dll_in_an_added_folder_is_the_cause(site):
     site.install("pkg", init=ADD + IMPORT)
     core.write_bytes(core.read_bytes()[:700])
     only(site.scan(), "error", "damaged-library")
+
+
+@pytest.mark.parametrize(("is_conda", "expected"), [(True, []), (False, ["missing-library"])])
+def test_a_venv_that_is_made_from_condas_python_searches_its_library_bin(site, tmp_path, is_conda, expected):
+    dll(tmp_path / "base/Library/bin/zlib.dll", defines=["inflate"])
+    if is_conda:
+        (tmp_path / "base/conda-meta").mkdir()
+    (site.path / "pyvenv.cfg").write_text(f"home = {tmp_path / 'base'}\nversion = 3.11.9\n")
+    pyd(site / f"pkg/{EXT}", {"zlib.dll": ["inflate"]})
+    site.install("pkg", init=IMPORT)
+    assert [found.rule for found in site.scan().findings] == expected

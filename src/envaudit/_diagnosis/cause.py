@@ -69,6 +69,12 @@ class Cause(Struct, frozen=True, kw_only=True):
     provider: Package | None = None
     missing: tuple[str, ...] = ()
     related: tuple[FilePath, ...] = ()
+    # Set this in a check that is newer than a release of its rule. If the cause joins a finding which that release
+    # gave too, it then leaves the fingerprint as it was, and users' baselines still hide the finding.
+    is_addition: bool = False
+    without_additions: "Cause | None" = (
+        None  # what the fingerprint is taken from, where causes of both kinds are joined
+    )
 
     def key(self) -> Hashable:
         """Causes with equal keys are one finding."""

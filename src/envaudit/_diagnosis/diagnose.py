@@ -23,9 +23,14 @@ def diagnose(context: AuditContext) -> list[Cause]:
     groups: dict[Hashable, list[Cause]] = defaultdict(list)
     for cause in [*_explain_failures(context), *_run_checks(context)]:
         groups[cause.id, cause.key()].append(cause)
-    for causes in groups.values():
-        causes.sort(key=lambda cause: (ROLES.index(cause.impact.role), not cause.impact.proven))
-    return [causes[0].merge(causes) for causes in groups.values()]
+    return list(map(_joined, groups.values()))
+
+
+def _joined(causes: list[Cause]) -> Cause:
+    causes.sort(key=lambda cause: (ROLES.index(cause.impact.role), not cause.impact.proven, cause.is_addition))
+    joined = causes[0].merge(causes)
+    original = [cause for cause in causes if not cause.is_addition]
+    return replace(joined, without_additions=original[0].merge(original)) if 0 < len(original) < len(causes) else joined
 
 
 def _run_checks(context: AuditContext) -> Iterator[Cause]:

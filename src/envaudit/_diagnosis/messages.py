@@ -7,13 +7,19 @@ A_NAME = r"(?<![^\s'\"`(\[])([^\s'\"`(\[]{1,1024})"
 A_SYMBOL = r"([\w$?@.<>]{1,4096}(?<![.]))"
 QUOTED = r"[`'\"\u2018\u201e\u00bb\u00ab]([^`'\"\u2019\u201c\u00bb\u00ab]{1,4096})['\"\u2019\u201c\u00bb\u00ab]"
 A_LIBRARY = r"[^\s:'\"]{0,1024}\.(?:so(?:\.\d[\w.]{0,30})?|dylib|dll|pyd)"
+ITS_OWN_NAME = r"lib(?!rar)[\w+-]{2,100}(?:\.[\w+-]{1,20}){0,8}|[\w.+-]{1,200}\.(?:dll|dylib|so(?:\.\d{1,9}){0,4})\b"
+NO_NAME = r"(?!(?i:the|this|an?|any|shared|dynamic|native|required|necessary|specified|given|JNI)\b)"
 WHY_A_SYMBOL = "which library should have had it: another version or C++ ABI, an older copy, or one that is not linked"
+WHO_HAS_IT = "envaudit symbol NAME TARGET shows who has it, or something like it"
+WHERE_IT_LOOKS = "envaudit tree FILE shows what the file that was being loaded needs, and where each is looked for"
+A_MODULE = r"(?<![\w.])(?P<scope>[\w.]{1,400})"
 
 VERSION_NOT_FOUND = Message(
     "version",
     "a library was found, but lacks a version that is needed",
     (r"version [`']([\w.+-]{1,200})' not found", r"Incompatible library version"),
     unknown="whether that library is too old, or hides a newer copy",
+    next_step="envaudit tree FILE shows which copy the file that needs it gets, and why",
     effects=(Effect.SYMBOL_NOT_FOUND,),
     precision=Precision.NAMES_WHAT_IS_MISSING,
 )
@@ -30,6 +36,7 @@ LINKER_SYMBOL = Message(
         rf"LNK20(?:19|01): unresolved external symbol {A_SYMBOL}",
     ),
     unknown=WHY_A_SYMBOL,
+    next_step=WHO_HAS_IT,
     effects=(Effect.SYMBOL_NOT_FOUND,),
     precision=Precision.NAMES_WHAT_IS_MISSING,
 )
@@ -48,6 +55,7 @@ SYMBOL_NOT_FOUND = Message(
         r"(?<![\w?@$])(\?[?\w$]{1,200}+@[\w$?@]{1,4096}+)(?=[^\n]{1,200}\.(?i:dll|exe|pyd)\b)",
     ),
     unknown=WHY_A_SYMBOL,
+    next_step=WHO_HAS_IT,
     effects=(Effect.SYMBOL_NOT_FOUND,),
     precision=Precision.NAMES_WHAT_IS_MISSING,
 )
@@ -77,6 +85,7 @@ LIBRARY_NOT_FOUND = Message(
         rf"Can't load library: {A_NAME}",
     ),
     unknown="whether it is absent, off the search path, or there under another name",
+    next_step=WHERE_IT_LOOKS,
     effects=(Effect.LIBRARY_NOT_FOUND, Effect.UNUSABLE_FILE),
     precision=Precision.NAMES_WHAT_IS_MISSING,
 )
@@ -85,9 +94,9 @@ WRONG_PLATFORM = Message(
     "platform",
     "a binary is for another processor or system",
     (
-        r"wrong ELF class|ELF file OS ABI invalid|ELF file data encoding not|Exec format error",
+        r"wrong ELF class|ELF file OS ABI invalid|ELF file data encoding not",
         r"incompatible architecture|missing compatible architecture|but wrong architecture",
-        r"no matching architecture|WinError 193|is not a valid Win32 application|LNK1112",
+        r"no matching architecture|LNK1112",
         r"Possible cause: can't load|Can't load [\w -]{1,30}\.dll on a|skipping incompatible|incompatible with elf",
     ),
     advice="install or build it for the platform of the program that loads it",
@@ -96,8 +105,12 @@ WRONG_PLATFORM = Message(
 NOT_A_LIBRARY = Message(
     "damage",
     "a file is not a whole library of this system's format",
-    (r"invalid ELF header|file too short|ELF file's phentsize|cannot read file data|not a mach-o file",),
-    unknown="whether it is damaged, a placeholder such as a Git LFS pointer, or built for another system",
+    (
+        r"invalid ELF header|file too short|ELF file's phentsize|cannot read file data|not a mach-o file",
+        r"Exec format error|WinError 193|is not a valid Win32 application",
+    ),
+    unknown="whether it is damaged, a placeholder such as a Git LFS pointer, or built for another system or processor",
+    next_step="envaudit scan FILE says which of these it is",
 )
 
 JAVA_METHOD = Message(
@@ -118,15 +131,16 @@ LOAD_FAILED = Message(
     "dependency",
     "a library, or one that it needs, could not be loaded",
     (
-        r"DLL load failed(?: while importing (\w{1,200}))?|WinError (?:12[67]|1114)|0x[Cc]0{5}(?:135|139|07[Bb])",
+        r"DLL load failed(?: while importing (\w{1,200}))?|(?:WinError|\(Error) 12[67]|0x[Cc]0{5}(?:135|139|07[Bb])",
         r"Can't find dependent libraries|\(or one of its dependencies\)|specified procedure could not be found",
         r"Could not load this library|dlopen\([^\n()]{1,1024}+\): (?:tried:|image not found|no suitable image)",
-        r"allocate memory in static TLS|initial-exec TLS resolves|code signature (?:invalid|in\s)",
+        r"code signature (?:invalid|in\s)|LoadLibrary failed with error",
         r"cannot dynamically load|Inconsistency detected by ld\.so|no version information available",
         rf"(?:Error|shared libraries): ({A_LIBRARY}): \S",  # glibc in any language
         r"UnsatisfiedLinkError",
     ),
     unknown="which library is at fault, or why",
+    next_step=WHERE_IT_LOOKS,
     effects=ANY_LOAD_FAILURE,
     precision=Precision.VAGUE,
 )
@@ -136,6 +150,7 @@ OPERATOR_ABSENT = Message(
     "a native extension that should have registered an operator did not load",
     (r"operator \w{1,100}::\w{1,100} does not exist",),
     unknown="why not, since the package hid the loader's message",
+    next_step="envaudit scan --verify loads the package's files one by one",
     effects=ANY_LOAD_FAILURE,
     precision=Precision.VAGUE,
 )
@@ -143,8 +158,12 @@ OPERATOR_ABSENT = Message(
 NO_MODULE = Message(
     "module",
     "Python found no module of that name for this interpreter",
-    (r"No module named '?([\w.]{1,400})",),
-    unknown="whether it is a native module, and whether it is absent or built for another Python",
+    (
+        r"No module named '?([\w.]{1,400})",
+        r"cannot import name '(?P<member>\w{1,200})' from (?:partially initialized module )?'(?P<scope>[\w.]{1,400})'",
+    ),
+    unknown="whether it is a native module, and whether it is absent, unbuilt, hidden or built for another Python",
+    next_step="print the package's __file__ to see which copy Python imports, and look for the module beside it",
     effects=(Effect.UNUSABLE_FILE,),
     precision=Precision.VAGUE,
 )
@@ -157,7 +176,59 @@ SYSTEM_TOO_OLD = Message(
     precision=Precision.NAMES_THE_CAUSE,
 )
 
+INIT_FAILED = Message(
+    "initialisation",
+    "a DLL was found, and then its own start-up code failed",
+    (r"(?:WinError|\(Error) 1114|DLL\) initialization routine failed",),
+    unknown="why; a common reason is an older msvcp140.dll that another package had loaded first",
+    next_step="import the failing package first, in a new process, to see whether the order matters",
+    effects=(Effect.DEPENDS_ON_ORDER, Effect.SYMBOL_NOT_FOUND, Effect.LIBRARY_NOT_FOUND),
+)
+
+OPENING_FAILED = Message(
+    "opened-library",
+    "a package tried to open a library, and could not",
+    (
+        r"cannot load library '([^'\n]{1,1024})'",  # cffi
+        r"(?:no library called|locate a library called) [\"']([^\"'\n]{1,200})",
+        rf"(?i:(?:could not|couldn't|cannot|can't|failed to|unable to) (?:find/load|find|load|locate|open))"
+        rf"(?: the)?(?: shared| dynamic| native)?(?: library| lib| object file:?)? ['\"]?({ITS_OWN_NAME})",
+        r"(?i:(?:could not|couldn't|cannot|can't|failed to|unable to) (?:find|load|locate))(?: the)? "
+        rf"{NO_NAME}([\w.+-]{{2,100}}) (?:shared |dynamic |native |C )?library",
+        rf"(?<![\w.+-]){NO_NAME}([\w.+-]{{2,100}}) (?:shared )?library not found(?! for -l)",
+        r"Could not find lib ([\w.+-]{1,100})",
+        r"which depends on \"([\w.+-]{1,200})\" which is missing",
+    ),
+    unknown="whether it is absent, off the search path, or there but unable to load",
+    next_step="open it by hand with ctypes.CDLL, which gives the loader's own message",
+    effects=ANY_LOAD_FAILURE,
+)
+
+QT_PLUGIN = Message(
+    "qt-plugin",
+    "Qt could not use its plugin for the windowing system",
+    (r"Could not (?:load|find) the Qt platform plugin \"(\w{1,40})\"",),
+    unknown="whether the plugin lacks a library, belongs to another copy of Qt, or found no display",
+    next_step="run the program with QT_DEBUG_PLUGINS=1, which gives the loader's own message",
+    effects=ANY_LOAD_FAILURE,
+)
+
+C_API_REFUSED = Message(
+    "c-api",
+    "a module was compiled against another version of a package's C API",
+    (
+        rf"{A_MODULE}\.(?P<member>\w{{1,200}}) (?:size changed|has the wrong size)",
+        rf"{A_MODULE} does not export expected C (?:function|variable) (?P<member>\w{{1,200}})",
+        r"C (?:function|variable) (?P<scope>[\w.]{1,400})\.(?P<member>\w{1,200}) has wrong signature",
+        r"the sip module implements A[BP]I",
+    ),
+    advice="install the release of that package which the module was built for, or rebuild the module against this one",
+    precision=Precision.NAMES_WHAT_IS_MISSING,
+)
+
 SHARED = (
+    INIT_FAILED,
+    QT_PLUGIN,
     VERSION_NOT_FOUND,
     LINKER_SYMBOL,
     SYMBOL_NOT_FOUND,
@@ -168,6 +239,7 @@ SHARED = (
     JAVA_METHOD,
     TWO_COPIES,
     LOAD_FAILED,
+    OPENING_FAILED,
     OPERATOR_ABSENT,
     NO_MODULE,
     SYSTEM_TOO_OLD,

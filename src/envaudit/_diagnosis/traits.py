@@ -50,9 +50,11 @@ class Message(Struct, frozen=True, eq=False):
 
     id: str
     meaning: str
-    # Regular expressions. A group is the name of what is at fault, and a space stands for any white space.
+    # Regular expressions, in which a space stands for any white space. A group is the name of what is at fault. If the
+    # text gives that name in two parts, the groups are called `scope` and `member`.
     patterns: tuple[str, ...]
     unknown: str | None = None  # what the text alone cannot tell
+    next_step: str | None = None  # what to look at, where neither the text nor the target shows the cause
     advice: str | None = None  # the fix, where the text alone proves a cause
     effects: tuple[Effect, ...] = ()  # every cause with one of these effects can explain it
     precision: Precision = Precision.SAYS_WHY

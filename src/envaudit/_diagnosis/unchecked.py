@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.c_apis.results import UnreadApi
+from envaudit._diagnosis.evidence.c_apis.users import c_api_results
 from envaudit._diagnosis.evidence.certainty import may_come_with_a_requirement
 from envaudit._model.binary import Unusable
 from envaudit._model.text import plural
@@ -17,6 +19,7 @@ def unchecked(context: AuditContext) -> list[str]:
         *_unseen_interpreter(context),
         *_absent_requirements(context),
         *_other_systems(context),
+        *_unread_c_apis(context),
     ]
 
 
@@ -55,3 +58,10 @@ def _other_systems(context: AuditContext) -> Iterator[str]:
     foreign = [file for file in context.environment.files if file.binary and file.binary.os != platform.os]
     if foreign and context.environment.kind.may_mix_systems:
         yield f"{plural(len(foreign), 'binary', 'binaries')} for other systems than {platform.name} (see --platform)"
+
+
+def _unread_c_apis(context: AuditContext) -> Iterator[str]:
+    unread = [one for one in c_api_results(context) if isinstance(one, UnreadApi) and one.is_checked_on_import]
+    if unread:
+        modules, providers = {one.file for one in unread}, sorted({one.provider.name for one in unread})
+        yield f"the C API of {', '.join(providers)} in {plural(len(modules), 'module')}, whose constants cannot be read"

@@ -25,6 +25,12 @@ def macos_libraries() -> frozenset[str]:
     return _names("macos-libraries.txt")
 
 
+@cache
+def macos_symbols() -> re.Pattern[str]:
+    """Matches the symbols that a library of the system may have, without Mach-O's leading underscore."""
+    return re.compile("|".join(sorted(_names("macos-symbols.txt"))))
+
+
 def is_redistributable(name: str) -> bool:
     """Whether it is in the Visual C++ 2015-2022 redistributable, which nearly every machine has."""
     return REDISTRIBUTABLE.fullmatch(name.lower()) is not None

@@ -50,7 +50,9 @@ class DyldLoader(Loader):
         if not name.startswith("@rpath/"):
             if path := self._expand(name, requester, process.program):
                 yield Candidate(path, SearchStep.BY_PATH)
-        if name.startswith("@rpath/") or not name.startswith(("@", "/")):
+        # dlopen tries the run paths for a bare name as well. A load command with such a name gets no such help.
+        is_linked = requester is not None and any(need.name == name for need in requester.binary.needs)
+        if name.startswith("@rpath/") or not (name.startswith(("@", "/")) or is_linked):
             yield from self._in_run_paths(name.removeprefix("@rpath/"), requester, process)
         fallback = SearchStep(f"DYLD_FALLBACK_{kind}_PATH")
         if fallback in self.system.variables:
@@ -61,7 +63,7 @@ class DyldLoader(Loader):
 
     def names_of(self, mapped: MappedBinary, requested: str | None) -> Iterable[str]:
         names = (mapped.binary.soname or "", mapped.binary.path)
-        return [name for name in names if name.startswith(("@rpath/", "/"))]
+        return [name for name in names if name and not name.startswith(("@loader_path", "@executable_path"))]
 
     def passes_over(self, file: Binary | Unusable) -> bool:
         return not (isinstance(file, MachOBinary) and file.fits(self.system.platform) and not file.is_executable)
@@ -91,6 +93,8 @@ class DyldLoader(Loader):
 
     def bind(self, mapped: MappedBinary, binding: Binding) -> Iterator[Failure]:
         macho = macho_of(mapped)
+        if macho.arch == "aarch64" and not macho.is_signed:
+            yield Refusal(mapped, None, RefusalReason.UNSIGNED)
         if (repeated := macho.repeated_search_path) is not None and self._refuses_repeats(macho):
             yield Refusal(mapped, None, RefusalReason.DUPLICATE_RPATH, repeated)
         for group in macho.imports:

@@ -6,21 +6,28 @@ from itertools import chain, filterfalse
 
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._loaders.loader import Binding, Loader, Request
+from envaudit._loaders.static_tls import StaticTls
 from envaudit._model.binary import Binary, Imports
-from envaudit._model.load import Candidate, MappedBinary, MissingLibrary, MissingSymbols, SearchStep
+from envaudit._model.load import Candidate, Failure, MappedBinary, MissingLibrary, MissingSymbols, SearchStep
 from envaudit._model.system import System
+
+SMALLEST_PAGE = 4096
 
 
 class ElfLoader(Loader):
     path_variable = SearchStep.LD_LIBRARY_PATH
 
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: System, spare_static_tls: int) -> None:
         super().__init__(system)
+        self._static_tls = StaticTls(spare_static_tls, system.variables)
         # Two caches, since many roots share a library and nearly always bind it in the same way.
         # For each binary, a set of libraries that together define all that it imports.
         self._providers: dict[Binary, set[Binary]] = {}
         # By symbol version and then by name, the library in which the symbol was last found.
         self._definers: dict[str | None, dict[str, Binary]] = defaultdict(dict)
+
+    def check_request(self, binding: Binding) -> Iterable[Failure]:
+        return self._static_tls.refusals(binding)
 
     def _is_known_to_bind(self, mapped: MappedBinary, binding: Binding) -> bool:
         """Whether the libraries that satisfied this binary in an earlier load are all in scope again."""

@@ -9,9 +9,10 @@ from itertools import takewhile
 from envaudit._formats.elf.binary import LINUX_OS_ABIS, ElfBinary
 from envaudit._formats.elf.versions import VersionNeed
 from envaudit._knowledge.manylinux import system_libraries
-from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
+from envaudit._loaders.elf_loader import SMALLEST_PAGE, ElfLoader, elf_of, relocated, symbol_failures
 from envaudit._loaders.ld_cache import read_ld_cache
 from envaudit._loaders.loader import Binding, Request, requesters
+from envaudit._loaders.static_tls import glibc_spare_room
 from envaudit._model.binary import Binary, Unusable
 from envaudit._model.load import (
     Candidate,
@@ -33,7 +34,7 @@ HWCAPS_FOLDERS = {"x86_64": ("glibc-hwcaps/x86-64-v3", "glibc-hwcaps/x86-64-v2")
 
 class GlibcLoader(ElfLoader):
     def __init__(self, system: System) -> None:
-        super().__init__(system)
+        super().__init__(system, glibc_spare_room(system.variables))
         self._subfolders: dict[str, list[str]] = {}
         self._expanded: dict[tuple[str, str], str] = {}
 
@@ -114,6 +115,8 @@ class GlibcLoader(ElfLoader):
         return request.preload(names, program)
 
     def bind(self, mapped: MappedBinary, binding: Binding) -> Iterator[Failure]:
+        if self._is_misaligned(elf_of(mapped)):
+            yield Refusal(mapped, None, RefusalReason.MISALIGNED)
         if elf_of(mapped).needs_executable_stack and self._refuses_executable_stack(binding):
             yield Refusal(mapped, None, RefusalReason.EXECUTABLE_STACK)
         absent_versions = list(self._absent_versions(mapped, binding))
@@ -143,6 +146,12 @@ class GlibcLoader(ElfLoader):
             return None
         releases = (re.fullmatch(r"GLIBC_(\d+)\.(\d+).*", name) for name in elf_of(libc).versions)
         return max(((int(release[1]), int(release[2])) for release in releases if release), default=None)
+
+    def _is_misaligned(self, elf: ElfBinary) -> bool:
+        """Before 2.35, a library's segments must also keep the alignment that they state, which may be far larger."""
+        if elf.is_misaligned(page_size=None) and not elf.is_executable and (self.version or (2, 35)) < (2, 35):
+            return True
+        return elf.is_misaligned(SMALLEST_PAGE)
 
     def _refuses_executable_stack(self, binding: Binding) -> bool:
         """From 2.41 on, `dlopen` no longer makes the stack executable. It must have been so from the start."""

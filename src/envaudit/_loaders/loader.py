@@ -109,6 +109,10 @@ class Loader(ABC):
     def bind(self, mapped: MappedBinary, binding: Binding) -> Iterable[Failure]:
         """Check the symbol versions and the symbols that a newly mapped binary imports."""
 
+    def check_request(self, binding: Binding) -> Iterable[Failure]:
+        """Check what the binaries of a request need together."""
+        return ()
+
     def trusts(self, name: str, tried: Sequence[Candidate]) -> bool:
         """Whether to take a library that the search did not find as part of a system that we cannot see."""
         return not self.system.has_system_files and self.is_system_library(name)
@@ -230,6 +234,7 @@ class Request:
         binding = Binding(order, self._process, lazy)
         for mapped in list(self._new):
             self.failures += self._loader.bind(mapped, binding)
+        self.failures += self._loader.check_request(binding)
         process = self._process
         if is_global:
             process = replace(process, global_scope=tuple(dict.fromkeys(process.global_scope + order)))

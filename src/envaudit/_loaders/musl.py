@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._formats.elf.exports import ANY_DEFAULT
 from envaudit._knowledge.manylinux import system_libraries
-from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
+from envaudit._loaders.elf_loader import SMALLEST_PAGE, ElfLoader, elf_of, relocated, symbol_failures
 from envaudit._loaders.loader import Binding, Request
 from envaudit._model.binary import Binary, Imports, Unusable
-from envaudit._model.load import Candidate, Failure, MappedBinary, Process, SearchStep
+from envaudit._model.load import Candidate, Failure, MappedBinary, Process, Refusal, RefusalReason, SearchStep
 from envaudit._model.system import System
 
 # The loader is the C library too, and answers to the names of the parts into which other systems split that.
@@ -32,7 +32,7 @@ LARGE_FILE_NAME = re.compile(
 
 class MuslLoader(ElfLoader):
     def __init__(self, system: System) -> None:
-        super().__init__(system)
+        super().__init__(system, spare_static_tls=0)
         self._arch = ARCH_NAMES.get(system.platform.arch, system.platform.arch)
         self._system_paths: dict[str, str] = {}
         self._preloaded: set[MappedBinary] = set()
@@ -86,6 +86,8 @@ class MuslLoader(ElfLoader):
         return preloaded
 
     def bind(self, mapped: MappedBinary, binding: Binding) -> Iterator[Failure]:
+        if elf_of(mapped).is_misaligned(SMALLEST_PAGE):  # musl does not check, and maps the wrong bytes
+            yield Refusal(mapped, None, RefusalReason.MISALIGNED)
         if self._is_known_to_bind(mapped, binding):
             return
         elf, process = elf_of(mapped), binding.process

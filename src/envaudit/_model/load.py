@@ -55,6 +55,9 @@ class RefusalReason(StrEnum):
     EXECUTABLE_STACK = "executable-stack"
     DUPLICATE_RPATH = "duplicate-rpath"
     RUNTIME_TOO_OLD = "runtime-too-old"
+    STATIC_TLS = "static-tls"
+    MISALIGNED = "misaligned"
+    UNSIGNED = "unsigned"
 
 
 class Candidate(Struct, frozen=True):

@@ -12,6 +12,18 @@ MODULE_TAG = re.compile(
 # auditwheel adds 8 hexadecimal digits, once for each time that a library is bundled, and delvewheel 32.
 BUNDLING_HASH = re.compile(r"(-[0-9a-f]{8}|-[0-9a-f]{32})+(?=\.|$)")
 TRAILING_VERSION = re.compile(r"([-.]r?\d[\d.]*)+$")
+SUFFIX_PROCESSORS = {
+    "x86_64": "x86_64",
+    "win_amd64": "x86_64",
+    "aarch64": "aarch64",
+    "win_arm64": "aarch64",
+    "i386": "i686",
+    "win32": "i686",
+    "arm": "arm",
+    "powerpc64le": "ppc64le",
+    "s390x": "s390x",
+    "riscv64": "riscv64",
+}
 
 
 class ModuleTag(Struct, frozen=True):
@@ -22,6 +34,11 @@ class ModuleTag(Struct, frozen=True):
     free_threaded: bool
     platform: str | None
     is_cpython: bool
+
+    @property
+    def processor(self) -> str | None:
+        """The one that the suffix names, if we know it. That of macOS names none."""
+        return SUFFIX_PROCESSORS.get((self.platform or "").partition("-")[0])
 
     @property
     def oldest_python(self) -> tuple[int, int]:

@@ -100,7 +100,7 @@ def finding_of(match: Match) -> Finding:
         message=message_of(rule, record),
         details=[Detail(line.label, line.text.render(record)) for line in _shown(rule.details, record)],
         remediations=[*(_remediation(line, record) for line in _shown(rule.fixes, record)), *_pointer_to_fix(match)],
-        fingerprint=fingerprint(rule.id, location, environment),
+        fingerprint=fingerprint(rule.id, location.fingerprinted or location, environment),
         chain=spelled(location.chain),
         reason=reason_for(location.usage, environment),
         location=encodable(_place(location, environment)),

@@ -26,8 +26,10 @@ def fits_platform(file: NativeFile, environment: Environment) -> bool:
     platform, python = environment.system.platform, environment.python
     if file.binary is None or not (file.binary.fits(platform) or is_borrowed_from_glibc(file.binary, platform)):
         return False
-    # From 3.11 on a module's name says which C library it is for, and Python looks for no other.
     tag = module_tag(file.name) if file.module else None
+    if tag and tag.processor not in (None, platform.arch):
+        return False
+    # From 3.11 on a module's name says which C library it is for, and Python looks for no other.
     suffix = tag.platform.rpartition("-")[2] if tag and tag.platform else None
     if platform.libc == "musl":
         return suffix != "gnu" or bool(python and python.version and python.version < (3, 11))
@@ -55,7 +57,8 @@ def fits_python(file: NativeFile, environment: Environment) -> bool:
         return is_pypy or python.interpreter is None
     if tag.version is None:
         is_tried = python.version >= tag.oldest_python or _has_suffix_early(tag, python.version, environment)
-        return is_tried and (tag.free_threaded or not python.free_threaded)
+        # Free-threaded Python takes `.abi3.so` files too, until 3.15 gives it a suffix of its own.
+        return is_tried and (tag.free_threaded or not python.free_threaded or python.version < (3, 15))
     return (tag.version, tag.free_threaded) == (python.version, python.free_threaded)
 
 

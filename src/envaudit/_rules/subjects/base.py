@@ -41,6 +41,7 @@ class Location(Struct, frozen=True):
     chain: Sequence[str] = ()
     identity: str = ""  # goes into the fingerprint, to tell apart findings that share all the rest
     usage: Usage = IRRELEVANT
+    fingerprinted: "Location | None" = None  # the part that the fingerprint is taken from, if it is not the whole
 
 
 class Subject(Struct, frozen=True, eq=False):

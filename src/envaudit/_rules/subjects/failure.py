@@ -169,9 +169,12 @@ def _evidence_field(name: str, hint: Any) -> Field:
     return Field(kind, description, get, many)
 
 
-def _locate(cause: Cause, _: AuditContext) -> Location:
+def _locate(cause: Cause, context: AuditContext) -> Location:
     impact = cause.impact
-    return Location(impact.package, impact.files, cause.missing, cause.related, impact.chain, cause.id, impact.usage)
+    original = _locate(cause.without_additions, context) if cause.without_additions else None
+    return Location(
+        impact.package, impact.files, cause.missing, cause.related, impact.chain, cause.id, impact.usage, original
+    )
 
 
 def failure_subject(causes: Sequence[str]) -> Subject:

@@ -48,8 +48,11 @@ class PythonHost:
         return assumed_process(self._loader, INTERPRETER_LIBRARIES if is_python else None)
 
     def _dll_folders(self) -> tuple[str, ...]:
-        """conda's Python adds these, whether or not the prefix is activated."""
-        environment = self._environment
-        if not environment.kind.is_conda_prefix or environment.system.platform.os != "windows":
+        """conda's Python adds these, whether or not the prefix is activated, also in a venv that is made from it."""
+        environment, python = self._environment, self._environment.python
+        prefix = environment.path if environment.kind.is_conda_prefix else None
+        if python and python.home and environment.system.tree.is_folder(f"{python.home}/conda-meta"):
+            prefix = python.home
+        if prefix is None or environment.system.platform.os != "windows":
             return ()
-        return tuple(f"{environment.path}/{folder}" for folder in CONDA_DLL_FOLDERS)
+        return tuple(f"{prefix}/{folder}" for folder in CONDA_DLL_FOLDERS)

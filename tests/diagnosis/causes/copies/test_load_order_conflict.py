@@ -1,10 +1,12 @@
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
-from tests.support.reports import detail, only, verdicts
+from tests.support.reports import commands, detail, only, verdicts
+from tests.support.tools import tool
 
 
 def binding(venv, name, symbols, soname="libtoolkit.so.6", **metadata):
@@ -111,3 +113,27 @@ def test_the_advice_names_what_a_user_would_import(venv, path, others, name):
     venv.install("newer", init="")
     found = only(venv.scan(), "warning", "load-order-conflict")
     assert found.remediations[0].summary == f"import {name} before older.Core"
+
+
+def test_a_wheel_that_brings_the_systems_cxx_runtime_into_condas_python(conda):
+    tool("g++")
+    helper = library(conda.path / "lib/libgcc_s.so.1")
+    runtime = library(conda.path / "lib/libstdc++.so.6", versions={"CXXABI_1.3.99": ["newest"]})
+    conda.add("libstdcxx", "99", [helper, runtime])
+    own = module(conda.site.parent / f"lib-dynload/_sqlite3{SUFFIX}", links=[helper, runtime], calls=["newest"])
+    conda.add("python", "{}.{}.{}".format(*sys.version_info), [own, *(conda.path / "bin").iterdir()])
+    module(conda / f"wheel/_ext{SUFFIX}", links=["libgcc_s.so.1", "libstdc++.so.6"], runpath="$ORIGIN")
+    conda.install("wheel", init="from . import _ext")
+    found = only(conda.scan(), "warning", "load-order-conflict")
+    assert detail(found, "wants") == "lib/libstdc++.so.6"
+    assert found.remediations[0].summary == "import sqlite3 before wheel"
+    assert commands(found)[0].startswith(f"export LD_PRELOAD={runtime}$")
+    assert not any("keep only one" in fix.summary for fix in found.remediations)
+
+
+def test_of_two_contested_libraries_it_names_the_one_that_has_the_symbol(venv):
+    for name, symbols in (("older", ["tk_a"]), ("newer", ["tk_a", "tk_b"])):
+        links = [library(venv / f"{name}/libbase.so"), library(venv / f"{name}/libtoolkit.so", defines=symbols)]
+        module(venv / f"{name}/Core{SUFFIX}", links=links, calls=symbols, runpath="$ORIGIN")
+        venv.install(name, init="")
+    assert detail(only(venv.scan(), "warning", "load-order-conflict"), "gets") == "older/libtoolkit.so"

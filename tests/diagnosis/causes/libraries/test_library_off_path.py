@@ -167,3 +167,17 @@ def test_the_folders_of_a_root_are_not_those_of_a_machine_that_we_cannot_see(ven
 def test_a_run_path_from_one_target_to_another_is_absolute(venv, tmp_path):
     plugin = library(tmp_path / "libop.so", links=[library(venv.path / "extra/libcore.so")])
     assert f"--add-rpath {venv.path}/extra " in commands(only(venv.scan(with_=plugin), "error", "library-off-path"))[0]
+
+
+@pytest.mark.parametrize("is_preloaded", [False, True])
+def test_dyld_tries_no_run_path_for_a_bare_name_but_takes_a_library_that_is_loaded_under_it(tmp_path, is_preloaded):
+    site = Site(tmp_path / "site", tag="cp311-cp311-macosx_11_0_arm64")
+    dylib(site / "pkg/libcore.dylib", install_name="libcore.dylib")
+    bundle(site / "pkg/_ext.abi3.so", imports={"libcore.dylib": []}, rpaths=["@loader_path"])
+    preload = "import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), 'libcore.dylib'))\n"
+    site.install("pkg", init=preload * is_preloaded + "from . import _ext")
+    if is_preloaded:
+        assert site.scan().findings == []
+    else:
+        command = commands(only(site.scan(), "error", "library-off-path"))[0]
+        assert "install_name_tool -change libcore.dylib @loader_path/libcore.dylib " in command

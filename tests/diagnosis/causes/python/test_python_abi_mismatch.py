@@ -4,7 +4,8 @@ import pytest
 
 from sample_envs.toolchain import HOST_ARCH
 from sample_envs.virtualenv import PYTHON
-from tests.support.elf import library, module, program
+from tests.support.elf import OTHER_ARCH, library, module, program
+from tests.support.environments import SUFFIX
 from tests.support.reports import only, rules, verdicts
 
 
@@ -88,3 +89,16 @@ def test_a_linked_libpython_that_lacks_the_function_is_another_python(venv):
     module(venv / "pkg/_ext.abi3.so", links=[own], calls=["PyFuture_Function"], runpath="$ORIGIN")
     venv.install("pkg", init="from . import _ext")
     only(venv.scan(), "error", "python-abi-mismatch")
+
+
+def test_free_threaded_python_takes_the_stable_abis_suffix_until_3_15(venv):
+    module(venv / "pkg/_ext.abi3.so")
+    venv.install("pkg", init="from . import _ext")
+    assert venv.scan(python="3.13t").findings == []
+
+
+def test_python_does_not_look_for_a_module_that_is_named_for_another_processor(venv):
+    module(venv / f"pkg/_ext{SUFFIX.replace(HOST_ARCH, OTHER_ARCH)}")
+    venv.install("pkg", init="from . import _ext")
+    assert "cannot import name '_ext'" in venv.run("import pkg")
+    assert f"-{OTHER_ARCH}-linux-gnu, which Python" in only(venv.scan(), "error", "wrong-platform").message

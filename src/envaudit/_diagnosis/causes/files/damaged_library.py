@@ -23,12 +23,27 @@ BUS_ERROR = Message(
     unknown="whether that file is a truncated library",
     precision=Precision.VAGUE,
 )
+MISALIGNED = Message(
+    "misaligned",
+    "a library's segments are misaligned, as `strip` leaves them in one that patchelf has changed",
+    (r"ELF load command (?:address/offset|alignment) not",),
+    advice="reinstall its package, and keep bundled libraries out of any step that strips files",
+    precision=Precision.NAMES_THE_CAUSE,
+)
+UNSIGNED = Message(
+    "unsigned",
+    "a library has no code signature, without which macOS loads no arm64 code",
+    (r"missing code signature",),
+    advice="sign it: codesign --force --sign - FILE",
+    precision=Precision.NAMES_THE_CAUSE,
+)
 
 
 class DamagedLibrary(Cause, frozen=True, kw_only=True):
     id = "damaged-library"
     effect = Effect.UNUSABLE_FILE
     can_explain = (messages.WRONG_PLATFORM, messages.NOT_A_LIBRARY, BUS_ERROR)
+    proven_by = (MISALIGNED, UNSIGNED)
 
     damage: Annotated[str, Public("The kind of damage, such as `truncated` or `lfs-pointer`")]
     reason: Annotated[str, Public("The damage, in words that complete 'the file ...'")]

@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec.structs import replace
 
 from envaudit._diagnosis import messages
-from envaudit._diagnosis.cause import Cause, Impact, impact_on, paths
+from envaudit._diagnosis.cause import Cause, FilePath, Impact, impact_on, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.broken_installation import usage_when_unfit
 from envaudit._diagnosis.problem import LoadProblem
@@ -29,6 +29,8 @@ class WrongPlatform(Cause, frozen=True, kw_only=True):
 
     built_for: Annotated[str, Public("The platform that the file is for")]
     jvm: Annotated[bool, Public("Whether it is the JVM that does not fit")] = False
+    suffix: str | None = None  # the part of a module's name that is for another processor, though its code is not
+    needed_by: FilePath | None = None  # a module that lacks the file's symbols, since its linker passed the file over
 
     def key(self) -> Hashable:
         return self.impact.package or self.built_for, self.impact.role == "unreached"
@@ -76,7 +78,11 @@ def _unfit_files(context: AuditContext) -> Iterator[WrongPlatform]:
         if environment.kind.may_mix_systems and file.binary.os != context.system.platform.os:
             continue  # a folder of builds for several systems; the report counts these as unchecked
         impact = impact_on(file, usage_when_unfit(context, file, usage))
-        yield WrongPlatform(impact=impact, built_for=built_for(file.binary))
+        tag = module_tag(file.name)
+        if tag and file.binary.fits(context.system.platform) and tag.processor not in (None, file.binary.arch):
+            yield WrongPlatform(impact=impact, built_for=built_for(file.binary), suffix=tag.text, is_addition=True)
+        else:
+            yield WrongPlatform(impact=impact, built_for=built_for(file.binary))
 
 
 def _glibc_modules_under_musl(context: AuditContext) -> Iterator[WrongPlatform]:

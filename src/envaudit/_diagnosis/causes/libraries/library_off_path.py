@@ -35,6 +35,8 @@ class LibraryOffPath(Cause, frozen=True, kw_only=True):
     copy: Annotated[tuple[str, ...], Public("The command that copies the library beside the module or program")]
     cache_is_stale: Annotated[bool, Public("Whether the folder is in ld.so.conf, but ldconfig has not run since")]
     load_first: str | None = None  # the call with which Java code would load the library ahead of what needs it
+    asked: str | None = None  # the first of the names
+    direct_name: str | None = None  # what to ask for instead, where dyld would try no run path for the name
 
     def key(self) -> Hashable:
         # One search path mends all that a package cannot find, whoever provides it.
@@ -75,8 +77,14 @@ def explain(problem: LoadProblem[MissingLibrary]) -> LibraryOffPath | None:
                 patchelf_flags=_patchelf_flags(problem.mapped.binary),
                 copy=copy_command(context.environment, path, posixpath.dirname(problem.root_load.file.path)),
                 cache_is_stale=folder in configured,
+                asked=problem.failure.name,
+                direct_name=None if _uses_run_paths(problem) else f"{_run_path(problem, folder)}/{name}",
             )
     return None
+
+
+def _uses_run_paths(problem: LoadProblem[MissingLibrary]) -> bool:
+    return problem.context.system.platform.os != "macos" or problem.failure.name.startswith("@rpath/")
 
 
 def _patchelf_flags(binary: Binary) -> Command:

@@ -1,65 +1,129 @@
-"""A binary that uses NumPy 1's C API sits beside NumPy 2, whose structures differ."""
+"""A binary was built for another version of NumPy's C API than the installed NumPy can serve."""
 
-import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.c_apis.numpy import built_for_major, newer_api_wanted, numpy_users, release_of
+from envaudit._diagnosis.evidence.c_apis.results import ApiMismatch
+from envaudit._diagnosis.evidence.c_apis.users import c_api_results
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._diagnosis.remedies import Direction, MeetRequirements, Move, OtherRelease, Remedy
-from envaudit._diagnosis.traits import Effect, Message
-from envaudit._model.binary import Binary
+from envaudit._diagnosis.traits import Effect, Message, Precision
 from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
 
-# NumPy's headers compile the name of its core module into each user of the C API. NumPy 2's headers add both names.
-OLD_MODULE, NEW_MODULE = "numpy.core._multiarray_umath", "numpy._core._multiarray_umath"
-
-NUMPY_REFUSES = Message(
+UPGRADE_OR_GO_BACK = "upgrade the package that was being imported, or install the NumPy that it was built for"
+OTHER_MAJOR_VERSION = Message(
     "numpy",
     "a module was built for another major version of NumPy",
-    (r"compiled using NumPy 1\.x|numpy\.dtype size changed|_ARRAY_API not found|compiled against A[BP]I version",),
-    advice="upgrade the package that was being imported, or install the NumPy that it was built for",
+    (r"compiled using NumPy 1\.x|_ARRAY_API not found|compiled against ABI version",),
+    advice=UPGRADE_OR_GO_BACK,
+)
+OTHER_STRUCTURES = Message(
+    "numpy-type",
+    "a module was built for a version of NumPy whose structures differ",
+    (r"numpy\.[\w.]{1,100} (?:size changed|has the wrong size)",),
+    advice=UPGRADE_OR_GO_BACK,
+    precision=Precision.NAMES_THE_CAUSE,
+)
+NEWER_API = Message(
+    "numpy-api",
+    "a module was built for a newer NumPy than the one that was running",
+    (r"compiled against (?:NumPy C-)?API version",),
+    advice="upgrade NumPy, or rebuild the module against the installed one, without build isolation",
 )
 
 
 class NumpyAbiMismatch(Cause, frozen=True, kw_only=True):
     id = "numpy-abi-mismatch"
     effect = Effect.REFUSED_AFTER_LOADING
-    proven_by = (NUMPY_REFUSES,)
+    proven_by = (OTHER_MAJOR_VERSION, OTHER_STRUCTURES, NEWER_API)
+
+    numpy_wanted: str  # `1` or `newer`, or `other` where the numbers do not say which
+    first_numpy: str | None = None  # the oldest release that has the API which it wants
+    api_expected: str | None = None
+    api_found: str | None = None
+
+    def key(self) -> Hashable:
+        return self.impact.package, self.impact.role == "unreached"
 
     def remedies(self) -> list[Remedy]:
-        moves = [Move(self.impact.package, Direction.NEWER)] if self.impact.package else []
-        moves += [Move(self.provider, Direction.OLDER, within="<2")] if self.provider else []
-        return [MeetRequirements(), OtherRelease(tuple(moves))]
+        package_way, numpy_way, within = {
+            "1": (Direction.NEWER, Direction.OLDER, "<2"),
+            "newer": (Direction.OLDER, Direction.NEWER, f">={self.first_numpy}" if self.first_numpy else ""),
+            "other": (None, None, ""),
+        }[self.numpy_wanted]
+        moves = [Move(self.impact.package, package_way)] if self.impact.package else []
+        moves += [Move(self.provider, numpy_way, within)] if self.provider else []
+        return [MeetRequirements(), OtherRelease(tuple(moves[::-1] if self.numpy_wanted == "newer" else moves))]
 
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[NumpyAbiMismatch]:
     numpy = context.environment.package_named("numpy")
-    major = re.match(r"\d{1,9}", numpy.version or "") if numpy else None
-    if numpy is None or major is None or int(major[0]) < 2:
+    if numpy is None:
         return
-    users: dict[Package | NativeFile, list[tuple[NativeFile, Binary]]] = {}
-    for file, binary in context.libraries:
-        if file.owner is not numpy and file not in context.simulation.unloadable:
-            if binary.imports_symbol("PyCapsule_GetPointer") and binary.imports_symbol("PyImport_ImportModule"):
-                users.setdefault(file.owner or file, []).append((file, binary))
-    for candidates in users.values():
+    if release := release_of(numpy):
+        yield from _refused_by_import_array(context, numpy, release)
+    yield from _refused_by_cython(context, numpy, release)
+
+
+def _refused_by_import_array(
+    context: AuditContext, numpy: Package, release: tuple[int, int]
+) -> Iterator[NumpyAbiMismatch]:
+    for candidates in numpy_users(context, numpy):
         # Reading strings is slow. A package is one build, so its smallest user of the API speaks for all the others.
-        builds = (_numpy_built_for(binary) for _, binary in sorted(candidates, key=lambda pair: pair[1].size))
-        if next(filter(None, builds), None) == 1:
-            files = [file for file, binary in candidates if _numpy_built_for(binary) == 1]
-            impact = Impact(_usage(context, files, numpy), files[0].owner, paths(file.path for file in files))
-            yield NumpyAbiMismatch(impact=impact, provider=numpy)
+        by_size = sorted((binary for _, binary in candidates), key=lambda binary: binary.size)
+        sample, major = next(
+            ((binary, major) for binary in by_size if (major := built_for_major(binary))), (None, None)
+        )
+        if sample is None or major is None:
+            continue
+        if major == 1 and release[0] >= 2:
+            files = [file for file, binary in candidates if built_for_major(binary) == 1]
+            yield NumpyAbiMismatch(impact=_impact(context, files, numpy), provider=numpy, numpy_wanted="1")
+        elif newer := newer_api_wanted(sample, major, release):
+            files = [file for file, binary in candidates if newer_api_wanted(binary, major, release)]
+            yield NumpyAbiMismatch(
+                impact=_impact(context, files, numpy),
+                provider=numpy,
+                is_addition=True,
+                numpy_wanted="newer",
+                first_numpy=newer.first_release,
+                api_expected=newer.wanted,
+                api_found=newer.found,
+            )
 
 
-def _numpy_built_for(binary: Binary) -> int | None:
-    found = set(binary.strings(["numpy."]))
-    if NEW_MODULE in found:
-        return 2
-    return 1 if OLD_MODULE in found and any(binary.strings(["_ARRAY_API"])) else None
+def _refused_by_cython(
+    context: AuditContext, numpy: Package, release: tuple[int, int] | None
+) -> Iterator[NumpyAbiMismatch]:
+    """A module that only does `cimport numpy` never calls `import_array()`, but Cython checks the types for it."""
+    by_owner: dict[Hashable, list[ApiMismatch]] = defaultdict(list)
+    for result in c_api_results(context):
+        if isinstance(result, ApiMismatch) and result.provider is numpy:
+            by_owner[result.file.owner or result.file].append(result)
+    for mismatches in by_owner.values():
+        names = tuple(dict.fromkeys(mismatch.name for mismatch in mismatches))
+        # NumPy's structures have only ever grown, but for `dtype`, which NumPy 2 made smaller.
+        is_for_numpy_1 = "numpy.dtype" in names and (release is None or release[0] >= 2)
+        is_core_type = names[0].count(".") == 1
+        yield NumpyAbiMismatch(
+            impact=_impact(context, list(dict.fromkeys(mismatch.file for mismatch in mismatches)), numpy),
+            provider=numpy,
+            missing=names,
+            is_addition=True,
+            numpy_wanted="1" if is_for_numpy_1 else "newer" if is_core_type else "other",
+            api_expected=mismatches[0].wanted,
+            api_found=mismatches[0].found,
+        )
+
+
+def _impact(context: AuditContext, files: list[NativeFile], numpy: Package) -> Impact:
+    return Impact(_usage(context, files, numpy), files[0].owner, paths(file.path for file in files))
 
 
 def _usage(context: AuditContext, files: list[NativeFile], numpy: Package) -> Usage:

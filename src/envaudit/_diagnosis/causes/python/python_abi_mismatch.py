@@ -19,7 +19,7 @@ from envaudit._simulation.python.host import API_PREFIXES
 OTHER_PYTHON = Message(
     "python",
     "a module was built for another version of Python",
-    (r"Module use of python\d{1,3}\.dll conflicts|does not define module export function",),
+    (r"Module use of python\d{1,3}\.dll conflicts",),
     advice="install the package again with this Python",
 )
 

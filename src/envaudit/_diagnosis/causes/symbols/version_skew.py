@@ -27,6 +27,7 @@ class VersionSkew(Cause, frozen=True, kw_only=True):
     id = "version-skew"
     effect = Effect.SYMBOL_NOT_FOUND
     can_explain = (messages.LIBRARY_NOT_FOUND,)
+    proven_by = (messages.C_API_REFUSED,)
 
     linked: Annotated[tuple[FilePath, ...], Public("The libraries that are of another version")]
     linked_name: Annotated[str, Public("The file name of the first")]
@@ -36,6 +37,9 @@ class VersionSkew(Cause, frozen=True, kw_only=True):
         Symbol | None, Public("The first missing function, as the library has it with other parameters")
     ] = None
     moved_to: Annotated[FilePath | None, Public("A library beside the linked one that has the symbols")] = None
+    c_api: bool = False  # whether it is a check between two packages that fails, and not the loader
+    api_expected: str | None = None
+    api_found: str | None = None
 
     def key(self) -> Hashable:
         # Between two packages there is one finding, however many libraries differ. Otherwise each library has its own.

@@ -1,0 +1,36 @@
+version: 1
+rules:
+  # Python imports the file `NAME.so` by calling its function `PyInit_NAME`, and the file does not export that. It was
+  # renamed after the build, its function has C++ linkage or is hidden, or it is a plain library that lies where Python
+  # looks for a module of that name. A library that is only opened through ctypes or cffi needs no such function.
+  - id: module-init-missing
+    description: A file that Python imports as a module does not export its init function.
+    for: load-failure
+    match: {cause: module-init-missing}
+    severity:
+      error: {required: true}
+      warning: {reached: true}
+      note: {}
+    message: "Python imports {file_name} as {module}, but it does not export {missing}"
+    details:
+      - {label: in, text: "{files}"}
+      - {label: of, text: "{failing}", when: {package: "*"}}
+      - {label: found, text: "{other_init}, with C++ linkage", when: {mangled: true}}
+      - {label: found, text: "{other_init}", when: {mangled: false}}
+      - {label: hides, text: "{hides}"}
+    fix:
+      - summary: "try another release of {package}"
+        when: {published: true}
+        command: "{upgrade}"
+      - summary: "rename the library, for example with the prefix lib, so that Python imports {hides} again"
+        when: {published: false}
+      - summary: "declare the function with PyMODINIT_FUNC, which gives it C linkage"
+        when: {published: false, mangled: true}
+      - summary: "make the names agree: call the function {missing} (in PYBIND11_MODULE, #[pymodule] or the Extension), or name the file after {other_init}"
+        when: {published: false, mangled: false}
+      - summary: "define {missing} with PyMODINIT_FUNC, and check that its source file is part of the build and that no version script hides it"
+        when: {published: false, other_init: {exists: false}, hides: {exists: false}}
+    tests:
+      error: [{cause: module-init-missing, required: true, reached: true}]
+      warning: [{cause: module-init-missing, required: false, reached: true}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,126 @@
+"""A file that Python imports as a module does not export the init function that its name calls for."""
+
+import posixpath
+import re
+from collections.abc import Hashable, Iterator
+from itertools import chain
+
+from msgspec.structs import replace
+
+from envaudit._diagnosis.cause import Cause, FilePath, Symbol, impact_on
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.traits import Effect, Message, Precision
+from envaudit._model.binary import Binary
+from envaudit._model.environment import NativeFile, folder_holding
+from envaudit._model.names import module_tag
+from envaudit._model.usage import Usage
+from envaudit._simulation.compatibility import is_loadable
+from envaudit._simulation.python.host import API_PREFIXES
+
+NO_INIT_FUNCTION = Message(
+    "module-init",
+    "Python imported a file that does not export the init function which its name calls for",
+    (r"does not define (?:module export|init) function \((?:PyModExport_\w{1,200} or )?(\w{1,200})\)",),
+    unknown="whether the file was renamed, is built for Python 2, hides the function, or is a plain library",
+    precision=Precision.NAMES_WHAT_IS_MISSING,
+)
+
+
+class ModuleInitMissing(Cause, frozen=True, kw_only=True):
+    id = "module-init-missing"
+    effect = Effect.REFUSED_AFTER_LOADING
+    can_explain = (NO_INIT_FUNCTION,)
+
+    module: str
+    other_init: Symbol | None  # an init function that it does export
+    mangled: bool  # whether that is the right one, but with C++ linkage
+    hides: FilePath | None  # a Python file of the same name, which Python would otherwise have imported
+
+    def key(self) -> Hashable:
+        return self.impact.files
+
+
+@checks_environment
+def check(context: AuditContext) -> Iterator[ModuleInitMissing]:
+    for file, binary in context.libraries:
+        name = None if file.module or file.for_jvm else import_name(context, file)
+        if name is None:
+            continue
+        source = f"{posixpath.dirname(file.path)}/{name.rpartition('.')[2]}.py"
+        hides = FilePath(source) if context.system.tree.is_file(source) else None
+        as_module = replace(file, module=name)
+        if (hides or _has_modules_suffix(file) or not file.name.startswith("lib")) and is_loadable(
+            as_module, context.environment
+        ):
+            if cause := _cause(context, as_module, binary, hides):
+                yield cause
+
+
+def _cause(context: AuditContext, file: NativeFile, binary: Binary, hides: FilePath | None) -> ModuleInitMissing | None:
+    name = file.module or ""
+    init = f"PyInit_{name.rpartition('.')[2]}"
+    with_cxx_linkage = chain(binary.exports(f"{binary.c_prefix}_Z{len(init)}{init}"), binary.exports(f"?{init}@"))
+    mangled = next(with_cxx_linkage, None)
+    other_init = mangled or next(binary.exports(f"{binary.c_prefix}PyInit_"), None)
+    uses_python = any(symbol.startswith(API_PREFIXES) for group in binary.imports for symbol in group.names)
+    if not (hides or other_init or uses_python or _has_modules_suffix(file)):
+        return None  # packages have many plain libraries that end in `.so`, and reading their source would be slow
+    usage = _usage(context, file, name, is_meant_as_module=bool(hides or other_init))
+    if usage is None:
+        return None
+    return ModuleInitMissing(
+        impact=impact_on(file, usage),
+        missing=(init,),
+        module=name,
+        other_init=Symbol(other_init) if other_init else None,
+        mangled=mangled is not None,
+        hides=hides,
+    )
+
+
+def import_name(context: AuditContext, file: NativeFile) -> str | None:
+    """The name under which Python would take the file for a module, going by its place and its suffix."""
+    top = folder_holding(file.path, context.environment.import_folders)
+    tag, stem = module_tag(file.name), file.name.partition(".")[0]
+    extension = "pyd" if context.system.platform.os == "windows" else "so"
+    if top is None or file.name != ".".join([stem, *([tag.text] if tag else []), extension]):
+        return None
+    parts = [*file.path[len(top) + 1 :].split("/")[:-1], stem]
+    if not all(part.isidentifier() and part.isascii() for part in parts):
+        return None
+    is_package_first = context.system.tree.is_file(f"{posixpath.dirname(file.path)}/{stem}/__init__.py")
+    return None if is_package_first else ".".join(parts).removesuffix(".__init__")
+
+
+def _has_modules_suffix(file: NativeFile) -> bool:
+    return module_tag(file.name) is not None or file.name.endswith(".pyd")
+
+
+def _usage(context: AuditContext, file: NativeFile, name: str, is_meant_as_module: bool) -> Usage | None:
+    """None unless something imports it. A library that is opened through ctypes or cffi needs no init function."""
+    package = file.owner
+    if any(other.module == name for other in context.environment.files_of(package)):
+        return None  # another file is the module
+    if package is None:
+        is_imported = is_meant_as_module and not _is_linked(context, file)
+    else:
+        code = context.packages.code(package)
+        parent, _, last = name.rpartition(".")
+        # `from package import name` takes an attribute of that name first, such as a library that ctypes has opened.
+        binds_name = re.compile(rb"(?m)^\s*(?:def |class )?%s\s*[=(:]" % last.encode())
+        if parent in code.paths and binds_name.search(code.text(parent)):
+            return None
+        is_named_for_python = is_meant_as_module and module_tag(file.name) and not _is_linked(context, file)
+        is_imported = any(code.importers_of(name)) or bool(is_named_for_python and not any(code.naming(last)))
+    if not is_imported:
+        return None
+    usage = context.simulation.roles.usage_of(file)
+    if usage.role == "optional" and package and "." not in name:
+        return Usage("required", "it is a top-level module of its package")
+    return usage
+
+
+def _is_linked(context: AuditContext, file: NativeFile) -> bool:
+    needs = (need.name for _, binary in context.libraries for need in binary.needs)
+    return any(posixpath.basename(name).lower() == file.name.lower() for name in needs)

@@ -1,0 +1,87 @@
+"""What `import_array()`, which NumPy's headers compile into each user of its C API, demands of the running NumPy."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from envaudit._diagnosis.context import AuditContext
+from envaudit._knowledge.location import read_table
+from envaudit._model.binary import Binary
+from envaudit._model.environment import NativeFile
+from envaudit._model.package import Package
+
+Release = tuple[int, int]
+
+# The headers name NumPy's core module. Those of NumPy 2 have both names.
+OLD_MODULE, NEW_MODULE = "numpy.core._multiarray_umath", "numpy._core._multiarray_umath"
+# Newer headers put the release into their error message. Older ones have the level only as a number in the code.
+NAMED_RELEASE = "module was compiled against NumPy C-API version 0x%x (NumPy "
+HIGHEST_UNNAMED_LEVELS = {1: 0x11, 2: 0x12}  # by the major version of the headers
+
+
+class NewerApi(Struct, frozen=True):
+    first_release: str
+    wanted: str
+    found: str
+
+
+def release_of(numpy: Package) -> Release | None:
+    return _release(numpy.version or "")
+
+
+def numpy_users(context: AuditContext, numpy: Package) -> Iterable[list[tuple[NativeFile, Binary]]]:
+    """The binaries that could call `import_array()`, going by their imports, grouped by package."""
+    users = defaultdict(list)
+    for file, binary in context.libraries:
+        if file.owner is not numpy and file not in context.simulation.unloadable:
+            if binary.imports_symbol("PyCapsule_GetPointer") and binary.imports_symbol("PyImport_ImportModule"):
+                users[file.owner or file].append((file, binary))
+    return users.values()
+
+
+def built_for_major(binary: Binary) -> int | None:
+    """The major version of the headers. None if it does not call `import_array()`."""
+    found = set(binary.strings(["numpy."]))
+    if NEW_MODULE in found:
+        return 2
+    return 1 if OLD_MODULE in found and any(binary.strings(["_ARRAY_API"])) else None
+
+
+def newer_api_wanted(binary: Binary, major: int, installed: Release) -> NewerApi | None:
+    """A build runs on the level of the API that it was made for, and on every later one."""
+    message = next(binary.strings([NAMED_RELEASE]), "") if major == 2 else ""
+    if named := _release(message.removeprefix(NAMED_RELEASE)):
+        level = _level_of(named)
+        if level < max(_first_releases()):
+            named = _first_releases()[level]  # the headers may name a later release of the same level
+        wanted = named
+    elif _level_of(installed) < HIGHEST_UNNAMED_LEVELS[major]:
+        from envaudit._c_apis.versions import numpy_api_level
+        from envaudit._formats.code.calls import Code
+
+        level = numpy_api_level(Code(binary)) or 0
+        wanted = _first_releases().get(level, installed)
+    else:
+        return None
+    if wanted <= installed:
+        return None
+    first_release = "{}.{}".format(*wanted)
+    if wanted not in _first_releases().values():  # a release that is newer than our table
+        return NewerApi(first_release, f"the C API of NumPy {first_release}", "that of NumPy {}.{}".format(*installed))
+    expected = f"C API version {level:#x}, which came with NumPy {first_release}"
+    return NewerApi(first_release, expected, f"version {_level_of(installed):#x}")
+
+
+def _first_releases() -> dict[int, Release]:
+    return {int(level, 16): _release(release) or (0, 0) for level, release in read_table("numpy-api-levels.txt")}
+
+
+def _level_of(release: Release) -> int:
+    return max((level for level, first in _first_releases().items() if first <= release), default=0)
+
+
+def _release(text: str) -> Release | None:
+    numbers = re.match(r"(\d{1,9})\.(\d{1,9})", text)
+    return (int(numbers[1]), int(numbers[2])) if numbers else None
