@@ -13,6 +13,9 @@ def main() -> NoReturn:
     gc.set_threshold(500_000, 20, 100)
     # A cancelled CI job sends SIGTERM. Unwinding, as Ctrl-C does, removes temporary files and ends children.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A terminal that closes sends SIGHUP, unless nohup has asked to ignore it.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     from envaudit._cli import run
 
     status = run(sys.argv[1:])

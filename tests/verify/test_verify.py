@@ -60,15 +60,44 @@ def test_a_crash_and_a_failure_that_the_model_missed_are_reported(venv, tmp_path
     module(venv / f"crashes/_a_bad{SUFFIX}", links=[crashing], runpath="$ORIGIN")
     package(venv, "crashes")
     package(venv, "fails", init="import ctypes; getattr(ctypes, 'CD' + 'LL')('libx' + 'y.so')\nfrom . import _ext")
-    package(venv, "optional", init="import not_installed")
     report = venv.scan(verify=True)
     assert verdicts(report) == [("error", "verify-failure"), ("warning", "verify-failure")]
     failure, crash = report.findings
     assert "libxy.so: cannot open" in detail(failure, "output")
     assert (detail(crash, "output"), len(crash.files)) == ("ended by SIGSEGV", 1)
-    assert report.targets[0].unchecked == [
-        "1 file not verified: it stopped on ModuleNotFoundError: No module named 'not_installed'"
-    ]
+
+
+@pytest.mark.parametrize("code", ["raise ValueError('a check of its own')", "import not_installed"])
+def test_a_package_that_cannot_be_imported_is_an_error_whatever_the_exception(venv, code):
+    module(venv / f"pkg/_other{SUFFIX}")
+    package(venv, "pkg", init=code)
+    report = venv.scan(verify=True)
+    assert (verdicts(report), report.targets[0].unchecked, report.failed) == ([("error", "verify-failure")], [], True)
+
+
+@pytest.mark.parametrize(("requires", "is_optional"), [(["plots; extra == 'all'"], True), (["plots"], False)])
+def test_only_a_part_that_needs_an_absent_optional_package_is_inconclusive(venv, requires, is_optional):
+    module(venv / f"pkg/extra/_ext{SUFFIX}")
+    module(venv / f"pkg/_other{SUFFIX}")
+    venv.write("pkg/extra/__init__.py", "import plots")
+    venv.install("pkg", init="", requires=requires)
+    report = venv.scan(verify=True)
+    skipped = ["1 file not verified: it stopped on ModuleNotFoundError: No module named 'plots'"]
+    expected = ([], skipped) if is_optional else ([("warning", "verify-failure")], [])
+    assert (verdicts(report), report.targets[0].unchecked) == expected
+
+
+def test_a_failure_that_the_scan_took_for_optional_is_an_error_if_it_stops_the_package(venv):
+    module(venv / f"pkg/_other{SUFFIX}")
+    package(venv, "pkg", init="__import__(__name__ + '._e' + 'xt')", links=["libabsent.so"])
+    assert verdicts(venv.scan()) == [("warning", "missing-library")]
+    assert verdicts(venv.scan(verify=True)) == [("error", "verify-failure"), ("warning", "missing-library")]
+
+
+def test_a_module_that_its_package_imports_in_a_way_of_its_own_is_verified(venv):
+    package(venv, "pkg", init="import sys\nfrom . import _ext\nsys.modules['pkg._ext'] = None")
+    report = venv.scan(verify=True)
+    assert (report.findings, report.targets[0].unchecked) == ([], [])
 
 
 def test_a_child_that_hangs_is_ended_and_reported(venv, tmp_path):
@@ -78,14 +107,15 @@ def test_a_child_that_hangs_is_ended_and_reported(venv, tmp_path):
         os.kill(int((tmp_path / "pid").read_text()), 0)
 
 
-def test_a_terminated_scan_leaves_no_child_and_no_file(venv, tmp_path):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_terminated_scan_leaves_no_child_and_no_file(venv, tmp_path, name):
     package(venv, "hangs", init=WAIT)
     (tmp_path / "tmp").mkdir()
     command = [sys.executable, "-m", "envaudit", "scan", venv.path, "--verify"]
     with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(tmp_path / "tmp")}) as scan:
         while not (tmp_path / "pid").exists() and scan.poll() is None:
             time.sleep(0.02)
-        scan.send_signal(signal.SIGTERM)
+        scan.send_signal(getattr(signal, name))
     assert (scan.returncode, list((tmp_path / "tmp").iterdir())) == (130, [])
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "pid").read_text()), 0)

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from msgspec.structs import replace
+
 from envaudit._model.environment import NativeFile
 from envaudit._verify.children import Children, Result
 from envaudit._verify.jobs import Job
@@ -12,9 +14,11 @@ from envaudit._verify.jobs import Job
 MAX_CHILDREN_AT_ONCE = 4
 MAX_RESTARTS = 8  # for one package, so that one which always hangs does not take its time limit for every module
 
+IsUnexplained = Callable[[NativeFile, Result], bool]
+
 
 def attempt(
-    children: Children, jobs: Sequence[Job], alone: Collection[NativeFile], is_unexplained: Callable[[Result], bool]
+    children: Children, jobs: Sequence[Job], alone: Collection[NativeFile], is_unexplained: IsUnexplained
 ) -> dict[NativeFile, Result]:
     """The modules of a package share a process, except those that are expected to fail: a sibling could rescue them."""
     batches = defaultdict(list)
@@ -31,9 +35,7 @@ def attempt(
     return {file: result for results in done for file, result in results.items()}
 
 
-def _run_batch(
-    children: Children, jobs: list[Job], is_unexplained: Callable[[Result], bool]
-) -> dict[NativeFile, Result]:
+def _run_batch(children: Children, jobs: list[Job], is_unexplained: IsUnexplained) -> dict[NativeFile, Result]:
     results: dict[NativeFile, Result] = {}
     python, before = jobs[0].python, jobs[0].before
     for _ in range(MAX_RESTARTS):
@@ -42,11 +44,14 @@ def _run_batch(
         answers = children.run(python, [*before, *(job.step for job in jobs)])
         preparation, own = answers[: len(before) + 1], answers[len(before) + 1 :]
         if not own:  # the process got no further than starting, or than importing the package
-            return results | {job.file: answers[-1] for job in jobs}
+            stopped_at = before[len(answers) - 2] if len(answers) > 1 else None
+            stops_package = stopped_at is not None and stopped_at.action == "import" and stopped_at.is_essential
+            return results | {job.file: replace(answers[-1], stops_package=stops_package) for job in jobs}
         for number, (job, result) in enumerate(zip(jobs, own, strict=False)):
             # An earlier module may be to blame, so an unexplained failure is tried again as the first of a new process.
-            if not (number and is_unexplained(result)):
-                results[job.file] = _with_earlier_errors(result, preparation)
+            if not (number and is_unexplained(job.file, result)):
+                is_top_level = job.step.action == "import" and "." not in job.step.name
+                results[job.file] = replace(_with_earlier_errors(result, preparation), stops_package=is_top_level)
         jobs = [job for job in jobs if job.file not in results]
     return results
 

@@ -4,15 +4,34 @@ The target's own Python runs this, so it uses only the standard library and keep
 """
 
 import importlib
+import importlib.machinery
 import json
 import os
 import sys
+import types
+
+OTHER_FILE = "Python took another file for this module"
+initialised: "set[str]" = set()  # the real paths of the extension modules that have been imported, under whatever name
+
+
+def watch_extension_modules() -> None:
+    """A package may import its module in a way of its own and then hide it, as OpenCV does."""
+    loader = importlib.machinery.ExtensionFileLoader
+    exec_module = loader.exec_module
+
+    def watched(self: importlib.machinery.ExtensionFileLoader, module: types.ModuleType) -> None:
+        exec_module(self, module)
+        initialised.add(os.path.realpath(self.path))
+
+    loader.exec_module = watched  # type: ignore[method-assign]
 
 
 def import_module(name: str, path: str) -> None:
+    if path and os.path.realpath(path) in initialised:
+        return
     found = getattr(importlib.import_module(name), "__file__", None)
-    if path and not (found and os.path.samefile(found, path)):
-        raise LookupError("Python took another file for this module")
+    if path and os.path.realpath(path) not in initialised and not (found and os.path.samefile(found, path)):
+        raise LookupError(OTHER_FILE)
 
 
 def open_library(name: str, path: str) -> None:
@@ -43,6 +62,7 @@ def describe(error: BaseException) -> str:
 
 def main() -> None:
     actions = {"import": import_module, "open": open_library, "jvm": start_jvm, "jni": load_jni}
+    watch_extension_modules()
     with open(sys.argv[1]) as file:
         steps = json.load(file)
     with open(sys.argv[2], "w") as results:

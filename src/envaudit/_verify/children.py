@@ -30,6 +30,7 @@ class Step(Struct, frozen=True, array_like=True):
 class Result(Struct, frozen=True):
     outcome: Literal["loaded", "failed", "crashed", "hung"]
     message: str = ""
+    stops_package: bool = False  # it is the import of the top-level package that went wrong
 
 
 class Children:

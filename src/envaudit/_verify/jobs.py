@@ -2,7 +2,7 @@
 
 import posixpath
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from os import pathsep
 from pathlib import Path
@@ -40,7 +40,9 @@ def needs_jvm(file: NativeFile) -> bool:
 
 
 class Planner:
-    def __init__(self, context: AuditContext, scratch: Path) -> None:
+    def __init__(self, context: AuditContext, scratch: Path, import_names: Mapping[NativeFile, str]) -> None:
+        """`import_names` is for the files that Python imports although they are no proper modules."""
+        self._import_names = import_names
         self._context = context
         self._scratch = scratch
         self._python = target_python(context)
@@ -54,12 +56,13 @@ class Planner:
         if needs_jvm(file):
             return self._in_jvm(file)
         path = self._on_disk(file.path)
-        if file.module and self._python is None:
+        module = file.module or self._import_names.get(file)
+        if module and self._python is None:
             return "the target has no Python of its own"
-        if file.module and self._python and self._import_name(file.path):
-            package = file.module.partition(".")[0]
-            before = (Step("import", package, is_essential=True),) if package != file.module else ()
-            return Job(file, self._python, before, Step("import", file.module, path))
+        if module and self._python and self._import_name(file.path):
+            package = module.partition(".")[0]
+            before = (Step("import", package, is_essential=True),) if package != module else ()
+            return Job(file, self._python, before, Step("import", module, path))
         return Job(file, self._python or OWN_PYTHON, self._steps_before(file), Step("open", path=path))
 
     def with_preloads(self, job: Job) -> Job | None:

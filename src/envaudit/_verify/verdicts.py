@@ -2,34 +2,33 @@
 
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from envaudit._diagnosis.causes.python.module_init_missing import ModuleInitMissing, import_name
+from envaudit._diagnosis.causes.symbols.runtime_too_old import RuntimeTooOld
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.traits import Effect
 from envaudit._explain.catalogue import effect_of
-from envaudit._explain.relevance import explaining
-from envaudit._explain.symptoms import Clues, read_clues
 from envaudit._model.environment import NativeFile
 from envaudit._model.errors import EnvauditError
 from envaudit._model.load import MissingSymbols
 from envaudit._model.report import Detail, Finding
-from envaudit._model.text import plural, printable
-from envaudit._model.usage import ROLES
+from envaudit._model.text import plural
+from envaudit._model.usage import ROLES, Usage
 from envaudit._rules.findings import apply_rule
 from envaudit._rules.language.rule import Rule
 from envaudit._rules.subjects.attempt import LOAD_ATTEMPT, UnexplainedFailure
 from envaudit._rules.subjects.base import Record
-from envaudit._verify.attempts import attempt
+from envaudit._verify.attempts import IsUnexplained, attempt
 from envaudit._verify.children import Children, Result
 from envaudit._verify.jobs import Job, Planner, needs_jvm, target_python
+from envaudit._verify.outcomes import brief, findings_explaining, is_inconclusive
 
 MAX_WITNESSES = 3  # for one finding
-LONGEST_MESSAGE = 400
 
 
 class Verification(Struct, frozen=True):
@@ -48,41 +47,54 @@ def verify(context: AuditContext, findings: Sequence[Finding], rules: Sequence[R
     python = target_python(context)
     if python and (start := children.run(python, [])[0]).outcome != "loaded":
         marked = [_marked(one, start) if effect_of(one.rule) is Effect.NO_INTERPRETER else one for one in findings]
-        return Verification(marked, 0, [f"nothing was verified, since Python does not start: {_brief(start)}"])
+        return Verification(marked, 0, [f"nothing was verified, since Python does not start: {brief(start)}"])
 
     witnesses = [_witnesses(context, finding) for finding in findings]
     alone = dict.fromkeys(file for files in witnesses for file in files)
-    results, reasons = _load_all(context, children, alone, partial(_is_unexplained, findings=findings))
-    marked = [
-        _with_verdict(one, {file: results.get(file) for file in its})
-        for one, its in zip(findings, witnesses, strict=True)
-    ]
-    foreseen = {root_load.file for root_load in context.simulation.root_loads if root_load.failures}.union(alone)
-    unforeseen = {
-        file: result for file, result in results.items() if file not in foreseen or result.outcome != "failed"
+    import_names = {
+        file: name
+        for finding, files in zip(findings, witnesses, strict=True)
+        for file in files
+        if finding.rule == ModuleInitMissing.id and (name := import_name(context, file))
     }
-    reasons += [f"it stopped on {_brief(result)}" for result in results.values() if _is_inconclusive(result)]
-    unchecked = [f"{plural(number, 'file')} not verified: {reason}" for reason, number in Counter(reasons).items()]
-    records = [
-        Record(LOAD_ATTEMPT, unexplained, context)
-        for unexplained in _unexplained_failures(context, unforeseen, findings)
+
+    def is_unexplained(file: NativeFile, result: Result) -> bool:
+        if result.outcome == "loaded" or is_inconclusive(context, file, result):
+            return False
+        return not findings_explaining(findings, result)
+
+    results, reasons = _load_all(context, children, alone, import_names, is_unexplained)
+    marked = [
+        _with_verdict(finding, {file: results.get(file) for file in files})
+        for finding, files in zip(findings, witnesses, strict=True)
     ]
+    inconclusive = {file: result for file, result in results.items() if is_inconclusive(context, file, result)}
+    reasons += [f"it stopped on {brief(result)}" for result in inconclusive.values()]
+    unchecked = [f"{plural(number, 'file')} not verified: {reason}" for reason, number in Counter(reasons).items()]
+    failed = {file: one for file, one in results.items() if one.outcome != "loaded" and file not in inconclusive}
+    records = [Record(LOAD_ATTEMPT, failure, context) for failure in _unreported_failures(context, failed, findings)]
     marked += [new for rule in rules if rule.subject is LOAD_ATTEMPT for new in apply_rule(rule, records)]
     return Verification(marked, len(results), unchecked)
 
 
 def _load_all(
-    context: AuditContext, children: Children, alone: Collection[NativeFile], is_unexplained: Callable[[Result], bool]
+    context: AuditContext,
+    children: Children,
+    alone: Collection[NativeFile],
+    import_names: Mapping[NativeFile, str],
+    is_unexplained: IsUnexplained,
 ) -> tuple[dict[NativeFile, Result], list[str]]:
     """The results, and a reason for each file that has none."""
     roots = (root_load.file for root_load in context.simulation.root_loads)
     files = dict.fromkeys([*(file for file in roots if file.module or file.user_supplied or needs_jvm(file)), *alone])
     with tempfile.TemporaryDirectory(prefix="envaudit-", ignore_cleanup_errors=True) as scratch:
-        planner = Planner(context, Path(scratch))
+        planner = Planner(context, Path(scratch), import_names)
         plans = list(map(planner.plan, files))
         jobs = [plan for plan in plans if isinstance(plan, Job)]
         results = attempt(children, jobs, alone, is_unexplained)
-        failed = {file for file, result in results.items() if result.outcome == "failed" and is_unexplained(result)}
+        failed = {
+            file for file, result in results.items() if result.outcome == "failed" and is_unexplained(file, result)
+        }
         again = (planner.with_preloads(job) for job in jobs if job.file in failed)
         results |= attempt(children, list(filter(None, again)), alone, is_unexplained)
     # The folder's name differs from run to run, and a report must not.
@@ -97,15 +109,17 @@ def _witnesses(context: AuditContext, finding: Finding) -> list[NativeFile]:
     if not effect_of(finding.rule).always_fails or finding.severity == "note":
         return []
     spell, failing = context.environment.relative_path, set(finding.files)
-    roots = [
-        root_load
+    failures = [
+        (root_load, failure)
         for root_load in context.simulation.root_loads
         for failure in root_load.failures
-        if spell(failure.mapped.binary.path) in failing and not (isinstance(failure, MissingSymbols) and failure.lazy)
+        if spell(failure.mapped.binary.path) in failing
     ]
+    roots = [root_load for root_load, failure in failures if not (isinstance(failure, MissingSymbols) and failure.lazy)]
     roots.sort(key=lambda root_load: root_load.role != "required")
-    # A cause that a check found has no failed load behind it, so its own files are the witnesses.
-    is_by_file = not effect_of(finding.rule).names_what_is_missing and not roots
+    # A cause that a check found has no failed load behind it, so its own files are the witnesses. One that is only
+    # about a tag or a release has no file that must fail here.
+    is_by_file = not failures and finding.rule != RuntimeTooOld.id
     others = context.environment.files if is_by_file else context.simulation.unloadable
     files = [*(root_load.file for root_load in roots), *(file for file in others if spell(file.path) in failing)]
     return list(dict.fromkeys(files))[:MAX_WITNESSES]
@@ -113,7 +127,7 @@ def _witnesses(context: AuditContext, finding: Finding) -> list[NativeFile]:
 
 def _with_verdict(finding: Finding, results: Mapping[NativeFile, Result | None]) -> Finding:
     for file, result in results.items():
-        if result and _explains([finding], result, file.path):
+        if result and findings_explaining([finding], result, file.path):
             return _marked(finding, result)
     if results and all(result and result.outcome == "loaded" for result in results.values()):
         detail = Detail("verify", "contradicted: it loads on this machine")
@@ -122,45 +136,30 @@ def _with_verdict(finding: Finding, results: Mapping[NativeFile, Result | None])
 
 
 def _marked(finding: Finding, result: Result) -> Finding:
-    detail = Detail("verify", f"confirmed: {_brief(result)}")
+    detail = Detail("verify", f"confirmed: {brief(result)}")
     return replace(finding, verified="confirmed", details=[*finding.details, detail])
 
 
-@cache
-def _clues(message: str) -> Clues:
-    return read_clues(message)
-
-
-def _explains(findings: Sequence[Finding], result: Result, *paths: str) -> bool:
-    """A loader's message may not name the file that was being loaded, but here we know it."""
-    clues = replace(_clues(result.message), frames=list(paths))
-    return any(explaining(symptom, clues, findings) for symptom in clues.symptoms)
-
-
-def _is_inconclusive(result: Result) -> bool:
-    """Python code failed, as it does for want of an optional package, before the loader could have its say."""
-    return result.outcome == "failed" and all(one.kind.id == "module" for one in _clues(result.message).symptoms)
-
-
-def _is_unexplained(result: Result, findings: Sequence[Finding]) -> bool:
-    return result.outcome != "loaded" and not _is_inconclusive(result) and not _explains(findings, result)
-
-
-def _unexplained_failures(
-    context: AuditContext, results: dict[NativeFile, Result], findings: Sequence[Finding]
+def _unreported_failures(
+    context: AuditContext, failed: Mapping[NativeFile, Result], findings: Sequence[Finding]
 ) -> Iterator[UnexplainedFailure]:
+    """The failures that no finding explains, and those that stop a package which the scan expected to carry on."""
+    foreseen = {root_load.file for root_load in context.simulation.root_loads if root_load.failures}
     groups = defaultdict(list)
-    for file, result in results.items():
-        if _is_unexplained(result, findings):
-            groups[file.owner, result.outcome, _brief(result)].append(file)
-    for (_, outcome, message), files in groups.items():
-        gravest = min(map(context.simulation.roles.usage_of, files), key=lambda usage: ROLES.index(usage.role))
-        yield UnexplainedFailure(tuple(files), outcome, message, gravest)
+    for file, result in failed.items():
+        explanations = findings_explaining(findings, result) or findings_explaining(findings, result, file.path)
+        if result.stops_package:
+            is_reported = any(_counts_as_fatal(finding) for finding in explanations)
+        else:
+            is_reported = bool(explanations) or (file in foreseen and result.outcome == "failed")
+        if not is_reported:
+            groups[file.owner, result.outcome, brief(result), result.stops_package].append(file)
+    for (_, outcome, message, stops_package), files in groups.items():
+        usages = [context.simulation.roles.usage_of(file) for file in files]
+        usages += [Usage("required", "importing the package went wrong")] if stops_package else []
+        yield UnexplainedFailure(tuple(files), outcome, message, min(usages, key=lambda usage: ROLES.index(usage.role)))
 
 
-def _brief(result: Result) -> str:
-    """The line with the loader's own words, if there is one."""
-    lines = [line.strip() for line in result.message.splitlines() if line.strip()] or [""]
-    if result.outcome == "crashed":
-        return printable(": ".join(dict.fromkeys((lines[0], lines[-1])))[:LONGEST_MESSAGE])
-    return printable(next((line for line in lines if _clues(line).symptoms), lines[0])[:LONGEST_MESSAGE])
+def _counts_as_fatal(finding: Finding) -> bool:
+    """A finding about a required file may be a warning by choice: it is for a driver, or was configured so."""
+    return finding.severity == "error" or (finding.reason is not None and finding.reason.role == "required")
