@@ -7,7 +7,7 @@ import pytest
 
 from sample_envs import cxx_abi_mismatch, javacpp_install_name, javacpp_shadowed, stale_dll, version_skew
 from tests.support.commands import complaint, run
-from tests.support.elf import module
+from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
 from tests.support.tools import needs_glibc, tool
 
@@ -106,5 +106,39 @@ def test_text_with_no_load_error_is_refused(text):
 
 
 def test_text_that_cannot_be_read_is_refused_with_the_reason():
-    assert "UTF-16" in complaint("explain", stdin="x.so: undefined symbol: f".encode("utf-16"))
     assert "longer than 4 MB" in complaint("explain", stdin="x" * (5 << 20))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_text_as_powershell_saves_it_is_read(encoding):
+    text = "x.so: undefined symbol: f\r\n"
+    assert run("explain", stdin=text.encode(encoding)) == run("explain", stdin=text)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause", "words"),
+    [
+        ("dynamic module does not define module export function (PyInit__core)", None, "was renamed"),
+        ("module compiled against API version 0x10 but this version of numpy is 0xf", "numpy-abi-mismatch", "a newer NumPy"),
+        ("OSError: [WinError 193] %1 is not a valid Win32 application", None, "next  envaudit scan FILE"),
+        ('Could not load the Qt platform plugin "xcb" in "" even though it was found.', None, "QT_DEBUG_PLUGINS=1"),
+        ("RuntimeError: the sip module implements API v12.0 to v12.13 but the PyQt5.QtCore module", "version-skew", "C API"),
+    ],
+)  # fmt: skip
+def test_the_text_alone_gives_only_the_cause_that_it_proves(text, cause, words):
+    assert run("explain", "--format", "json", stdin=text).json["errors"][0]["cause"] == cause
+    assert words in run("explain", stdin=text).out
+
+
+def test_another_fault_of_the_same_package_is_not_offered_as_the_cause(venv):
+    module(venv / f"pkg/_ext{SUFFIX}", links=["libabsent.so"])
+    venv.install("pkg", init="from . import _ext")
+    text = f'File "{venv / "pkg/__init__.py"}", line 1\nImportError: failed to find libmagic.  Check your installation'
+    assert run("explain", "--format", "json", stdin=text).json["findings"] == []
+
+
+def test_a_file_that_the_error_shows_being_loaded_is_not_said_to_be_unused(venv):
+    plugin = library(venv / "pkg/libplugin.so", links=["libabsent.so"])
+    venv.install("pkg", init="")
+    done = run("explain", venv.path, stdin=venv.run(f"import ctypes; ctypes.CDLL({str(plugin)!r})"))
+    assert done.out.startswith("error[missing-library]") and "no code here loads it" not in done.out

@@ -1,5 +1,6 @@
 """envaudit explain"""
 
+import json
 import os
 import sys
 from collections.abc import Sequence
@@ -77,9 +78,7 @@ def _read_input() -> str:
     data = sys.stdin.buffer.read(LARGEST_TEXT + 1)
     if len(data) > LARGEST_TEXT:
         raise EnvauditError(f"the text is longer than {LARGEST_TEXT >> 20} MB; give just the part with the error")
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise EnvauditError("the text is UTF-16; save it as UTF-8")
-    return data.decode("utf-8-sig", "surrogateescape")
+    return data.decode(json.detect_encoding(data), "backslashreplace")  # PowerShell's `>` writes UTF-16
 
 
 def _with_named(clues: Clues, targets: Sequence[str], options: TargetOptions) -> tuple[list[str], TargetOptions]:

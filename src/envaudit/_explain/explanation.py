@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from envaudit._diagnosis.causes.libraries.library_off_path import LibraryOffPath
 from envaudit._diagnosis.causes.symbols.cxx_abi_mismatch import CxxAbiMismatch
-from envaudit._diagnosis.causes.symbols.hidden_symbol import HiddenSymbol
 from envaudit._diagnosis.causes.symbols.underlinked import Underlinked
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.link_flags import link_flags
-from envaudit._explain.catalogue import cause_proven_by
+from envaudit._diagnosis.messages import NO_MODULE
+from envaudit._explain.absent_modules import look_for_module
+from envaudit._explain.catalogue import cause_proven_by, effect_of
 from envaudit._explain.relevance import explaining
 from envaudit._explain.symptoms import Clues, Symptom, is_load_error
 from envaudit._fixes.shell import quote
 from envaudit._model.binary import Binary
 from envaudit._model.names import base_name, stem
-from envaudit._model.report import Detail, Finding
+from envaudit._model.report import Detail, Finding, Reason
 from envaudit._model.text import encodable, printable
 from envaudit._queries.symbol import find_symbol, first_exporter
 from envaudit._symbols.mangling import cxx_abi, readable
@@ -33,9 +35,10 @@ class LoadError(Struct):
     files: list[str]
     details: list[Detail]
     unknown: str | None  # what the text cannot tell
-    cause: str | None = None  # a rule's id
+    cause: str | None = None  # a rule's id, or one of the two in `absent_modules`
     fix: str | None = None
     findings: list[str] = []  # their fingerprints
+    next: str | None = None  # what to look at, if there is no cause
 
 
 class Explanation(Struct, frozen=True):
@@ -48,6 +51,7 @@ class Explainer:
     def __init__(self, clues: Clues) -> None:
         self._clues = clues
         self._errors = {symptom: _from_text(symptom) for symptom in clues.symptoms}
+        self._native: set[Symptom] = set()  # the missing modules that the files show to be extension modules
         self._targets: list[str] = []
         self._findings: list[Finding] = []
 
@@ -60,15 +64,41 @@ class Explainer:
                 _search_symbol(self._errors[symptom], symptom.name, context)
             elif symptom.name and symptom.kind.id in ("library", "link-library"):
                 _search_library(self._errors[symptom], symptom.name, context)
+        self._search_modules(unexplained, context)
 
     def conclude(self) -> Explanation:
-        shown: list[Finding] = []
+        if not self._targets:
+            self._search_modules(list(self._errors), None)
+        shown: dict[str, Finding] = {}
         for symptom, error in self._errors.items():
             if found := explaining(symptom, self._clues, self._findings):
                 error.cause, error.findings = found[0].rule, [finding.fingerprint for finding in found]
-                shown += [finding for finding in found if finding not in shown]
-        errors = [error for symptom, error in self._errors.items() if error.findings or is_load_error(symptom)]
-        return Explanation(self._targets, errors, shown)
+                shown |= {finding.fingerprint: _as_witnessed(finding) for finding in found}
+            if error.cause:
+                error.next = None
+        errors = [
+            error
+            for symptom, error in self._errors.items()
+            if error.findings or symptom in self._native or is_load_error(symptom)
+        ]
+        return Explanation(self._targets, errors, list(shown.values()))
+
+    def _search_modules(self, symptoms: Sequence[Symptom], context: AuditContext | None) -> None:
+        for symptom in [symptom for symptom in symptoms if symptom.kind is NO_MODULE][:MAX_SEARCHES]:
+            error = self._errors[symptom]
+            if not error.cause and (absence := look_for_module(symptom.name or "", self._clues.python_files, context)):
+                error.details += absence.details
+                error.cause, error.fix = absence.cause, absence.fix
+                self._native.add(symptom)
+
+
+def _as_witnessed(finding: Finding) -> Finding:
+    """The scan may have found nothing that loads the file, but the error shows that something did."""
+    if finding.reason is None or finding.reason.role == "required" or not effect_of(finding.rule).always_fails:
+        return finding
+    details = [detail for detail in finding.details if detail.label != "affects"]
+    reason = Reason("required", "the error shows that it was being loaded")
+    return replace(finding, severity="error", details=details, reason=reason)
 
 
 def _from_text(symptom: Symptom) -> LoadError:
@@ -82,7 +112,17 @@ def _from_text(symptom: Symptom) -> LoadError:
         details.append(Detail("needs", printable(name)))
     files = [encodable(path) for path in dict.fromkeys(symptom.files)]
     cause = cause_proven_by(kind)
-    return LoadError(kind.id, kind.meaning, name and encodable(name), files, details, kind.unknown, cause, kind.advice)
+    return LoadError(
+        kind.id,
+        kind.meaning,
+        name and encodable(name),
+        files,
+        details,
+        kind.unknown,
+        cause,
+        kind.advice,
+        next=kind.next_step,
+    )
 
 
 def _search_symbol(error: LoadError, name: str, context: AuditContext) -> None:
@@ -103,8 +143,6 @@ def _search_symbol(error: LoadError, name: str, context: AuditContext) -> None:
         error.cause, error.fix = Underlinked.id, _link_advice(context, first_exporter(context, exported))
     elif twin_abi and twin_abi != cxx_abi(name):
         error.cause, error.fix = CxxAbiMismatch.id, f"rebuild what needs it with {ABI_FLAGS[twin_abi]}"
-    elif hiders and not exporters:
-        error.cause, error.fix = HiddenSymbol.id, "use the library's public interface, or a build that exports it"
 
 
 def _search_library(error: LoadError, name: str, context: AuditContext) -> None:

@@ -12,6 +12,8 @@ from envaudit._symbols.mangling import demangle
 from envaudit._symbols.query import Query
 
 KINDS_THAT_NAME_THE_FAULT = ("symbol", "link-symbol", "library")
+# Only a finding about the very name explains these. A package may have other faults that have nothing to do with it.
+KINDS_THAT_NEED_THE_NAME = ("module", "c-api", "module-init", "qt-plugin", "opened-library")
 BY_NAME, BY_FILE, BY_FOLDER, BY_MENTION = 8, 4, 2, 1
 SHORTEST_CUT_NAME = 24
 
@@ -41,7 +43,8 @@ def _fit(symptom: Symptom, clues: Clues, finding: Finding) -> int:
     is_named = finding.rule in explaining_rules() and _names_the_fault(symptom, finding)
     if not is_named:
         is_about_other_names = kind.id in KINDS_THAT_NAME_THE_FAULT and effect_of(finding.rule).names_what_is_missing
-        if finding.rule not in causes_of(kind) or is_about_other_names:
+        needs_name = kind.id in KINDS_THAT_NEED_THE_NAME and symptom.name
+        if finding.rule not in causes_of(kind) or is_about_other_names or needs_name:
             return 0
     paths = [*finding.files, *finding.chain]
     files = {_file_key(path) for path in symptom.files} | ({symptom.name} if kind.id == "dependency" else set())
@@ -52,8 +55,6 @@ def _fit(symptom: Symptom, clues: Clues, finding: Finding) -> int:
         + BY_FOLDER * any(_module(frame) in folders for frame in frames)
         + BY_MENTION * any(_is_among(path, files) for path in finding.related)
     )
-    if kind.id == "module":
-        return fit if fit >= BY_NAME else 0
     # Some messages name nothing at all, and some have only one possible cause.
     is_only_lead = not (symptom.name or symptom.files or frames) or len(causes_of(kind)) <= 2
     return fit or int(is_only_lead and not (symptom.files and kind.unknown) and finding.severity != "note")
@@ -75,6 +76,12 @@ def _names_the_fault(symptom: Symptom, finding: Finding) -> bool:
     if kind == "java-method":
         function = "Java_" + name.replace("_", "_1").replace(".", "_").replace("$", "_00024")
         return any(missing.lstrip("_").partition("__")[0] == function or name in missing for missing in finding.missing)
+    if kind == "qt-plugin":
+        return any(stem(path).removeprefix("lib") == f"q{name}" for path in [*finding.files, *finding.chain])
+    if kind == "opened-library":
+        return any(
+            _project(name) == _project(library) for library in [*finding.missing, *finding.files, *finding.chain]
+        )
     if kind in ("library", "dependency"):
         return any(_is_library(name, missing) for missing in finding.missing)
     return name in finding.missing
@@ -83,6 +90,11 @@ def _names_the_fault(symptom: Symptom, finding: Finding) -> bool:
 def _is_library(name: str, missing: str) -> bool:
     """The JVM names a library without its prefix and suffix, as `z` for `libz.so`."""
     return base_name(name).lower() == base_name(missing).lower() or stem(missing).removeprefix("lib") == name
+
+
+def _project(name: str) -> str:
+    """Packages name a library loosely: `gobject-2.0-0`, `PortAudio` and `libmagic` each stand for several files."""
+    return stem(name).lower().removeprefix("lib")
 
 
 def _file_key(path: str) -> str:

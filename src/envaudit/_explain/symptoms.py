@@ -22,6 +22,11 @@ NATIVE_FILE = re.compile(r"\.(so(\.\d[\w.]{0,30})?|dylib|jnilib|dll|pyd|exe)$", 
 FRAME = re.compile(r"[^\s'\"]{1,1024}[/\\](?:site|dist)-packages[/\\]+[\w.-]+")
 CONTINUATION = re.compile(r"(?:\n[^\n]{0,80}?(?:Referenced from|Expected in|Reason):[^\n]*)*")
 REQUESTER = re.compile(r"(?:required\s+by|needed\s+by|Referenced from:(?: <[\w-]+>)?|dlopen\()\s*([^\n,()]+)")
+# Cython says "size changed" for a type that has grown too, but then only warns.
+WARNING = re.compile(r"RuntimeWarning: $")
+PYTHON_FILE = re.compile(
+    r"File \"([^\"\n]{1,1024}\.py)\"|\(([^()\n]{1,1024}\.py)\)|^(\S{1,1024}\.py):\d+: in ", re.MULTILINE
+)
 PROGRAM = re.compile(r"([^\s:]+): (?:symbol lookup error|error while loading)")
 
 
@@ -39,6 +44,7 @@ class Clues(Struct, frozen=True):
     variants: list[Symptom]  # as they would read if the lines were broken in the other way
     frames: list[str]  # the folders of the installed packages that the text names, in its order
     java_classes: list[str] = []  # those in the frames of a Java stack trace
+    python_files: list[str] = []  # the source files that it names, the last first
 
 
 def read_clues(text: str) -> Clues:
@@ -46,10 +52,14 @@ def read_clues(text: str) -> Clues:
     found = sorted((_symptoms(reading) for reading in texts), key=lambda symptoms: not _has_detail(symptoms))
     words = (word for reading in reversed(texts) for word in WORD.findall(reading) if "-packages" in word)
     frames = [frame[0] for word in words if (frame := FRAME.match(word))]
-    variants = [symptom for other in found[1:] for symptom in other]
-    classes = classes_in_frames(texts[0])[:MAX_CLUES]
-    symptoms = without_echoes(found[0], is_java="UnsatisfiedLinkError" in text)
-    return Clues(symptoms, variants, list(dict.fromkeys(frames))[:MAX_CLUES], classes)
+    python_files = ["".join(groups) for groups in PYTHON_FILE.findall(texts[0])]
+    return Clues(
+        symptoms=without_echoes(found[0], is_java="UnsatisfiedLinkError" in text),
+        variants=[symptom for other in found[1:] for symptom in other],
+        frames=list(dict.fromkeys(frames))[:MAX_CLUES],
+        java_classes=classes_in_frames(texts[0])[:MAX_CLUES],
+        python_files=list(dict.fromkeys(reversed(python_files)))[:MAX_CLUES],
+    )
 
 
 def is_load_error(symptom: Symptom) -> bool:
@@ -83,12 +93,20 @@ def _symptoms(text: str) -> list[Symptom]:
             if claimed.setdefault(line_start, kind.id) != kind.id:
                 continue
             around = _message_around(text, line_start, match)
-            name = _whole(" ".join(match[1].split()), text, match.end()) if match.lastindex else None
+            if WARNING.search(text, max(line_start, match.start() - REACH), match.start()):
+                continue
+            name = _name_in(match, text)
             files = tuple(dict.fromkeys(_files(around)))
             asked = [path.strip() for path in [*REQUESTER.findall(around), *PROGRAM.findall(around)]]
             key = (kind.id, (name, files) if kind.id == "dependency" or not name else name)
             found.setdefault(key, Symptom(kind, name, (*files, *asked), tuple(asked) or files))
     return list(found.values())[:MAX_CLUES]
+
+
+def _name_in(match: re.Match[str], text: str) -> str | None:
+    if "member" in match.re.groupindex:
+        return f"{match['scope']}.{match['member']}"
+    return _whole(" ".join(match[1].split()), text, match.end()) if match.lastindex else None
 
 
 def _message_around(text: str, line_start: int, match: re.Match[str]) -> str:

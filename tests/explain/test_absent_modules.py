@@ -1,0 +1,60 @@
+"""The real interpreter's error for an extension module that it does not find."""
+
+import pytest
+
+from tests.support.commands import complaint, run
+from tests.support.elf import module
+from tests.support.environments import SUFFIX, Site
+
+IMPORTS = ["from . import fast", "import pkg.fast"]
+
+
+def explained(error, *target):
+    (found,) = run("explain", *target, "--format", "json", stdin=error).json["errors"]
+    return found["cause"], " ".join(detail["text"] for detail in found["details"])
+
+
+@pytest.mark.parametrize("statement", IMPORTS)
+def test_a_source_tree_in_the_working_folder_hides_the_installed_package(venv, tmp_path, statement):
+    module(venv / f"pkg/fast{SUFFIX}")
+    venv.install("pkg", init=statement)
+    assert venv.run("import pkg") is None
+    Site(tmp_path).write("pkg/__init__.py", statement)
+    cause, details = explained(venv.run("import pkg"), venv.path)
+    assert (cause, f"pkg from {tmp_path}/pkg" in details) == ("source-tree-first", True)
+
+
+@pytest.mark.parametrize("statement", IMPORTS)
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_a_module_whose_source_is_there_was_never_built(venv, tmp_path, statement, is_installed):
+    site = venv if is_installed else Site(tmp_path)
+    site.write("pkg/fast.pyx")
+    site.write("pkg/__init__.py", statement)
+    cause, details = explained(venv.run("import pkg"))
+    assert (cause, "pkg/fast.pyx, and nothing built from it" in details) == ("module-not-built", True)
+
+
+def test_a_module_that_is_only_absent_gets_the_facts_and_no_cause(venv):
+    venv.install("pkg", init="from . import _fast")
+    assert explained(venv.run("import pkg")) == (
+        None,
+        "pkg._fast pkg 1.0 was installed with no extension module at all",
+    )
+
+
+def test_a_build_for_another_python_in_a_checkout_is_shown(venv, tmp_path):
+    module(tmp_path / "pkg/fast.cpython-38-x86_64-linux-gnu.so")
+    Site(tmp_path).write("pkg/__init__.py", IMPORTS[0])
+    assert "fast.cpython-38-x86_64-linux-gnu.so, which that Python did not take" in explained(venv.run("import pkg"))[1]
+
+
+def test_a_module_that_the_package_has_lost_is_the_scans_finding(venv):
+    lost = module(venv / f"pkg/fast{SUFFIX}")
+    venv.install("pkg", init=IMPORTS[0])
+    lost.unlink()
+    assert explained(venv.run("import pkg"))[0] == "missing-file"
+
+
+def test_an_ordinary_name_that_is_not_there_is_no_load_error(venv):
+    venv.install("pkg", init="")
+    assert "holds no error" in complaint("explain", venv.path, stdin=venv.run("from pkg import helper"))
