@@ -75,8 +75,12 @@ class _Target:
     def environments(self) -> Iterator[Environment]:
         """One at a time, since an image may hold many."""
         named = [path for located, typed in self._extras.items() for path in self._named_paths(located, typed)]
-        is_empty, complaints = True, []
+        is_empty = True
+        complaints: list[str] = []
         for listing in self._listings():
+            if self._typed is not None:
+                # A folder with nothing of its own to audit has no report, so the next environment in it speaks for it.
+                listing.unchecked[:0], complaints = complaints, []
             has_jars = self._read_java(
                 listing, [path for path in named if is_jar_name(path) or path.endswith(".class")]
             )
@@ -86,7 +90,8 @@ class _Target:
             if environment.files or has_jars or not listing.user_supplied:
                 is_empty = False
                 yield environment
-            complaints += listing.unchecked
+            else:
+                complaints += listing.unchecked
         if is_empty:
             why = complaints[0] if complaints else "it is not an environment and holds no native library"
             if self._typed is None:

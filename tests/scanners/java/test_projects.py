@@ -9,7 +9,7 @@ import envaudit
 from tests.support.commands import complaint
 from tests.support.downloads import maven_jar
 from tests.support.elf import library
-from tests.support.environments import Site
+from tests.support.environments import Site, Venv
 from tests.support.java import JAVACPP_PLATFORM, dependency, jar, native, pom
 from tests.support.reports import only, verdicts
 from tests.support.tools import needs_glibc, tool
@@ -74,6 +74,8 @@ def project(tmp_path):
 def test_without_the_flag_nothing_is_run_and_the_project_is_not_checked(project, tmp_path):
     message = complaint("scan", "project")
     assert "--run-build-tool" in message and "--classpath" in message
+    Venv(project / ".venv")
+    assert "Gradle project" in project.scan().targets[0].unchecked[0]
     library(project / "libown.so")
     assert ["Gradle project" in line for line in project.scan().targets[0].unchecked] == [True]
     assert not (tmp_path / "ran").exists()
