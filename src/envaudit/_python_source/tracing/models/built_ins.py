@@ -1,0 +1,186 @@
+"""Built-in functions, decorators and `importlib`."""
+
+import ast
+import posixpath
+
+from msgspec import Struct
+
+from envaudit._python_source.syntax import resolve_relative
+from envaudit._python_source.tracing.models.registry import FUNCTIONS, Call, models
+from envaudit._python_source.tracing.operators import apply_safely, as_text, binary
+from envaudit._python_source.tracing.values import (
+    ABSENT,
+    UNKNOWN,
+    Bound,
+    Class,
+    Function,
+    Instance,
+    Items,
+    Model,
+    Module,
+    PathObject,
+    Table,
+    Unknown,
+    Value,
+    Wrapped,
+    either,
+    is_plain,
+    options_of,
+    truth,
+    unknown_from,
+)
+
+TYPE_NAMES = {"str": str, "bytes": bytes, "int": int, "bool": bool, "tuple": tuple, "list": Items, "dict": Table}
+NOTHING = Model("typing.nothing")
+
+
+class Super(Struct, frozen=True):
+    of: Class
+    receiver: Value
+
+
+@models("", "str os.fspath os.fsdecode")
+def _text(call: Call) -> Value:
+    return as_text(call.argument(0, default=""))
+
+
+@models("", "int")
+def _number(call: Call) -> Value:
+    return apply_safely(int, *call.arguments)
+
+
+@models("", "bool")
+def _truth(call: Call) -> Value:
+    answer = truth(call.argument(0))
+    return UNKNOWN if answer is None else answer
+
+
+@models("", "isinstance")
+def _is_instance(call: Call) -> Value:
+    value, wanted = call.argument(0), call.argument(1)
+    kinds = wanted if isinstance(wanted, tuple) else (wanted,)
+    types = tuple(TYPE_NAMES[kind.name] for kind in kinds if isinstance(kind, Model) and kind.name in TYPE_NAMES)
+    if len(types) == len(kinds) and (is_plain(value) or isinstance(value, Items | Table | tuple | PathObject)):
+        return isinstance(value, types)
+    return unknown_from(value)
+
+
+@models("", "callable")
+def _is_callable(call: Call) -> Value:
+    value = call.argument(0)
+    if isinstance(value, Function | Bound):
+        return True
+    return False if is_plain(value) or isinstance(value, PathObject) else unknown_from(value)
+
+
+@models("", "getattr")
+def _get_attribute(call: Call) -> Value:
+    name = call.argument(1)
+    if not isinstance(name, str):
+        return call.tracer.blind(*call.arguments)
+    return call.tracer.objects.attribute(call.argument(0), name, call.argument(2, default=ABSENT))
+
+
+@models("", "hasattr")
+def _has_attribute(call: Call) -> Value:
+    name = call.argument(1)
+    if not isinstance(name, str):
+        return UNKNOWN
+    found = options_of(call.tracer.objects.attribute(call.argument(0), name, NOTHING))
+    return either(False if one is NOTHING else UNKNOWN if _may_be_absent(one) else True for one in found)
+
+
+def _may_be_absent(value: Value) -> bool:
+    return isinstance(value, Unknown) or (isinstance(value, Model) and value.name not in FUNCTIONS)
+
+
+@models("", "setattr")
+def _set_attribute(call: Call) -> Value:
+    if isinstance(name := call.argument(1), str):
+        call.tracer.objects.set_attribute(call.argument(0), name, call.argument(2))
+    return None
+
+
+@models("", "globals")
+def _globals(call: Call) -> Value:
+    return Table(call.scope.module.variables) if call.scope else UNKNOWN
+
+
+@models("", "super")
+def _super(call: Call) -> Value:
+    return Super(*call.scope.method_of) if call.scope and call.scope.method_of else UNKNOWN
+
+
+@models("", "staticmethod classmethod property functools.cached_property")
+def _wrap(call: Call) -> Value:
+    return Wrapped(call.last_name, call.argument(0))
+
+
+@models("", "typing.same typing.final functools.cache contextlib.contextmanager iter")
+@models("", "importlib.resources.as_file importlib_resources.as_file")
+def _same(call: Call) -> Value:
+    return call.argument(0)
+
+
+@models("", "typing.cast")
+def _cast(call: Call) -> Value:
+    return call.argument(1)
+
+
+@models("functools.", "lru_cache wraps")
+def _decorator_factory(call: Call) -> Value:
+    is_applied_directly = call.last_name == "lru_cache" and isinstance(call.argument(0), Function)
+    return call.argument(0) if is_applied_directly else Model("typing.same")
+
+
+@models("functools.", "partial")
+def _partial(call: Call) -> Value:
+    function = call.argument(0)
+    for argument in call.arguments[1:]:
+        function = Bound(function, argument)
+    return UNKNOWN if call.keywords else function
+
+
+@models("", "sys.exit exit quit")
+def _exit(call: Call) -> Value:
+    call.tracer.throw("SystemExit")
+
+
+@models("", "importlib.import_module __import__")
+def _import(call: Call) -> Value:
+    name, package = call.argument(0, "name"), call.argument(1, "package")
+    if not isinstance(name, str) or (name.startswith(".") and not isinstance(package, str)):
+        return call.tracer.blind(name)
+    module = call.tracer.modules.import_module(resolve_relative(name, str(package)))
+    returns_top_package = call.name == "__import__" and "." in name and len(call.arguments) + len(call.keywords) == 1
+    return call.tracer.modules.import_module(name.partition(".")[0]) if returns_top_package else module
+
+
+@models("", "importlib.util.find_spec pkgutil.find_loader")
+def _find_spec(call: Call) -> Value:
+    name = call.argument(0, "name")
+    if not isinstance(name, str):
+        return UNKNOWN
+    modules = call.tracer.modules
+    module = modules.find(name)
+    if module is ABSENT:
+        return None if modules.is_surely_absent(name) else UNKNOWN
+    return Instance(Class("ModuleSpec", []), {"origin": module.path} if isinstance(module, Module) else {})
+
+
+@models("", "importlib.resources.files importlib_resources.files")
+def _package_folder(call: Call) -> Value:
+    module = call.argument(0)
+    module = call.tracer.modules.find(module) if isinstance(module, str) else module
+    return PathObject(posixpath.dirname(module.path)) if isinstance(module, Module) and module.path else UNKNOWN
+
+
+@models("", "importlib.resources.path importlib_resources.path")
+def _package_file(call: Call) -> Value:
+    return binary(ast.Div(), _package_folder(call), call.argument(1))
+
+
+@models("sys.path.", "append insert extend")
+def _change_import_path(call: Call) -> Value:
+    call.tracer.modules.is_path_changed = True
+    return None

@@ -1,0 +1,137 @@
+"""ctypes and cffi, as far as they open libraries."""
+
+from typing import TYPE_CHECKING
+
+from envaudit._model.names import is_library_name
+from envaudit._python_source.tracing.models.registry import Call, models
+from envaudit._python_source.tracing.operators import apply_safely, as_text, join_path
+from envaudit._python_source.tracing.values import ABSENT, UNKNOWN, Library, Model, Unknown, Value, unknown_from
+
+if TYPE_CHECKING:
+    from envaudit._python_source.tracing.tracer import Tracer
+
+LIBRARY_LOADERS = ("ctypes.cdll", "ctypes.pydll", "ctypes.windll", "ctypes.oledll")
+CLASSES = ("CDLL", "PyDLL", "WinDLL", "OleDLL")
+SUFFIXES = {"linux": ".so", "macos": ".dylib", "windows": ".dll"}
+
+
+def is_library_loader(value: Model) -> bool:
+    return value.name in LIBRARY_LOADERS
+
+
+def open_by_attribute(tracer: "Tracer", name: str) -> Value:
+    """`cdll.msvcrt` opens the library of that name."""
+    return _open(tracer, name, 0)
+
+
+def symbol(tracer: "Tracer", library: Library, name: str) -> Value:
+    """`CDLL(find_library("x"))` gives the program itself where x is absent, and fails only at the first symbol."""
+    if library.is_program and not name.startswith("_") and tracer.host.program_has(name) is False:
+        return ABSENT
+    return tracer.blind()
+
+
+@models("ctypes.", " ".join(CLASSES))
+@models("", " ".join(f"{loader}.{method}" for loader in LIBRARY_LOADERS for method in ("LoadLibrary", "__getitem__")))
+def _open_with_ctypes(call: Call) -> Value:
+    return _open(call.tracer, call.argument(0, "name"), call.argument(1, "mode", 0))
+
+
+@models("ctypes.", " ".join(f"{name}.__init__" for name in CLASSES))
+def _initialise_subclass(call: Call) -> Value:
+    _open(call.tracer, call.argument(1, "name"), call.argument(2, "mode", 0))
+    return None
+
+
+@models("ctypes.", "LibraryLoader")
+def _library_loader(call: Call) -> Value:
+    return Model("ctypes.cdll")
+
+
+@models("", "ctypes.util.find_library")
+def _find_library(call: Call) -> Value:
+    return _find(call.tracer, call.argument(0, "name"))
+
+
+@models("", "cffi.FFI _cffi_backend.FFI")
+def _ffi(call: Call) -> Value:
+    return Model(call.name)
+
+
+@models("cffi.FFI.", "cdef include")
+def _declare(call: Call) -> Value:
+    return None
+
+
+@models("_cffi_backend.FFI.", "dlopen")
+def _open_with_compiled_cffi(call: Call) -> Value:
+    return _open(call.tracer, call.argument(0, "name"), call.argument(1, "flags", 0))
+
+
+@models("cffi.FFI.", "dlopen")
+def _open_with_cffi(call: Call) -> Value:
+    """cffi tries a name with a dot or a slash as it is, and then what `find_library` makes of it."""
+    tracer, name, mode = call.tracer, _as_name(call.argument(0, "name")), call.argument(1, "flags", 0)
+    if not isinstance(name, str):
+        return _open(tracer, name, mode)
+    if any(mark in name for mark in "./\\") and _loads(tracer, name, mode):
+        return Library()
+    is_path = "/" in name or "\\" in name
+    found = None if is_path else _find(tracer, name)
+    if found is None:
+        tracer.throw("OSError")
+    return _open(tracer, found, mode)
+
+
+@models("numpy.ctypeslib.", "load_library")
+def _open_with_numpy(call: Call) -> Value:
+    name, folder = call.argument(0, "libname"), as_text(call.argument(1, "loader_path"))
+    if not isinstance(name, str) or not isinstance(folder, str):
+        return _open(call.tracer, unknown_from(name, folder), 0)
+    system = call.tracer.environment.system
+    folder = folder if system.tree.is_folder(folder) else folder.rpartition("/")[0]
+    # Without a suffix it also tries that of the interpreter's extension modules.
+    names = [other for other in system.tree.names(folder) if is_library_name(other) and other.startswith(f"{name}.")]
+    default = name if "." in name else name + SUFFIXES[system.platform.os]
+    return _open(call.tracer, join_path(folder, default if default in names or not names else names[0]), 0)
+
+
+@models("os.", "add_dll_directory")
+def _add_dll_directory(call: Call) -> Value:
+    folder = as_text(call.argument(0))
+    call.tracer.host.add_dll_directory(folder if isinstance(folder, str) else None)
+    return UNKNOWN
+
+
+def _as_name(name: Value) -> Value:
+    if isinstance(name, bytes):
+        return apply_safely(bytes.decode, name)
+    return None if name is None else as_text(name)
+
+
+def _find(tracer: "Tracer", name: Value) -> Value:
+    if not isinstance(name, str):
+        return unknown_from(name)
+    return tracer.host.find_library(name, tracer.environ.variables.get("PATH"), tracer.place)
+
+
+def _open(tracer: "Tracer", given: Value, mode: Value) -> Value:
+    name = _as_name(given)
+    if name is None or name == "":
+        if tracer.environment.system.platform.os == "windows":
+            tracer.throw("TypeError")
+        return Library(is_program=True)
+    if not _loads(tracer, name if isinstance(name, str | Unknown) else UNKNOWN, mode):
+        is_windows = tracer.environment.system.platform.os == "windows"
+        tracer.throw("FileNotFoundError" if is_windows else "OSError")
+    return Library()
+
+
+def _loads(tracer: "Tracer", name: str | Unknown, mode: Value) -> bool:
+    """True also where it may load."""
+    if isinstance(name, str) and tracer.seen_absent.get(name, tracer.blind_steps) < tracer.blind_steps:
+        name = UNKNOWN  # the code saw that it is absent, and may since have downloaded or built it
+    answer = tracer.host.open_library(name, mode if isinstance(mode, int) else 0, tracer.place)
+    if answer is None:
+        tracer.blind()
+    return answer is not False
