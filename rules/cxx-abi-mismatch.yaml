@@ -11,7 +11,7 @@ rules:
         any:
           - {required: true}
           - {package: "*", provider: "*"}   # two installed packages do not fit each other
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message:
       - {text: "{failing} is built for the {wanted_abi} std::string ABI, but {linked_name} for the {provided_abi} one", when: {wanted_abi: [new, old], provided_abi: [new, old]}}

@@ -11,7 +11,7 @@ rules:
     match: {cause: damaged-library}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message: "{file_name} {reason}"
     details:

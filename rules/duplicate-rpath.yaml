@@ -9,7 +9,7 @@ rules:
     match: {cause: duplicate-rpath}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message:
       - {text: "{failing} repeats a run path, so macOS 15.4 and later can refuse to load it", when: {refused: true}}

@@ -9,7 +9,7 @@ rules:
     match: {cause: executable-stack}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message:
       - {text: "{failing} asks for an executable stack, which this system's glibc refuses", when: {refused: true}}

@@ -8,7 +8,7 @@ rules:
     match: {cause: hidden-symbol}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message: "{failing} needs a symbol that its library has but does not export"
     details:

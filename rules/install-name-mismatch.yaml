@@ -9,7 +9,7 @@ rules:
     match: {cause: install-name-mismatch}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message: "{failing} asks for {missing}, which is here under another name"
     details:

@@ -9,7 +9,7 @@ rules:
     match: {cause: missing-file}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message:
       - {text: "{failing} has lost a file that it installed", when: {file_count: 1}}

@@ -5,16 +5,16 @@ definitions:
     any: [{advice: "*"}, {install_from_system: "*"}, {system_packages: "*"}, {install_from_conda: "*", installer: conda}]
   - &some-are-packaged {install_from_system: "*", missing: {not: "*ld-linux-*"}}
 rules:
-  # The library is nowhere. Typically the build machine had it and a slim image does not. The fix names the requirement,
-  # the system package or the headless wheel that has it, where one is known. GPU driver libraries are never errors, and
-  # on a machine that cannot be seen it is a warning.
+  # The library is nowhere, whether a link table names it or Python code opens it. Typically the build machine had it
+  # and a slim image does not. The fix names the requirement, the system package or the headless wheel that has it, where
+  # one is known. GPU driver libraries are never errors, and on a machine that cannot be seen it is a warning.
   - id: missing-library
     description: A library that is needed is nowhere.
     for: load-failure
     match: {cause: missing-library}
     severity:
       error: {required: true, proven: true, driver: false}
-      warning: {any: [{required: true}, {reached: true, driver: false}]}
+      warning: {any: [{required: true}, {reached: true, driver: false, dispensable: {not: true}}]}
       note: {}
     message:
       - {text: "{failing} needs {essential}, which comes with a GPU or device driver", when: {driver: true}}
@@ -23,12 +23,16 @@ rules:
       - {text: "{failing} needs {essential}, which is not in the environment, so the machine that runs it must have it", when: {proven: false}}
       - "{failing} needs {essential}, which cannot be found"
     details:
-      - {label: in, text: "{files}", when: {any: [{package: "*"}, {file_count: {above: 1}}, {redistributable: true}]}}
+      - {label: opens, text: "it at {source_line}", when: {opened: true}}
+      - {label: in, text: "{files}", when: {opened: false, any: [{package: "*"}, {file_count: {above: 1}}, {redistributable: true}]}}
+      - {label: found, text: "{other_version}, but the code asks for it by another name"}
       - {label: more, text: "optional parts also need {inessential}"}
       - {label: tried, text: "{searched}", when: {published: false}}
       - {label: broken, text: "{dangling_links} is a link that leads nowhere"}
       - {label: breaks, text: "{roots}"}
-      - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "every application with a window", when: {required: false, feature: gui}}
+      - {label: affects, text: "the GPU, which will not be used", when: {required: false, feature: gpu}}
+      - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*", feature: {exists: false}}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
       - summary: "nothing, if it will run on a machine with the driver, or in a container that is given the device"
@@ -62,6 +66,10 @@ rules:
         when: {not: *some-are-packaged}
       - summary: "also {advice}"
         when: *some-are-packaged
+      - summary: "also install binutils and the library's development package: this Python's find_library has no cache to read, and asks the linker"
+        when: {finder_needs_linker: true}
+      - summary: "install the development package of {other_version}, which adds the plain .so name"
+        when: {essential: "*.so"}
       - summary: "set JAVA_HOME, if there is a JVM somewhere else"
         when: {jvm: true}
       - summary: "add the preset that has {unknown}, with this platform's classifier; a preset's -platform artifact brings all that it inherits"
@@ -90,5 +98,6 @@ rules:
         - {cause: missing-library, required: true, reached: true, proven: true, driver: true}
       note:
         - {cause: missing-library, required: false, reached: true, driver: true}
+        - {cause: missing-library, required: false, reached: true, driver: false, dispensable: true}
         - {cause: missing-library, required: false, reached: false, driver: false}
       passes: [{cause: missing-symbol}]

@@ -9,7 +9,7 @@ rules:
     match: {cause: missing-symbol}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message:
       - {text: "{failing} will load, but calls a function that no library has", when: {lazy: true}}

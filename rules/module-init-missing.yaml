@@ -9,7 +9,7 @@ rules:
     match: {cause: module-init-missing}
     severity:
       error: {required: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message: "Python imports {file_name} as {module}, but it does not export {missing}"
     details:

@@ -9,7 +9,7 @@ rules:
     match: {cause: python-abi-mismatch}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message:
       - "{failing} is built for {built_for}, but this is Python {python}"

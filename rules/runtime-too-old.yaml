@@ -10,7 +10,7 @@ rules:
     match: {cause: runtime-too-old}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message:
       - {text: "{failing} is tagged {has}, but needs a newer system than that", when: {runtime: tag}}

@@ -8,7 +8,7 @@ rules:
     match: {cause: shadowed-library}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message: "{failing} gets the wrong copy of {library}"
     details:

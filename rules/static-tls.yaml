@@ -11,7 +11,7 @@ rules:
     match: {cause: static-tls}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message:
       - "{file_name} needs {tls_needed} bytes of static thread-local storage, and glibc has at most {tls_spare} to spare"

@@ -8,7 +8,7 @@ rules:
     match: {cause: underlinked}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message: "{failing} uses a library that it does not link"
     details:

@@ -18,7 +18,7 @@ rules:
         any:
           - {required: true}
           - {package: "*", provider: "*"}   # two installed packages do not fit each other
-      warning: {any: [{reached: true}, {proven: false}]}
+      warning: {any: [{reached: true, dispensable: {not: true}}, {proven: false}]}
       note: {}
     message:
       - {text: "{failing} uses the C API of {provider}, and asks for another version than {provider_version}", when: {proven: false}}

@@ -9,7 +9,7 @@ rules:
     match: {cause: wrong-platform}
     severity:
       error: {required: true, proven: true}
-      warning: {reached: true}
+      warning: {reached: true, dispensable: {not: true}}
       note: {}
     message:
       - {text: "the JVM is built for {built_for}, but this Python is for {platform}", when: {jvm: true}}

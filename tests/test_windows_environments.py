@@ -103,11 +103,11 @@ def test_a_forwarder_is_followed_and_a_delay_load_is_not(site, there, expected):
 
 
 @from_elsewhere
-def test_the_redistributable_is_one_warning_for_the_whole_environment(site):
+def test_the_redistributable_is_one_note_for_the_whole_environment(site):
     for name in ("one", "two"):
         pyd(site / f"{name}/{EXT}", {"MSVCP140.dll": ["_Xlength"], "VCRUNTIME140.dll": ["memcpy"]})
         site.install(name, init=IMPORT)
-    assert only(site.scan(), "warning", "missing-library").missing == ["msvcp140.dll"]
+    assert [(found.severity, found.missing) for found in site.scan().findings] == [("note", ["msvcp140.dll"])]
 
 
 @from_elsewhere

@@ -9,10 +9,10 @@ from functools import partial
 from msgspec.structs import replace
 
 from envaudit._config.policy import Policy, hide_accepted, load_policy
+from envaudit._config.required_names import RequiredNames, with_required_names
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.diagnose import diagnose
 from envaudit._diagnosis.unchecked import unchecked
-from envaudit._knowledge.facts import Knowledge
 from envaudit._model.errors import EnvauditError
 from envaudit._model.platform import parse_platform
 from envaudit._model.report import SEVERITIES, Finding, Report, Target
@@ -32,6 +32,7 @@ def scan(
     with_: PathLike | Sequence[PathLike] = (),
     classpath: str | None = None,
     run_build_tool: bool = False,
+    require: str | Sequence[str] = (),
     root: PathLike | None = None,
     platform: str | None = None,
     python: str | None = None,
@@ -49,7 +50,7 @@ def scan(
     The options are those of `envaudit scan`. Raises `EnvauditError` if the scan cannot be done.
     """
     options = target_options(_paths(with_), _path(root), platform, python, env or {})
-    options = replace(options, class_path=classpath, run_build_tool=run_build_tool)
+    options = replace(options, class_path=classpath, run_build_tool=run_build_tool, required=_paths(require))
     policy = load_policy(_path(config), _paths(rules), _path(baseline))
     return audit(
         _paths(targets), options, policy.overridden(fail_on, fail_on_unchecked), verify_timeout if verify else None
@@ -65,7 +66,7 @@ def audit(
 ) -> Report:
     """With a timeout, the files are also really loaded."""
     report = Report(targets=[], findings=[], fail_on=policy.fail_on, fail_on_unchecked=policy.fail_on_unchecked)
-    with simulated(targets, options, policy.rule_set.knowledge, progress) as contexts:
+    with simulated(targets, options, policy, progress) as contexts:
         for context in contexts:
             if verify_timeout is None:
                 target, findings = describe(context), findings_of(context, policy)
@@ -94,10 +95,11 @@ def _verified(context: AuditContext, policy: Policy, seconds: float) -> tuple[Ta
 
 @contextmanager
 def simulated(
-    targets: Sequence[str], options: TargetOptions, knowledge: Knowledge, progress: Progress | None = None
+    targets: Sequence[str], options: TargetOptions, policy: Policy, progress: Progress | None = None
 ) -> Iterator[Iterator[AuditContext]]:
     """The environments in the targets, one at a time, each loaded as its processes would load it."""
     report_progress = progress or (lambda label, done, total: None)
+    options, knowledge, required = with_required_names(options, policy), policy.rule_set.knowledge, RequiredNames()
 
     def contexts() -> Generator[AuditContext, None, None]:
         for target in chosen_targets(targets, options):
@@ -105,7 +107,10 @@ def simulated(
             advance(0, 0)
             with open_target(target, replace(options, all_targets=targets)) as environments:
                 for environment in environments:
-                    yield AuditContext(simulate(environment, knowledge, advance), knowledge)
+                    context = AuditContext(simulate(environment, knowledge, advance), knowledge)
+                    required.look_at(context)
+                    yield context
+        required.refuse_unmatched()
 
     with reading_errors_explained(), closing(contexts()) as found:
         yield found

@@ -18,7 +18,7 @@ from tests.support.reports import cli
 @pytest.fixture
 def warned(venv):
     module(venv / f"pkg/_good{SUFFIX}", runpath="$ORIGIN/gone")
-    module(venv / f"pkg/_bad{SUFFIX}", links=["libabsent.so"])
+    module(venv / f"pkg/bad{SUFFIX}", links=["libabsent.so"])
     venv.install("pkg", init="from . import _good")
     return venv
 

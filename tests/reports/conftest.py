@@ -22,7 +22,7 @@ def report(tmp_path_factory, hostile):
     inner = library(venv / "alpha/libinner.so", links=[hostile])
     module(venv / f"alpha/_ext{SUFFIX}", links=[inner], runpath="$ORIGIN:$ORIGIN/gone")
     module(venv / f"beta/_good{SUFFIX}")
-    module(venv / f"beta/_extra{SUFFIX}", links=["libextra.so"])
+    module(venv / f"beta/extra{SUFFIX}", links=["libextra.so"])
     for name, imported in (("alpha", "_ext"), ("beta", "_good")):
         library(venv / f"{name}.libs/libopenblas.so.0", soname=f"libopenblas-{name}.so")
         venv.install(name, init=f"from . import {imported}")

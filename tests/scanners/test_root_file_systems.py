@@ -1,6 +1,5 @@
 """Root file systems and images: every lookup stays inside."""
 
-import os
 import subprocess
 
 import pytest
@@ -8,37 +7,15 @@ import pytest
 import envaudit
 from sample_envs.toolchain import HOST_ARCH
 from sample_envs.virtualenv import PYTHON
-from tests.support.elf import INTERPRETER, library, module, program
+from tests.support.elf import library, module, program
 from tests.support.environments import SUFFIX, Site
 from tests.support.images import docker_save, tar_of, write_image
 from tests.support.java import jar, native
 from tests.support.reports import commands, only, verdicts
+from tests.support.roots import APT, make_root, needing
 from tests.support.tools import needs_glibc
 
 pytestmark = needs_glibc
-APT = "apt-get update && env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends"
-LIB = f"usr/lib/{HOST_ARCH}-linux-gnu"
-
-
-def make_root(top, release="ID=debian\n", libc="libc.so.6", loader=INTERPRETER):
-    """A small system with a venv at /opt/venv, whose links are absolute."""
-    library(top / LIB / "ld.so", soname=os.path.basename(loader))
-    (top / loader[1:]).parent.mkdir(parents=True, exist_ok=True)
-    (top / loader[1:]).symlink_to(f"/{LIB}/ld.so")
-    library(top / LIB / "libc.so.6")
-    program(top / f"usr/bin/python{PYTHON}", interpreter=loader, defines=["PyModuleDef_Init"], links=[libc])
-    site = Site(top / "opt/venv", top / f"opt/venv/lib/python{PYTHON}/site-packages")
-    (site.path / "bin").mkdir()
-    (site.path / "bin/python").symlink_to(f"/usr/bin/python{PYTHON}")
-    (site.path / "pyvenv.cfg").write_text("home = /usr/bin\ninclude-system-site-packages = false\n")
-    Site(top / "etc").write("os-release", release)
-    return site
-
-
-def needing(site, *links, name="pkg"):
-    module(site / "pkg/_ext.abi3.so", links=links)
-    site.write("pkg/__init__.py", "from . import _ext")
-    site.install(name, folders=["pkg"])
 
 
 @pytest.mark.parametrize("kind", ["folder", "prefix"])
@@ -171,3 +148,18 @@ def test_a_module_of_the_base_python_matters_if_a_package_is_sure_to_import_it(t
 def test_a_root_that_is_scanned_as_a_folder_gets_a_hint(tmp_path):
     make_root(tmp_path)
     assert any("--root" in line for line in envaudit.scan(tmp_path).targets[0].unchecked)
+
+
+@pytest.mark.parametrize(
+    ("system", "release", "needed", "package"),
+    [
+        ("ubuntu", "22.04", "libasound.so.2", "libasound2"),
+        ("ubuntu", "24.04", "libasound.so.2", "libasound2t64"),
+        ("debian", "12", "libaio.so.1", "libaio1"),
+        ("debian", "13", "libaio.so.1", None),
+    ],
+)
+def test_a_system_package_has_the_name_of_the_roots_release(tmp_path, system, release, needed, package):
+    needing(make_root(tmp_path, f'ID={system}\nVERSION_ID="{release}"\n'), needed)
+    found = only(envaudit.scan(root=tmp_path), "error", "missing-library")
+    assert commands(found)[:1] == ([f"{APT} {package}"] if package else [])

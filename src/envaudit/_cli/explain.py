@@ -58,7 +58,7 @@ def explain(
         try:
             with (
                 progress_bar() as progress,
-                simulated(chosen, options, policy.rule_set.knowledge, progress) as contexts,
+                simulated(chosen, options, policy, progress) as contexts,
             ):
                 for context in contexts:
                     explainer.look_at(context, findings_of(context, policy))

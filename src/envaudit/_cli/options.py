@@ -59,6 +59,13 @@ def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
         callback=_variables,
         help="A variable that it will run with, such as LD_LIBRARY_PATH.",
     )
+    @click.option(
+        "--require",
+        "required",
+        multiple=True,
+        metavar="NAME",
+        help="What your application uses: a module, a glob of modules, gui or gpu. A failure in it is then an error.",
+    )
     @wraps(command)
     def wrapper(
         with_paths: tuple[str, ...],
@@ -68,10 +75,12 @@ def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
         platform: str | None,
         python: str | None,
         variables: dict[str, str],
+        required: tuple[str, ...],
         **rest: Any,
     ) -> int:
         options = target_options(with_paths, root, platform, python, variables)
-        return command(options=replace(options, class_path=classpath, run_build_tool=run_build_tool), **rest)
+        options = replace(options, class_path=classpath, run_build_tool=run_build_tool, required=required)
+        return command(options=options, **rest)
 
     return wrapper
 

@@ -38,7 +38,7 @@ def symbol(
     """
     if not name.strip():
         raise EnvauditError("the symbol's name is empty")
-    with simulated(targets, options, load_policy(config, rule_paths).rule_set.knowledge) as contexts:
+    with simulated(targets, options, load_policy(config, rule_paths)) as contexts:
         searches = [find_symbol(context, name) for context in contexts]
     emit(as_json({"targets": searches}) if format_name == "json" else "\n".join(map(symbol_text, searches)))
     return int(not any(search.symbols for search in searches))

@@ -44,7 +44,7 @@ def tree(
     """
     if os.path.isfile(file) and not options.root:
         target, options = _around(file, target, options)
-    with simulated([target] if target else [], options, load_policy(config, rule_paths).rule_set.knowledge) as contexts:
+    with simulated([target] if target else [], options, load_policy(config, rule_paths)) as contexts:
         for context in contexts:
             found = files_meant(context.environment, file)
             if len(found) > 1:
@@ -52,6 +52,8 @@ def tree(
                 raise EnvauditError(f"{len(found)} files fit {file}; give more of the path: {paths}")
             if found:
                 result = load_tree(context, found[0])
+                if options.required:
+                    list(contexts)  # a name that matches nothing is refused only after the last environment
                 emit(as_json(result) if format_name == "json" else tree_text(result))
                 return 0
     raise EnvauditError(f"no native file is called {file}; `envaudit list` shows those that there are")

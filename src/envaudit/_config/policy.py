@@ -24,6 +24,7 @@ class Policy(Struct, frozen=True):
     baseline: frozenset[str] = frozenset()
     fail_on: str = "error"
     fail_on_unchecked: bool = False
+    required: Sequence[str] = ()  # what the application uses, beside what `--require` names
 
     def rule(self, rule_id: str) -> Rule:
         """The rule, with the severity that the configuration gives it."""
@@ -100,4 +101,5 @@ def _configured(file: Path, rule_paths: Sequence[str]) -> Policy:
         ignores=config.ignores(rule_set.ids),
         fail_on=config.fail_on() or "error",
         fail_on_unchecked=config.fail_on_unchecked(),
+        required=config.required(),
     )

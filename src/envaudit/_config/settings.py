@@ -13,7 +13,7 @@ from envaudit._model.errors import EnvauditError
 from envaudit._model.report import SEVERITIES, THRESHOLDS
 from envaudit._rules.language.yaml_nodes import unknown
 
-KEYS = ("extends", "rules", "fail-on", "fail-on-unchecked", "severity", "ignore")
+KEYS = ("extends", "rules", "fail-on", "fail-on-unchecked", "require", "severity", "ignore")
 IGNORE_KEYS = ("rule", "package", "path", "missing", "reason", "expires")
 LONGEST_CHAIN = 32
 
@@ -46,6 +46,9 @@ class Config:
     def fail_on_unchecked(self) -> bool:
         choices = [value.flag() for value in self._values("fail-on-unchecked")]
         return choices[-1] if choices else False
+
+    def required(self) -> list[str]:
+        return [name for value in self._values("require") for name in value.texts()]
 
     def severities(self, ids: Collection[str]) -> dict[str, str]:
         found = {}

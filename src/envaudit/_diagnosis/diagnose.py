@@ -12,7 +12,6 @@ from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import all_checks, explainers_for
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._model.load import Failure, MappedBinary, MissingSymbols, MissingVersions
-from envaudit._model.usage import ROLES
 from envaudit._simulation.results import RootLoad
 
 log = logging.getLogger(__name__)
@@ -27,7 +26,7 @@ def diagnose(context: AuditContext) -> list[Cause]:
 
 
 def _joined(causes: list[Cause]) -> Cause:
-    causes.sort(key=lambda cause: (ROLES.index(cause.impact.role), not cause.impact.proven, cause.is_addition))
+    causes.sort(key=lambda cause: (cause.impact.usage.gravity, not cause.impact.proven, cause.is_addition))
     joined = causes[0].merge(causes)
     original = [cause for cause in causes if not cause.is_addition]
     return replace(joined, without_additions=original[0].merge(original)) if 0 < len(original) < len(causes) else joined
@@ -56,8 +55,8 @@ def _explain_failures(context: AuditContext) -> Iterator[Cause]:
                 yield replace(cause, impact=replace(cause.impact, roots=paths([root_load.file.content.path])))
 
 
-def _gravest_first(root_load: RootLoad) -> tuple[int, bool]:
-    return ROLES.index(root_load.role), root_load.workaround is not None
+def _gravest_first(root_load: RootLoad) -> tuple[tuple[int, bool], bool]:
+    return root_load.usage.gravity, root_load.workaround is not None
 
 
 def _explain(context: AuditContext, root_load: RootLoad, failure: Failure) -> Cause | None:

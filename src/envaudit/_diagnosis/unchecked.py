@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 
+from envaudit._diagnosis.causes.libraries.unmet_request import file_names
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.c_apis.results import UnreadApi
 from envaudit._diagnosis.evidence.c_apis.users import c_api_results
 from envaudit._diagnosis.evidence.certainty import may_come_with_a_requirement
+from envaudit._diagnosis.reasons import spell_line
 from envaudit._model.binary import Unusable
 from envaudit._model.text import plural
+
+MAX_PLACES = 5
 
 
 def unchecked(context: AuditContext) -> list[str]:
@@ -18,6 +22,7 @@ def unchecked(context: AuditContext) -> list[str]:
         *_unseen_system_libraries(context),
         *_unseen_interpreter(context),
         *_absent_requirements(context),
+        *_unfollowed_calls(context),
         *_other_systems(context),
         *_unread_c_apis(context),
     ]
@@ -49,8 +54,19 @@ def _absent_requirements(context: AuditContext) -> Iterator[str]:
     for root_load in context.simulation.root_loads:
         if owner := root_load.file.owner:
             names |= {name for name in root_load.missing_libraries if may_come_with_a_requirement(context, owner, name)}
+    for request in context.simulation.unmet_requests:
+        name = file_names(context, request)[0]
+        if request.asker and may_come_with_a_requirement(context, request.asker, name):
+            names.add(name)
     if names:
         yield f"{', '.join(sorted(names))}, which the wheels' requirements may bring"
+
+
+def _unfollowed_calls(context: AuditContext) -> Iterator[str]:
+    if places := [spell_line(place, context.environment) for place in context.simulation.unfollowed]:
+        more = f" and {len(places) - MAX_PLACES} more" if len(places) > MAX_PLACES else ""
+        calls = plural(len(places), "loader call")
+        yield f"{calls} whose library cannot be worked out from the source: {', '.join(places[:MAX_PLACES])}{more}"
 
 
 def _other_systems(context: AuditContext) -> Iterator[str]:

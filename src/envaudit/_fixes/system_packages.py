@@ -9,6 +9,7 @@ from msgspec import Struct
 from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._fixes.shell import Command
 from envaudit._knowledge.facts import SystemLibrary
+from envaudit._knowledge.packaging_facts import package_in_release
 from envaudit._model.tree import Tree
 
 
@@ -91,7 +92,9 @@ def system_package_of(context: AuditContext, library: str, needed_by: Sequence[s
     manager = system_manager(context)
     if manager is None or (manager is BREW and not _would_find_brews(context, library, needed_by)):
         return None
-    return next(iter(packages_with(known_libraries(context, [library]), manager.column)), None)
+    packages = packages_with(known_libraries(context, [library]), manager.column)
+    release = os_release(context.system.tree)
+    return package_in_release(packages[0], release.get("ID", ""), release.get("VERSION_ID", "")) if packages else None
 
 
 def _would_find_brews(context: AuditContext, library: str, needed_by: Sequence[str]) -> bool:

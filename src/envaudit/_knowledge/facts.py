@@ -1,11 +1,12 @@
 """What cannot be derived from the files: the knowledge sections of rule files."""
 
+from collections import defaultdict
 from functools import cached_property
 
 from msgspec import Struct
 
 from envaudit._knowledge.glob_table import GlobTable
-from envaudit._model.names import base_name, stem
+from envaudit._model.names import base_name, library_key, stem
 from envaudit._model.package import normalise
 
 
@@ -71,10 +72,28 @@ class Knowledge(Struct, rename="kebab", dict=True):
         return self._families.first(name) or Family(name.removeprefix("lib") or name, (name,))
 
     def system_library(self, library: str) -> SystemLibrary | None:
-        return self._system_libraries.first(base_name(library))
+        name = base_name(library)
+        known = self._system_libraries.first(name)
+        if known is None and name.endswith(".dylib"):
+            # One entry serves Linux and macOS, where the same library has its version before the suffix.
+            return next((one for one in self._by_key.get(library_key(name), ()) if one.brew), None)
+        return known
+
+    def system_library_like(self, name: str) -> SystemLibrary | None:
+        """The Linux library that `find_library` would make of a short name such as `pq` or `usb-1.0`."""
+        alike = self._by_key.get(library_key(name), ())
+        return next((known for known in alike if known.library.startswith((f"lib{name}.", f"lib{name}*"))), None)
 
     def framework_of(self, key: str) -> Framework | None:
         return next((known for known in self.frameworks if key in map(normalise, (known.name, *known.twins))), None)
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[SystemLibrary]]:
+        found = defaultdict(list)
+        for known in self.system_libraries:
+            if ".so" in known.library:
+                found[library_key(known.library)].append(known)
+        return found
 
     @cached_property
     def _drivers(self) -> GlobTable[str]:

@@ -4,10 +4,12 @@ import re
 from functools import cache
 
 from envaudit._knowledge.location import read_table
+from envaudit._model.platform import OperatingSystem
 
 REDISTRIBUTABLE = re.compile(
     r"(vcruntime140(_1|_threads)?|msvcp140(_\w+)?|vcomp140|concrt140|vccorlib140|vcamp140|mfcm?140u?)\.dll"
 )
+APPLE_FRAMEWORK = re.compile(r"(Core|Audio|System)[A-Z]\w+|[A-Z]\w+Kit|Foundation|Security|Carbon|Cocoa|Quartz|objc")
 
 
 def windows_libraries() -> frozenset[str]:
@@ -29,6 +31,13 @@ def macos_libraries() -> frozenset[str]:
 def macos_symbols() -> re.Pattern[str]:
     """Matches the symbols that a library of the system may have, without Mach-O's leading underscore."""
     return re.compile("|".join(sorted(_names("macos-symbols.txt"))))
+
+
+def system_that_ships(name: str) -> OperatingSystem | None:
+    """For a name without a suffix, as `find_library` takes it."""
+    if APPLE_FRAMEWORK.fullmatch(name):
+        return "macos"
+    return "windows" if name.lower().endswith("32") and f"{name.lower()}.dll" in windows_libraries() else None
 
 
 def is_redistributable(name: str) -> bool:

@@ -91,6 +91,7 @@ class Environment(Struct, eq=False, dict=True):
     named_jars: Set[str] = frozenset()  # those of a stated class path, which may lie anywhere
     damaged_archives: Sequence[Unusable] = ()
     spellings: Mapping[str, str] = {}  # where the files of wheels really are
+    required: Sequence[str] = ()  # the modules, globs and features that the user says the application uses
 
     @property
     def import_folders(self) -> tuple[str, ...]:

@@ -4,6 +4,8 @@ import re
 
 from msgspec import Struct
 
+from envaudit._model.platform import OperatingSystem
+
 LIBRARY_SUFFIX = re.compile(r"\.(so(\.\d[\da-z_+-]*)*|dylib|jnilib|dll|pyd)$", re.IGNORECASE)
 MODULE_TAG = re.compile(
     r"\.(?:(?:(?:cpython-|cp)(?P<major>\d)(?P<minor>\d+)(?P<flags>[a-z]*)|(?P<stable>abi3t?))(?:-(?P<platform>[\w-]+))?"
@@ -78,3 +80,20 @@ def library_version(name: str) -> str | None:
     plain = BUNDLING_HASH.sub("", base_name(name))
     found = re.search(r"\.so\.(\d[\d.]*)$", plain) or re.search(r"[-._]r?(\d[\d.]*?)\.(?:so|dylib|dll)$", plain)
     return found[1] if found else None
+
+
+def system_of_library(name: str) -> OperatingSystem | None:
+    """The only system on which a library would have this name or path, if there is just one."""
+    lower = name.lower()
+    if lower.endswith(".dll") or "\\" in name:
+        return "windows"
+    if lower.endswith(".dylib") or ".framework/" in lower:
+        return "macos"
+    return "linux" if ".so." in lower else None
+
+
+def library_key(name: str) -> str:
+    """Equal for the usual spellings of one library: `pq`, `libpq.so.5`, `libpq.5.dylib` and `/opt/lib/libpq.so*`."""
+    plain = re.split(r"[*?\[]", base_name(name).lower())[0].rstrip(".")
+    short = stem(plain).removeprefix("lib")
+    return short or plain

@@ -27,6 +27,22 @@ TAG_ARCHES = {
 }
 
 
+class PythonNames(Struct, frozen=True):
+    """What Python calls an operating system."""
+
+    sys_platform: str
+    system: str
+    os_name: str
+
+
+PYTHON_NAMES: dict[OperatingSystem, PythonNames] = {
+    "linux": PythonNames("linux", "Linux", "posix"),
+    "macos": PythonNames("darwin", "Darwin", "posix"),
+    "windows": PythonNames("win32", "Windows", "nt"),
+}
+MACHINE_NAMES = {("macos", "aarch64"): "arm64", ("windows", "x86_64"): "AMD64", ("windows", "aarch64"): "ARM64"}
+
+
 class Platform(Struct, frozen=True):
     os: OperatingSystem
     arch: str  # x86_64, aarch64, i686 and so on, on every system
@@ -35,6 +51,11 @@ class Platform(Struct, frozen=True):
     @property
     def loader(self) -> str:
         return self.libc or self.os
+
+    @property
+    def machine(self) -> str:
+        """The processor, as Python's `platform.machine()` names it there."""
+        return MACHINE_NAMES.get((self.os, self.arch), self.arch)
 
     @property
     def name(self) -> str:

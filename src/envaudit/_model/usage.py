@@ -1,5 +1,6 @@
 """How much a native file matters to its package, and the reason for thinking so."""
 
+from enum import Enum, StrEnum, auto
 from typing import Literal
 
 from msgspec import Struct
@@ -8,6 +9,22 @@ from msgspec import Struct
 # failure. For an unreached file we found nothing that loads it.
 Role = Literal["required", "optional", "unreached"]
 ROLES: tuple[Role, ...] = ("required", "optional", "unreached")
+
+
+class Feature(StrEnum):
+    """What an application may use beyond importing modules. `--require` takes these too."""
+
+    GUI = "gui"
+    GPU = "gpu"
+
+
+class Excuse(Enum):
+    """Why the failure of an optional file is nothing that the user should act on."""
+
+    FALLBACK = auto()  # the package has another way
+    ADD_ON = auto()  # it is for a package that is neither installed nor required
+    SELDOM_USED = auto()  # nothing imports it, or only a function or a minor module opens it
+    NEARLY_ALWAYS_THERE = auto()  # it needs what an unseen machine is all but sure to have
 
 
 class SourceLine(Struct, frozen=True):
@@ -19,6 +36,21 @@ class Usage(Struct, frozen=True):
     role: Role
     reason: str  # a clause about the file, such as "importing the package imports it"
     source: SourceLine | None = None  # the statement that decided it, if one did
+    excuse: Excuse | None = None
+    feature: Feature | None = None  # it is opened only for this
+
+    @property
+    def is_dispensable(self) -> bool:
+        return self.excuse is not None
+
+    @property
+    def gravity(self) -> tuple[int, bool]:
+        """For sorting, with the gravest first."""
+        return ROLES.index(self.role), self.is_dispensable
+
+
+def dispensable(excuse: Excuse, reason: str, source: SourceLine | None = None) -> Usage:
+    return Usage("optional", reason, source, excuse)
 
 
 # For a fault that keeps nothing from loading, so that it does not matter who uses the file.

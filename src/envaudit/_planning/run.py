@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from envaudit._audit import chosen_targets, reading_errors_explained
 from envaudit._config.ignores import apply_ignores
 from envaudit._config.policy import Policy
+from envaudit._config.required_names import RequiredNames, with_required_names
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.unchecked import unchecked
 from envaudit._fixes.actions import AddSystemPackages
@@ -41,7 +42,9 @@ def planned(
     with reading_errors_explained(), ExitStack() as opened:
         scratch = Path(opened.enter_context(tempfile.TemporaryDirectory(prefix="envaudit-")))
         allowance = Allowance(max_bytes, is_offline, scratch, say)
-        for start, target in _situations(targets, replace(options, all_targets=targets), policy, opened):
+        for start, target in _situations(
+            targets, replace(with_required_names(options, policy), all_targets=targets), policy, opened
+        ):
             goals = _goals(start, policy, threshold)
             result.plan.findings += [goal.finding for goal in goals]
             result.plan.unchecked += unchecked(start.context)
@@ -71,12 +74,14 @@ def add_by_hand(plan: Plan, findings: Sequence[Finding]) -> None:
 def _situations(
     targets: Sequence[str], options: TargetOptions, policy: Policy, opened: ExitStack
 ) -> Iterator[tuple[Situation, Selection]]:
-    knowledge = policy.rule_set.knowledge
+    knowledge, required = policy.rule_set.knowledge, RequiredNames()
     for typed in chosen_targets(targets, options):
         machine, target = opened.enter_context(open_machine(typed, options))
         for environment in opened.enter_context(environments_on(machine, target, options)):
             context = AuditContext(simulate(environment, knowledge, lambda done, total: None), knowledge)
+            required.look_at(context)
             yield judge(machine, options, context, policy), target
+    required.refuse_unmatched()
 
 
 def _goals(start: Situation, policy: Policy, threshold: Severity) -> list[Trouble]:

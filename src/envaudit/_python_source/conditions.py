@@ -3,13 +3,7 @@
 import ast
 from collections.abc import Mapping
 
-from envaudit._model.platform import OperatingSystem
-
-VALUES: dict[str, dict[OperatingSystem, str]] = {
-    "sys.platform": {"linux": "linux", "macos": "darwin", "windows": "win32"},
-    "os.name": {"linux": "posix", "macos": "posix", "windows": "nt"},
-    "platform.system()": {"linux": "Linux", "macos": "Darwin", "windows": "Windows"},
-}
+from envaudit._model.platform import PYTHON_NAMES, OperatingSystem
 
 
 def decide(test: ast.expr, os: OperatingSystem, flags: Mapping[str, bool]) -> bool | None:
@@ -54,7 +48,14 @@ def _value(node: ast.expr, os: OperatingSystem) -> str | tuple[str, ...] | None:
             texts = tuple(part for item in items if isinstance(part := _value(item, os), str))
             return texts if len(texts) == len(items) else None
         case ast.Attribute(ast.Name(module), name):
-            return VALUES.get(f"{module.lstrip('_')}.{name}", {}).get(os)
+            return _platform_name(f"{module.lstrip('_')}.{name}", os)
         case ast.Call(ast.Attribute(ast.Name(module), name), []):
-            return VALUES.get(f"{module.lstrip('_')}.{name}()", {}).get(os)
+            return _platform_name(f"{module.lstrip('_')}.{name}()", os)
     return None
+
+
+def _platform_name(expression: str, os: OperatingSystem) -> str | None:
+    names = PYTHON_NAMES[os]
+    return {"sys.platform": names.sys_platform, "os.name": names.os_name, "platform.system()": names.system}.get(
+        expression
+    )

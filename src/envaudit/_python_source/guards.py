@@ -17,6 +17,9 @@ UNRELATED_ERRORS = {
 }
 
 
+COMPLAINTS = ("warn", "warning", "error", "exception", "critical", "print")
+
+
 def is_transparent(item: ast.withitem) -> bool:
     """Whether the context manager is one that is known to let exceptions through."""
     call = item.context_expr
@@ -28,6 +31,12 @@ def swallows_load_errors(handler: ast.ExceptHandler) -> bool:
     if all(isinstance(kind, ast.Name) and kind.id in UNRELATED_ERRORS for kind in kinds):
         return False
     return not _always_raises(handler.body)
+
+
+def complains(handler: ast.ExceptHandler) -> bool:
+    """Whether it warns or logs an error. Then the package does not think that it has a working fallback."""
+    calls = (node for node in ast.walk(handler) if isinstance(node, ast.Call))
+    return any(called_name(call) in COMPLAINTS for call in calls)
 
 
 def _always_raises(block: Sequence[ast.stmt]) -> bool:

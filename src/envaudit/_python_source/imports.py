@@ -7,7 +7,11 @@ from envaudit._model.package import normalise
 from envaudit._model.usage import SourceLine
 from envaudit._python_source.package_code import PackageCode
 from envaudit._python_source.statements import Import, Runs
-from envaudit._python_source.syntax import with_parents
+from envaudit._python_source.syntax import is_public, with_parents
+
+ENOUGH_MODULES, MAX_MODULES = 16, 120
+MAIN_NAMES = ("api", "core", "main")
+NO_API = ("version", "about", "constants", "errors", "exceptions", "test", "tests", "scripts", "setup")
 
 
 class ImportPath:
@@ -115,3 +119,45 @@ def entry_points(code: PackageCode, module: str) -> list[str]:
 def _is_namesake(module: str, package: str) -> bool:
     """`magic` is the namesake of python-magic, and `zmq` of pyzmq."""
     return f"-{normalise(module)}-" in f"-{package}-" or package == f"py{normalise(module)}"
+
+
+def users_imports(code: PackageCode) -> list[str]:
+    """The top-level modules that the package exists for: those named like it, or else its only public one."""
+    public = [name for name in code.top_level if is_public(name) and not name.endswith("-pth")]
+    namesakes = [name for name in public if any(_is_namesake(name, alias) for alias in code.package.aliases)]
+    packages = [name for name in public if code.paths[name].endswith("/__init__.py")]
+    return namesakes or next((names for names in (public, packages) if len(names) == 1), [])
+
+
+def public_children(code: PackageCode, top: str) -> list[str]:
+    children = (name for name in code.paths if name.rpartition(".")[0] == top and is_public(name))
+    return [name for name in children if name.rpartition(".")[2] not in NO_API]
+
+
+def main_public_modules(code: PackageCode, top: str) -> list[str]:
+    """Where a package keeps its API if `__init__` does not import it, such as `pyzbar.pyzbar` or `usb.core`."""
+    children = {name.rpartition(".")[2]: name for name in public_children(code, top)}
+    return [
+        name
+        for child, name in children.items()
+        if child.lower() in MAIN_NAMES or (len(child) > 1 and child.lower() in top.lower()) or len(children) == 1
+    ]
+
+
+def modules_between(code: PackageCode, start: str, ends: Iterable[str]) -> set[str]:
+    """The modules through which importing `start` may lead to the ends, found by walking back from those.
+
+    In a large package nearly every module leads to a central one, so the walk stops soon after it has met the start.
+    """
+    pending = list(ends)
+    found = set(pending)
+    for module in pending:
+        has_met_start = start in found
+        if len(found) > (ENOUGH_MODULES if has_met_start else MAX_MODULES):
+            break
+        # Importing a module runs the packages above it first.
+        children = [start] if module in with_parents(start) else []
+        new = [importer for importer in (*children, *code.may_import(module)) if importer not in found]
+        found.update(new)
+        pending += new
+    return found

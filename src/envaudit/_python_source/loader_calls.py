@@ -25,6 +25,7 @@ CALLS: dict[str, CallKind] = {
 }
 LIBRARY_WORDS = ("DLL(", "dlopen", "load_library", "load_op_library", "LoadLibrary")
 FOLDER_WORDS = ("dll_directory", "DllDirectory")
+PATH_FUNCTIONS = ("exists", "isfile", "is_file", "join", "joinpath", "Path", "print", "endswith", "startswith")
 GLOBAL_MODES = ("RTLD_GLOBAL", 0x100, 0x101, 0x102)
 
 
@@ -106,11 +107,16 @@ def passes_name_to_a_call(code: PackageCode, file_name: str) -> bool:
         source = code.source(module) if in_call.search(code.text(module)) else None
         for statement in source.statements_with(word) if source else ():
             calls = (node for node in ast.walk(statement.node) if isinstance(node, ast.Call))
-            for argument in (argument for call in calls if called_name(call) not in CALLS for argument in call.args):
+            for argument in (argument for call in calls if _may_wrap_the_loader(call) for argument in call.args):
                 match argument:
                     case ast.Constant(str(text)) if statement.runs != Runs.NEVER and stem(text) == word:
                         return True
     return False
+
+
+def _may_wrap_the_loader(call: ast.Call) -> bool:
+    """Building or testing a path loads nothing, and a loader call itself is read elsewhere."""
+    return called_name(call) not in CALLS and called_name(call) not in PATH_FUNCTIONS
 
 
 def _is_specific(text: str) -> bool:

@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from envaudit._formats.file_bytes import encode
-from envaudit._model.environment import Environment, folder_holding
+from envaudit._model.environment import Environment
 from envaudit._model.package import Package
 from envaudit._model.usage import SourceLine
 from envaudit._python_source.statements import Import, Source
 from envaudit._python_source.syntax import with_parents
 
-TEST_FOLDERS = re.compile(r"(^|\.)(tests?|testing|examples?|benchmarks?)\.")
+TEST_FOLDERS = re.compile(r"\.(?:tests?|testing|examples?|benchmarks?)\.")
 IMPORT_STATEMENT = re.compile(
     rb"import(?:_module)?\b\s*(?:\([^)]*|(?:[^\n\\]|\\\r?\n)*)|from\s+[\w.\x80-\xff]+|__import__\(.*"
 )
@@ -39,12 +39,13 @@ class PackageCode:
     @cached_property
     def paths(self) -> dict[str, str]:
         """The path of each module, the shallowest first. Tests and examples are left out: no import leads there."""
-        paths = {}
-        for path in sorted(self.package.sources, key=lambda path: (path.count("/"), "__init__" not in path, path)):
-            if folder := folder_holding(path, self._import_folders):
-                module = path[len(folder) + 1 : -3].replace("/", ".")
-                if not TEST_FOLDERS.search(module, module.find(".")):
-                    paths[module.removesuffix(".__init__")] = path
+        found, remaining = [], self.package.sources
+        for folder in self._import_folders:
+            start = len(folder) + 1
+            found += [(path[start:-3].replace("/", "."), path) for path in remaining if path.startswith(folder + "/")]
+            remaining = [path for path in remaining if not path.startswith(folder + "/")]
+        found.sort(key=lambda pair: (pair[1].count("/"), "__init__" not in pair[1], pair[1]))
+        paths = {name.removesuffix(".__init__"): path for name, path in found if not TEST_FOLDERS.search(name)}
         return paths | {posixpath.basename(path).replace(".", "-"): path for path in self.package.startup_files}
 
     @cached_property
@@ -69,6 +70,16 @@ class PackageCode:
         for importer in self.mentioning(word):
             if encode(word) in self._words_in_imports(importer):
                 yield from ((importer, found) for found in self.imports(importer) if module in found.modules)
+
+    def may_import(self, module: str) -> Iterator[str]:
+        """The modules that have the last part of its name in an import or in quotes. None of them is parsed."""
+        word = module.rpartition(".")[2]
+        quoted = re.compile(rb"%s[\"']" % re.escape(encode(word)))
+        for importer in self.mentioning(word):
+            text = self.text(importer)
+            imports_by_name = b"import_module" in text or b"__import__" in text
+            if encode(word) in self._words_in_imports(importer) or (imports_by_name and quoted.search(text)):
+                yield importer
 
     def imports(self, module: str) -> Sequence[Import]:
         if module not in self._imports:

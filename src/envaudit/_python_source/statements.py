@@ -2,7 +2,6 @@
 
 import ast
 import re
-import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
@@ -14,10 +13,8 @@ from msgspec import Struct
 from envaudit._formats.file_bytes import encode
 from envaudit._model.platform import OperatingSystem
 from envaudit._python_source.conditions import decide
-from envaudit._python_source.guards import is_transparent, swallows_load_errors
-from envaudit._python_source.syntax import Function, called_name, with_parents
-
-LARGEST_SOURCE = 2 << 20
+from envaudit._python_source.guards import complains, is_transparent, swallows_load_errors
+from envaudit._python_source.syntax import LARGEST_SOURCE, Function, called_name, parse, resolve_relative, with_parents
 
 
 class Runs(IntEnum):
@@ -52,6 +49,7 @@ class Source:
         self._package = module if is_package else module.rpartition(".")[0]
         self._os = os
         self._data = data
+        self._complaining: list[range] = []
         self._flags: dict[str, bool] = {}
         self._lines_by_word: dict[str, list[int]] = {}
         self.statements: list[Statement] = []
@@ -59,10 +57,8 @@ class Source:
         if len(data) > LARGEST_SOURCE:
             raise SyntaxError("too large")
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                self._read_block(ast.parse(data[:end]).body, Runs.ALWAYS, None)
-        except (ValueError, RecursionError, MemoryError) as error:
+            self._read_block(parse(data[:end]).body, Runs.ALWAYS, None)
+        except RecursionError as error:
             raise SyntaxError(str(error)) from error
 
     def statements_with(self, *words: str) -> list[Statement]:
@@ -73,6 +69,10 @@ class Source:
         return [
             one for line in firsts for one in self.statements[bisect_left(starts, line) : bisect_right(starts, line)]
         ]
+
+    def complains_of_failure_at(self, line: int) -> bool:
+        """Whether a handler around the line tells the user that something did not load."""
+        return any(line in lines for lines in self._complaining)
 
     def imports(self, is_python_2: bool = False) -> list[Import]:
         """An import in a function that the module calls unconditionally counts as the module's own."""
@@ -148,6 +148,8 @@ class Source:
                 self._read_block(otherwise, {True: Runs.NEVER, False: runs, None: sometimes}[answer], function)
             case ast.Try() | ast.TryStar():
                 is_guard = any(swallows_load_errors(handler) for handler in node.handlers)
+                if is_guard and any(map(complains, node.handlers)):
+                    self._complaining.append(range(node.lineno, node.handlers[0].lineno))
                 self._read_block(node.body, guarded if is_guard else runs, function)
                 for handler in node.handlers:
                     self._read_block(handler.body, sometimes, function)
@@ -189,17 +191,10 @@ class Source:
                 for alias in aliases:
                     yield from with_parents(alias.name)
             case ast.ImportFrom(module, aliases, level):
-                base = self._absolute("." * level + (module or ""))
+                base = resolve_relative("." * level + (module or ""), self._package)
                 yield from with_parents(base)
                 yield from (f"{base}.{alias.name}" for alias in aliases)
             case ast.Expr(ast.Call() as call) | ast.Assign(value=ast.Call() as call):
                 match called_name(call), call.args:
                     case "import_module" | "__import__", [ast.Constant(str(name)), *_]:
-                        yield from with_parents(self._absolute(name))
-
-    def _absolute(self, name: str) -> str:
-        level = len(name) - len(name.lstrip("."))
-        if not level:
-            return name
-        parts = self._package.split(".")
-        return ".".join(filter(None, [*parts[: len(parts) - level + 1], name[level:]]))
+                        yield from with_parents(resolve_relative(name, self._package))

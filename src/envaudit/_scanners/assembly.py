@@ -27,6 +27,7 @@ class TargetOptions(Struct, frozen=True):
     python: tuple[int, int] | None = None
     free_threaded: bool = False
     variables: Mapping[str, str] = {}
+    required: Sequence[str] = ()
     class_path: str | None = None
     run_build_tool: bool = False
     all_targets: Sequence[str] = ()  # a cache is compared with the jars among them
@@ -69,6 +70,7 @@ def assemble(
         named_jars=_named_jars(tree, listing),
         damaged_archives=listing.damaged_archives,
         spellings=listing.spellings,
+        required=options.required,
     )
 
 

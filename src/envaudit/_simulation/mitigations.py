@@ -42,6 +42,14 @@ def note_mitigations(interpreter: Interpreter, root_loads: Sequence[RootLoad]) -
     for root_load in failing:
         root_load.may_be_preloaded = interpreter.finder.may_be_preloaded(root_load)
         root_load.workaround = _workaround(interpreter, root_load, users)
+        if root_load.workaround and _is_opened_by_its_workaround(interpreter, root_load, root_load.workaround):
+            root_load.failures, root_load.workaround = [], None
+
+
+def _is_opened_by_its_workaround(interpreter: Interpreter, plugin: RootLoad, first: ImportOrderWorkaround) -> bool:
+    """A framework's plugin cannot be opened before the bindings, which may be a package of their own."""
+    bindings = first.module.owner
+    return bool(plugin.usage.feature and bindings and plugin.file.owner in interpreter.packages.dependencies(bindings))
 
 
 def _working_users(root_loads: Sequence[RootLoad]) -> WorkingUsers:

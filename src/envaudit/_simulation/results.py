@@ -7,9 +7,12 @@ from msgspec import Struct
 from envaudit._loaders.loader import Loader
 from envaudit._model.environment import Environment, NativeFile
 from envaudit._model.load import Failure, Load, MissingLibrary, MissingSymbols, Process
-from envaudit._model.usage import Role, Usage
+from envaudit._model.load_request import LoadRequest
+from envaudit._model.usage import Role, SourceLine, Usage
+from envaudit._simulation.python.demands import Demands
 from envaudit._simulation.python.packages import PythonPackages
 from envaudit._simulation.python.roles import Roles
+from envaudit._simulation.requests.find_library import LibraryFinder
 
 NOT_ASKED = Usage("optional", "it loads, so nobody asked what needs it")
 
@@ -38,6 +41,12 @@ class RootLoad(Struct, eq=False):
         return self.usage.role
 
     @property
+    def must_fail(self) -> bool:
+        """Whether opening it fails. A symbol that is bound lazily, or that an unseen library may have, does not."""
+        symbols = [failure for failure in self.failures if isinstance(failure, MissingSymbols)]
+        return len(symbols) < len(self.failures) or any(one.certain and not one.lazy for one in symbols)
+
+    @property
     def missing_libraries(self) -> list[str]:
         return [failure.name for failure in self.failures if isinstance(failure, MissingLibrary)]
 
@@ -63,6 +72,10 @@ class Simulation(Struct, frozen=True, eq=False):
     real_failures: Callable[[Iterable[Failure]], list[Failure]]  # without what the host program would supply
     root_loads: Sequence[RootLoad]
     unloadable: Mapping[NativeFile, Usage]  # modules and named files that are damaged or do not fit
+    unmet_requests: Sequence[LoadRequest]  # those for which no library is found
+    unfollowed: Sequence[SourceLine]  # the loader calls whose library we could not work out
+    library_finder: LibraryFinder
+    demands: Demands
 
     @property
     def host_process(self) -> Process:

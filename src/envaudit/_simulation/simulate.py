@@ -14,6 +14,8 @@ from envaudit._simulation.compatibility import is_loadable
 from envaudit._simulation.mitigations import note_mitigations, without_spare_failures
 from envaudit._simulation.python.interpreter import Interpreter
 from envaudit._simulation.python.standard_library import base_modules
+from envaudit._simulation.python.whole_packages import require_what_nothing_works_without
+from envaudit._simulation.requests.gather import apply_requests, gather_requests
 from envaudit._simulation.results import RootLoad, Simulation
 from envaudit._simulation.root_order import in_load_order
 from envaudit._simulation.variants import are_variants
@@ -25,7 +27,10 @@ def simulate(environment: Environment, knowledge: Knowledge, advance: Advance) -
     loader = loader_for(environment.system)
     interpreter = Interpreter(environment, knowledge, loader)
     roots = _Roots(environment, loader, interpreter)
-    root_loads, unloadable = without_spare_failures(list(roots.root_loads(advance))), roots.unloadable()
+    root_loads, unloadable = list(roots.root_loads(advance)), roots.unloadable()
+    requests = gather_requests(interpreter)
+    root_loads = without_spare_failures(apply_requests(requests, interpreter, root_loads, unloadable))
+    require_what_nothing_works_without(interpreter, root_loads)
     note_mitigations(interpreter, root_loads)
     if any(file.for_jvm for file in environment.files):
         from envaudit._simulation.java.simulate import simulate_java
@@ -44,6 +49,10 @@ def simulate(environment: Environment, knowledge: Knowledge, advance: Advance) -
         interpreter.host.real_failures,
         root_loads,
         unloadable,
+        [request for request in requests.requests if request.file is None],
+        requests.unfollowed,
+        interpreter.providers.library_finder,
+        interpreter.demands,
     )
 
 

@@ -54,11 +54,11 @@ def test_a_module_is_required_only_on_the_unguarded_import_path(venv, way):
     only(venv.scan(), "error" if way in REQUIRED else "warning", "missing-library")
 
 
-@pytest.mark.parametrize(("init", "severity"), [("", "error"), (OPTIONAL["guarded"], "warning")])
+@pytest.mark.parametrize(("init", "severity"), [("", "error"), (OPTIONAL["guarded"], "note")])
 def test_a_packages_only_module_is_required_unless_there_is_a_fallback(venv, init, severity):
     module(venv / f"pkg/_bad{SUFFIX}", links=ABSENT)
     venv.install("pkg", init=init)
-    only(venv.scan(), severity, "missing-library")
+    assert finding(venv.scan(), "missing-library").severity == severity
 
 
 LOAD = "import ctypes, glob, os\npaths = glob.glob(os.path.dirname(__file__) + '/lib/*')\n"
@@ -102,7 +102,7 @@ def test_alternative_builds_are_quiet_if_one_loads(venv, names):
     module(venv / f"pkg/{names[1]}{SUFFIX}", links=["libsecond.so"])
     module(venv / f"pkg/{names[0]}{SUFFIX}", links=["libfirst.so"])
     venv.install("pkg", init="")
-    assert len(only(venv.scan(), "warning", "missing-library").files) == 2
+    assert len(finding(venv.scan(), "missing-library").files) == 2
     module(venv / f"pkg/{names[0]}{SUFFIX}")
     assert venv.scan().findings == []
 
@@ -148,14 +148,14 @@ def test_a_leftover_module_that_python_never_picks_is_quiet(venv):
 def test_an_only_module_that_is_for_another_platform_is_optional(venv):
     module(venv / f"pkg/_bad{SUFFIX}", links=ABSENT)
     venv.install("pkg", init=OPTIONAL["another platform"])
-    only(venv.scan(), "warning", "missing-library")
+    assert finding(venv.scan(), "missing-library").severity == "note"
 
 
 @pytest.mark.parametrize(
     ("init", "severity"),
     [
         ("print 'old'\nimport _bad\n", "error"),
-        ("try:\n    import _bad\nexcept ImportError, e:\n    print e\n", "warning"),
+        ("try:\n    import _bad\nexcept ImportError, e:\n    print e\n", "note"),
     ],
 )
 @pytest.mark.parametrize("others", [0, 1])
@@ -164,7 +164,7 @@ def test_imports_are_read_from_python_2_source(venv, init, severity, others):
     for number in range(others):
         library(venv / f"pkg/_good{number}.so", defines=[f"init_good{number}"])
     venv.install("pkg", init=init)
-    only(venv.scan(python="2.7"), severity, "missing-library")
+    assert finding(venv.scan(python="2.7"), "missing-library").severity == severity
 
 
 def test_a_lazy_import_is_optional_whether_or_not_this_python_can_parse_it(venv):
@@ -228,6 +228,7 @@ def test_a_library_beside_a_module_is_required_if_the_import_is_sure_to_open_it(
     module(venv / f"pkg/_good{SUFFIX}")
     library(venv / "pkg/libgood.so")
     library(venv / "pkg/libbad.so", links=ABSENT)
+    venv.write("pkg/text.py")
     venv.write("pkg/extra.py", f"import ctypes, os\n{OPEN}" if not init else "")
     venv.install("pkg", init=f"import ctypes, os\n{init}")
     assert (venv.run("import pkg") is not None) == (role == "required")

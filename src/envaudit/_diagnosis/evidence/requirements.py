@@ -7,14 +7,9 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import python_version_text
 from envaudit._model.names import stem
 from envaudit._model.package import Package, Requirement, normalise
+from envaudit._model.platform import PYTHON_NAMES
 
 SHORTEST_TELLING_WORD = 3  # shorter ones, such as `py` and `z`, are part of too many names
-MARKER_SYSTEMS = {
-    "linux": ("linux", "Linux", "posix"),
-    "macos": ("darwin", "Darwin", "posix"),
-    "windows": ("win32", "Windows", "nt"),
-}
-MARKER_MACHINES = {("macos", "aarch64"): "arm64", ("windows", "x86_64"): "AMD64", ("windows", "aarch64"): "ARM64"}
 
 
 def declared(context: AuditContext, package: Package, provider: Package) -> tuple[Requirement, Package] | None:
@@ -89,8 +84,9 @@ def applies(context: AuditContext, requirement: Requirement) -> bool:
     from packaging.markers import Marker
 
     platform, python = context.system.platform, context.environment.python
-    values = dict(zip(("sys_platform", "platform_system", "os_name"), MARKER_SYSTEMS[platform.os], strict=True))
-    values["platform_machine"] = MARKER_MACHINES.get((platform.os, platform.arch), platform.arch)
+    names = PYTHON_NAMES[platform.os]
+    values = {"sys_platform": names.sys_platform, "platform_system": names.system, "os_name": names.os_name}
+    values["platform_machine"] = platform.machine
     if python and python.version:
         values["python_version"] = values["python_full_version"] = python_version_text(python.version)
     extra = re.search(r"""extra == ["']([^"']*)""", requirement.marker)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.reasons import spell_line
 from envaudit._diagnosis.registry import cause_types
 from envaudit._diagnosis.traits import Public
 from envaudit._model.java import JAVACPP_FOLDER, Artifact, is_in_archive
@@ -52,6 +53,17 @@ COMMON_FIELDS = {
         "flag", "Whether the file's package cannot start without it", lambda it, _: it.impact.role == "required"
     ),
     "reached": Field("flag", "Whether anything loads the file", lambda it, _: it.impact.role != "unreached"),
+    "dispensable": Field(
+        "flag",
+        "Whether it is an optional part whose failure is nothing to act on, such as one with a working fallback",
+        lambda it, _: it.impact.usage.is_dispensable,
+    ),
+    "source_line": Field(
+        "text",
+        None,
+        lambda it, context: it.impact.usage.source and spell_line(it.impact.usage.source, context.environment),
+    ),
+    "feature": Field("text", None, lambda it, _: it.impact.usage.feature),
     "proven": Field("flag", "Whether the failure is certain", lambda it, _: it.impact.proven),
     "failing": Field(
         "text",

@@ -57,8 +57,13 @@ class Distribution(Package):
 
     @cached_property
     def sources(self) -> Sequence[str]:
-        lines = [line for line in self._record().split("\n") if ".py" in line and ".pyc," not in line]
-        listed = [path for path, _ in self._rows(lines) if path.endswith(".py")]
+        # Every scan asks for these, and a CSV reader would be slow. A module's path has nothing that needs quotes.
+        names = [row.rpartition("\n")[2] for row in self._record().split(".py,")[:-1]]
+        site = self.site.rstrip("/")
+        listed = [
+            posixpath.normpath(posixpath.join(site, f"{name}.py")) if name[:1] in "./" else f"{site}/{name}.py"
+            for name in names
+        ]
         return listed + python_files(self._tree, self.source_folders)
 
     @property

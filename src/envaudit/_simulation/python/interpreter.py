@@ -1,6 +1,5 @@
 """Opens a root in the interpreter's process, after whatever would be loaded before it."""
 
-import logging
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -10,14 +9,13 @@ from envaudit._loaders.loader import Loader
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile
 from envaudit._model.load import Failure, Process
+from envaudit._simulation.python.demands import Demands
 from envaudit._simulation.python.host import PythonHost
 from envaudit._simulation.python.packages import PythonPackages
 from envaudit._simulation.python.preloads import PreloadFinder
 from envaudit._simulation.python.providers import Providers
 from envaudit._simulation.python.roles import Roles
 from envaudit._simulation.results import Preload, RootLoad
-
-log = logging.getLogger(__name__)
 
 MAX_PRELOAD_ROUNDS = 64
 MAX_NESTED_ROOTS = 24
@@ -28,9 +26,11 @@ class Interpreter:
         self._loader = loader
         self.host = PythonHost(environment, loader)
         self.packages = PythonPackages(environment, knowledge)
-        self.roles = Roles(environment, self.packages)
-        self.providers = Providers(environment, loader, self.host.process, self.packages, self.roles, self.load_root)
-        self.finder = PreloadFinder(self.providers, knowledge)
+        self.knowledge = knowledge
+        self.demands = Demands(environment, self.packages)
+        self.roles = Roles(environment, self.packages, self.demands)
+        self.providers = Providers(environment, loader, self.host.process, self.packages)
+        self.finder = PreloadFinder(self.providers, self.roles, knowledge, self.load_root)
         self._simulated: dict[NativeFile, RootLoad | None] = {}
         self._depth = 0
         # For each sequence of preloads, the process afterwards and the failures so far.
@@ -50,6 +50,14 @@ class Interpreter:
         load = self._loader.open(self.after(preloads), file.binary, file.path, lazy=lazy)
         return RootLoad(file, load, self.host.real_failures(load.failures), preloads=preloads)
 
+    def open_after(self, file: NativeFile, preloads: Sequence[Preload], lazy: bool = False) -> RootLoad:
+        """Like `open`, with the failures of those preloaded libraries that the file links."""
+        root_load = self.open(file, preloads, lazy)
+        _, earlier = self._state(tuple(preloads))
+        inherited = [failure for failure in earlier if failure.mapped in root_load.load.closure]
+        root_load.failures = [*inherited, *root_load.failures]
+        return root_load
+
     def after(self, preloads: Sequence[Preload]) -> Process:
         """The interpreter's process once these preloads have happened."""
         return self._state(tuple(preloads))[0]
@@ -61,17 +69,10 @@ class Interpreter:
             preloads = list(dict.fromkeys([*root_load.preloads, *self.finder.find(root_load)]))
             if len(preloads) == len(root_load.preloads) or self._is_loaded_by(preloads, file):
                 break
-            log.debug("trying %s again after %s", file.path, preloads[-1].path)
             root_load = self.open(file, preloads)
-        if self._is_bound_lazily(root_load):
-            root_load = self.open(file, root_load.preloads, lazy=True)
-        # A library that was loaded earlier, and failed then, fails this root too.
-        _, earlier = self._state(tuple(root_load.preloads))
-        root_load.failures = [
-            *(failure for failure in earlier if failure.mapped in root_load.load.closure),
-            *root_load.failures,
-        ]
-        return root_load
+        if not root_load.preloads and not root_load.missing_symbols:
+            return root_load
+        return self.open_after(file, root_load.preloads, lazy=self._is_bound_lazily(root_load))
 
     def _is_loaded_by(self, preloads: Sequence[Preload], file: NativeFile) -> bool:
         """Whether a preload maps the file itself. Opening it after that would succeed, and hide its failures."""

@@ -1,35 +1,56 @@
 """For a root that fails alone, finds what its process would have loaded first."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from itertools import chain
 
 from envaudit._knowledge.facts import Knowledge
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import SearchStep
-from envaudit._model.names import is_library_name
+from envaudit._model.load_request import LoadRequest, Mechanism
 from envaudit._model.package import Package
-from envaudit._python_source.loader_calls import LoaderCall
-from envaudit._simulation.python.providers import Preloads, Providers
+from envaudit._simulation.python.earlier_requests import EarlierRequests
+from envaudit._simulation.python.providers import Providers
+from envaudit._simulation.python.roles import Roles
 from envaudit._simulation.results import Preload, RootLoad
+
+log = logging.getLogger(__name__)
 
 MAX_SAMPLES = 32  # of the missing symbols, since every library is asked for them
 
 
 class PreloadFinder:
-    def __init__(self, providers: Providers, knowledge: Knowledge) -> None:
+    def __init__(
+        self,
+        providers: Providers,
+        roles: Roles,
+        knowledge: Knowledge,
+        load_root: Callable[[NativeFile], RootLoad | None],
+    ) -> None:
+        """`load_root` gives None for a file that is being loaded already."""
         self._providers = providers
         self._packages = providers.packages
         self._environment = providers.environment
         self._knowledge = knowledge
+        self._load_root = load_root
+        self._earlier = EarlierRequests(providers, roles, knowledge)
 
-    def find(self, root_load: RootLoad) -> Preloads:
+    def find(self, root_load: RootLoad) -> list[Preload]:
         """The next thing that would happen before the root, and that changes its load."""
-        file = root_load.file
+        root = root_load.file
         for name in dict.fromkeys(self._open_needs(root_load)):
-            copies = [copy for copy in self._providers.answering(name) if copy is not file]
-            if copies and not set(preloads := self._for_library(file, name, copies)) <= set(root_load.preloads):
+            copies = [copy for copy in self._providers.answering(name) if copy is not root]
+            preloads = self._first_bringing(self._earlier.for_library(root, name, copies), copies) if copies else []
+            if not set(preloads) <= set(root_load.preloads):
                 return preloads
         missing = sorted(root_load.missing_symbols)
-        return self._for_symbols(file, set(missing[:: len(missing) // MAX_SAMPLES + 1])) if missing else []
+        return self._for_symbols(root, set(missing[:: len(missing) // MAX_SAMPLES + 1])) if missing else []
+
+    def is_loaded_on_import(self, copy: NativeFile, package: Package) -> bool:
+        """Whether a module of the package, or anything of its dependencies, loads the file."""
+        own = self._earlier.on_import_of([package], [copy], only_modules=True)
+        of_dependencies = self._earlier.on_import_of(self._packages.dependencies(package), [copy])
+        return bool(self._first_bringing(chain(own, of_dependencies), [copy]))
 
     def may_be_preloaded(self, root_load: RootLoad) -> bool:
         """Whether a call that we cannot follow might open what the root lacks."""
@@ -57,93 +78,46 @@ class PreloadFinder:
                 if root_load.failures or (file.user_supplied and self._knowledge.system_library(edge.name) is None):
                     yield edge.name
 
-    def _for_library(self, file: NativeFile, name: str, copies: Sequence[NativeFile]) -> Preloads:
-        providers, package = self._providers, file.owner
-        if package is None:
-            # The user's own plugin comes after the packages that provide what it needs.
-            owners = [copy.owner for copy in copies if copy.owner] if file.user_supplied else []
-            return providers.loaded_by(owners, copies) or self._by_code_of(owners, copies, file)
-        is_own = all(copy.owner is package for copy in copies)
-        dependencies = () if is_own else self._packages.dependencies(package)
-        may_borrow = not is_own and not providers.has_lost(package, name)
-        return (
-            providers.loaded_by(dependencies, copies)
-            or self._by_own_code(package, copies, file)
-            or self._by_code_of([*dependencies, *self._packages.run_at_start], copies, file)
-            or providers.loaded_by([package], copies, only_modules=True)
-            or (self._by_undeclared_framework(package, name, copies) if may_borrow else [])
-        )
-
-    def _by_own_code(self, package: Package, copies: Sequence[NativeFile], root: NativeFile) -> Preloads:
-        providers, calls = self._providers, self._packages.calls(package)
-        if preloads := self._by_calls_of(package, copies, root):
-            return preloads
-        for copy in copies:
-            is_ruled_out = any(call.names(copy.name) for call in calls)
-            if copy.owner is package and not is_ruled_out and self._packages.is_passed_to_a_wrapper(package, copy):
-                return providers.with_its_preloads(copy)
-        return []
-
-    def _by_code_of(self, packages: Sequence[Package], copies: Sequence[NativeFile], root: NativeFile) -> Preloads:
-        for package in packages:
-            near = [copy for copy in copies if self._providers.is_within_reach(package, copy)]
-            if near and (preloads := self._by_calls_of(package, near, root)):
-                return preloads
-        return []
-
-    def _by_calls_of(self, package: Package, copies: Sequence[NativeFile], root: NativeFile) -> Preloads:
-        providers, calls = self._providers, self._packages.calls(package)
-        return providers.in_folder_added_by(package, copies, root) or providers.opened_by(package, calls, copies, root)
-
-    def _by_undeclared_framework(self, package: Package, name: str, copies: Sequence[NativeFile]) -> Preloads:
-        others = dict.fromkeys(copy.owner for copy in copies if copy.owner and copy.owner is not package)
-        loading = [other for other in others if self._providers.loaded_by([other], copies)]
-        imported = [other for other in loading if self._packages.imports_package(package, other)]
-        # A well-known library that some other wheel happens to bundle is no framework.
-        is_framework = len(copies) == 1 and self._knowledge.system_library(name) is None
-        return self._providers.loaded_by(imported or (loading if is_framework else []), copies)
-
-    def _for_symbols(self, file: NativeFile, missing: set[str]) -> Preloads:
+    def _for_symbols(self, root: NativeFile, missing: set[str]) -> list[Preload]:
         """Only a global preload adds symbols, unless the loader shares them all."""
-        providers = self._providers
-        if file.owner is None and not file.user_supplied:
+        if root.owner is None and not root.user_supplied:
             return []
-        related = [file.owner, *self._packages.dependencies(file.owner)] if file.owner else self._environment.packages
-        files = (other for package in related for other in self._environment.files_of(package) if other is not file)
-        definers = [
-            other for other in files if other in providers.libraries and providers.libraries[other].defines(missing)
-        ]
+        related = [root.owner, *self._packages.dependencies(root.owner)] if root.owner else self._environment.packages
+        is_within_reach, libraries = self._providers.is_within_reach, self._providers.libraries
+        files = (file for package in related for file in self._environment.files_of(package) if file is not root)
+        definers = [file for file in files if file in libraries and libraries[file].defines(missing)]
         for package in related:
             near = [
-                other
-                for other in definers
-                if other.owner is package or (file.owner and providers.is_within_reach(package, other))
+                file for file in definers if file.owner is package or (root.owner and is_within_reach(package, file))
             ]
-            if near or package is file.owner:
-                if preloads := self._global_preloads(package, near, missing, file):
+            if near or package is root.owner:
+                if preloads := self._first_bringing(self._earlier.for_symbols(root, package, near), near, missing):
                     return preloads
         return []
 
-    def _global_preloads(
-        self, package: Package, definers: Sequence[NativeFile], missing: set[str], root: NativeFile
-    ) -> Preloads:
-        providers, shares_all = self._providers, self._providers.loader.shares_all_symbols
-        calls = [call for call in self._packages.calls(package) if call.is_global or shares_all]
-        calls = [call for call in calls if providers.is_in_time(call, package, root)]
-        if preloads := providers.opened_by(package, calls, definers, root) or self._from_the_system(calls, missing):
-            return preloads
-        if shares_all or any(call.kind == "flags" for call in calls):
-            if preloads := providers.loaded_by([package], definers, only_modules=True):
-                return [*preloads[:-1], Preload(preloads[-1].path, is_global=True)]
+    def _first_bringing(
+        self, requests: Iterable[LoadRequest], wanted: Sequence[NativeFile], symbols: Set[str] = frozenset()
+    ) -> list[Preload]:
+        """The preloads of the first request that loads a wanted file, or a system library with the symbols."""
+        for request in requests:
+            preloads = self._preloads_of(request, wanted, symbols)
+            if preloads:
+                log.debug("%s comes first: %s", preloads[-1].path, request.usage.reason)
+                return preloads
         return []
 
-    def _from_the_system(self, calls: Sequence[LoaderCall], missing: set[str]) -> Preloads:
-        loader, base = self._providers.loader, self._providers.base
-        for text in sorted({text for call in calls for text in call.literals if call.is_bare or text.startswith("/")}):
-            # `find_library("z")` gives the soname of libz.
-            names = [text] if is_library_name(text) else [f"lib{text}.so.{major}" for major in range(10)]
-            mapped = next(filter(None, (loader.find(base, name) for name in names)), None)
-            closure = loader.open(base, mapped.binary, mapped.found.path).closure if mapped else ()
-            if mapped and any(member.binary.defines(missing) for member in closure):
-                return [Preload(mapped.found.path, is_global=True)]
-        return []
+    def _preloads_of(self, request: LoadRequest, wanted: Sequence[NativeFile], symbols: Set[str]) -> list[Preload]:
+        file, attempt = request.file, request.attempts[0]
+        if file is None or file.binary is None:
+            return []
+        if attempt.mechanism is Mechanism.ADD_DLL_DIRECTORY:
+            return [Preload(attempt.name, is_folder=True)]
+        itself = Preload(file.path, request.is_global)
+        if self._environment.file_of(file.binary) is not file:
+            closure = self._providers.loader.open(self._providers.base, file.binary, file.path).binaries
+            return [itself] if any(binary.defines(symbols) for binary in closure) else []
+        root_load = self._load_root(file)
+        if root_load is None:
+            return [itself] if file in wanted and attempt.mechanism is Mechanism.OPEN else []
+        loaded = root_load.load.binaries
+        return [*root_load.preloads, itself] if any(copy.binary in loaded for copy in wanted) else []

@@ -7,7 +7,7 @@ import re
 from envaudit._model.environment import Environment, NativeFile
 from envaudit._model.names import base_name, is_library_name, module_tag
 from envaudit._model.package import Package
-from envaudit._model.usage import Role, SourceLine, Usage
+from envaudit._model.usage import Excuse, Role, SourceLine, Usage, dispensable
 from envaudit._python_source.imports import (
     ImportPath,
     entry_points,
@@ -18,6 +18,8 @@ from envaudit._python_source.imports import (
 from envaudit._python_source.loader_calls import LoaderCall
 from envaudit._python_source.statements import Runs, Source, Statement
 from envaudit._simulation.compatibility import is_loadable
+from envaudit._simulation.python.demands import Demands
+from envaudit._simulation.python.optional_parts import absent_add_on, optional_module_usage
 from envaudit._simulation.python.packages import PythonPackages
 from envaudit._simulation.python.standard_library import wrapper_of
 
@@ -25,7 +27,8 @@ log = logging.getLogger(__name__)
 
 
 class Roles:
-    def __init__(self, environment: Environment, packages: PythonPackages) -> None:
+    def __init__(self, environment: Environment, packages: PythonPackages, demands: Demands) -> None:
+        self._demands = demands
         self._environment = environment
         self._packages = packages
         self._import_paths: dict[tuple[Package, tuple[str, ...]], ImportPath] = {}
@@ -43,6 +46,9 @@ class Roles:
     def _decide(self, file: NativeFile) -> Usage:
         if file.user_supplied:
             return Usage("required", "you named it, or the folder that holds it")
+        if file.module and (demanded := self._demands.usage_of(file.module)):
+            if file.owner is None or not self._is_superseded(file.owner, file):
+                return demanded
         if file.binary and file.binary.is_executable:
             return self._program_usage(file)
         if wrapper := wrapper_of(file):
@@ -81,15 +87,10 @@ class Roles:
         if self._is_always_imported(package, module):
             statement = self._import_path(package, module).statement_importing(module)
             return Usage("required", "importing the package imports it", statement)
-        if file is self._packages.main_binary(package):
-            if guard := guarded_import(code, module):
-                return Usage("optional", "the package carries on if this import fails", guard)
-            if not is_never_imported(code, module):
-                return Usage("required", "it is the package's only module, and there is no fallback")
-        for importer, found in code.importers_of(module):
-            reason = _why_optional(found.runs, found.function, importer)
-            return Usage("optional", reason, code.source_line(importer, found.line))
-        return Usage("optional", "the package's own code does not import it, but a program may")
+        guard = guarded_import(code, module)
+        if file is self._packages.main_binary(package) and not guard and not is_never_imported(code, module):
+            return Usage("required", "it is the package's only module, and there is no fallback")
+        return optional_module_usage(self._environment, code, module, guard)
 
     def _is_superseded(self, package: Package, file: NativeFile) -> bool:
         rivals = (other for other in self._environment.files_of(package) if other.module == file.module)
@@ -108,7 +109,11 @@ class Roles:
             if self._always_opens(package, call, file):
                 return Usage("required", "importing the package opens it", self._line_of(package, call))
         if naming:
-            return Usage("optional", "the package may open it", self._line_of(package, naming[0]))
+            source = self._line_of(package, naming[0])
+            code = self._packages.code(package)
+            if add_on := absent_add_on(self._environment, code, [call.module for call in naming]):
+                return dispensable(Excuse.ADD_ON, f"it is a part for {add_on}, which is not installed", source)
+            return Usage("optional", "the package may open it", source)
         if any(self._packages.calls(package)) and self._packages.is_passed_to_a_wrapper(package, file):
             return Usage("optional", "the package passes its name to a function, which may open it")
         return Usage("unreached", "no module links it, and the package's code does not name it")
@@ -162,18 +167,6 @@ def _unowned_usage(file: NativeFile) -> Usage:
     if "." not in file.module and "lib-dynload" not in file.path:
         return Usage("required", "someone put it at the top of site-packages in order to import it")
     return Usage("optional", "no package owns it, but a program may import it")
-
-
-def _why_optional(runs: Runs, function: str | None, importer: str) -> str:
-    if runs == Runs.NEVER:
-        return "this import does not run on this platform"
-    if runs == Runs.GUARDED:
-        return "the package carries on if this import fails"
-    if function:
-        return f"it is imported only when {function}() is called"
-    if runs == Runs.SOMETIMES:
-        return "it is imported only under a condition"
-    return f"{importer} imports it, but importing the package may not lead there"
 
 
 def _suffix_rank(module: NativeFile) -> tuple[int, ...]:

@@ -37,7 +37,7 @@ def test_deleted_tests_and_unused_libraries_are_no_error(venv):
     (venv / "pkg.libs/libunused.so").unlink()
     assert (rules(venv.scan()), verdicts(venv.scan())) == (["missing-file"], [])
     shutil.rmtree(venv / "pkg/tests")
-    only(venv.scan(), "warning", "missing-file")
+    assert (rules(venv.scan()), verdicts(venv.scan())) == (["missing-file"], [])
 
 
 @pytest.mark.parametrize(

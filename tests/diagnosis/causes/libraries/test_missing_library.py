@@ -5,7 +5,7 @@ from tests.support.commands import run
 from tests.support.elf import OTHER_ARCH, library, module
 from tests.support.environments import SUFFIX
 from tests.support.pe import dll
-from tests.support.reports import commands, detail, only
+from tests.support.reports import commands, detail, finding, only
 from tests.support.tools import needs_glibc
 
 
@@ -96,9 +96,9 @@ def test_a_windows_program_of_the_users_needs_the_runtime_unless_it_has_it_or_de
         delayed={"mfc140.dll": ["g"]},
     )
     dll(tmp_path / "app/msvcp140.dll", defines=["f"])
-    assert only(envaudit.scan("app"), "warning", "missing-library").missing == ["vcomp140.dll"]
+    assert finding(envaudit.scan("app"), "missing-library").missing == ["vcomp140.dll"]
 
 
 def test_the_parts_of_the_windows_runtime_are_one_finding(tmp_path):
     dll(tmp_path / "app/tool.exe", imports={"vcomp140.dll": ["fork"], "msvcp140.dll": ["f"]})
-    assert only(envaudit.scan("app"), "warning", "missing-library").missing == ["msvcp140.dll", "vcomp140.dll"]
+    assert finding(envaudit.scan("app"), "missing-library").missing == ["msvcp140.dll", "vcomp140.dll"]

@@ -9,6 +9,7 @@ from tests.support.macho import bundle, dylib
 from tests.support.reports import commands, detail, only, rules, verdicts
 
 RUN, RUN_WITH_INT, STOP = "_ZN4flow3runEv", "_ZN4flow3runEi", "_ZN4flow4stopEv"
+LAZY = "def start():\n    from . import _ext"
 
 
 def install(
@@ -58,14 +59,14 @@ def test_a_copy_in_a_neighbouring_library_is_too(venv):
 
 
 def test_symbols_are_checked_even_when_another_library_is_absent(venv):
-    install(venv, [STOP, "av_open"], links=["libavcodec.so.99"], init="")
+    install(venv, [STOP, "av_open"], links=["libavcodec.so.99"], init=LAZY)
     report = venv.scan()
     assert verdicts(report) == [("error", "version-skew"), ("warning", "missing-library")]
     assert report.findings[0].missing == [STOP]
 
 
 def test_but_not_when_the_absent_library_is_the_frameworks_own_other_half(venv):
-    install(venv, ["_ZN4flow4cuda6streamEv"], links=["libflow_cuda.so"], init="")
+    install(venv, ["_ZN4flow4cuda6streamEv"], links=["libflow_cuda.so"], init=LAZY)
     only(venv.scan(), "warning", "missing-library")
 
 
@@ -180,7 +181,7 @@ def test_but_not_if_some_other_package_could_be_its_host(venv):
 
 
 def test_a_near_miss_is_evidence_even_beside_an_absent_sibling(venv):
-    install(venv, [RUN], links=["libflow_cuda.so"], init="")
+    install(venv, [RUN], links=["libflow_cuda.so"], init=LAZY)
     assert ("error", "version-skew") in verdicts(venv.scan())
 
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Hashable
 from typing import Annotated
 
+from msgspec.structs import replace
+
 from envaudit._diagnosis.cause import Cause, Command, FilePath, paths
 from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.evidence.certainty import is_proven_misplaced
@@ -20,6 +22,8 @@ from envaudit._model.environment import NativeFile, is_within
 from envaudit._model.java import is_in_archive
 from envaudit._model.load import MissingLibrary
 from envaudit._model.names import base_name, is_relative_to_requester
+from envaudit._model.package import Package
+from envaudit._model.usage import Excuse, Usage
 
 LOCAL_FOLDERS = ("/usr/local/lib", "/usr/local/lib64")
 
@@ -37,13 +41,17 @@ class LibraryOffPath(Cause, frozen=True, kw_only=True):
     load_first: str | None = None  # the call with which Java code would load the library ahead of what needs it
     asked: str | None = None  # the first of the names
     direct_name: str | None = None  # what to ask for instead, where dyld would try no run path for the name
+    opened: bool = False  # code asks for it as it runs, so no run path can help
+    only_by_find_library: bool = False  # which reads the loader's cache, and not LD_LIBRARY_PATH
+    finder_needs_linker: bool = False  # it has no cache to read either
 
     def key(self) -> Hashable:
         # One search path mends all that a package cannot find, whoever provides it.
-        return self.impact.package or self.folders, self.impact.role == "unreached"
+        opened = self.opened and self.impact.usage.gravity
+        return self.impact.package or self.folders, self.impact.role == "unreached", opened
 
     def remedies(self) -> list[Remedy]:
-        if self.cache_is_stale:
+        if self.cache_is_stale or self.only_by_find_library:
             return []
         # A wheel that cannot find its own library was published broken, and is usually followed by one that can.
         own = (
@@ -60,27 +68,43 @@ def explain(problem: LoadProblem[MissingLibrary]) -> LibraryOffPath | None:
     is_path = name != problem.failure.name and context.system.platform.os == "linux"
     if is_path or is_relative_to_requester(problem.failure.name):
         return None  # no search is made for it
-    configured = _configured_folders(context)
-    outside = [f"{folder}/{name}" for folder in _outside_folders(context, name, configured)]
-    for path in _in_environment(problem, name) + outside:
+    found = copies_off_path(context, problem.package, name)
+    if not found:
+        return None
+    path, folder = found[0], posixpath.dirname(found[0])
+    binary = context.system.open_binary(path)
+    assert isinstance(binary, Binary)
+    impact = problem.impact(is_proven_misplaced(problem, binary))
+    return LibraryOffPath(
+        impact=replace(impact, usage=usage_when_installed(impact.usage)),
+        provider=context.environment.owner_of(binary),
+        missing=(problem.failure.name,),
+        related=paths([path]),
+        found=paths([path]),
+        folders=(context.system.tree.spell(folder),),
+        run_path=_run_path(problem, folder),
+        patchelf_flags=_patchelf_flags(problem.mapped.binary),
+        copy=copy_command(context.environment, path, posixpath.dirname(problem.root_load.file.path)),
+        cache_is_stale=folder in configured_folders(context),
+        asked=problem.failure.name,
+        direct_name=None if _uses_run_paths(problem) else f"{_run_path(problem, folder)}/{name}",
+    )
+
+
+def usage_when_installed(usage: Usage) -> Usage:
+    """A fallback is no excuse where the library is there: whoever installed it meant it to be used."""
+    return replace(usage, excuse=None) if usage.excuse is Excuse.FALLBACK else usage
+
+
+def copies_off_path(context: AuditContext, package: Package | None, name: str) -> list[str]:
+    """The libraries of that name which could be put on the package's search path, the likeliest first."""
+    outside = [f"{folder}/{name}" for folder in _outside_folders(context, name)]
+    found = []
+    for path in _in_environment(context, package, name) + outside:
         binary = context.system.open_binary(path)
         if isinstance(binary, Binary) and binary.fits(context.system.platform) and not binary.is_executable:
-            folder = posixpath.dirname(path)
-            return LibraryOffPath(
-                impact=problem.impact(is_proven_misplaced(problem, binary)),
-                provider=context.environment.owner_of(binary),
-                missing=(problem.failure.name,),
-                related=paths([path]),
-                found=paths([path]),
-                folders=(context.system.tree.spell(folder),),
-                run_path=_run_path(problem, folder),
-                patchelf_flags=_patchelf_flags(problem.mapped.binary),
-                copy=copy_command(context.environment, path, posixpath.dirname(problem.root_load.file.path)),
-                cache_is_stale=folder in configured,
-                asked=problem.failure.name,
-                direct_name=None if _uses_run_paths(problem) else f"{_run_path(problem, folder)}/{name}",
-            )
-    return None
+            found.append(path)
+    return found
 
 
 def _uses_run_paths(problem: LoadProblem[MissingLibrary]) -> bool:
@@ -105,34 +129,35 @@ def _run_path(problem: LoadProblem[MissingLibrary], folder: str) -> str:
     return origin if folder == start else f"{origin}/{posixpath.relpath(folder, start)}"
 
 
-def _in_environment(problem: LoadProblem[MissingLibrary], name: str) -> list[str]:
-    """The paths of the target's files of that name: the failing package's first, then those of its dependencies.
+def _in_environment(context: AuditContext, package: Package | None, name: str) -> list[str]:
+    """The paths of the target's files of that name: the package's own first, then those of its dependencies.
 
     Stubs for the linker, such as CUDA's, are left out, since they must never be put on the search path.
     """
-    key = problem.context.loader.key
-    files = [file for file in problem.context.environment.files_named(name) if _may_be_put_on_path(problem, file)]
-    files.sort(key=lambda file: (file.owner is not problem.package, not problem.is_dependency(file.owner)))
-    found = [path for file in files for path in file.paths if key(base_name(path)) == key(name)]
+    key = context.loader.key
+    dependencies = context.packages.dependencies(package) if package else ()
+    files = [file for file in context.environment.files_named(name) if not (file.for_jvm and is_in_archive(file.path))]
+    near = [file for file in files if file.owner is package] + [file for file in files if file.owner in dependencies]
+    unrelated = [file for file in files if file not in near and not _is_private(file)]
+    found = [path for file in near + unrelated for path in file.paths if key(base_name(path)) == key(name)]
     return [path for path in found if not re.search("/(stubs|sysroot)/", path)]
 
 
-def _may_be_put_on_path(problem: LoadProblem[MissingLibrary], file: NativeFile) -> bool:
-    """A file inside an archive cannot be, and what an unrelated wheel has bundled is private to that wheel."""
-    if file.for_jvm and is_in_archive(file.path):
-        return False
-    return problem.is_near(file.owner) or not re.search(r"\.(dy)?libs/", file.path)
+def _is_private(file: NativeFile) -> bool:
+    """What a wheel has bundled is for its own use, and so is its copy of a Visual C++ runtime."""
+    is_runtime = file.owner is not None and re.fullmatch(r"(msvc[rp]|vcruntime|vcomp)\d+\w*\.dll", file.name.lower())
+    return bool(is_runtime or re.search(r"\.(dy)?libs/", file.path))
 
 
-def _outside_folders(context: AuditContext, name: str, configured: list[str]) -> list[str]:
+def _outside_folders(context: AuditContext, name: str) -> list[str]:
     """The places outside the target where a library is often installed without the loader being told."""
     if not context.system.has_system_files:
         return []
     known, python = context.knowledge.system_library(name), context.environment.python
     base = [f"{posixpath.dirname(python.home)}/lib"] if python and python.home else []
-    return [*configured, *LOCAL_FOLDERS, *(known.folders if known else ()), *base]
+    return [*configured_folders(context), *LOCAL_FOLDERS, *(known.folders if known else ()), *base]
 
 
 @once_per_audit
-def _configured_folders(context: AuditContext) -> list[str]:
+def configured_folders(context: AuditContext) -> list[str]:
     return read_ld_so_conf(context.system.tree) if context.system.has_system_files else []

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.certainty import is_bundled, is_proven_absent, may_come_with_a_requirement
-from envaudit._diagnosis.evidence.requirements import uninstalled_providers
+from envaudit._diagnosis.evidence.requirements import is_named_like, uninstalled_providers, uninstalled_requirements
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import checks_environment, explains
 from envaudit._diagnosis.remedies import (
@@ -28,7 +28,7 @@ from envaudit._model import load
 from envaudit._model.binary import Need
 from envaudit._model.load import MappedBinary, SearchStep
 from envaudit._model.names import base_name
-from envaudit._model.usage import Usage
+from envaudit._model.usage import Excuse, dispensable
 
 
 class MissingLibrary(Cause, frozen=True, kw_only=True):
@@ -48,15 +48,22 @@ class MissingLibrary(Cause, frozen=True, kw_only=True):
     uninstalled: Annotated[tuple[str, ...], Public("The package's requirements that would bring it")] = ()
     essential: Annotated[tuple[str, ...], Public("The libraries that the gravest failures lack")] = ()
     inessential: Annotated[tuple[str, ...], Public("Those that only less important parts lack")] = ()
+    opened: bool = False  # code asks for it as it runs
+    other_version: FilePath | None = None  # the same library under another name, which the system does have
+    finder_needs_linker: bool = False  # installing it is not enough for `find_library` to see it
 
     def key(self) -> Hashable:
         # The Visual C++ runtime is one finding for the whole environment. A driver and a JVM have fixes of their own.
-        return self.redistributable or (super().key(), self.driver, self.jvm)
+        # What code opens as it runs is apart from what the link tables need, and the notes apart from the rest.
+        opened = self.opened and self.impact.usage.gravity
+        return self.redistributable or (super().key(), self.driver, self.jvm, opened, self.impact.usage.feature)
 
     @classmethod
     def merge(cls, causes: Sequence[Self]) -> Self:
         """The finding lists every missing library, but its message and fixes are for those that matter most."""
-        gravest = super().merge([cause for cause in causes if cause.impact.role == causes[0].impact.role])
+        gravest = super().merge(
+            [cause for cause in causes if cause.impact.usage.gravity == causes[0].impact.usage.gravity]
+        )
         whole = super().merge(causes)
         inessential = tuple(name for name in whole.missing if name not in gravest.missing)
         return replace(
@@ -86,7 +93,7 @@ def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
     dangling = [posixpath.normpath(one.path) for one in tried if tree.link_target(one.path) and not tree.stat(one.path)]
     wanted = uninstalled_providers(context, problem.package, name) if problem.package else ()
     return MissingLibrary(
-        impact=problem.impact(is_proven_absent(problem)),
+        impact=_impact(problem),
         missing=(name,),
         driver=context.knowledge.is_driver(name),
         bundled=is_bundled(name),
@@ -98,6 +105,30 @@ def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
     )
 
 
+def _impact(problem: LoadProblem[load.MissingLibrary]) -> Impact:
+    impact = problem.impact(is_proven_absent(problem))
+    is_plain_optional = impact.role == "optional" and not (impact.usage.is_dispensable or impact.usage.feature)
+    if is_plain_optional and (reason := _why_for_an_add_on(problem)):
+        return replace(impact, usage=dispensable(Excuse.ADD_ON, reason, impact.usage.source))
+    return impact
+
+
+def _why_for_an_add_on(problem: LoadProblem[load.MissingLibrary]) -> str | None:
+    """The reason to think that the library comes with a package that the failing one does not require."""
+    context, package, name = problem.context, problem.package, problem.failure.name
+    if package is None or context.knowledge.system_library(name) or not context.environment.kind.is_installed:
+        return None
+    # conda's virtual packages, such as __glibc, are never installed.
+    absent = [wanted for wanted in uninstalled_requirements(context, package) if not wanted.name.startswith("-")]
+    if extra := next((wanted for wanted in absent if wanted.is_extra and is_named_like(wanted, name)), None):
+        return f"it is a part for {extra.name}, which is not installed"
+    # conda's packages name every library that they cannot do without, so what is still absent was left out on purpose.
+    if package.installer == "conda" and all(wanted.is_extra for wanted in absent):
+        if not context.libraries.named_like(name):
+            return "it is a part for an add-on that the package does not require"
+    return None
+
+
 @checks_environment
 def check(context: AuditContext) -> Iterator[MissingLibrary]:
     """Nearly every Windows machine has the Visual C++ runtime, so on an unseen one it is a single, mild finding."""
@@ -107,7 +138,7 @@ def check(context: AuditContext) -> Iterator[MissingLibrary]:
     for root_load in context.simulation.root_loads:
         if root_load.file.module or root_load.file.user_supplied:
             needs |= {(mapped.binary.path, name) for mapped in root_load.load.closure for name in _runtime_dlls(mapped)}
-    usage = Usage("optional", "nearly every Windows machine has this runtime")
+    usage = dispensable(Excuse.NEARLY_ALWAYS_THERE, "nearly every Windows machine has this runtime")
     for path, name in sorted(needs):
         impact = Impact(usage, None, paths([path]), proven=False)
         yield MissingLibrary(impact=impact, missing=(name.lower(),), redistributable=True)

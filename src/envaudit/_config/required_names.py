@@ -1,0 +1,44 @@
+"""Joins the names of `--require` with those of the configuration, and refuses one that matches nothing."""
+
+from msgspec.structs import replace
+
+from envaudit._config.policy import Policy
+from envaudit._diagnosis.context import AuditContext
+from envaudit._model.errors import EnvauditError
+from envaudit._model.package import normalise
+from envaudit._model.usage import Feature
+from envaudit._scanners.target import TargetOptions
+
+
+def with_required_names(options: TargetOptions, policy: Policy) -> TargetOptions:
+    return replace(options, required=list(dict.fromkeys([*policy.required, *options.required])))
+
+
+class RequiredNames:
+    """A name must match in one of the environments, and need not in each."""
+
+    def __init__(self) -> None:
+        self._unmatched: list[str] | None = None
+        self._known: set[str] = set(Feature)
+        self._modules_of: dict[str, list[str]] = {}  # what each distribution is imported as
+
+    def look_at(self, context: AuditContext) -> None:
+        demands = context.simulation.demands
+        names = demands.globs if self._unmatched is None else self._unmatched
+        self._unmatched = [name for name in names if not demands.matching(name)]
+        if self._unmatched:
+            self._known.update(demands.modules)
+            self._modules_of |= {package.key: sorted(package.import_names) for package in context.environment.packages}
+
+    def refuse_unmatched(self) -> None:
+        for name in self._unmatched or ():
+            nearest = self._modules_of.get(normalise(name)) or _nearest(name, self._known)
+            advice = f"did you mean {nearest[0]!r}?" if nearest else "give a module's name, a glob of them, gui or gpu"
+            raise EnvauditError(f"--require {name!r} matches no module; {advice}")
+
+
+def _nearest(name: str, known: set[str]) -> list[str]:
+    import difflib
+
+    by_lower_case = {other.lower(): other for other in sorted(known)}
+    return [str(by_lower_case[close]) for close in difflib.get_close_matches(name.lower(), by_lower_case, n=1)]

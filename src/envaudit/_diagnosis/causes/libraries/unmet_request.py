@@ -1,0 +1,143 @@
+"""Code asks for a library as it runs, and none of its attempts finds one."""
+
+import posixpath
+from collections.abc import Iterator
+from itertools import chain
+
+from envaudit._diagnosis.cause import Cause, Command, FilePath, Impact, paths
+from envaudit._diagnosis.causes.libraries.library_off_path import (
+    LibraryOffPath,
+    configured_folders,
+    copies_off_path,
+    usage_when_installed,
+)
+from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
+from envaudit._diagnosis.context import AuditContext, once_per_audit
+from envaudit._diagnosis.evidence.certainty import may_come_with_a_requirement
+from envaudit._diagnosis.evidence.requirements import uninstalled_providers
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._model.environment import is_within
+from envaudit._model.load import Process
+from envaudit._model.load_request import LoadRequest, Mechanism
+from envaudit._model.names import base_name, is_library_name, system_of_library
+from envaudit._model.package import Package
+
+HIGHEST_MAJOR = 30
+SUFFIXES = {"linux": ".so", "macos": ".dylib", "windows": ".dll"}
+
+
+@checks_environment
+def check(context: AuditContext) -> Iterator[Cause]:
+    for request in context.simulation.unmet_requests:
+        names = file_names(context, request)
+        if request.asker and may_come_with_a_requirement(context, request.asker, names[0]):
+            continue  # the report counts it as unchecked
+        if request.usage.is_dispensable and (request.asker, names[0]) in _lacking_in_link_tables(context):
+            continue  # it is an attempt to load that library ahead of what links it, and that failure is the finding
+        yield _off_path(context, request, names) or _missing(context, request, names[0])
+
+
+@once_per_audit
+def _lacking_in_link_tables(context: AuditContext) -> set[tuple[Package | None, str]]:
+    root_loads = context.simulation.root_loads
+    return {(one.file.owner, name) for one in root_loads if one.role == "required" for name in one.missing_libraries}
+
+
+def file_names(context: AuditContext, request: LoadRequest) -> list[str]:
+    """The names of the files that would meet the request, starting with the one that is the easiest to act on."""
+    system, knowledge = context.system.platform.os, context.knowledge
+    names = []
+    for attempt in request.attempts:
+        name = base_name(attempt.name)
+        if attempt.mechanism is Mechanism.FIND_LIBRARY and not is_library_name(name):
+            known = knowledge.system_library_like(name) if system == "linux" else None
+            name = f"{'' if system == 'windows' else 'lib'}{name}{SUFFIXES[system]}"
+            name = known.library if known and "*" not in known.library else _with_its_version(context, request, name)
+        elif system == "windows" and not is_library_name(name):
+            name += ".dll"
+        if system_of_library(name) in (None, system):
+            names.append(name.rstrip("*."))
+    names.sort(key=lambda name: (knowledge.system_library(name) is None, not is_library_name(name)))
+    return list(dict.fromkeys(names)) or [base_name(request.attempts[0].name)]
+
+
+def _with_its_version(context: AuditContext, request: LoadRequest, name: str) -> str:
+    """`find_library` takes any version of `libname.so`, and one may be where it does not look."""
+    if not name.endswith(".so") or request.usage.is_dispensable:
+        return name
+    in_target = (file.name for file, _ in context.libraries.named_like(name) if file.name.startswith(name))
+    versioned = (f"{name}.{major}" for major in range(HIGHEST_MAJOR))
+    on_path = (one for one in versioned if context.loader.find(context.simulation.host_process, one))
+    return next(chain(in_target, on_path), name)
+
+
+def _off_path(context: AuditContext, request: LoadRequest, names: list[str]) -> LibraryOffPath | None:
+    """The library is on the machine, but the loader, or `find_library`, does not look where it is."""
+    opened = {attempt.name for attempt in request.attempts if attempt.mechanism is Mechanism.OPEN}
+    is_found_by_name = any(attempt.mechanism is Mechanism.FIND_LIBRARY for attempt in request.attempts)
+    by_loader = [name for name in names if name in opened]
+    for name in names if is_found_by_name else by_loader:
+        found = copies_off_path(context, request.asker, name)
+        if is_found_by_name and (mapped := context.loader.find(context.simulation.host_process, name)):
+            found.insert(0, mapped.found.path)
+        if not found:
+            continue
+        folder = posixpath.dirname(found[0])
+        content = context.system.open_binary(found[0])
+        finder = context.simulation.library_finder
+        is_in_a_usual_folder = context.loader.find(Process(), name) is not None
+        return LibraryOffPath(
+            impact=Impact(
+                usage_when_installed(request.usage),
+                request.asker,
+                paths([request.asking_file]),
+                proven=context.system.has_system_files,
+            ),
+            provider=context.environment.owner_of(content) if content else None,
+            missing=(name,),
+            related=paths(found[:1]),
+            found=paths(found[:1]),
+            folders=(context.system.tree.spell(folder),),
+            run_path=folder,
+            patchelf_flags=Command(),
+            copy=Command(),
+            cache_is_stale=finder.can_use_cache and (folder in configured_folders(context) or is_in_a_usual_folder),
+            opened=True,
+            only_by_find_library=name not in by_loader and context.system.platform.os == "linux",
+            finder_needs_linker=finder.is_blind,
+        )
+    return None
+
+
+def _missing(context: AuditContext, request: LoadRequest, name: str) -> MissingLibrary:
+    environment = context.environment
+    own_paths = [
+        posixpath.normpath(attempt.name)
+        for attempt in request.attempts
+        if any(is_within(attempt.name, folder) for folder in environment.import_folders)
+    ]
+    # A file that belongs inside the package is absent on every machine.
+    is_only_bundled = len(own_paths) == len(request.attempts)
+    is_proven = context.system.has_system_files or is_only_bundled
+    is_opened = any(attempt.mechanism is Mechanism.OPEN and attempt.name == name for attempt in request.attempts)
+    finder = context.simulation.library_finder
+    wanted = uninstalled_providers(context, request.asker, name) if request.asker else ()
+    return MissingLibrary(
+        impact=Impact(request.usage, request.asker, paths([request.asking_file]), proven=is_proven),
+        missing=(name,),
+        driver=context.knowledge.is_driver(name),
+        unknown=() if context.knowledge.system_library(name) else (name,),
+        bundled=is_only_bundled,
+        expected_at=FilePath(own_paths[0]) if is_only_bundled else None,
+        uninstalled=tuple(requirement.name + requirement.specifier for requirement in wanted),
+        opened=True,
+        other_version=_other_version(context, name),
+        finder_needs_linker=not is_opened and not own_paths and finder.is_blind,
+    )
+
+
+def _other_version(context: AuditContext, name: str) -> FilePath | None:
+    """The usual soname of the library, where the system has that and the code asks for another name."""
+    known = context.knowledge.system_library_like(name.removeprefix("lib").partition(".so")[0])
+    mapped = context.loader.find(context.simulation.host_process, known.library) if known else None
+    return FilePath(mapped.found.path) if mapped else None

@@ -1,0 +1,147 @@
+"""`ctypes.util.find_library`, which does not ask the loader but searches in ways of its own."""
+
+import posixpath
+from collections.abc import Iterator
+from functools import cached_property
+
+from envaudit._knowledge.system_files import macos_libraries, windows_libraries
+from envaudit._loaders.ld_cache import read_ld_cache
+from envaudit._loaders.loader import Loader
+from envaudit._model.binary import Binary
+from envaudit._model.environment import Environment
+from envaudit._model.load import Process
+from envaudit._model.load_request import is_in_sight
+
+ALPINE_FOLDERS = ("/lib", "/usr/lib", "/usr/local/lib")
+PARTS_OF_MUSL = ("c", "m", "crypt", "pthread")
+MACOS_FOLDERS = ("/usr/local/lib", "/lib", "/usr/lib")
+PARTS_OF_LIBSYSTEM = ("c", "dl", "m", "proc", "pthread", "util")
+
+
+class LibraryFinder:
+    def __init__(self, environment: Environment, loader: Loader) -> None:
+        self._environment = environment
+        self._system = environment.system
+        self._tree = environment.system.tree
+        self._loader = loader
+        self._prefix = environment.python.prefix if environment.python else None
+
+    def find(self, name: str, path_variable: str = "") -> str | None:
+        """What it returns: a soname or a path."""
+        searches = {"linux": self._on_linux, "macos": self._on_macos, "windows": self._on_windows}
+        return next(searches[self._system.platform.os](name, path_variable), None)
+
+    @cached_property
+    def is_blind(self) -> bool:
+        """Whether it finds no library of the system at all, as in Docker's own Python images for Alpine."""
+        if self._system.platform.os != "linux" or not self._system.has_system_files:
+            return False
+        return not (self._searches_folders or self.can_use_cache or self._has_linker)
+
+    @cached_property
+    def can_use_cache(self) -> bool:
+        """It reads the loader's cache by running `/sbin/ldconfig -p`, and some images keep only the cache."""
+        return self._system.platform.libc == "glibc" and self._tree.is_file("/sbin/ldconfig")
+
+    def _on_linux(self, name: str, _: str) -> Iterator[str]:
+        # conda's Python is patched to look in its prefix first.
+        if self._environment.kind.is_conda_prefix:
+            yield from filter(self._tree.is_file, (f"{self._prefix}/lib/{name}", f"{self._prefix}/lib/lib{name}.so"))
+        if not self._system.has_system_files:
+            names = (f"lib{name}.so.{major}" for major in range(10))
+            yield from filter(self._loader.is_system_library, names)
+            return
+        if self._searches_folders:
+            yield from self._on_alpine(name)
+            return
+        for soname, paths in self._cache.items():
+            # The cache has the libraries of every processor, and keeps those that have since been deleted.
+            if soname.startswith(f"lib{name}.") and any(self._fits(path) is not False for path in paths):
+                yield soname
+        # It has gcc or ld link against the name, which takes the plain `.so` of a development package.
+        linked = self._loader.find(Process(), f"lib{name}.so") if self._has_linker else None
+        plain = [linked.binary.path] if linked else []
+        for path in [*plain, f"/usr/local/lib/lib{name}.so"] if self._has_linker else ():
+            binary = self._system.open_binary(path)
+            if isinstance(binary, Binary) and binary.soname:
+                yield binary.soname
+
+    def _on_alpine(self, name: str) -> Iterator[str]:
+        if name in PARTS_OF_MUSL:
+            yield "libc.so"
+        for folder in [*self._listed("LD_LIBRARY_PATH"), *ALPINE_FOLDERS]:
+            for found in self._tree.names(folder):
+                if found == name or f"{found}.".startswith(f"lib{name}.so."):
+                    if self._fits(f"{folder}/{found}"):
+                        yield found
+
+    def _on_macos(self, name: str, _: str) -> Iterator[str]:
+        names = [f"lib{name}.dylib", f"{name}.dylib", name]
+        folders = [*self._listed("DYLD_LIBRARY_PATH"), *(self._listed("DYLD_FALLBACK_LIBRARY_PATH") or MACOS_FOLDERS)]
+        if self._environment.kind.is_conda_prefix:
+            folders.insert(0, f"{self._prefix}/lib")
+        yield from filter(self._is_file, (f"{folder}/{file}" for folder in folders for file in names))
+        # The system's own are in no folder, but in dyld's shared cache.
+        short = name.removeprefix("lib").removesuffix(".dylib")
+        if short in PARTS_OF_LIBSYSTEM or any(known.startswith(f"lib{short}.") for known in macos_libraries()):
+            yield f"/usr/lib/lib{short}.dylib"
+        elif name[:1].isupper() and not name.isupper():
+            yield f"/System/Library/Frameworks/{name}.framework/{name}"
+
+    def _on_windows(self, name: str, path_variable: str) -> Iterator[str]:
+        names = [name] if name.lower().endswith(".dll") else [name, f"{name}.dll"]
+        folders = [self._tree.parse(entry) or entry.replace("\\", "/") for entry in path_variable.split(";")]
+        if self._environment.kind.is_conda_prefix:
+            folders.insert(0, f"{self._prefix}/Library/bin")
+        paths = (f"{folder}/{file}" for folder in folders if is_in_sight(folder, self._environment) for file in names)
+        yield from filter(self._tree.is_file, filter(None, map(self._tree.find_ignoring_case, paths)))
+        if names[-1].lower() in windows_libraries():
+            yield names[-1]
+
+    def _listed(self, variable: str) -> list[str]:
+        return list(filter(None, self._system.variables.get(variable, "").split(":")))
+
+    def _is_file(self, path: str) -> bool:
+        return is_in_sight(path, self._environment) and self._tree.is_file(path)
+
+    def _fits(self, path: str) -> bool | None:
+        """None where there is no file."""
+        content = self._system.open_binary(path)
+        if content is None:
+            return None
+        return isinstance(content, Binary) and content.arch == self._system.platform.arch
+
+    @cached_property
+    def _cache(self) -> dict[str, list[str]]:
+        if not self.can_use_cache:
+            return {}
+        try:
+            return read_ld_cache(self._tree.read_bytes("/etc/ld.so.cache"))
+        except OSError:
+            return {}
+
+    @cached_property
+    def _has_linker(self) -> bool:
+        folders = [*self._listed("PATH"), "/usr/bin", "/bin"]
+        return all(any(self._tree.is_file(f"{folder}/{tool}") for folder in folders) for tool in ("ld", "objdump"))
+
+    @cached_property
+    def _searches_folders(self) -> bool:
+        """Alpine patches its own Python to, since musl has no cache. One that we cannot read may be that one."""
+        return self._system.platform.libc == "musl" and (not self._own_source or b"musl" in self._own_source)
+
+    @property
+    def _base_prefix(self) -> str | None:
+        python = self._environment.python
+        return posixpath.dirname(python.home.rstrip("/")) if python and python.home else self._prefix
+
+    @cached_property
+    def _own_source(self) -> bytes:
+        """The `ctypes/util.py` of the target's Python, which shows how its distributor has patched it."""
+        python = self._environment.python
+        try:
+            return self._tree.read_bytes(
+                f"{self._base_prefix}/lib/python{python and python.version_text}/ctypes/util.py"
+            )
+        except OSError:
+            return b""

@@ -1,0 +1,85 @@
+"""Gathers the load requests of an environment, and lets them decide how much the files that they open matter."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from envaudit._knowledge.plugins import feature_of_library
+from envaudit._model.environment import NativeFile
+from envaudit._model.load_request import LoadRequest
+from envaudit._model.names import library_key
+from envaudit._model.usage import Feature, SourceLine, Usage
+from envaudit._python_source.load_sites import LoadSites
+from envaudit._simulation.python.interpreter import Interpreter
+from envaudit._simulation.requests.from_plugins import plugin_requests
+from envaudit._simulation.results import RootLoad
+
+
+class Requests(Struct):
+    requests: list[LoadRequest] = []
+    root_loads: dict[NativeFile, RootLoad] = {}  # of the files that a trace has opened
+    unfollowed: list[SourceLine] = []
+
+
+def gather_requests(interpreter: Interpreter) -> Requests:
+    environment = interpreter.providers.environment
+    found = Requests(list(plugin_requests(environment)))
+    for package in environment.packages:
+        has_modules = any(file.module for file in environment.files_of(package))
+        if sites := LoadSites(interpreter.packages.code(package), environment.system.platform, has_modules).find():
+            # Imported here because it brings the tracer, which many environments never need.
+            from envaudit._simulation.requests.from_source import SourceRequests
+
+            in_source = SourceRequests(interpreter, package, sites)
+            found.requests += in_source.find()
+            found.root_loads |= in_source.root_loads
+            found.unfollowed += sorted(in_source.unfollowed, key=lambda place: (place.path, place.line))
+    found.requests = [replace(request, usage=_demanded(request, interpreter)) for request in found.requests]
+    return found
+
+
+def apply_requests(
+    found: Requests, interpreter: Interpreter, root_loads: Sequence[RootLoad], unloadable: dict[NativeFile, Usage]
+) -> list[RootLoad]:
+    """The root loads with those of the requested files. A requested file that is unusable joins `unloadable`."""
+    by_file = {root_load.file: root_load for root_load in root_loads}
+    for opened, traced in found.root_loads.items():
+        # The trace knows exactly what is opened first, and with which flags.
+        if opened in by_file and _harm(traced) < _harm(by_file[opened]):
+            by_file[opened] = replace(traced, usage=by_file[opened].usage)
+    for request in found.requests:
+        file = request.file
+        if file is None:
+            continue
+        root_load = by_file.get(file) or found.root_loads.get(file) or interpreter.load_root(file)
+        if root_load is None:
+            unloadable[file] = _graver(request.usage, unloadable.get(file))
+        elif root_load.failures:
+            by_file[file] = replace(
+                root_load, usage=_graver(request.usage, by_file[file].usage if file in by_file else None)
+            )
+    return list(by_file.values())
+
+
+def _harm(root_load: RootLoad) -> tuple[bool, int]:
+    return root_load.must_fail, len(root_load.failures)
+
+
+def _graver(requested: Usage, known: Usage | None) -> Usage:
+    return known if known and known.gravity < requested.gravity else requested
+
+
+def _demanded(request: LoadRequest, interpreter: Interpreter) -> Usage:
+    usage = request.usage
+    if usage.role == "required" or not interpreter.demands.features:
+        return usage
+    feature = usage.feature or _feature_served_by(request)
+    if feature not in interpreter.demands.features:
+        return usage
+    return Usage("required", f"{usage.reason}, and --require {feature} needs that", usage.source, feature=feature)
+
+
+def _feature_served_by(request: LoadRequest) -> Feature | None:
+    keys = [library_key(attempt.name) for attempt in request.attempts]
+    return next(filter(None, map(feature_of_library, keys)), None)

@@ -1,0 +1,144 @@
+"""Traces one package's imports and functions, and works out which libraries an import cannot do without."""
+
+import logging
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from envaudit._model.package import Package
+from envaudit._model.usage import SourceLine
+from envaudit._python_source.imports import modules_between
+from envaudit._python_source.load_sites import Site
+from envaudit._python_source.tracing.skeleton import Skeletons
+from envaudit._python_source.tracing.tracer import GaveUp, Tracer
+from envaudit._python_source.tracing.values import Unknown
+from envaudit._simulation.python.interpreter import Interpreter
+from envaudit._simulation.requests.trace_host import TracedAttempt, TraceHost
+
+log = logging.getLogger(__name__)
+
+MAX_ROUNDS = 24  # of supplying what is lacking and tracing again
+
+
+class Trace(Struct, frozen=True):
+    survives: bool | None  # None if the tracer gave up
+    attempts: Sequence[TracedAttempt]
+    unfollowed: dict[SourceLine, Unknown]
+
+    @property
+    def is_troubled(self) -> bool:
+        """Whether a library is lacking, or a failed load may be why it raises."""
+        has_failed_load = not all(attempt.succeeded for attempt in self.attempts)
+        return bool(self.unmet) or (has_failed_load and not self.survives)
+
+    @property
+    def unmet(self) -> dict[str, list[TracedAttempt]]:
+        """The attempts for each library that the trace never gets."""
+        met = {attempt.key for attempt in self.attempts if attempt.succeeded}
+        found: dict[str, list[TracedAttempt]] = {}
+        for attempt in self.attempts:
+            if attempt.key not in met:
+                found.setdefault(attempt.key, []).append(attempt)
+        return found
+
+
+class PackageTraces:
+    def __init__(
+        self, interpreter: Interpreter, package: Package, sites: list[Site], eager: Collection[str] = ()
+    ) -> None:
+        """A trace of an import runs the `eager` modules, beside those that are known to lead to the sites."""
+        self._eager = eager
+        self._interpreter = interpreter
+        self._environment = interpreter.providers.environment
+        self._package = package
+        self._sites = sites
+        self._skeletons = Skeletons(self._environment.system.tree, sites)
+        self._own_names = {module.partition(".")[0] for module in interpreter.packages.code(package).paths}
+        self._imports: dict[tuple[str, frozenset[str]], Trace] = {}
+        self._ways: dict[str, set[str]] = {}
+        # One tracer serves all the cheap traces, so that each module runs once.
+        self._shared = self._tracer(self._own_names.__contains__)
+
+    def glance_at(self, module: str) -> Trace:
+        """The cheap trace of a module on its own, which is all that a healthy package needs."""
+        return self._trace(self._shared, lambda tracer: tracer.runs_alone(module))
+
+    def look_closer_at(self, module: str) -> Trace:
+        """Like `glance_at`, with the helpers of other packages."""
+        return self._trace(self._tracer(self._is_worth_reading), lambda tracer: tracer.runs_alone(module))
+
+    def of_function(self, site: Site) -> Trace:
+        return self._trace(self._shared, lambda tracer: tracer.calls(site.module, site.definitions))
+
+    def of_import(self, module: str, assumed: Collection[str] = ()) -> Trace:
+        """The full trace of `import module`, with the libraries of these keys taken to be there."""
+        question = module, frozenset(assumed)
+        if question not in self._imports:
+            tracer = self._tracer(self._is_worth_reading, self._ways_from(module))
+            trace = self._trace(tracer, lambda tracer: tracer.imports(module), assumed)
+            log.debug("import %s, given %s: survives=%s, lacks %s", module, [*assumed], trace.survives, [*trace.unmet])
+            self._imports[question] = trace
+        return self._imports[question]
+
+    def fatal_to(self, module: str) -> list[list[TracedAttempt]]:
+        """The attempts for each library whose absence makes `import module` fail.
+
+        An exception after a failed load proves nothing by itself. So the libraries are supplied until the import
+        works, and then each is taken away again. If it never works, the fault lies elsewhere and none is returned.
+        """
+        lacking: dict[str, list[TracedAttempt]] = {}
+        for _ in range(MAX_ROUNDS):
+            trace = self.of_import(module, lacking)
+            if trace.survives or trace.survives is None or not trace.unmet:
+                break
+            lacking |= trace.unmet
+        if not trace.survives:
+            return []
+        # Of several libraries that would each do, the one that stays is the easiest to act on.
+        latest_first = list(lacking)[::-1]
+        needed = list(lacking)
+        self._drop_spare(module, sorted(latest_first, key=lambda key: self._usefulness(lacking[key])), needed)
+        return [lacking[key] for key in needed]
+
+    def _drop_spare(self, module: str, candidates: list[str], needed: list[str]) -> None:
+        """Take from `needed` the candidates that the import does without. Halving spares a trace for each of them."""
+        others = [key for key in needed if key not in candidates]
+        if self.of_import(module, others).survives:
+            needed[:] = others
+        elif len(candidates) > 1:
+            half = len(candidates) // 2
+            self._drop_spare(module, candidates[:half], needed)
+            self._drop_spare(module, candidates[half:], needed)
+
+    def _usefulness(self, attempts: list[TracedAttempt]) -> tuple[bool, bool, bool]:
+        is_there = any(attempt.file for attempt in attempts)
+        knowledge, names = self._interpreter.knowledge, [attempt.attempt.name for attempt in attempts]
+        is_known = any(knowledge.system_library(name) or knowledge.system_library_like(name) for name in names)
+        return is_there, is_known, any(".so." in name for name in names)
+
+    def _ways_from(self, module: str) -> set[str]:
+        if module not in self._ways:
+            code = self._interpreter.packages.code(self._package)
+            self._ways[module] = modules_between(code, module, self._skeletons.lines_that_load) | {*self._eager}
+        return self._ways[module]
+
+    def _is_worth_reading(self, top_level: str) -> bool:
+        """Another package may hold a helper for loading. One with extension modules is large, and seldom does."""
+        return top_level in self._own_names or top_level not in self._with_modules
+
+    @cached_property
+    def _with_modules(self) -> set[str]:
+        return {file.module.partition(".")[0] for file in self._environment.files if file.module}
+
+    def _tracer(self, readable: Callable[[str], bool], eager: Collection[str] = ()) -> Tracer:
+        host = TraceHost(self._interpreter, self._package)
+        return Tracer(self._environment, self._skeletons, host, readable=readable, eager=eager)
+
+    def _trace(self, tracer: Tracer, action: Callable[[Tracer], bool], assumed: Collection[str] = ()) -> Trace:
+        host = tracer.host = TraceHost(self._interpreter, self._package, assumed)
+        try:
+            survives: bool | None = action(tracer)
+        except GaveUp:
+            survives = None
+        return Trace(survives, host.attempts, host.unfollowed)

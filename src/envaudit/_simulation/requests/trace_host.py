@@ -1,0 +1,162 @@
+"""Answers a trace's loader calls with the loader's model, and notes each attempt."""
+
+import posixpath
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from envaudit._model.binary import Binary
+from envaudit._model.environment import NativeFile
+from envaudit._model.load import Process
+from envaudit._model.load_request import Attempt, Mechanism, is_in_sight
+from envaudit._model.names import base_name, is_library_name, library_key
+from envaudit._model.package import Package
+from envaudit._model.usage import SourceLine
+from envaudit._python_source.tracing.values import UNKNOWN, Unknown, Value
+from envaudit._simulation.compatibility import is_loadable
+from envaudit._simulation.python.interpreter import Interpreter
+from envaudit._simulation.results import Preload, RootLoad
+
+RTLD_LAZY, RTLD_NOLOAD, RTLD_GLOBAL = 1, 4, 0x100
+
+
+class TracedAttempt(Struct, frozen=True):
+    attempt: Attempt
+    source: SourceLine
+    succeeded: bool
+    file: NativeFile | None = None  # what the loader came to, whether or not it loads
+    root_load: RootLoad | None = None
+
+    @property
+    def key(self) -> str:
+        return library_key(self.attempt.name)
+
+
+class TraceHost:
+    """The libraries whose keys are `assumed` are taken to be there, to learn what the code would do if they were."""
+
+    def __init__(self, interpreter: Interpreter, package: Package, assumed: Collection[str] = ()) -> None:
+        self._interpreter = interpreter
+        self._environment = interpreter.providers.environment
+        self._loader = interpreter.providers.loader
+        self._finder = interpreter.providers.library_finder
+        self._package = package
+        self._assumed = assumed
+        self._preloads: list[Preload] = []
+        self._has_unknown_folder = False
+        self.attempts: list[TracedAttempt] = []
+        self.unfollowed: dict[SourceLine, Unknown] = {}
+
+    def open_library(self, name: str | Unknown, mode: int, source: SourceLine) -> bool | None:
+        if mode & RTLD_NOLOAD:
+            return None  # it only asks whether the library is loaded already
+        if isinstance(name, Unknown):
+            own = self._own_file_ending_in(name.ending)
+            if own is None:
+                self.unfollowed.setdefault(source, name)
+                return None
+            name = own.path
+        if library_key(name) in self._assumed:
+            return True
+        attempt, file = Attempt(name, Mechanism.OPEN), self._locate(name)
+        if file is None:
+            if self._loader.trusts(name, ()):
+                return True
+            if self._has_unknown_folder or self._depends_on_working_folder(name):
+                self.unfollowed.setdefault(source, UNKNOWN)
+                return None
+            self.attempts.append(TracedAttempt(attempt, source, succeeded=False))
+            return False
+        root_load = self._load(file, is_lazy=bool(mode & RTLD_LAZY))
+        succeeded = root_load is not None and not root_load.must_fail
+        self.attempts.append(TracedAttempt(attempt, source, succeeded, file, root_load))
+        if succeeded and root_load:
+            opened = Preload(file.path, is_global=bool(mode & RTLD_GLOBAL))
+            self._preloads = list(dict.fromkeys([*self._preloads, *root_load.preloads, opened]))
+        return succeeded
+
+    def find_library(self, name: str, path_variable: Value, source: SourceLine) -> Value:
+        if library_key(name) in self._assumed:
+            return f"lib{library_key(name)}.so"
+        found = self._finder.find(name, path_variable if isinstance(path_variable, str) else "")
+        is_windows = self._environment.system.platform.os == "windows"
+        if found is None and is_windows and not isinstance(path_variable, str | None):
+            return UNKNOWN  # the code has added to PATH
+        if found is None:
+            self.attempts.append(TracedAttempt(Attempt(name, Mechanism.FIND_LIBRARY), source, succeeded=False))
+        return found
+
+    def finds_file(self, path: str, exists: bool, source: SourceLine) -> bool:
+        is_library = is_library_name(path.rstrip("*.")) or is_library_name(path)
+        if exists or not is_library:
+            return exists
+        if library_key(path) in self._assumed:
+            return True
+        self.attempts.append(TracedAttempt(Attempt(path, Mechanism.LOOK_FOR_FILE), source, succeeded=False))
+        return False
+
+    def program_has(self, symbol: str) -> bool | None:
+        if not self._interpreter.host.is_known or self._loader.shares_all_symbols:
+            return None
+        return any(mapped.binary.exports_symbol(symbol) for mapped in self._process.global_scope)
+
+    def add_dll_directory(self, folder: str | None) -> None:
+        if folder is None:
+            self._has_unknown_folder = True
+        elif is_in_sight(folder, self._environment):
+            self._preloads.append(Preload(posixpath.normpath(folder), is_folder=True))
+
+    @property
+    def _process(self) -> Process:
+        return self._interpreter.after(self._preloads)
+
+    def _depends_on_working_folder(self, name: str) -> bool:
+        """The package may have moved to a folder from which a relative path leads to one of the target's files."""
+        is_relative = "/" in name and not name.startswith("/") and name[1:2] != ":"
+        return is_relative and bool(self._environment.files_named(base_name(name)))
+
+    def _own_file_ending_in(self, ending: str) -> NativeFile | None:
+        """Code often builds the way to its own folder by means that we cannot follow, and then adds the file's name."""
+        if "/" not in ending or not is_library_name(ending):
+            return None
+        files = [file for file in self._environment.files_named(base_name(ending)) if file.owner is self._package]
+        fitting = [file for file in files if file.path.endswith(ending) and is_loadable(file, self._environment)]
+        return fitting[0] if len(fitting) == 1 else None
+
+    def _locate(self, name: str) -> NativeFile | None:
+        environment, system = self._environment, self._environment.system
+        is_windows = system.platform.os == "windows"
+        path: str | None = (system.tree.parse(name) or name.replace("\\", "/")) if is_windows else name
+        if name == base_name(name):
+            path = self._search(name)
+        elif path and is_windows:
+            path = posixpath.normpath(path if "." in base_name(path) else f"{path}.dll")
+            path = system.tree.find_ignoring_case(path) if path.startswith("/") else None
+        if path is None or not is_in_sight(path, environment):
+            return None
+        content = system.open_binary(path)
+        if content is None:
+            lost = (file for file in environment.files_named(base_name(path)) if file.is_damaged("gone"))
+            return next((file for file in lost if file.path == posixpath.normpath(path)), None)
+        known = environment.file_of(content)
+        return known or (NativeFile(path, content, self._package) if isinstance(content, Binary) else None)
+
+    def _search(self, name: str) -> str | None:
+        if mapped := self._loader.find(self._process, name):
+            return mapped.found.path
+        # The trace does not load extension modules, which may have brought the library in under that name.
+        copies = self._interpreter.providers.answering(name)
+        loaded = (copy.path for copy in copies if self._interpreter.finder.is_loaded_on_import(copy, self._package))
+        return next(loaded, None)
+
+    def _load(self, file: NativeFile, is_lazy: bool) -> RootLoad | None:
+        """None for a file that no loader would take."""
+        if file.binary is None or not is_loadable(file, self._environment):
+            return None
+        root_load = self._interpreter.open_after(file, self._preloads, is_lazy)
+        if root_load.failures and not is_lazy:
+            # What the package's imports have loaded first is beyond the trace.
+            settled = self._interpreter.load_root(file)
+            if settled and len(settled.failures) <= len(root_load.failures):
+                return settled
+        return root_load
