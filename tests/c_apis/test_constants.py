@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from envaudit._c_apis.cython_exports import CythonExports
-from envaudit._c_apis.cython_imports import TypeImport, module_names, read_imports
+from envaudit._c_apis.cython_imports import TypeImport, read_imports
 from envaudit._c_apis.function_lists import FunctionImport
+from envaudit._c_apis.marks import module_names
 from envaudit._c_apis.type_objects import object_size
 from envaudit._c_apis.versions import numpy_api_level, sip_api_version
 from envaudit._formats.code.calls import Code

@@ -4,22 +4,19 @@ Cython calls `PyImport_ImportModule(name)`, and passes the result to a helper on
 that it needs. Compilers may inline those helpers, or drop an argument that is the same in every call.
 """
 
-import re
-from collections.abc import Iterable
 from functools import cached_property
 
 from msgspec import Struct
 
 from envaudit._c_apis.function_lists import SIGNATURE, FunctionImport, ListImport, find_list
+from envaudit._c_apis.marks import FUNCTION_CHECK, SIZE_CHECK
 from envaudit._c_apis.string_table import string_table
 from envaudit._formats.address_space import AddressSpace
 from envaudit._formats.code.calls import Call, Code, Value, distance
 from envaudit._formats.file_bytes import encode
 
-SIZE_CHECK, FUNCTION_CHECK = "size changed, may indicate binary incompatibility", "does not export expected C "
 VARIABLE_CHECK = b"variable\0"  # the word with which such an error goes on, in a module that imports any
 EXPORT_TABLE = "__pyx_capi__"
-MODULE_NAME = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*")
 SMALLEST_OBJECT, LARGEST_OBJECT = 16, 1 << 20
 # How many instructions may lie before the import of a module, before its first use, and between two uses.
 STEPS_TO_IMPORT, STEPS_TO_FIRST_USE, STEPS_BETWEEN_USES = 12, 600, 60
@@ -34,27 +31,19 @@ class TypeImport(Struct, frozen=True):
 CythonImport = TypeImport | FunctionImport | ListImport
 
 
-def module_names(space: AddressSpace, top_level_names: Iterable[str]) -> dict[int, str]:
-    """By address, the constants that could name a module in one of these packages."""
-    names = {}
-    for top in top_level_names:
-        for address in space.find(encode(top)):
-            if space.constant(address + len(top), 1) in (b".", b"\0"):
-                text = space.text_at(address)
-                if text and MODULE_NAME.fullmatch(text):
-                    names[address] = text
-    return names
-
-
 def read_imports(code: Code, modules: dict[int, str]) -> dict[str, list[CythonImport]]:
     """What it takes from each of these modules, which are given by the addresses of their names.
 
     A module that it does not import is left out.
     """
     reader = _Reader(code.space, modules)
-    for reference, _ in code.references(modules):
-        for _ in code.calls_from(reference, reader.note, STEPS_TO_IMPORT):
-            pass
+    for references in code.references_by_stretch(modules):
+        # All the imports are made in one part of the code, so the rest need not be searched.
+        if not references and all(reader.imports.get(module) for module in modules.values()):
+            break
+        for reference in references:
+            for _ in code.calls_from(reference, reader.note, STEPS_TO_IMPORT):
+                pass
     # Cython imports the types first, wherever the compiler has put that code.
     return {
         module: sorted(found.values(), key=lambda one: not isinstance(one, TypeImport))
@@ -88,7 +77,7 @@ class _Reader:
             self._entries[call] = self._tables[first], second
         elif first in self._entries and second is not None:
             self._add_functions(*self._entries[first], second)
-        elif SIZE_CHECK in text:  # an inlined helper shows its arguments where it formats its error
+        elif SIZE_CHECK in encode(text):  # an inlined helper shows its arguments where it formats its error
             module, name, size = call.variadic(2)[:3]
             if isinstance(module, int) and module in self._names:
                 self._add_type(self._names[module], self._space.text_at(name) or "", size)
@@ -121,7 +110,7 @@ class _Reader:
         imports = self.imports[module]
         name, signature = self._space.text_at(name_at), self._space.text_at(signature_at) or ""
         if name is not None:
-            if name.isidentifier() and self._space.holds(FUNCTION_CHECK.encode()):
+            if name.isidentifier() and self._space.holds(FUNCTION_CHECK):
                 imports[name] = FunctionImport(module, name, signature if SIGNATURE.fullmatch(signature) else None)
         elif length := distance(signature_at, name_at):  # from Cython 3.2 on, a loop goes through a list
             listed = find_list(module, self._string_table or b"", length, self._space.holds(VARIABLE_CHECK))

@@ -20,7 +20,7 @@ def numpy_api_level(code: Code) -> int | None:
 
 def sip_api_version(code: Code, capsule_name: str) -> tuple[int, int] | None:
     """A module opens sip's capsule, and at once registers itself there with the version that it was generated for."""
-    for reference, _ in code.references(set(code.space.find(capsule_name.encode() + b"\0"))):
+    for reference in code.references(set(code.space.find(capsule_name.encode() + b"\0"))):
         for call in code.calls_from(reference, lambda call: 0, STEPS_BETWEEN_USES):
             definition, major, minor = call.arguments[:3]
             if definition is not None and isinstance(major, int) and isinstance(minor, int):

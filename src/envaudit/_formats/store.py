@@ -4,9 +4,10 @@ import errno
 import re
 from collections.abc import Callable
 
+from envaudit._formats.address_space import AddressSpace
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._formats.file_bytes import DamagedError, Span
-from envaudit._formats.macho.binary import THIN_MAGICS, UNIVERSAL_MAGICS, read_macho
+from envaudit._formats.macho.binary import THIN_MAGICS, UNIVERSAL_MAGICS, MachOBinary, read_macho
 from envaudit._formats.pe.binary import PeBinary
 from envaudit._formats.sniff import is_filtered
 from envaudit._model.binary import Binary, Unusable
@@ -20,6 +21,11 @@ READERS: dict[bytes, Callable[[Span, str | None], Binary]] = {
 }
 LFS_POINTER = b"version https://git-lfs."
 LINKER_SCRIPT = re.compile(rb"\b(GROUP|INPUT|OUTPUT_FORMAT)\s*\(|GNU ld script")
+
+
+def address_space_of(binary: Binary) -> AddressSpace:
+    assert isinstance(binary, ElfBinary | MachOBinary | PeBinary)
+    return binary.address_space()
 
 
 class BinaryStore:

@@ -11,8 +11,6 @@ from envaudit._model.binary import Binary, Imports
 from envaudit._model.load import Candidate, Failure, MappedBinary, MissingLibrary, MissingSymbols, SearchStep
 from envaudit._model.system import System
 
-SMALLEST_PAGE = 4096
-
 
 class ElfLoader(Loader):
     path_variable = SearchStep.LD_LIBRARY_PATH

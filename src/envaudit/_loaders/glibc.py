@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
 
-from envaudit._formats.elf.binary import LINUX_OS_ABIS, ElfBinary
+from envaudit._formats.elf.binary import LINUX_OS_ABIS, SMALLEST_PAGE, ElfBinary
 from envaudit._formats.elf.versions import VersionNeed
 from envaudit._knowledge.manylinux import system_libraries
-from envaudit._loaders.elf_loader import SMALLEST_PAGE, ElfLoader, elf_of, relocated, symbol_failures
+from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
 from envaudit._loaders.ld_cache import read_ld_cache
 from envaudit._loaders.loader import Binding, Request, requesters
 from envaudit._loaders.static_tls import glibc_spare_room
@@ -149,9 +149,9 @@ class GlibcLoader(ElfLoader):
 
     def _is_misaligned(self, elf: ElfBinary) -> bool:
         """Before 2.35, a library's segments must also keep the alignment that they state, which may be far larger."""
-        if elf.is_misaligned(page_size=None) and not elf.is_executable and (self.version or (2, 35)) < (2, 35):
+        if elf.misalignment % SMALLEST_PAGE:
             return True
-        return elf.is_misaligned(SMALLEST_PAGE)
+        return bool(elf.misalignment) and not elf.is_executable and (self.version or (2, 35)) < (2, 35)
 
     def _refuses_executable_stack(self, binding: Binding) -> bool:
         """From 2.41 on, `dlopen` no longer makes the stack executable. It must have been so from the start."""

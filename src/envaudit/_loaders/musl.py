@@ -4,10 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
-from envaudit._formats.elf.binary import ElfBinary
+from envaudit._formats.elf.binary import SMALLEST_PAGE, ElfBinary
 from envaudit._formats.elf.exports import ANY_DEFAULT
 from envaudit._knowledge.manylinux import system_libraries
-from envaudit._loaders.elf_loader import SMALLEST_PAGE, ElfLoader, elf_of, relocated, symbol_failures
+from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
 from envaudit._loaders.loader import Binding, Request
 from envaudit._model.binary import Binary, Imports, Unusable
 from envaudit._model.load import Candidate, Failure, MappedBinary, Process, Refusal, RefusalReason, SearchStep
@@ -86,7 +86,7 @@ class MuslLoader(ElfLoader):
         return preloaded
 
     def bind(self, mapped: MappedBinary, binding: Binding) -> Iterator[Failure]:
-        if elf_of(mapped).is_misaligned(SMALLEST_PAGE):  # musl does not check, and maps the wrong bytes
+        if elf_of(mapped).misalignment % SMALLEST_PAGE:  # musl does not check, and maps the wrong bytes
             yield Refusal(mapped, None, RefusalReason.MISALIGNED)
         if self._is_known_to_bind(mapped, binding):
             return

@@ -26,7 +26,7 @@ def decode(code: bytes, address: int) -> Instruction | None:
     return Instruction(SIZE, _arithmetic(word, address))
 
 
-def find_references(code: bytes, address: int, targets: Collection[int]) -> Iterator[tuple[int, int]]:
+def find_references(code: bytes, address: int, targets: Collection[int]) -> Iterator[int]:
     pages = {target & ~0xFFF for target in targets}
     for found in TAKES_ADDRESS.finditer(code[SIZE - 1 :: SIZE]):
         at = found.start() * SIZE
@@ -36,7 +36,7 @@ def find_references(code: bytes, address: int, targets: Collection[int]) -> Iter
         if is_page and value in pages:
             value += _offset_added_to(word & 31, code[at + SIZE : at + SIZE * MAX_DISTANCE_TO_ADD])
         if value in targets:
-            yield address + at, value
+            yield address + at
 
 
 def _offset_added_to(register: int, code: bytes) -> int:

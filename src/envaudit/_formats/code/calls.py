@@ -1,15 +1,14 @@
 """Follows code from the use of a constant to the calls that come after it, and gives their arguments."""
 
 from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 
 from msgspec import Struct
 
+from envaudit._formats.address_space import AddressSpace
 from envaudit._formats.code import arm64, x86_64
 from envaudit._formats.code.instruction import Assignment, Convention, Flow, Instruction, Place
-from envaudit._formats.elf.binary import ElfBinary
-from envaudit._formats.file_bytes import CHUNK
-from envaudit._formats.macho.binary import MachOBinary
-from envaudit._formats.pe.binary import PeBinary
+from envaudit._formats.store import address_space_of
 from envaudit._model.binary import Binary
 
 CONVENTIONS = {
@@ -22,7 +21,8 @@ CONVENTIONS = {
 }
 LONGEST_INSTRUCTION = 16
 PAGE = 4096
-CHUNK_OVERLAP = 128  # so that a reference which takes several instructions is whole in some chunk
+STRETCH = 128 << 10
+OVERLAP = 128  # so that a reference which takes several instructions is whole in some stretch
 LOOK_BACK = 48  # bytes before a reference, in which other arguments of the same call may be set
 MAX_STEPS = 50_000  # instructions, for all the questions about one file
 MAX_SLOTS = 64
@@ -67,27 +67,30 @@ def _as_offset(value: int | Call | Offset) -> Offset:
 class Code:
     """The constants and code of one binary. For a processor that we cannot decode, it finds no references."""
 
-    def __init__(self, binary: Binary) -> None:
-        assert isinstance(binary, ElfBinary | MachOBinary | PeBinary)
-        self.space = binary.address_space()
+    def __init__(self, binary: Binary, space: AddressSpace | None = None) -> None:
+        self.space = space or address_space_of(binary)
         self.is_readable = (binary.format, binary.arch) in CONVENTIONS
         self._convention: Convention = CONVENTIONS.get((binary.format, binary.arch), x86_64.SYSTEM_V)
         self._processor = self._convention.processor
         self._pages: dict[int, bytes] = {}
         self._steps_left = MAX_STEPS
 
-    def references(self, targets: Collection[int]) -> Iterator[tuple[int, int]]:
-        """The address of each instruction that loads one of the addresses, with the one that it loads."""
+    def references(self, targets: Collection[int]) -> Iterator[int]:
+        """The address of each instruction that loads one of the addresses."""
+        return chain.from_iterable(self.references_by_stretch(targets))
+
+    def references_by_stretch(self, targets: Collection[int]) -> Iterator[list[int]]:
+        """The same for one stretch of the code at a time, so that a search can end early."""
         for region in self.space.regions:
             if region.is_code and targets and self.is_readable:
-                for offset in range(0, region.span.size, CHUNK):
-                    start, code = region.address + offset, region.span[offset : offset + CHUNK + CHUNK_OVERLAP]
+                for offset in range(0, region.span.size, STRETCH):
+                    start, code = region.address + offset, region.span[offset : offset + STRETCH + OVERLAP]
                     found = self._processor.find_references(code, start, targets)
-                    yield from ((address, target) for address, target in found if address < start + CHUNK)
+                    yield [address for address in found if address < start + STRETCH]
 
     def calls_given(self, constant: int) -> Iterator[Call]:
         """The calls that are given the address of a constant, with the other arguments that are set just before."""
-        for reference, _ in self.references({constant}):
+        for reference in self.references({constant}):
             calls = self.calls_from(self._somewhat_before(reference), lambda call: 0, patience=LOOK_BACK)
             yield from (call for call in calls if constant in call.arguments)
 

@@ -34,8 +34,8 @@ class Instruction(Struct, frozen=True):
 class Processor(Struct, frozen=True):
     # Given bytes and their address. None for a return, and for an instruction that the decoder does not know.
     decode: Callable[[bytes, int], Instruction | None]
-    # Given code, its address and some addresses: each instruction that starts to load one, with the one that it loads.
-    find_references: Callable[[bytes, int, Collection[int]], Iterator[tuple[int, int]]]
+    # Given code, its address and some addresses: the address of each instruction that starts to load one.
+    find_references: Callable[[bytes, int, Collection[int]], Iterator[int]]
     alignment: int
     stack_registers: tuple[int, int]  # the stack pointer and the frame pointer
 

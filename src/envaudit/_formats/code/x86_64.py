@@ -95,11 +95,11 @@ def decode(code: bytes, address: int) -> Instruction | None:
     return Instruction(at + HARMLESS[opcode]) if opcode in HARMLESS else None
 
 
-def find_references(code: bytes, address: int, targets: Collection[int]) -> Iterator[tuple[int, int]]:
+def find_references(code: bytes, address: int, targets: Collection[int]) -> Iterator[int]:
     for found in LOAD_ADDRESS.finditer(code):
         target = address + found.end() + 4 + int.from_bytes(found[1], "little", signed=True)
         if target in targets:
-            yield address + found.start() - 1, target
+            yield address + found.start() - 1
 
 
 def _with_operands(code: bytes, address: int, opcode: int, operands: Operands, is_16_bit: bool) -> Instruction | None:

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence, Set
+from functools import cached_property
 
 from envaudit._formats.address_space import WORD, AddressSpace
 from envaudit._formats.elf import layout as elf
@@ -16,6 +17,7 @@ from envaudit._model.platform import Libc
 
 ET_EXEC, ET_DYN = 2, 3
 DF_BIND_NOW, DF_STATIC_TLS, DF_1_NOW, DF_1_NODEFLIB, DF_1_PIE = 8, 0x10, 1, 0x800, 0x8000000
+SMALLEST_PAGE = 4096
 LINUX_OS_ABIS = (0, 3)
 OTHER_SYSTEM_NOTES = (b"Android\0", b"FreeBSD\0", b"NetBSD\0", b"OpenBSD\0", b"DragonFly\0")
 ARCHES = {  # by machine, 64 bits and byte order
@@ -91,10 +93,14 @@ class ElfBinary(Binary):
         is_ruled_out = self.arch == "x86_64" and not self._layout.tags.get(elf.DT_FLAGS, 0) & DF_STATIC_TLS
         return InitialExec() if is_ruled_out or self._imports is None else self._imports.initial_exec
 
-    def is_misaligned(self, page_size: int | None) -> bool:
-        """Whether a segment's offset and address disagree within a page or, given none, within its own alignment."""
-        loaded = (segment for segment in self._layout.segments if segment.kind == elf.PT_LOAD)
-        return any((one.address - one.offset) % (page_size or one.alignment or 1) for one in loaded)
+    @cached_property
+    def misalignment(self) -> int:
+        """The bits in which some segment's offset and address disagree, within a page or its stated alignment."""
+        bits = 0
+        for segment in self._layout.segments:
+            if segment.kind == elf.PT_LOAD:
+                bits |= (segment.address - segment.offset) % max(segment.alignment, SMALLEST_PAGE)
+        return bits
 
     def registered_methods(self) -> set[tuple[str, str]]:
         """The name and descriptor of each Java method in its tables for `RegisterNatives`."""

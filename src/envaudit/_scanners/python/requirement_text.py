@@ -4,9 +4,10 @@ import re
 
 from envaudit._model.package import Requirement, normalise
 
+NAME = r"[a-zA-Z0-9]+(?:[._-][a-zA-Z0-9]+)*"
 CLAUSE = r"(?:[<>]=?|[=!~]=) ?\d[\w.*+]*"
 PLAIN_REQUIREMENT = re.compile(
-    rf"(?P<name>[a-zA-Z0-9]+(?:[._-][a-zA-Z0-9]+)*)(?:\[[a-z]+\])? ?(?P<open>\()?"
+    rf"(?P<name>{NAME})(?:\[{NAME}(?:, ?{NAME})*\])? ?(?P<open>\()?"
     rf"(?P<clauses>{CLAUSE}(?:, ?{CLAUSE})*)?(?(open)\))(?: ?; ?(?P<marker>[\w .\"'<>=!()-]{{1,300}}))?",
     re.ASCII,
 )

@@ -107,7 +107,7 @@ void *start(void) { return error ? import_type(PyImport_ImportModule("numpy"), "
 
 def add_cimporting_module(venv):
     library(venv / f"numpy/_core{SUFFIX}", defines=["PyInit__core"], source=DTYPE)
-    library(venv / f"pkg/_cimports{SUFFIX}", defines=["PyInit__cimports"], source=CIMPORT)
+    library(venv / f"pkg/_cimports{SUFFIX}", defines=["PyInit__cimports"], calls=["PyTraceBack_Here"], source=CIMPORT)
 
 
 def test_a_module_that_only_cimports_numpy_is_refused_for_the_size_of_dtype(venv):

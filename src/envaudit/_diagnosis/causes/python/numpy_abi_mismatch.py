@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.evidence.c_apis.numpy import built_for_major, newer_api_wanted, numpy_users, release_of
+from envaudit._diagnosis.evidence.c_apis.numpy import NumpyBuild, numpy_builds, release_of
 from envaudit._diagnosis.evidence.c_apis.results import ApiMismatch
 from envaudit._diagnosis.evidence.c_apis.users import c_api_results
 from envaudit._diagnosis.registry import checks_environment
@@ -66,36 +66,25 @@ def check(context: AuditContext) -> Iterator[NumpyAbiMismatch]:
     numpy = context.environment.package_named("numpy")
     if numpy is None:
         return
-    if release := release_of(numpy):
-        yield from _refused_by_import_array(context, numpy, release)
-    yield from _refused_by_cython(context, numpy, release)
+    for build in numpy_builds(context).values():
+        if not build.is_accepted:
+            yield _refused_by_import_array(context, numpy, build)
+    yield from _refused_by_cython(context, numpy, release_of(numpy))
 
 
-def _refused_by_import_array(
-    context: AuditContext, numpy: Package, release: tuple[int, int]
-) -> Iterator[NumpyAbiMismatch]:
-    for candidates in numpy_users(context, numpy):
-        # Reading strings is slow. A package is one build, so its smallest user of the API speaks for all the others.
-        by_size = sorted((binary for _, binary in candidates), key=lambda binary: binary.size)
-        sample, major = next(
-            ((binary, major) for binary in by_size if (major := built_for_major(binary))), (None, None)
-        )
-        if sample is None or major is None:
-            continue
-        if major == 1 and release[0] >= 2:
-            files = [file for file, binary in candidates if built_for_major(binary) == 1]
-            yield NumpyAbiMismatch(impact=_impact(context, files, numpy), provider=numpy, numpy_wanted="1")
-        elif newer := newer_api_wanted(sample, major, release):
-            files = [file for file, binary in candidates if newer_api_wanted(binary, major, release)]
-            yield NumpyAbiMismatch(
-                impact=_impact(context, files, numpy),
-                provider=numpy,
-                is_addition=True,
-                numpy_wanted="newer",
-                first_numpy=newer.first_release,
-                api_expected=newer.wanted,
-                api_found=newer.found,
-            )
+def _refused_by_import_array(context: AuditContext, numpy: Package, build: NumpyBuild) -> NumpyAbiMismatch:
+    impact, newer = _impact(context, build.refused, numpy), build.newer_api
+    if newer is None:
+        return NumpyAbiMismatch(impact=impact, provider=numpy, numpy_wanted="1")
+    return NumpyAbiMismatch(
+        impact=impact,
+        provider=numpy,
+        is_addition=True,
+        numpy_wanted="newer",
+        first_numpy=newer.first_release,
+        api_expected=newer.wanted,
+        api_found=newer.found,
+    )
 
 
 def _refused_by_cython(

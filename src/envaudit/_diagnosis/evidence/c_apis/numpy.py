@@ -2,11 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 
 from msgspec import Struct
 
-from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._knowledge.location import read_table
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
@@ -27,21 +26,49 @@ class NewerApi(Struct, frozen=True):
     found: str
 
 
+class NumpyBuild(Struct, frozen=True):
+    refused: list[NativeFile]
+    newer_api: NewerApi | None = None  # None where the files are refused for being built for NumPy 1
+
+    @property
+    def is_accepted(self) -> bool:
+        return not self.refused
+
+
 def release_of(numpy: Package) -> Release | None:
     return _release(numpy.version or "")
 
 
-def numpy_users(context: AuditContext, numpy: Package) -> Iterable[list[tuple[NativeFile, Binary]]]:
-    """The binaries that could call `import_array()`, going by their imports, grouped by package."""
-    users = defaultdict(list)
+@once_per_audit
+def numpy_builds(context: AuditContext) -> dict[Package | NativeFile, NumpyBuild]:
+    """For each package that calls `import_array()`, and each such file of no package."""
+    numpy = context.environment.package_named("numpy")
+    release = release_of(numpy) if numpy else None
+    if release is None:
+        return {}
+    candidates = defaultdict(list)
     for file, binary in context.libraries:
         if file.owner is not numpy and file not in context.simulation.unloadable:
             if binary.imports_symbol("PyCapsule_GetPointer") and binary.imports_symbol("PyImport_ImportModule"):
-                users[file.owner or file].append((file, binary))
-    return users.values()
+                candidates[file.owner or file].append((file, binary))
+    builds = {owner: _build(files, release) for owner, files in candidates.items()}
+    return {owner: build for owner, build in builds.items() if build}
 
 
-def built_for_major(binary: Binary) -> int | None:
+def _build(candidates: list[tuple[NativeFile, Binary]], release: Release) -> NumpyBuild | None:
+    """Reading strings is slow. A package is one build, so its smallest user of the API speaks for all the others."""
+    for _, sample in sorted(candidates, key=lambda candidate: candidate[1].size):
+        major = _built_for_major(sample)
+        if major == 1 and release[0] >= 2:
+            return NumpyBuild([file for file, binary in candidates if _built_for_major(binary) == 1])
+        if major and (newer := _newer_api_wanted(sample, major, release)):
+            return NumpyBuild([file for file, binary in candidates if _newer_api_wanted(binary, major, release)], newer)
+        if major:
+            return NumpyBuild([])
+    return None
+
+
+def _built_for_major(binary: Binary) -> int | None:
     """The major version of the headers. None if it does not call `import_array()`."""
     found = set(binary.strings(["numpy."]))
     if NEW_MODULE in found:
@@ -49,7 +76,7 @@ def built_for_major(binary: Binary) -> int | None:
     return 1 if OLD_MODULE in found and any(binary.strings(["_ARRAY_API"])) else None
 
 
-def newer_api_wanted(binary: Binary, major: int, installed: Release) -> NewerApi | None:
+def _newer_api_wanted(binary: Binary, major: int, installed: Release) -> NewerApi | None:
     """A build runs on the level of the API that it was made for, and on every later one."""
     message = next(binary.strings([NAMED_RELEASE]), "") if major == 2 else ""
     if named := _release(message.removeprefix(NAMED_RELEASE)):

@@ -12,24 +12,21 @@ from envaudit._model.environment import NativeFile
 FIRST_NUMBERED_BY_API = 12  # from this release on, a sip package's version is that of the API which it implements
 
 
-def compare_sip(users: Sequence[tuple[NativeFile, Binary]], provided: Sequence[NativeFile]) -> Iterator[ApiResult]:
+def compare_sip(users: Sequence[tuple[NativeFile, Binary]], sip: NativeFile) -> Iterator[ApiResult]:
     """The users are the modules of one package, the smallest first."""
-    for sip in provided:
-        if sip.owner is None or not f".{sip.module}".endswith(".sip"):
-            continue
-        capsule = f"{sip.module}._C_API"
-        using = (pair for pair in users if any(pair[1].strings([capsule])))
-        file, binary = next(using, (None, None))
-        if file is None or binary is None:
-            continue
-        # One run of sip generates all the modules of a package, so the first speaks for the others.
-        wanted, implemented = sip_api_version(Code(binary), capsule), _implemented(sip.owner.version)
-        if wanted is None or implemented is None:
-            yield UnreadApi(file, sip.owner, sip)
-        elif wanted[0] != implemented[0] or wanted[1] > implemented[1]:
-            expected, found = ("API v{}.{}".format(*version) for version in (wanted, implemented))
-            for failing in [file, *(other for other, _ in using)]:
-                yield ApiMismatch(failing, sip.owner, sip, capsule, f"sip's {expected}", found)
+    capsule = f"{sip.module}._C_API"
+    using = ((file, binary) for file, binary in users if any(binary.strings([capsule])))
+    file, binary = next(using, (None, None))
+    if file is None or binary is None or sip.owner is None:
+        return
+    # One run of sip generates all the modules of a package, so the first speaks for the others.
+    wanted, implemented = sip_api_version(Code(binary), capsule), _implemented(sip.owner.version)
+    if wanted is None or implemented is None:
+        yield UnreadApi(file, sip.owner, sip)
+    elif wanted[0] != implemented[0] or wanted[1] > implemented[1]:
+        expected, found = ("API v{}.{}".format(*version) for version in (wanted, implemented))
+        for failing in [file, *(other for other, _ in using)]:
+            yield ApiMismatch(failing, sip.owner, sip, capsule, f"sip's {expected}", found)
 
 
 def _implemented(version: str | None) -> tuple[int, int] | None:
