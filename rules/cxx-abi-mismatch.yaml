@@ -32,6 +32,8 @@ rules:
         when: {published: false, wanted_abi: libc++}
       - summary: "rebuild {failing} with clang++ -stdlib=libc++"
         when: {published: false, provided_abi: libc++}
+      - summary: "also link with {dropped_link}; the linker drops a library in which no symbol matches"
+        when: {published: false}
       - summary: "take the compiler's flags from {build_flags}"
         when: {published: false}
       - summary: "take {package} from conda too, if it has it: conda's and PyPI's builds of a release may differ in ABI"

@@ -12,6 +12,7 @@ rules:
       warning: {reached: true, dispensable: {not: true}}
       note: {}
     message:
+      - "{failing} is built for GPUs, but {cpu_framework} does not bring CUDA"
       - {text: "{failing} will load, but calls a function that no library has", when: {lazy: true}}
       - "{failing} needs a symbol that no library has"
     details:
@@ -22,14 +23,15 @@ rules:
       - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}
     fix:
+      - summary: "install the build of {cpu_framework} for CUDA, or a build of {failing} for the CPU"
       - summary: "reinstall {package}, whose files are not all those that it installed"
-        when: {published: true, java: false, altered: true}
+        when: {published: true, java: false, altered: true, cpu_framework: {exists: false}}
         command: "{reinstall}"
       - summary: "try another release of {package}"
-        when: {published: true}
+        when: {published: true, cpu_framework: {exists: false}}
         command: "{upgrade}"
       - summary: "add the source file or library that defines it to the build; linking with -Wl,--no-undefined shows such gaps early"
-        when: {published: false}
+        when: {published: false, cpu_framework: {exists: false}}
     tests:
       error: [{cause: missing-symbol, required: true, reached: true, proven: true}]
       warning: [{cause: missing-symbol, required: false, reached: true, proven: true}]

@@ -8,7 +8,8 @@ import pytest
 from sample_envs import cxx_abi_mismatch, javacpp_install_name, javacpp_shadowed, stale_dll, version_skew
 from tests.support.commands import complaint, run
 from tests.support.elf import library, module
-from tests.support.environments import SUFFIX
+from tests.support.environments import SUFFIX, Site
+from tests.support.pe import dll, pyd
 from tests.support.tools import needs_glibc, tool
 
 
@@ -142,3 +143,15 @@ def test_a_file_that_the_error_shows_being_loaded_is_not_said_to_be_unused(venv)
     venv.install("pkg", init="")
     done = run("explain", venv.path, stdin=venv.run(f"import ctypes; ctypes.CDLL({str(plugin)!r})"))
     assert done.out.startswith("error[missing-library]") and "no code here loads it" not in done.out
+
+
+def test_a_failed_initialisation_is_traced_through_the_package_whose_exception_it_is(tmp_path):
+    site = Site(tmp_path / "site", tag="cp311-cp311-win_amd64")
+    dll(site / "qt/msvcp140.dll", defines=["_Mtx_lock", "_Mtx_init_in_situ"], version=(14, 26))
+    pyd(site / "qt/_ext.pyd", {"msvcp140.dll": ["_Mtx_lock", "_Mtx_init_in_situ"]})
+    pyd(site / "onnx/_ext.pyd", {"msvcp140.dll": ["_Mtx_lock"]}, linker=(14, 40))
+    for name in ("qt", "onnx"):
+        site.install(name, init="from . import _ext")
+    text = 'Traceback (most recent call last):\n{}.state.Fail: Error loading "C:\\x\\plugin.dll" (Error 1114: "failed")'
+    assert causes(text.format("onnx"), site.path) == ["load-order-conflict"]
+    assert run("explain", site.path, stdin=text.format("other")).status == 1

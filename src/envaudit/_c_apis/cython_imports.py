@@ -113,9 +113,8 @@ class _Reader:
             if name.isidentifier() and self._space.holds(FUNCTION_CHECK):
                 imports[name] = FunctionImport(module, name, signature if SIGNATURE.fullmatch(signature) else None)
         elif length := distance(signature_at, name_at):  # from Cython 3.2 on, a loop goes through a list
-            listed = find_list(module, self._string_table or b"", length, self._space.holds(VARIABLE_CHECK))
-            if not listed.is_optional:
-                imports[f"list of {length}"] = listed
+            may_be_variables = self._space.holds(VARIABLE_CHECK)
+            imports[f"list of {length}"] = find_list(module, self._string_table or b"", length, may_be_variables)
 
     @cached_property
     def _string_table(self) -> bytes | None:

@@ -38,16 +38,12 @@ class ListImport(Struct, frozen=True):
     def likeliest(self) -> tuple[FunctionImport, ...]:
         """The one reading that has only functions and that ends as a list does. Empty if there is none, or several."""
         plausible = list(filter(_has_only_functions, self.readings))
+        # Fused functions are first asked for under names such as `f[int]`, and that list may go unmet.
+        if any("[" in function.name for reading in plausible for function in reading):
+            return ()
         if len(plausible) > 1:
             plausible = [reading for reading in plausible if reading in self.open_ended]
         return plausible[0] if len(plausible) == 1 else ()
-
-    @property
-    def is_optional(self) -> bool:
-        """Fused functions are first asked for under names such as `f[int]`, and then again under older ones."""
-        return any(
-            "[" in function.name for reading in filter(_has_only_functions, self.readings) for function in reading
-        )
 
 
 def find_list(module: str, table: bytes, signatures_length: int, may_be_variables: bool) -> ListImport:

@@ -182,7 +182,6 @@ INIT_FAILED = Message(
     (r"(?:WinError|\(Error) 1114|DLL\) initialization routine failed",),
     unknown="why; a common reason is an older msvcp140.dll that another package had loaded first",
     next_step="import the failing package first, in a new process, to see whether the order matters",
-    effects=(Effect.DEPENDS_ON_ORDER, Effect.SYMBOL_NOT_FOUND, Effect.LIBRARY_NOT_FOUND),
 )
 
 OPENING_FAILED = Message(

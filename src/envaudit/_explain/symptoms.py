@@ -27,6 +27,7 @@ WARNING = re.compile(r"RuntimeWarning: $")
 PYTHON_FILE = re.compile(
     r"File \"([^\"\n]{1,1024}\.py)\"|\(([^()\n]{1,1024}\.py)\)|^(\S{1,1024}\.py):\d+: in ", re.MULTILINE
 )
+RAISING_PACKAGE = re.compile(r"^(\w{1,100})(?:\.\w{1,100}){1,10}: ", re.MULTILINE)  # in the name of its exception
 PROGRAM = re.compile(r"([^\s:]+): (?:symbol lookup error|error while loading)")
 
 
@@ -52,6 +53,7 @@ def read_clues(text: str) -> Clues:
     found = sorted((_symptoms(reading) for reading in texts), key=lambda symptoms: not _has_detail(symptoms))
     words = (word for reading in reversed(texts) for word in WORD.findall(reading) if "-packages" in word)
     frames = [frame[0] for word in words if (frame := FRAME.match(word))]
+    frames += RAISING_PACKAGE.findall(texts[0]) if "Traceback (most recent call last)" in texts[0] else []
     python_files = ["".join(groups) for groups in PYTHON_FILE.findall(texts[0])]
     return Clues(
         symptoms=without_echoes(found[0], is_java="UnsatisfiedLinkError" in text),

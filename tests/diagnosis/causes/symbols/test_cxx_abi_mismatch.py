@@ -77,3 +77,14 @@ def test_another_abi_tag_of_the_librarys_own_is_not_the_standard_librarys(tmp_pa
     provider = library(tmp_path / "liblib.so", defines=["_ZN3lib4giveB5cxx11B2v2Ev", "_ZN3lib4giveIiEEvv"])
     library(tmp_path / "libuser.so", links=[provider], calls=["_ZN3lib4giveB5cxx11Ev"], runpath="$ORIGIN")
     only(envaudit.scan(tmp_path), "error", "version-skew")
+
+
+def test_the_library_that_the_linker_dropped_for_having_no_matching_symbol(tmp_path):
+    build(tmp_path, "parameter", OLD, NEW)
+    command = ["g++", "-shared", "-fPIC", NEW, "user.cc", "-o", "libuser.so", "-Wl,--as-needed", "-L.", "-llib"]
+    subprocess.run(command, check=True)
+    first, second = only(envaudit.scan("."), "error", "cxx-abi-mismatch").remediations[:2]
+    assert (first.summary, second.summary.partition(";")[0]) == (
+        f"rebuild libuser.so with {OLD}",
+        "also link with -L. -llib",
+    )

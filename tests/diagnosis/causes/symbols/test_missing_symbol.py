@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
 from tests.support.reports import detail, only, rules, verdicts
@@ -33,3 +35,14 @@ def test_it_names_the_packages_own_library_that_should_have_had_it(venv):
     module(venv / f"pkg/_ext{SUFFIX}", links=[core], calls=["core_new"], runpath="$ORIGIN")
     venv.install("pkg", init="from . import _ext")
     assert detail(only(venv.scan(), "error", "missing-symbol"), "links") == "pkg/libcore.so, which does not have it"
+
+
+@pytest.mark.parametrize(("framework_calls", "is_cpu_build"), [([], True), (["cudaMalloc"], False)])
+def test_a_gpu_plugin_beside_its_frameworks_cpu_build(venv, framework_calls, is_cpu_build):
+    core = library(venv / "flow/libflow.so", weak=framework_calls)
+    module(venv / f"flow/_core{SUFFIX}", links=[core], runpath="$ORIGIN")
+    venv.install("flow", "2.5+cpu", "from . import _core")
+    module(venv / f"plugin/_ext{SUFFIX}", links=[core], calls=["__cudaRegisterFatBinary"])
+    venv.install("plugin", init="import flow\nfrom . import _ext", requires=["flow"])
+    advice = only(venv.scan(), "error", "missing-symbol").remediations[0].summary
+    assert advice.startswith("install the build of flow 2.5+cpu for CUDA") == is_cpu_build

@@ -39,6 +39,7 @@ class LoadOrderConflict(Cause, frozen=True, kw_only=True):
         messages.SYMBOL_NOT_FOUND,
         messages.LIBRARY_NOT_FOUND,
         messages.TWO_COPIES,
+        messages.INIT_FAILED,
     )
 
     library: Annotated[str, Public("The name that has two providers")]

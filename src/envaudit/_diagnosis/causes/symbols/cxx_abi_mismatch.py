@@ -1,11 +1,14 @@
 """The function is there, but built for another `std::string` ABI or another standard library."""
 
+import shlex
 from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths
+from envaudit._diagnosis.evidence.link_flags import link_flags
 from envaudit._diagnosis.registry import explains
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._diagnosis.traits import Effect, Public
+from envaudit._model.binary import Binary
 from envaudit._model.load import MissingSymbols, MissingVersions
 from envaudit._symbols.mangling import cxx_abi, without_abi
 
@@ -20,29 +23,48 @@ class CxxAbiMismatch(Cause, frozen=True, kw_only=True):
     twin: Annotated[Symbol, Public("The symbol that the library has instead")]
     wanted_abi: Annotated[str, Public("The ABI of the wanted symbol: `new`, `old`, `libc++` or `libstdc++`")]
     provided_abi: Annotated[str, Public("The ABI of its twin")]
+    dropped_link: str | None = None  # the flags that link the library, if the binary does not
 
 
 @explains(MissingSymbols, MissingVersions, order=50)
 def explain(problem: SymbolProblem) -> CxxAbiMismatch | None:
+    linked = [problem.failure.provider] if problem.failure.provider else problem.suppliers
+    return _find_twin(problem, [mapped.binary for mapped in linked], is_linked=True)
+
+
+@explains(MissingSymbols, order=85)
+def explain_unlinked(problem: SymbolProblem) -> CxxAbiMismatch | None:
+    """With `--as-needed`, the linker drops a library just because no symbol matched. So look in the packages too."""
+    if problem.failure.provider or problem.lazy or not problem.certain or problem.root_load.role == "unreached":
+        return None
+    libraries = problem.context.libraries
+    # The user's own binary declares no requirements, so it may be built on any package.
+    near = libraries.owned_by(problem.near_packages) if problem.package else list(libraries)
+    return _find_twin(problem, [binary for _, binary in near if binary is not problem.mapped.binary], is_linked=False)
+
+
+def _find_twin(problem: SymbolProblem, libraries: list[Binary], is_linked: bool) -> CxxAbiMismatch | None:
+    environment = problem.context.environment
     # Names that show their ABI are tried first. The rest are tried too, because the name of a function that only
     # returns an old std::string shows nothing.
     names = sorted(problem.symbols, key=lambda name: (cxx_abi(name) is None, len(name), name))
-    libraries = [problem.failure.provider] if problem.failure.provider else problem.suppliers
-    for mapped in libraries:
-        for wanted, twin in problem.overloads(mapped.binary, names):
+    for library in libraries:
+        for wanted, twin in problem.overloads(library, names):
             wanted_abi, provided_abi = cxx_abi(wanted), cxx_abi(twin)
             if wanted_abi != provided_abi and without_abi(wanted) == without_abi(twin):
                 return CxxAbiMismatch(
                     impact=problem.impact(),
-                    provider=problem.context.environment.owner_of(mapped.binary),
+                    provider=environment.owner_of(library),
                     missing=tuple(dict.fromkeys((wanted, *problem.missing))),
-                    related=paths([mapped.binary.path]),
-                    linked=FilePath(mapped.binary.path),
-                    linked_name=mapped.binary.name,
+                    related=paths([library.path]),
+                    is_addition=not is_linked,
+                    linked=FilePath(library.path),
+                    linked_name=library.name,
                     wanted=wanted,
                     twin=twin,
                     wanted_abi=wanted_abi or _unmarked_abi(provided_abi),
                     provided_abi=provided_abi or _unmarked_abi(wanted_abi),
+                    dropped_link=None if is_linked else shlex.join(link_flags(environment, library)),
                 )
     return None
 

@@ -1,12 +1,16 @@
 """A symbol or version is missing, and no other cause explains it."""
 
+import re
 from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, FilePath, paths
 from envaudit._diagnosis.registry import explains
+from envaudit._diagnosis.remedies import Remedy
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._diagnosis.traits import Effect, Public
 from envaudit._model.load import MissingSymbols, MissingVersions
+
+CUDA_SYMBOL = re.compile(r"__cuda[A-Z]|(cuda|cublas|cudnn|cufft|curand|cusolver|cusparse|nccl)[A-Z]")
 
 
 class MissingSymbol(Cause, frozen=True, kw_only=True):
@@ -15,6 +19,11 @@ class MissingSymbol(Cause, frozen=True, kw_only=True):
 
     linked: Annotated[tuple[FilePath, ...], Public("The library that should have had it, if one is known")]
     lazy: Annotated[bool, Public("Whether the file loads, and fails only at the first call")]
+    cpu_framework: str | None = None  # the framework whose build for GPUs would have brought the symbols
+
+    def remedies(self) -> list[Remedy]:
+        # No other release has the other build: that lies on another index, or goes by another name.
+        return [] if self.cpu_framework else super().remedies()
 
 
 @explains(MissingSymbols, MissingVersions, order=99)
@@ -28,4 +37,22 @@ def explain(problem: SymbolProblem) -> MissingSymbol | None:
         related=linked,
         linked=linked,
         lazy=problem.lazy,
+        cpu_framework=_framework_without_gpu_support(problem),
     )
+
+
+def _framework_without_gpu_support(problem: SymbolProblem) -> str | None:
+    """A plugin for GPUs often leaves it to its framework to load CUDA, which only the framework's GPU build does."""
+    context = problem.context
+    if problem.failure.provider or not any(map(CUDA_SYMBOL.match, problem.symbols)):
+        return None
+    linked = [context.environment.owner_of(mapped.binary) for mapped in problem.suppliers]
+    known = [one for one in problem.near_packages if one and context.knowledge.framework_of(one.key)]
+    framework = next((one for one in [*linked, *known] if one and one is not problem.package), None)
+    if framework is None:
+        return None
+    files = context.libraries.owned_by([framework, *context.packages.dependencies(framework, False)])
+    has_gpu_support = any(
+        binary.defines(problem.symbols) or any(binary.imports_starting("cuda")) for _, binary in files
+    )
+    return None if has_gpu_support else framework.label

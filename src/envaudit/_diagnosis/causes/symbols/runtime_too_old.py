@@ -26,6 +26,7 @@ FIRST_MACOS = {"aarch64": (11, 0)}
 class RuntimeTooOld(Cause, frozen=True, kw_only=True):
     id = "runtime-too-old"
     effect = Effect.SYMBOL_NOT_FOUND
+    can_explain = (messages.INIT_FAILED,)
     proven_by = (messages.SYSTEM_TOO_OLD,)
 
     runtime: Annotated[
