@@ -21,6 +21,7 @@ with atheris.instrument_imports(include=["envaudit._formats", "envaudit._loaders
     from envaudit._model.java import Coordinates
     from envaudit._model.tree import Entry, Kind, Tree
     from envaudit._scanners.java.class_path_option import argument_file_words
+    from envaudit._sources.pyinstaller import packed_files
     from tests.support.binaries import exercise
 
 LIMITS = ["-timeout=3", "-rss_limit_mb=1024", "-max_len=65536", "-print_final_stats=1"]
@@ -68,6 +69,11 @@ def java_text(data: bytes) -> None:
     argument_file_words(data.decode("utf-8", "replace"))
 
 
+def pyinstaller(data: bytes) -> None:
+    with suppress(OSError):
+        packed_files(OneFile(data), "/app", len(data))
+
+
 def error_text(data: bytes) -> None:
     read_clues(data.decode("utf-8", "replace"))
 
@@ -79,6 +85,7 @@ PARSERS = {
     "ld-cache": read_ld_cache,
     "java-class": java_class,
     "java-text": java_text,
+    "pyinstaller": pyinstaller,
     "error-text": error_text,
 }
 

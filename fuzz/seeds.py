@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from envaudit._explain.catalogue import all_messages
-from tests.support import elf, java, macho, pe
+from tests.support import bundles, elf, java, macho, pe
 
 
 def write_elf(folder: Path) -> None:
@@ -63,6 +63,10 @@ def write_java_text(folder: Path) -> None:
         (folder / str(number)).write_text(text, encoding="utf-8")
 
 
+def write_pyinstaller(folder: Path) -> None:
+    (folder / "app").write_bytes(b"\x7fELF" + bundles.pyinstaller_archive({"libx.so": b"data", "liby.so": "libx.so"}))
+
+
 def write_error_text(folder: Path) -> None:
     texts = [
         "ImportError: /app/x.so: undefined symbol: _ZN4dali11start_indexEmmm",
@@ -85,6 +89,7 @@ WRITERS = {
     "ld-cache": write_ld_cache,
     "java-class": write_java_class,
     "java-text": write_java_text,
+    "pyinstaller": write_pyinstaller,
     "error-text": write_error_text,
 }
 

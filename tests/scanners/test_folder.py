@@ -6,8 +6,8 @@ import pytest
 
 import envaudit
 from tests.support.elf import OTHER_ARCH, library, module, program
-from tests.support.environments import SUFFIX, Venv
-from tests.support.reports import only
+from tests.support.environments import SUFFIX, Site, Venv
+from tests.support.reports import only, verdicts
 from tests.support.tools import needs_glibc
 
 pytestmark = needs_glibc
@@ -70,3 +70,27 @@ def test_a_target_with_nothing_to_audit_is_an_error(tmp_path, name):
     (tmp_path / "notes.txt").write_text("text")
     with pytest.raises(envaudit.EnvauditError, match=name):
         envaudit.scan(name)
+
+
+def test_the_plugins_of_other_programs_are_passed_over_and_counted(venv, tmp_path):
+    library(tmp_path / "node_modules/image/vendor/libvips.so.42", links=["libabsent.so"])
+    library(tmp_path / "build/addon.node", uses=["napi_create_object"])
+    library(tmp_path / "vendor/parser.so", defines=["Init_parser"], uses=["rb_define_module"])
+    report = envaudit.scan(tmp_path)
+    assert (report.findings, len(report.targets[0].unchecked)) == ([], 3)
+    library(tmp_path / "vendor/libown.so", defines=["Init_all"], uses=["nowhere"])
+    assert verdicts(envaudit.scan(tmp_path)) == [("error", "missing-symbol")]
+
+
+def test_packages_without_metadata_are_judged_by_their_imports_unless_they_are_a_projects_own(tmp_path):
+    site = Site(tmp_path / "deploy")
+    site.write("pkg/__init__.py", "from . import _core\ntry:\n    from . import _fast\nexcept ImportError:\n    pass")
+    module(
+        site / f"pkg/_core{SUFFIX}", links=[library(site / "pkg.libs/libz-0a1b2c3d.so")], rpath="$ORIGIN/../pkg.libs"
+    )
+    module(site / f"pkg/_fast{SUFFIX}", links=["libabsent.so"])
+    report = site.scan()
+    assert [target.kind for target in report.targets] == ["site-packages"]
+    assert not any(severity == "error" for severity, _ in verdicts(report))
+    site.write("pyproject.toml")
+    assert verdicts(site.scan()) == [("error", "missing-library")]

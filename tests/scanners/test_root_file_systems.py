@@ -1,5 +1,7 @@
 """Root file systems and images: every lookup stays inside."""
 
+import bz2
+import lzma
 import subprocess
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import envaudit
 from sample_envs.toolchain import HOST_ARCH
 from sample_envs.virtualenv import PYTHON
+from tests.support.commands import complaint
 from tests.support.elf import library, module, program
 from tests.support.environments import SUFFIX, Site
 from tests.support.images import docker_save, tar_of, write_image
@@ -16,17 +19,60 @@ from tests.support.roots import APT, make_root, needing
 from tests.support.tools import needs_glibc
 
 pytestmark = needs_glibc
+COMPRESSORS = {
+    "tar": bytes,
+    "xz": lzma.compress,
+    "bzip2": lambda data: bz2.compress(data[:999]) + bz2.compress(data[999:]),
+}
 
 
-@pytest.mark.parametrize("kind", ["folder", "prefix"])
-def test_a_root_that_is_named_as_a_target_is_not_passed_in_silence(tmp_path, kind):
-    needing(make_root(tmp_path / "root"))
-    if kind == "prefix":
-        module(tmp_path / f"root/lib/python{PYTHON}/lib-dynload/_ssl{SUFFIX}")
-    target = envaudit.scan("root").targets[0]
-    assert (target.kind, sum("--root" in line for line in target.unchecked)) == (kind, 1)
-    assert not any("--root" in line for line in envaudit.scan(root="root").targets[0].unchecked)
-    assert not any("--root" in line for line in envaudit.scan("root/opt/venv").targets[0].unchecked)
+@pytest.mark.parametrize("kind", ["folder", *COMPRESSORS])
+def test_a_root_is_known_without_the_option(tmp_path, kind):
+    needing(make_root(tmp_path / "all/root"), "libz.so.1")
+    target = "all/root"
+    if kind != "folder":
+        target = tmp_path / "root.tar"
+        target.write_bytes(COMPRESSORS[kind](tar_of(tmp_path / "all/root")))
+        assert verdicts(envaudit.scan("/opt/venv", root=target)) == [("error", "missing-library")]
+    assert only(envaudit.scan(target), "error", "missing-library").target == f"{target}!/opt/venv"
+    assert "does not change" in complaint("fix", target, "--apply")
+    assert "audited only when it is named" in complaint("scan", "all")
+
+
+def test_poetrys_environments_are_found_in_the_cache(tmp_path):
+    needing(make_root(tmp_path), "libz.so.1")
+    (tmp_path / "root/.cache/pypoetry/virtualenvs").mkdir(parents=True)
+    (tmp_path / "opt/venv").rename(tmp_path / "root/.cache/pypoetry/virtualenvs/app")
+    only(envaudit.scan(root=tmp_path), "error", "missing-library")
+
+
+def test_packages_without_metadata_are_found(tmp_path):
+    make_root(tmp_path)
+    Site(tmp_path / "var/task").write("pkg/__init__.py", "from . import _ext")
+    module(tmp_path / f"var/task/pkg/_ext{SUFFIX}", links=["libz.so.1"])
+    assert only(envaudit.scan(root=tmp_path), "error", "missing-library").target == "/var/task"
+
+
+def test_packages_that_were_copied_in_for_another_python(tmp_path):
+    make_root(tmp_path)
+    module(tmp_path / f"usr/lib/python{PYTHON}/lib-dynload/_ssl{SUFFIX}")
+    site = Site(tmp_path / "usr/lib/python3.8/site-packages")
+    module(site / f"pkg/_ext.cpython-38-{HOST_ARCH}-linux-gnu.so")
+    site.install("pkg", init="from . import _ext")
+    only(envaudit.scan(root=tmp_path), "error", "python-abi-mismatch")
+
+
+def test_pythonpath_is_for_the_python_that_the_image_starts(tmp_path):
+    make_root(tmp_path)
+    program(tmp_path / "usr/local/bin/python3.8", defines=["PyModuleDef_Init"], links=["libc.so.6"])
+    Site(tmp_path / "usr/local/lib/python3.8/site-packages")
+    Site(tmp_path / f"usr/lib/python{PYTHON}/site-packages")
+    site = Site(tmp_path / "app/deps")
+    module(site / f"pkg/_ext{SUFFIX}")
+    site.install("pkg", init="from . import _ext")
+    report = envaudit.scan(root=tmp_path, env={"PYTHONPATH": "app/deps", "PATH": "/opt/venv/bin:/usr/local/bin"})
+    assert (report.findings, [target.path for target in report.targets]) == ([], ["/opt/venv", "/usr", "/usr/local"])
+    only(envaudit.scan(root=tmp_path, env={"PYTHONPATH": "/app/deps"}), "error", "python-abi-mismatch")
 
 
 @pytest.mark.parametrize(("has_suffix", "expected"), [(True, []), (False, [("error", "python-abi-mismatch")])])
@@ -143,11 +189,6 @@ def test_a_module_of_the_base_python_matters_if_a_package_is_sure_to_import_it(t
     assert [(found.severity, commands(found)) for found in findings] == [
         (level, [f"{APT} libffi8"]) for level in expected
     ]
-
-
-def test_a_root_that_is_scanned_as_a_folder_gets_a_hint(tmp_path):
-    make_root(tmp_path)
-    assert any("--root" in line for line in envaudit.scan(tmp_path).targets[0].unchecked)
 
 
 @pytest.mark.parametrize(

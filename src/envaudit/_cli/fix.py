@@ -15,7 +15,7 @@ from envaudit._planning.applying.jobs import jobs_of, run_jobs, ways_back
 from envaudit._planning.formats import FORMATS
 from envaudit._planning.run import Planned, add_by_hand, planned
 from envaudit._reports.text import render
-from envaudit._scanners.machine import may_be_image
+from envaudit._scanners.machine import lies_apart
 from envaudit._scanners.target import TargetOptions
 
 
@@ -103,8 +103,10 @@ def fix(
       envaudit fix .venv --apply
       envaudit fix image.tar --format dockerfile
     """
-    if applies and (options.root or any(map(may_be_image, targets))):
-        raise EnvauditError("--apply does not change an image or a root; take the lines of --format dockerfile instead")
+    if applies and (options.root or any(map(lies_apart, targets))):
+        raise EnvauditError(
+            "--apply does not change an image, a root or an archive; take the lines of --format dockerfile instead"
+        )
     policy = load_policy(config, rule_paths, baseline).overridden(fail_on, fail_on_unchecked)
     timeout = verify_timeout if verify else None
     with planned(targets, options, policy, max_download, offline, _say) as result:

@@ -62,8 +62,8 @@ def scan(
     """Say whether the native code in each TARGET will load, and if not, why.
 
     A target is a virtualenv, a conda prefix, any other Python prefix or site-packages, a JavaCPP cache,
-    a jar, a wheel, an image archive, a folder or a binary. The default is the active environment, or
-    else ./.venv.
+    a jar, a wheel, a PyInstaller program, a pex, a zip or tar archive, an image archive, a root file
+    system, a folder or a binary. The default is the active environment, or else ./.venv.
 
     Exits 0 if nothing is at or above --fail-on, 1 if something is, and 2 if the scan could not be done.
 

@@ -34,6 +34,8 @@ class Python(Struct, frozen=True):
     home: str | None = None  # the folder of a venv's base interpreter
     import_folders: tuple[str, ...] = ()
     installer: str = "pip"  # what made the environment
+    has_user_site: bool = True
+    dll_folders: tuple[str, ...] = ()  # those that its launcher adds to the search on Windows
 
     @property
     def version_text(self) -> str | None:
@@ -87,6 +89,7 @@ class Environment(Struct, eq=False, dict=True):
     unchecked: Sequence[str] = ()
     typed_paths: Mapping[str, str] = {}  # how the user spelled the paths that they named
     class_paths: Sequence[ClassPath] = ()
+    is_packed: bool = False  # it is in an archive or was built as a whole, so no installer can change it
     java_homes: Sequence[str] = ()  # the Java runtimes that come with the target
     named_jars: Set[str] = frozenset()  # those of a stated class path, which may lie anywhere
     damaged_archives: Sequence[Unusable] = ()

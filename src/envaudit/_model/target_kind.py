@@ -15,6 +15,7 @@ class TargetKind(StrEnum):
     JARS = "jars"
     JAVACPP_CACHE = "javacpp-cache"
     WHEEL = "wheel"
+    PYINSTALLER = "pyinstaller"
 
     @property
     def is_installed(self) -> bool:
@@ -39,6 +40,11 @@ class TargetKind(StrEnum):
     def has_base_python(self) -> bool:
         """Whether its interpreter and standard library belong to another installation."""
         return self is TargetKind.VENV
+
+    @property
+    def has_python_source(self) -> bool:
+        """Whether its packages' code can be read, to see how each module is imported."""
+        return self is not TargetKind.PYINSTALLER
 
     @property
     def is_conda_prefix(self) -> bool:

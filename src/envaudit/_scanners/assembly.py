@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile, Python, is_within
-from envaudit._model.java import mangled_jni_names
+from envaudit._model.java import is_in_archive, mangled_jni_names
 from envaudit._model.names import module_tag
 from envaudit._model.platform import Platform
 from envaudit._model.system import System
@@ -17,6 +17,7 @@ from envaudit._scanners.inference import commonest_platform, commonest_python
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.machine import Machine
 from envaudit._scanners.native_files import native_files, open_native
+from envaudit._scanners.other_hosts import without_other_hosts
 from envaudit._sources.host import host_platform
 
 
@@ -39,13 +40,21 @@ def assemble(
     """`tree` is the machine's, with any archives of the survey mounted on it."""
     store = BinaryStore(tree)
     platform = options.platform or _shown_platform(store, listing, machine) or machine.platform or host_platform()
+    if listing.remote_system == "linux" and options.platform is None:
+        platform = Platform("linux", platform.arch, "glibc")
     store.choose(platform.arch)
-    files = native_files(tree, store, listing, named)
+    files = native_files(tree, store, listing, [*named, *listing.required_paths])
+    if listing.user_supplied:
+        files = without_other_hosts(files, listing.unchecked)
     if listing.class_paths or listing.user_supplied or named:
         files = _with_java(store, listing, files, platform)
     # A wheel is judged for any machine that its tag admits.
-    has_system_files = machine.runs(platform) and not listing.kind.is_for_any_machine
-    variables = {**machine.variables, **options.variables} if has_system_files else options.variables
+    has_system_files = machine.runs(platform) and not listing.kind.is_for_any_machine and not listing.remote_system
+    variables = {**(machine.variables if has_system_files else {}), **listing.variables, **options.variables}
+    if listing.library_folders and platform.os == "linux":
+        inherited = filter(None, [variables.get("LD_LIBRARY_PATH")])
+        variables["LD_LIBRARY_PATH"] = ":".join([*listing.library_folders, *inherited])
+    is_packed = listing.is_packed or is_in_archive(f"{listing.path}/")
     system = System(
         tree,
         platform,
@@ -53,7 +62,7 @@ def assemble(
         has_system_files=has_system_files,
         variables=variables,
         working_folder=machine.working_folder if has_system_files else None,
-        is_host=has_system_files and machine.rootfs is None,
+        is_host=has_system_files and machine.rootfs is None and not is_packed,
     )
     python = _python(listing, files, options)
     return Environment(
@@ -66,6 +75,7 @@ def assemble(
         files=files,
         unchecked=listing.unchecked,
         class_paths=listing.class_paths,
+        is_packed=is_packed,
         java_homes=listing.java_homes,
         named_jars=_named_jars(tree, listing),
         damaged_archives=listing.damaged_archives,

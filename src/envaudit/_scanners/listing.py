@@ -9,7 +9,7 @@ from envaudit._model.binary import Unusable
 from envaudit._model.environment import Python
 from envaudit._model.java import ClassPath
 from envaudit._model.package import Package
-from envaudit._model.platform import Platform
+from envaudit._model.platform import OperatingSystem, Platform
 from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
 
@@ -36,6 +36,12 @@ class TargetListing(Struct):
     damaged_archives: list[Unusable] = []
     spellings: dict[str, str] = {}
     user_supplied: bool = False
+    required_paths: list[str] = []  # files that count as named by the user, though the others do not
+    packed: list[str] = []  # files and folders in it that may hold a whole application, with listings of their own
+    is_packed: bool = False  # it was built as a whole, so no installer can change it
+    variables: dict[str, str] = {}  # those that it sets for itself
+    library_folders: tuple[str, ...] = ()  # those that its launcher puts first on the search path
+    remote_system: OperatingSystem | None = None  # set if it is made for a machine that is not this one
     unchecked: list[str] = []
 
     @property

@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary
@@ -62,7 +63,7 @@ def this_host() -> Machine:
 
 def rootfs_folder(path: str) -> Machine:
     if not os.path.isdir(path):
-        raise EnvauditError(f"the root {path} is not a folder or an image archive")
+        raise EnvauditError(f"the root {path} is not a folder, a tar archive or an image archive")
     tree = FolderTree(path)
     return Machine(tree, _platform_of(tree), {}, "/", path)
 
@@ -74,6 +75,55 @@ def image(path: str, platform: Platform | None) -> Machine:
     return Machine(
         tree, _platform_of(tree) or Platform("linux", tree.arch, "glibc"), tree.variables, tree.working_folder, path
     )
+
+
+def tar_archive(path: str, is_root: bool = False) -> Machine:
+    """The root that the archive holds, as `docker export` writes it, or else this host with its files below `PATH!`."""
+    from envaudit._sources.image.tree import TarTree
+    from envaudit._sources.mounted import MountedTree
+
+    tree = TarTree(path)
+    if is_root or is_rootfs(tree, ""):
+        return Machine(tree, _platform_of(tree), {}, "/", path)
+    host = this_host()
+    return replace(host, tree=MountedTree(host.tree, f"{host.locate(path)}!", tree))
+
+
+def open_root(path: str, platform: Platform | None) -> Machine:
+    if may_be_image(path):
+        return image(path, platform)
+    return tar_archive(path, is_root=True) if may_be_tar(path) else rootfs_folder(path)
+
+
+def machine_of(target: str, platform: Platform | None) -> Machine:
+    """The machine that a target is, or else this host."""
+    if may_be_image(target):
+        return image(target, platform)
+    if may_be_tar(target):
+        return tar_archive(target)
+    return rootfs_folder(target) if _is_rootfs_folder(target) else this_host()
+
+
+def lies_apart(target: str) -> bool:
+    """Whether the target is an image, a root or a tar archive, which this host's commands cannot change."""
+    return may_be_image(target) or may_be_tar(target) or _is_rootfs_folder(target)
+
+
+def _is_rootfs_folder(path: str) -> bool:
+    return is_rootfs(FolderTree(), tree_path(path).rstrip("/"))
+
+
+def is_rootfs(tree: Tree, folder: str) -> bool:
+    # The file is often a link, which may be absolute.
+    return "os-release" in tree.names(f"{folder}/etc") and "usr" in tree.names(folder or "/")
+
+
+def may_be_tar(path: str) -> bool:
+    if not os.path.isfile(path):
+        return False
+    from envaudit._sources.image.tree import is_tar
+
+    return is_tar(path)
 
 
 def may_be_image(path: str) -> bool:

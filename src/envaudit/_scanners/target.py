@@ -12,13 +12,16 @@ from envaudit._model.errors import EnvauditError
 from envaudit._model.java import is_jar_name
 from envaudit._model.tree import Tree
 from envaudit._scanners.assembly import TargetOptions, assemble
+from envaudit._scanners.bundles.candidates import may_be_packed
 from envaudit._scanners.folder import scan_folder
 from envaudit._scanners.java.runtimes import find_java_homes
 from envaudit._scanners.java.targets import JavaTarget, is_for_java
 from envaudit._scanners.listing import TargetListing
-from envaudit._scanners.machine import Machine, image, may_be_image, rootfs_folder, this_host
+from envaudit._scanners.machine import Machine, machine_of, open_root, this_host
 from envaudit._scanners.native_files import open_native
-from envaudit._scanners.recognition import list_rootfs, list_target
+from envaudit._scanners.python.import_path import add_from_variables
+from envaudit._scanners.recognition import list_target
+from envaudit._scanners.root_listing import list_rootfs
 
 if TYPE_CHECKING:
     from envaudit._sources.archives import ArchiveTree
@@ -47,9 +50,10 @@ def open_target(target: Selection, options: TargetOptions) -> Iterator[Iterable[
 def open_machine(target: Selection, options: TargetOptions) -> Iterator[tuple[Machine, Selection]]:
     """The machine that a target is on, and what to look at there. That is None if the target is the machine."""
     if options.root is not None:
-        machine = image(options.root, options.platform) if may_be_image(options.root) else rootfs_folder(options.root)
-    elif isinstance(target, str) and may_be_image(target):
-        machine, target = image(target, options.platform), None
+        machine = open_root(options.root, options.platform)
+    elif isinstance(target, str):
+        machine = machine_of(target, options.platform)
+        target = target if machine.rootfs is None else None
     else:
         machine = this_host()
     with closing(machine.tree):
@@ -99,19 +103,47 @@ class _Target:
             raise EnvauditError(f"nothing to audit in {self._typed or self._machine.rootfs}: {why}")
 
     def _listings(self) -> Iterator[TargetListing]:
-        tree, version = self._machine.tree, self._options.python
+        version = self._options.python
         if self._java_target:
             listings, self._typed_paths = self._java_target.listings(self._machine, self._archives())
             yield from listings
             return
-        is_whole_rootfs = self._machine.rootfs is not None and self._path == "/"
-        for listing in list_rootfs(tree, version) if is_whole_rootfs else list_target(tree, self._path, version):
+        for listing in self._with_packed(self._top_listings()):
             wheels = [path for path in listing.paths if path.lower().endswith(".whl")] if listing.user_supplied else []
             yield listing
             if wheels:
                 from envaudit._scanners.python.wheels import scan_wheels
 
                 yield from scan_wheels(self._archives(), listing.path, wheels, self._options.platform, version)
+
+    def _top_listings(self) -> list[TargetListing]:
+        machine, options, tree = self._machine, self._options, self._machine.tree
+        if machine.rootfs is not None and self._path == "/":
+            return list_rootfs(machine, {**machine.variables, **options.variables}, options.python)
+        # The files of a tar archive have been mounted beside it.
+        is_tar = tree.is_file(self._path) and tree.is_folder(f"{self._path}!")
+        top = f"{self._path}!" if is_tar else self._path
+        if "PEX-INFO" in tree.names(top) or (not tree.is_folder(top) and may_be_packed(top)):
+            if packed := self._list_packed(top):
+                return packed
+        listings = list_target(tree, top, options.python)
+        # This machine's variables are not meant for an environment that is built for another.
+        inherited = machine.variables if options.platform is None or machine.runs(options.platform) else {}
+        for listing in listings:
+            variables = {**inherited, **listing.variables, **options.variables}
+            add_from_variables(listing, tree, variables, machine.working_folder)
+        return listings
+
+    def _with_packed(self, listings: Iterable[TargetListing]) -> Iterator[TargetListing]:
+        for listing in listings:
+            yield listing
+            for path in listing.packed:
+                yield from self._list_packed(path)
+
+    def _list_packed(self, path: str) -> list[TargetListing]:
+        from envaudit._scanners.bundles.packed import list_packed
+
+        return list_packed(self._archives(), path, self._options.platform, self._options.python)
 
     def _read_java(self, listing: TargetListing, named: Sequence[str]) -> bool:
         """Add the listing's class paths. Returns whether they are worth a report even without any native file."""
@@ -153,6 +185,6 @@ class _Target:
             return listing.path if self._options.root else f"{self._machine.rootfs}!{listing.path}"
         if self._java_target:
             return self._typed if listing.stated_class_paths else self._typed_paths.get(listing.path, self._typed)
-        if listing.path == self._path:
-            return self._typed
-        return posixpath.join(self._typed, posixpath.relpath(listing.path, self._path))
+        if listing.path == self._path or listing.path.startswith(f"{self._path}!"):
+            return self._typed + listing.path.removeprefix(self._path).removesuffix("!")
+        return posixpath.join(self._typed, posixpath.relpath(listing.path, self._path)).removesuffix("!")

@@ -3,6 +3,7 @@
 import errno
 import io
 import posixpath
+import stat
 import struct
 import tempfile
 import time
@@ -31,6 +32,8 @@ class Member(Struct, frozen=True):
     size: int
     crc: int
     date_time: tuple[int, int, int, int, int, int]
+    is_link: bool = False  # then its content is where it leads
+    is_bare: bool = False  # it is not in a zip, so it has no header before its data, and no CRC
 
     @property
     def modified(self) -> float:
@@ -46,6 +49,7 @@ class ArchiveTree(Tree):
         self._base = base
         self._members: dict[str, Member] = {}
         self._folders: dict[str, dict[str, Kind]] = {}
+        self._links: dict[str, str] = {}
         self._spool = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
         self._spooled: dict[Member, int] = {}
         self._allowance = FREE_BYTES
@@ -73,17 +77,42 @@ class ArchiveTree(Tree):
                 info.file_size,
                 info.CRC,
                 info.date_time,
+                stat.S_ISLNK(info.external_attr >> 16),
             )
             for info in infos
-            if not info.filename.endswith("/")
-            and (name := posixpath.normpath("/" + info.filename.replace("\\", "/")).lstrip("/"))
+            if not info.filename.endswith("/") and (name := _inner_path(info.filename))
         }
 
     def mount(self, top: str, name: str, member: Member) -> str:
         """Make a member appear below `top`, a folder whose own name ends with `!`."""
+        self._members[f"{top}/{name}"] = member
+        return self._enter(top, name, "file")
+
+    def _mount_link(self, top: str, name: str, target: str) -> None:
+        """One that would lead out of `top` is left out."""
+        if posixpath.normpath(posixpath.join(top, posixpath.dirname(name), target)).startswith(f"{top}/"):
+            self._links[f"{top}/{name}"] = posixpath.normpath(target)
+            self._enter(top, name, "link")
+
+    def mount_zip(self, path: str) -> str:
+        """Raises OSError."""
+        return self.mount_all(path, self.list_archive(path))
+
+    def mount_all(self, path: str, members: Mapping[str, Member]) -> str:
+        """Show an archive's members as a folder beside it, and return that folder. Raises OSError."""
+        top = f"{self.resolve(path)}!"
+        self._folders.setdefault(top, {})
+        for name, member in members.items():
+            if not (name := _inner_path(name)):
+                continue
+            if member.is_link:
+                self._mount_link(top, name, self.unpack(member, START).rstrip(b"\0").decode(errors="surrogateescape"))
+            else:
+                self.mount(top, name, member)
+        return top
+
+    def _enter(self, top: str, name: str, kind: Kind) -> str:
         path = child = f"{top}/{name}"
-        self._members[path] = member
-        kind: Kind = "file"
         while child != top:
             folder, _, base = child.rpartition("/")
             is_known = folder in self._folders
@@ -107,13 +136,13 @@ class ArchiveTree(Tree):
             return Entry("folder")
         if member := self._members.get(real_path):
             return Entry("file", member.size)
-        return self._base.entry(real_path)
+        return Entry("link") if real_path in self._links else self._base.entry(real_path)
 
     def read_link(self, real_path: str) -> str:
-        return self._base.read_link(real_path)
+        return self._links.get(real_path) or self._base.read_link(real_path)
 
     def entries(self, real_path: str) -> Mapping[str, Kind]:
-        return self._folders.get(real_path) or self._base.entries(real_path)
+        return self._folders[real_path] if real_path in self._folders else self._base.entries(real_path)
 
     def read(self, real_path: str, offset: int, size: int) -> bytes:
         member = self._members.get(real_path)
@@ -154,6 +183,8 @@ class ArchiveTree(Tree):
         return start
 
     def _data_offset(self, member: Member) -> int:
+        if member.is_bare:
+            return member.header_offset
         header = self.read(member.archive, member.header_offset, 30) if member.header_offset >= 0 else b""
         if len(header) < 30 or not header.startswith(b"PK\3\4"):
             raise OSError(errno.EBADMSG, "its entry in the archive is damaged", member.archive)
@@ -176,8 +207,13 @@ class ArchiveTree(Tree):
                     yield chunk
         except zlib.error:
             size = -1
-        if (size, crc) != (member.size, member.crc):
+        if size != member.size or (crc != member.crc and not member.is_bare):
             raise OSError(errno.EBADMSG, "its data in the archive is damaged", member.archive)
+
+
+def _inner_path(name: str) -> str:
+    """No name leads out of its archive."""
+    return posixpath.normpath("/" + name.replace("\\", "/")).lstrip("/")
 
 
 class _File(io.RawIOBase):

@@ -242,3 +242,18 @@ def test_the_row_of_the_first_symbol_is_ignored_as_the_loader_ignores_it(tmp_pat
     data[at : at + 5] = b"\xff\xff\xff\x7f\x10"  # a name outside the table, and a global binding
     path.write_bytes(data)
     assert [group.names for group in read(path).imports] == [{"wanted"}]
+
+
+def test_a_table_may_lie_in_the_rest_of_a_segments_last_page(tmp_path):
+    path = library(tmp_path / "libx.so", links=["libz.so.1"], flags=["-z", "norelro"])
+    data = bytearray(path.read_bytes())
+    rows = [64 + 56 * number for number in range(data[56])]
+    (dynamic,) = [struct.unpack_from("<Q", data, row + 16)[0] for row in rows if data[row] == 2]
+    (row,) = [row for row in rows if data[row] == 1 and struct.unpack_from("<Q", data, row + 16)[0] == dynamic]
+    offset = struct.unpack_from("<Q", data, row + 8)[0]
+    # The segment now ends just before its dynamic section, as patchelf has left some.
+    for size_in_memory, expected in ((8, ["libz.so.1"]), (9, None)):
+        struct.pack_into("<5Q", data, row + 8, offset - 8, dynamic - 8, dynamic - 8, 8, size_in_memory)
+        path.write_bytes(data)
+        needs = getattr(read(path), "needs", None)
+        assert (needs and [need.name for need in needs]) == expected

@@ -18,7 +18,7 @@ SYSTEM_INSTALLERS = ("rpm", "dpkg", "debian", "apk", "brew", "maven")
 
 def installer_for(context: AuditContext, package: Package | None) -> Installer | None:
     """The tool that looks after the package or, given None, the environment. Returns None if we know of none."""
-    if not context.environment.kind.is_installed:
+    if not context.environment.kind.is_installed or context.environment.is_packed:
         return None
     if package and (package.installer in SYSTEM_INSTALLERS or not PLAIN_NAME.fullmatch(package.name)):
         return None

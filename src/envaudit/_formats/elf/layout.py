@@ -18,6 +18,7 @@ DT_RUNPATH, DT_FLAGS, DT_GNU_HASH, DT_VERSYM, DT_FLAGS_1 = 29, 30, 0x6FFFFEF5, 0
 DT_RELACOUNT, DT_RELCOUNT, DT_VERDEF, DT_VERNEED = 0x6FFFFFF9, 0x6FFFFFFA, 0x6FFFFFFC, 0x6FFFFFFE
 
 MAX_DYNAMIC_ENTRIES = 4096
+SMALLEST_PAGE = 4096
 
 
 class Segment(Struct, frozen=True):
@@ -59,9 +60,21 @@ class ElfLayout:
     def at(self, address: int, what: str) -> Span:
         """From an address to the end of its segment. patchelf moves tables, so each has its own."""
         for segment in self._loaded:
-            if 0 <= (skip := address - segment.address) <= segment.size - 1:
-                return self.file.span(segment.offset + skip, segment.size - skip, what)
+            if 0 <= (skip := address - segment.address) < segment.size:
+                return self.file.span(segment.offset + skip, self._mapped_size(segment) - skip, what)
+        for segment in self._loaded:
+            if 0 <= (skip := address - segment.address) < self._mapped_size(segment):
+                # Such a table may run on into the next segment's first page, which maps the bytes that follow.
+                size = min(self._mapped_size(segment) + SMALLEST_PAGE, self.file.size - segment.offset)
+                return self.file.span(segment.offset + skip, size - skip, what)
         raise DamagedError(f"has its {what} outside every segment")
+
+    def _mapped_size(self, segment: Segment) -> int:
+        """Loaders map whole pages, and patchelf has left tables in the rest of a segment's last one."""
+        if segment.size != segment.size_in_memory:
+            return segment.size  # the rest is filled with zeros
+        page_tail = -(segment.address + segment.size) % SMALLEST_PAGE
+        return min(segment.size + page_tail, self.file.size - segment.offset)
 
     def table(self, tag: int, what: str) -> Span | None:
         return self.at(self.tags[tag], what) if tag in self.tags else None

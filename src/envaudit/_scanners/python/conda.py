@@ -2,6 +2,7 @@
 
 import re
 
+import msgspec
 from msgspec.structs import replace
 
 from envaudit._model.platform import Platform
@@ -24,6 +25,10 @@ SUBDIRS = {
     "win-arm64": Platform("windows", "aarch64"),
 }
 NOT_INSTALLED = ("pkgs", "envs", "conda-bld")  # a base prefix's cache, other environments and builds
+
+
+class _State(msgspec.Struct):
+    env_vars: dict[str, str] = {}
 
 
 def is_conda(tree: Tree, path: str, names: list[str]) -> bool:
@@ -54,6 +59,7 @@ def scan_conda(tree: Tree, path: str, version: tuple[int, int] | None) -> Target
         import_folders=tuple(standard_library_folders(tree, python)),
         installer=_installer(tree, path),
     )
+    listing.variables = _stored_variables(tree, path)
     others = {f"{path}/{name}" for name in NOT_INSTALLED}
     listing.paths = native_paths(tree, path, listing.unchecked, lambda folder, _: folder in others)
     for site in site_folders(tree, path, python.version):
@@ -67,6 +73,15 @@ def scan_conda(tree: Tree, path: str, version: tuple[int, int] | None) -> Target
     listing.packages = [*packages, *by_pip]
     listing.owners = {folder: owner for folder, owner in listing.owners.items() if owner in by_pip}
     return listing
+
+
+def _stored_variables(tree: Tree, path: str) -> dict[str, str]:
+    """Those of `conda env config vars set`, which activation exports."""
+    try:
+        state = msgspec.json.decode(tree.read_bytes(f"{path}/conda-meta/state"), type=_State)
+    except (OSError, msgspec.DecodeError, UnicodeError, RecursionError):
+        return {}
+    return {name: value for name, value in state.env_vars.items() if value != "***unset***"}
 
 
 def _installer(tree: Tree, path: str) -> str:

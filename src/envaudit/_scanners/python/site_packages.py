@@ -60,7 +60,7 @@ def _add_outside_code(listing: TargetListing, tree: Tree, path: str, distributio
                 listing.packages += read_distributions(tree, folder)
                 listing.paths += native_paths(tree, folder, listing.unchecked)
             else:
-                parts += [part for part in _importable_parts(tree, folder) if not _is_hidden(listing, tree, part)]
+                parts += [part for part in importable_parts(tree, folder) if not _is_hidden(listing, tree, part)]
     runs_code = name.endswith(".pth") and re.search(r"^import[ \t]", text, re.MULTILINE) is not None
     owner = next((found for found in distributions if found.lists(name)), None) if parts or runs_code else None
     if owner and runs_code:
@@ -84,7 +84,7 @@ def _pth_folders(tree: Tree, site: str, text: str) -> Iterator[str]:
                 yield folder
 
 
-def _importable_parts(tree: Tree, folder: str) -> list[str]:
+def importable_parts(tree: Tree, folder: str) -> list[str]:
     """A project's folder also holds build trees and other environments, which Python never imports."""
     paths = [f"{folder}/{name}" for name in tree.names(folder)]
     return [path for path in paths if is_library_name(path) or tree.is_file(f"{path}/__init__.py")]

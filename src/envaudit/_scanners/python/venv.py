@@ -22,17 +22,19 @@ def scan_venv(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetL
     stated = re.match(r"(\d{1,3})\.(\d{1,3})", settings.get("version_info") or settings.get("version") or "")
     python = read_python(tree, path, (int(stated[1]), int(stated[2])) if stated else version)
     is_for_windows = tree.is_folder(f"{path}/Scripts")
+    # Python's own default is true, though every tool writes the key.
+    sees_the_system = settings.get("include-system-site-packages", "true").lower() == "true"
     python = replace(
         python,
         interpreter=python.interpreter or f"{path}/{'Scripts/python.exe' if is_for_windows else 'bin/python'}",
         home=tree.parse(settings.get("home", "")),
         installer="uv" if "uv" in settings else "pip",
+        has_user_site=sees_the_system,
     )
     listing = TargetListing(TargetKind.VENV, path, python)
     listing.paths = native_paths(tree, path, listing.unchecked)
     sites = site_folders(tree, path, python.version)
-    # Python's own default is true, though every tool writes the key.
-    if settings.get("include-system-site-packages", "true").lower() == "true" and python.home:
+    if sees_the_system and python.home:
         sites += site_folders(
             tree, python.home if is_for_windows else posixpath.dirname(python.home.rstrip("/")), python.version
         )

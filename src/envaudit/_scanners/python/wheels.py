@@ -34,28 +34,32 @@ class Wheel(Struct, frozen=True):
     python: PythonBuild | None  # None if it is for any
 
 
+class WheelSet(Struct, frozen=True):
+    """Wheels that could be installed together, and what they would be installed for."""
+
+    wheels: list[Wheel]
+    platform: Platform | None
+    python: PythonBuild | None
+
+
 def scan_wheels(
     tree: ArchiveTree, target: str, paths: Sequence[str], platform: Platform | None, python: tuple[int, int] | None
 ) -> Iterator[TargetListing]:
-    """A survey for each set of wheels that could be installed together."""
+    for number, wheel_set in enumerate(wheel_sets(paths, platform, python)):
+        yield _listing(tree, target, number, wheel_set.wheels, wheel_set.platform, wheel_set.python)
+
+
+def wheel_sets(paths: Sequence[str], platform: Platform | None, python: tuple[int, int] | None) -> list[WheelSet]:
     wheels = [_wheel(path) for path in sorted(paths, reverse=True)]
     # A wheelhouse serves several platforms. Only if none of its wheels suits the one asked for is that the finding.
     suited = [wheel for wheel in wheels if _suits(wheel, platform, python)]
     if not any(wheel.platforms for wheel in suited) and any(wheel.platforms for wheel in wheels):
-        yield from (
-            _listing(
-                tree, target, number, [wheel], platform or min(wheel.platforms, key=str, default=None), wheel.python
-            )
-            for number, wheel in enumerate(wheels)
-        )
-        return
-    sets = [
-        (where, build, members)
+        return [WheelSet([one], platform or min(one.platforms, key=str, default=None), one.python) for one in wheels]
+    return [
+        WheelSet(members, where, build)
         for where, build in _settings(suited, platform)
         for members in _installable(suited, where, build)
     ]
-    for number, (where, build, members) in enumerate(sets):
-        yield _listing(tree, target, number, members, where, build)
 
 
 def _wheel(path: str) -> Wheel:

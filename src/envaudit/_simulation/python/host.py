@@ -54,5 +54,5 @@ class PythonHost:
         if python and python.home and environment.system.tree.is_folder(f"{python.home}/conda-meta"):
             prefix = python.home
         if prefix is None or environment.system.platform.os != "windows":
-            return ()
+            return python.dll_folders if python else ()
         return tuple(f"{prefix}/{folder}" for folder in CONDA_DLL_FOLDERS)

@@ -81,6 +81,8 @@ class Roles:
         return Usage(role, f"no installed package is sure to import {wrapper}")
 
     def _module_usage(self, package: Package, file: NativeFile, module: str) -> Usage:
+        if not self._environment.kind.has_python_source:
+            return Usage("optional", "it was bundled because some code imports it, perhaps with a fallback")
         if self._is_superseded(package, file):
             return Usage("unreached", "Python prefers another file of the same module")
         code = self._packages.code(package)

@@ -42,6 +42,32 @@ def is_image(path: str) -> bool:
         return False
 
 
+def is_tar(path: str) -> bool:
+    try:
+        with io.FileIO(path) as file:
+            return _plain_start(partial(_read_file, file))(257, 5) == b"ustar"
+    except (ImageError, OSError):
+        return False
+
+
+class TarTree(LayeredTree):
+    """The files of one tar archive, which may be compressed."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        try:
+            with ExitStack() as opened:
+                _apply_archive(self, path, opened.enter_context(closing(Spool())), opened)
+                self._opened = opened.pop_all()
+        except ImageError as error:
+            raise EnvauditError(printable(f"the archive {path} {error}")) from None
+        except OSError as error:
+            raise EnvauditError(printable(f"the archive {path} cannot be read: {error.strerror or error}")) from None
+
+    def close(self) -> None:
+        self._opened.close()
+
+
 class ImageTree(LayeredTree):
     """`platform` is one that the image must have. Without it, the processor of `default` is preferred."""
 
@@ -72,11 +98,8 @@ class ImageTree(LayeredTree):
     def _open_archive(self, path: str, opened: ExitStack) -> Tree:
         if os.path.isdir(path):
             return opened.enter_context(closing(FolderTree(path)))
-        file = opened.enter_context(io.FileIO(path))
-        self._spool.allow(os.fstat(file.fileno()).st_size)
         archive = LayeredTree()
-        with self._spool.unpack(partial(_read_file, file)) as read:
-            archive.apply(read_tar(read))
+        _apply_archive(archive, path, self._spool, opened)
         return archive
 
     def _apply_layers(self, archive: Tree, layers: list[str]) -> None:
@@ -90,6 +113,13 @@ class ImageTree(LayeredTree):
                         self.apply(read_tar(unpacked[layer]))
             except ImageError as error:
                 raise ImageError(f"{error} (layer {number} of {len(layers)})") from None
+
+
+def _apply_archive(tree: LayeredTree, path: str, spool: Spool, opened: ExitStack) -> None:
+    file = opened.enter_context(io.FileIO(path))
+    spool.allow(os.fstat(file.fileno()).st_size)
+    with spool.unpack(partial(_read_file, file)) as read:
+        tree.apply(read_tar(read))
 
 
 def _read_file(file: io.FileIO, offset: int, size: int) -> bytes:

@@ -135,7 +135,7 @@ def test_a_plain_linux_tag_suits_musl_too(tmp_path):
 
 def test_under_musl_a_call_that_is_bound_lazily_does_not_make_a_glibc_library_unfit(musl_root):
     jar(musl_root / "app/x.jar", {"libx.so": native(defines=["JNI_OnLoad"], links=["libc.so.6"], calls=["__strdup"])})
-    assert "wrong-platform" not in rules(envaudit.scan("/app", root=musl_root))
+    only(envaudit.scan("/app", root=musl_root), "warning", "wrong-platform")
     jar(musl_root / "app/x.jar", {"libx.so": native(defines=["JNI_OnLoad"], links=["libc.so.6", "libabsent.so"])})
     only(envaudit.scan("/app", root=musl_root), "error", "wrong-platform")
 

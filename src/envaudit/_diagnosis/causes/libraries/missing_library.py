@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.broken_installation import usage_when_broken
 from envaudit._diagnosis.evidence.certainty import is_bundled, is_proven_absent, may_come_with_a_requirement
 from envaudit._diagnosis.evidence.requirements import is_named_like, uninstalled_providers, uninstalled_requirements
 from envaudit._diagnosis.problem import LoadProblem
@@ -27,7 +28,7 @@ from envaudit._knowledge.system_files import is_redistributable
 from envaudit._model import load
 from envaudit._model.binary import Need
 from envaudit._model.load import MappedBinary, SearchStep
-from envaudit._model.names import base_name
+from envaudit._model.names import BUNDLING_HASH, base_name
 from envaudit._model.usage import Excuse, dispensable
 
 
@@ -92,8 +93,12 @@ def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
     by_path = [posixpath.normpath(one.path) for one in tried if one.via is SearchStep.BY_PATH]
     dangling = [posixpath.normpath(one.path) for one in tried if tree.link_target(one.path) and not tree.stat(one.path)]
     wanted = uninstalled_providers(context, problem.package, name) if problem.package else ()
+    impact = _impact(problem)
+    if problem.package and problem.package.version is None and BUNDLING_HASH.search(base_name(name)):
+        # The package has no record to show that the file is gone, but the hash in its name shows that it was there.
+        impact = replace(impact, usage=usage_when_broken(problem.root_load.file, impact.usage))
     return MissingLibrary(
-        impact=_impact(problem),
+        impact=impact,
         missing=(name,),
         driver=context.knowledge.is_driver(name),
         bundled=is_bundled(name),

@@ -1,0 +1,45 @@
+"""An application that PyInstaller has made. Its launcher loads libpython from the folder that holds its files."""
+
+import posixpath
+import re
+
+from envaudit._model.environment import Python
+from envaudit._model.target_kind import TargetKind
+from envaudit._model.tree import Tree
+from envaudit._scanners.listing import TargetListing
+from envaudit._scanners.python.distribution import UnlistedPackage
+from envaudit._scanners.walk import native_paths
+
+MARK = "base_library.zip"
+LIBPYTHON = re.compile(r"libpython(\d)\.(\d+)(t?)[a-z]*\.(?:so[\d.]*|dylib)|python(\d)(\d+)(t?)\.dll")
+STANDARD_MODULES = re.compile(r"/(python\d\.\d+t?/)?lib-dynload/")
+
+
+def is_pyinstaller(tree: Tree, path: str, names: list[str]) -> bool:
+    """Its `build` folder has the marking file too, but no library."""
+    return MARK in names and any(LIBPYTHON.fullmatch(name) or name in ("Python", "Python.framework") for name in names)
+
+
+def scan_pyinstaller(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetListing:
+    """Records are not read, since PyInstaller takes only those of a package's files that the program can import."""
+    names = tree.names(path)
+    libpython = next(filter(None, map(LIBPYTHON.fullmatch, names)), None)
+    major, minor, threading = (part for part in libpython.groups() if part is not None) if libpython else ("", "", "")
+    unchecked: list[str] = []
+    paths = native_paths(tree, path, unchecked)
+    standard = sorted({posixpath.dirname(file) for file in paths if STANDARD_MODULES.search(file)})
+    python = Python(
+        (int(major), int(minor)) if libpython else None,
+        free_threaded=bool(threading),
+        import_folders=(*standard, path),
+        dll_folders=(path,),
+    )
+    listing = TargetListing(TargetKind.PYINSTALLER, path, python, paths=paths, unchecked=unchecked)
+    listing.library_folders, listing.is_packed = (path,), True
+    # The Python code is packed apart, so a package is just a folder here, and nothing shows which imports are guarded.
+    tops = {file.removeprefix(f"{path}/").partition("/")[0] for file in paths if posixpath.dirname(file) != path}
+    for name in sorted(filter(str.isidentifier, tops)):
+        listing.owners[f"{path}/{name}"] = package = UnlistedPackage(tree, f"{path}/{name}")
+        listing.packages.append(package)
+    listing.required_paths = [f"{path}/{libpython[0]}"] if libpython else []
+    return listing

@@ -1,0 +1,52 @@
+"""Packages that were deployed without their metadata, as tools that slim a deployment leave them."""
+
+import posixpath
+from collections.abc import Iterable
+
+from envaudit._model.environment import Python
+from envaudit._model.names import module_tag
+from envaudit._model.target_kind import TargetKind
+from envaudit._model.tree import Tree
+from envaudit._scanners.listing import TargetListing
+from envaudit._scanners.walk import native_paths
+
+# In a project's own tree, a module is one that the user has built, and each must load.
+PROJECT_FILES = frozenset({"setup.py", "pyproject.toml", "CMakeLists.txt", "meson.build", "Cargo.toml"})
+BUILD_FOLDERS = ("bin", "lib", "lib64", "build")
+
+
+def unlisted_sites(tree: Tree, paths: Iterable[str]) -> list[str]:
+    """The folders that hold a package with an extension module among these paths."""
+    sites = set()
+    for folder in {posixpath.dirname(path) for path in paths if path.endswith((".so", ".pyd")) and module_tag(path)}:
+        site = folder
+        while site != "/" and tree.is_file(f"{site}/__init__.py"):
+            site = posixpath.dirname(site)
+        if site != folder:
+            sites.add(site)
+    outermost = [site for site in sorted(sites) if not any(site.startswith(f"{other}/") for other in sites)]
+    return [site for site in outermost if not _is_in_a_project(tree, site)]
+
+
+def scan_unlisted_site(tree: Tree, site: str) -> TargetListing:
+    """The packages there, and the folders of libraries that their wheels bundled. All else is left out."""
+    listing = TargetListing(TargetKind.SITE_PACKAGES, site, Python(import_folders=(site,)))
+    for name in tree.names(site):
+        path = posixpath.join(site, name)
+        if name.endswith(".libs") or (name.isidentifier() and name not in BUILD_FOLDERS and _is_package(tree, path)):
+            listing.paths += native_paths(tree, path, listing.unchecked)
+        elif module_tag(name):
+            listing.paths.append(path)
+    return listing
+
+
+def _is_package(tree: Tree, folder: str) -> bool:
+    """A namespace package, such as `google`, has no `__init__.py` of its own."""
+    return any(tree.is_file(f"{folder}/{name}/__init__.py") for name in (".", *tree.names(folder)))
+
+
+def _is_in_a_project(tree: Tree, site: str) -> bool:
+    """The site is the project's folder itself, its `src`, or a folder of its `build`."""
+    above, name = posixpath.split(site)
+    project = above if name in ("src", "python") else site.partition("/build/")[0]
+    return any(not PROJECT_FILES.isdisjoint(tree.names(folder)) for folder in (site, project))
