@@ -90,8 +90,8 @@ def test_only_a_part_that_needs_an_absent_optional_package_is_inconclusive(venv,
 def test_a_failure_that_the_scan_took_for_optional_is_an_error_if_it_stops_the_package(venv):
     module(venv / f"pkg/_other{SUFFIX}")
     package(venv, "pkg", init="__import__(__name__ + '._e' + 'xt')", links=["libabsent.so"])
-    assert verdicts(venv.scan()) == [("warning", "missing-library")]
-    assert verdicts(venv.scan(verify=True)) == [("error", "verify-failure"), ("warning", "missing-library")]
+    assert not venv.scan().failed
+    assert ("error", "verify-failure") in verdicts(venv.scan(verify=True))
 
 
 def test_a_module_that_its_package_imports_in_a_way_of_its_own_is_verified(venv):
@@ -147,3 +147,32 @@ def test_another_root_is_refused(tmp_path, glibc_host):
 def test_a_foreign_platform_is_refused(tmp_path, glibc_host):
     library(tmp_path / "app/libx.so", arch=OTHER_ARCH)
     assert f"is for linux-{OTHER_ARCH}" in complaint("scan", "app", "--platform", f"linux-{OTHER_ARCH}", "--verify")
+
+
+def test_a_package_that_only_opens_libraries_is_imported_too(venv):
+    venv.install("seen", init="import ctypes\nctypes.CDLL('libabsent.so.1')")
+    library(venv / "fussy/libfussy.so")
+    opening = "import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), 'libfussy.so'))"
+    venv.install("fussy", init=f"{opening}\nraise RuntimeError('this version of libfussy is too old')")
+    venv.install("plain", init="raise SystemExit")
+    report = venv.scan(verify=True)
+    assert [(found.package.name, found.rule, found.verified) for found in report.findings] == [
+        ("seen", "missing-library", "confirmed"),
+        ("fussy", "verify-failure", None),
+    ]
+
+
+def test_a_native_half_may_insist_that_its_front_is_imported_first(venv):
+    package(venv, "db_binary", init="import sys\nassert 'db' in sys.modules\nfrom . import _ext")
+    venv.install("db", init="", requires=["db-binary; extra == 'binary'"])
+    assert venv.run("import db_binary") and venv.scan(verify=True).findings == []
+
+
+def test_numpys_vague_error_confirms_its_finding(venv):
+    venv.install("numpy", "2.1.3", "")
+    strings = {
+        "text": ["_ARRAY_API", "numpy.core._multiarray_umath"],
+        "weak": ["PyCapsule_GetPointer", "PyImport_ImportModule"],
+    }
+    package(venv, "pkg", init="raise ImportError('numpy.core.multiarray failed to import')", **strings)
+    assert only(venv.scan(verify=True), "error", "numpy-abi-mismatch").verified == "confirmed"

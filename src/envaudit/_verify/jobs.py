@@ -14,6 +14,7 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import NativeFile, folder_holding
 from envaudit._model.java import is_in_archive
 from envaudit._model.names import stem
+from envaudit._python_source.imports import users_imports
 from envaudit._simulation.results import Preload
 from envaudit._verify.children import Step
 
@@ -62,14 +63,27 @@ class Planner:
         if module and self._python and self._import_name(file.path):
             package = module.partition(".")[0]
             before = (Step("import", package, is_essential=True),) if package != module else ()
-            return Job(file, self._python, before, Step("import", module, path))
+            return Job(file, self._python, before, Step("import", module, "" if path.endswith(".py") else path))
         return Job(file, self._python or OWN_PYTHON, self._steps_before(file), Step("open", path=path))
 
-    def with_preloads(self, job: Job) -> Job | None:
-        """A second try for a module whose package first loads a library for it, in code that a bare import skips."""
-        if job.step.action != "import" or not self._loaded_before(job.file):
+    def second_try(self, job: Job) -> Job | None:
+        """For a module that may count on something which a bare import skips.
+
+        Its package may first load a library for it. Or it is the native half of a package that must be imported first.
+        """
+        if job.step.action != "import":
             return None
-        return replace(job, before=(*job.before, *self._steps_before(job.file)))
+        fronts = [Step("import", name) for name in self._packages_requiring(job.file)]
+        preloads = self._steps_before(job.file) if self._loaded_before(job.file) else ()
+        return replace(job, before=(*fronts, *job.before, *preloads)) if fronts or preloads else None
+
+    def _packages_requiring(self, file: NativeFile) -> list[str]:
+        """The import names of those that require the file's package, and whose name is the start of its name."""
+        key, packages = file.owner.key if file.owner else "", self._context.environment.packages
+        fronts = [
+            one for one in packages if key.startswith(f"{one.key}-") and key in (need.name for need in one.requirements)
+        ]
+        return [name for front in fronts for name in users_imports(self._context.packages.code(front))]
 
     def _steps_before(self, file: NativeFile) -> tuple[Step, ...]:
         """The packages that the model expects to come first are imported, and left to do their own preloading."""

@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from envaudit._diagnosis.causes.python.module_init_missing import ModuleInitMissing, import_name
-from envaudit._diagnosis.causes.symbols.runtime_too_old import RuntimeTooOld
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.traits import Effect
 from envaudit._explain.catalogue import effect_of
@@ -27,6 +26,7 @@ from envaudit._verify.attempts import IsUnexplained, attempt
 from envaudit._verify.children import Children, Result
 from envaudit._verify.jobs import Job, Planner, needs_jvm, target_python
 from envaudit._verify.outcomes import brief, findings_explaining, is_inconclusive
+from envaudit._verify.wrappers import wrapper_modules
 
 MAX_WITNESSES = 3  # for one finding
 
@@ -64,8 +64,9 @@ def verify(context: AuditContext, findings: Sequence[Finding], rules: Sequence[R
         return not findings_explaining(findings, result)
 
     results, reasons = _load_all(context, children, alone, import_names, is_unexplained)
+    failed_imports = {file: result for file, result in results.items() if result.stops_package and result.message}
     marked = [
-        _with_verdict(finding, {file: results.get(file) for file in files})
+        _with_verdict(finding, {file: results.get(file) for file in files}, failed_imports)
         for finding, files in zip(findings, witnesses, strict=True)
     ]
     inconclusive = {file: result for file, result in results.items() if is_inconclusive(context, file, result)}
@@ -86,7 +87,8 @@ def _load_all(
 ) -> tuple[dict[NativeFile, Result], list[str]]:
     """The results, and a reason for each file that has none."""
     roots = (root_load.file for root_load in context.simulation.root_loads)
-    files = dict.fromkeys([*(file for file in roots if file.module or file.user_supplied or needs_jvm(file)), *alone])
+    loaded_by_users = (file for file in roots if file.module or file.user_supplied or needs_jvm(file))
+    files = dict.fromkeys([*loaded_by_users, *alone, *(wrapper_modules(context) if target_python(context) else ())])
     with tempfile.TemporaryDirectory(prefix="envaudit-", ignore_cleanup_errors=True) as scratch:
         planner = Planner(context, Path(scratch), import_names)
         plans = list(map(planner.plan, files))
@@ -95,7 +97,7 @@ def _load_all(
         failed = {
             file for file, result in results.items() if result.outcome == "failed" and is_unexplained(file, result)
         }
-        again = (planner.with_preloads(job) for job in jobs if job.file in failed)
+        again = (planner.second_try(job) for job in jobs if job.file in failed)
         results |= attempt(children, list(filter(None, again)), alone, is_unexplained)
     # The folder's name differs from run to run, and a report must not.
     results = {file: replace(one, message=one.message.replace(scratch, "(copy)")) for file, one in results.items()}
@@ -117,16 +119,25 @@ def _witnesses(context: AuditContext, finding: Finding) -> list[NativeFile]:
     ]
     roots = [root_load for root_load, failure in failures if not (isinstance(failure, MissingSymbols) and failure.lazy)]
     roots.sort(key=lambda root_load: root_load.role != "required")
-    # A cause that a check found has no failed load behind it, so its own files are the witnesses. One that is only
-    # about a tag or a release has no file that must fail here.
-    is_by_file = not failures and finding.rule != RuntimeTooOld.id
-    others = context.environment.files if is_by_file else context.simulation.unloadable
+    # A cause that a check found has no failed load behind it, so its own files are the witnesses. That does not hold
+    # for a library that code asks for at some later time, or for a symbol of anything but a module.
+    effect = effect_of(finding.rule)
+    others = list(context.simulation.unloadable)
+    if not failures and not effect.names_what_is_missing:
+        others = list(context.environment.files)
+    elif not failures and effect is Effect.SYMBOL_NOT_FOUND:
+        others += [file for file in context.environment.files if file.module]
     files = [*(root_load.file for root_load in roots), *(file for file in others if spell(file.path) in failing)]
     return list(dict.fromkeys(files))[:MAX_WITNESSES]
 
 
-def _with_verdict(finding: Finding, results: Mapping[NativeFile, Result | None]) -> Finding:
-    for file, result in results.items():
+def _with_verdict(
+    finding: Finding, results: Mapping[NativeFile, Result | None], failed_imports: Mapping[NativeFile, Result]
+) -> Finding:
+    """A failed import of its package can confirm a finding too. One that works contradicts nothing."""
+    package = finding.package.name if finding.package and effect_of(finding.rule).always_fails else None
+    own_imports = {file: result for file, result in failed_imports.items() if file.owner and file.owner.name == package}
+    for file, result in {**own_imports, **results}.items():
         if result and findings_explaining([finding], result, file.path):
             return _marked(finding, result)
     if results and all(result and result.outcome == "loaded" for result in results.values()):
@@ -155,9 +166,11 @@ def _unreported_failures(
         if not is_reported:
             groups[file.owner, result.outcome, brief(result), result.stops_package].append(file)
     for (_, outcome, message, stops_package), files in groups.items():
-        usages = [context.simulation.roles.usage_of(file) for file in files]
-        usages += [Usage("required", "importing the package went wrong")] if stops_package else []
-        yield UnexplainedFailure(tuple(files), outcome, message, min(usages, key=lambda usage: ROLES.index(usage.role)))
+        if stops_package:
+            usage = Usage("required", "importing the package went wrong")
+        else:
+            usage = min(map(context.simulation.roles.usage_of, files), key=lambda usage: ROLES.index(usage.role))
+        yield UnexplainedFailure(tuple(files), outcome, message, usage)
 
 
 def _counts_as_fatal(finding: Finding) -> bool:

@@ -35,11 +35,20 @@ NEWER_API = Message(
     (r"compiled against (?:NumPy C-)?API version",),
     advice="upgrade NumPy, or rebuild the module against the installed one, without build isolation",
 )
+IMPORT_ARRAY_FAILED = Message(
+    "numpy-import",
+    "a module could not set up NumPy's C API",
+    (r"numpy\._?core\.(?:multiarray|umath) failed to import",),
+    unknown="whether NumPy refused the module, or could not be imported itself",
+    next_step="look at the lines above it, where NumPy prints its reason",
+    precision=Precision.VAGUE,
+)
 
 
 class NumpyAbiMismatch(Cause, frozen=True, kw_only=True):
     id = "numpy-abi-mismatch"
     effect = Effect.REFUSED_AFTER_LOADING
+    can_explain = (IMPORT_ARRAY_FAILED,)
     proven_by = (OTHER_MAJOR_VERSION, OTHER_STRUCTURES, NEWER_API)
 
     numpy_wanted: str  # `1` or `newer`, or `other` where the numbers do not say which
