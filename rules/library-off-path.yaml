@@ -15,6 +15,7 @@ rules:
       - {text: "{failing} needs {missing}, which is here but not where ctypes.util.find_library looks", when: {only_by_find_library: true}}
       - "{failing} needs {missing}, which is here but not where the loader looks"
     details:
+      - {label: opens, text: "it on first use, from {files}", when: {opened: true, source_line: {exists: false}}}
       - {label: opens, text: "it at {source_line}", when: {opened: true}}
       - {label: in, text: "{files}", when: {package: "*", opened: false}}
       - {label: found, text: "{found}"}

@@ -2,7 +2,7 @@ version: 1
 definitions:
   # A fix for some of the libraries has been given, so one for the others is no alternative to it.
   - &some-are-known
-    any: [{advice: "*"}, {install_from_system: "*"}, {system_packages: "*"}, {install_from_conda: "*", installer: conda}]
+    any: [{advice: "*"}, {cuda_packages: "*"}, {install_from_system: "*"}, {system_packages: "*"}, {install_from_conda: "*", installer: conda}]
   - &some-are-packaged {install_from_system: "*", missing: {not: "*ld-linux-*"}}
 rules:
   # The library is nowhere, whether a link table names it or Python code opens it. Typically the build machine had it
@@ -17,12 +17,18 @@ rules:
       warning: {any: [{required: true}, {reached: true, driver: false, dispensable: {not: true}}]}
       note: {}
     message:
+      - {text: "{failing} was built for {cuda_built_for}; this environment has {cuda_installed}", when: {cuda_mix: true}}
       - {text: "{failing} needs {essential}, which comes with a GPU or device driver", when: {driver: true}}
       - {text: "{failing} starts a JVM, and none can be found", when: {jvm: true}}
       - {text: "the machine that runs this must have the Visual C++ runtime ({essential})", when: {redistributable: true}}
       - {text: "{failing} needs {essential}, which is not in the environment, so the machine that runs it must have it", when: {proven: false}}
       - "{failing} needs {essential}, which cannot be found"
     details:
+      - {label: needs, text: "{essential}", when: {cuda_mix: true}}
+      - {label: cuda, text: "built for {cuda_built_for}; this environment has only parts of {cuda_installed}", when: {cuda_mix: false}}
+      - {label: cuda, text: "built for {cuda_built_for}; this environment has no CUDA", when: {cuda_installed: {exists: false}}}
+      - {label: conflict, text: "the wheels for {cuda_built_for} would replace or overwrite {cuda_in_the_way}"}
+      - {label: opens, text: "it on first use, from {files}", when: {opened: true, source_line: {exists: false}}}
       - {label: opens, text: "it at {source_line}", when: {opened: true}}
       - {label: in, text: "{files}", when: {opened: false, any: [{package: "*"}, {file_count: {above: 1}}, {redistributable: true}]}}
       - {label: found, text: "{other_version}, but the code asks for it by another name"}
@@ -44,6 +50,17 @@ rules:
       - summary: "install what {package} requires"
         when: {uninstalled: "*"}
         command: "{install} {uninstalled}"
+      - summary: "install NVIDIA's packages for {cuda_built_for}"
+        when: {cuda_packages: "*", uninstalled: {exists: false}, folders: {exists: false}}
+        command: "{install} {cuda_packages}"
+      - summary: "install NVIDIA's wheels for {cuda_built_for}, and put their folders on the search path before the process starts"
+        when: {cuda_packages: "*", uninstalled: {exists: false}, folders: "*", os: linux}
+        command: "{install} {cuda_packages} && export LD_LIBRARY_PATH={search_path}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
+      - summary: "install NVIDIA's wheels for {cuda_built_for}, and before the import pass {folders} to os.add_dll_directory and add them to PATH"
+        when: {cuda_packages: "*", uninstalled: {exists: false}, folders: "*", os: windows}
+        command: "{install} {cuda_packages}"
+      - summary: "use a build of {failing} for {cuda_installed}"
+        when: {cuda_mix: true}
       - summary: "reinstall {package}, whose own wheel should hold the library"
         when: {bundled: true, uninstalled: {exists: false}, java: false, kind: {not: wheel}, reinstall_helps: true}
         command: "{reinstall}"
@@ -51,7 +68,7 @@ rules:
         when: {bundled: true, uninstalled: {exists: false}, java: false, kind: {not: wheel}, reinstall_helps: false}
         command: "{upgrade}"
       - summary: "install from conda-forge"
-        when: {install_from_conda: "*", installer: conda}
+        when: {install_from_conda: "*", installer: conda, cuda_built_for: {exists: false}}
         command: "{install_from_conda}"
       - summary: "install with the system's package manager"
         when: {install_from_system: "*"}

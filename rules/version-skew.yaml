@@ -21,6 +21,7 @@ rules:
       warning: {any: [{reached: true, dispensable: {not: true}}, {proven: false}]}
       note: {}
     message:
+      - {text: "{failing} was built for {cuda_built_for}; this environment has {cuda_installed}", when: {cuda_mix: true}}
       - {text: "{failing} uses the C API of {provider}, and asks for another version than {provider_version}", when: {proven: false}}
       - "{failing} was built for another version of {provider}, not {provider_version}"
       - "{failing} was built for another version of {linked_name}"
@@ -35,32 +36,44 @@ rules:
       - {label: why, text: "its install name is now {install_name}"}
       - {label: similar, text: "{near_miss}"}
       - {label: moved, text: "now in {moved_to}"}
+      - {label: conflict, text: "the wheels for {cuda_built_for} would replace or overwrite {cuda_in_the_way}"}
       - {label: asks, text: "{package} requires {declared}"}
     fix:
       - summary: "delete {file}, so that JNA unpacks its own, or replace it with the one in {provider_jar}"
-        when: {missing: "jnidispatch *", in_archive: false}
+        when: {cuda_mix: false, missing: "jnidispatch *", in_archive: false}
       - summary: "exclude {jar}, or put {provider_jar} before it on the class path"
-        when: {missing: "jnidispatch *"}
+        when: {cuda_mix: false, missing: "jnidispatch *"}
       - summary: "install the {declared_provider} that {package} asks for"
         when: {install_declared: "*"}
         command: "{install_declared}"
       - summary: "install the release of {package} that goes with {providing}"
-        when: {install_same_version: "*", published: true}
+        when: {cuda_mix: false, install_same_version: "*", published: true}
         command: "{install_same_version}"
       - summary: "go back to {declared_provider} {oldest_series}, the oldest that {package} accepts and most likely the one that it was built for"
-        when: {published: true}
+        when: {cuda_mix: false, published: true}
         command: "{install_oldest}"
       - summary: "install a release of {package} that was built for {providing}, if there is one"
-        when: {published: true, install_same_version: {exists: false}}
+        when: {cuda_mix: false, published: true, install_same_version: {exists: false}}
         command: "{upgrade}"
       - summary: "rebuild {failing} against the installed {providing}"
-        when: {published: false, missing: {not: "jnidispatch *"}}
+        when: {cuda_mix: false, published: false, missing: {not: "jnidispatch *"}}
       - summary: "install the version of {provider} that {failing} was built for"
-        when: {install_declared: {exists: false}, install_oldest: {exists: false}}
+        when: {cuda_mix: false, install_declared: {exists: false}, install_oldest: {exists: false}}
       - summary: "rebuild {failing} against {linked}"
-        when: {provider: {exists: false}}
+        when: {cuda_mix: false, provider: {exists: false}}
       - summary: "install the version of {linked_name} that {failing} was built for"
-        when: {provider: {exists: false}}
+        when: {cuda_mix: false, provider: {exists: false}}
+      - summary: "install NVIDIA's packages for {cuda_built_for}"
+        when: {cuda_packages: "*", folders: {exists: false}}
+        command: "{install} {cuda_packages}"
+      - summary: "install NVIDIA's wheels for {cuda_built_for}, and put their folders on the search path before the process starts"
+        when: {cuda_packages: "*", folders: "*", os: linux}
+        command: "{install} {cuda_packages} && export LD_LIBRARY_PATH={search_path}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
+      - summary: "install NVIDIA's wheels for {cuda_built_for}, and before the import pass {folders} to os.add_dll_directory and add them to PATH"
+        when: {cuda_packages: "*", folders: "*", os: windows}
+        command: "{install} {cuda_packages}"
+      - summary: "use a build of {failing} for {cuda_installed}"
+        when: {cuda_mix: true}
     tests:
       error:
         - {cause: version-skew, required: true, proven: true}

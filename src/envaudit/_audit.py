@@ -8,8 +8,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from envaudit._config.policy import Policy, hide_accepted, load_policy
-from envaudit._config.required_names import RequiredNames, with_required_names
+from envaudit._config.policy import Policy, hide_accepted, load_policy, with_configured_options
+from envaudit._config.required_names import RequiredNames
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.diagnose import diagnose
 from envaudit._diagnosis.unchecked import unchecked
@@ -33,6 +33,8 @@ def scan(
     classpath: str | None = None,
     run_build_tool: bool = False,
     require: str | Sequence[str] = (),
+    gpu: str | Sequence[str] = (),
+    driver: str | None = None,
     root: PathLike | None = None,
     platform: str | None = None,
     python: str | None = None,
@@ -51,6 +53,7 @@ def scan(
     """
     options = target_options(_paths(with_), _path(root), platform, python, env or {})
     options = replace(options, class_path=classpath, run_build_tool=run_build_tool, required=_paths(require))
+    options = with_gpu_options(options, _paths(gpu), driver)
     policy = load_policy(_path(config), _paths(rules), _path(baseline))
     return audit(
         _paths(targets), options, policy.overridden(fail_on, fail_on_unchecked), verify_timeout if verify else None
@@ -99,7 +102,7 @@ def simulated(
 ) -> Iterator[Iterator[AuditContext]]:
     """The environments in the targets, one at a time, each loaded as its processes would load it."""
     report_progress = progress or (lambda label, done, total: None)
-    options, knowledge, required = with_required_names(options, policy), policy.rule_set.knowledge, RequiredNames()
+    options, knowledge, required = with_configured_options(options, policy), policy.rule_set.knowledge, RequiredNames()
 
     def contexts() -> Generator[AuditContext, None, None]:
         for target in chosen_targets(targets, options):
@@ -167,6 +170,16 @@ def target_options(
         python=(int(version[1]), int(version[2])) if version else None,
         free_threaded=bool(version and version[3]),
         variables=dict(variables),
+    )
+
+
+def with_gpu_options(options: TargetOptions, gpus: Sequence[str], driver: str | None) -> TargetOptions:
+    if not gpus and driver is None:
+        return options
+    from envaudit._knowledge.gpus import parse_driver, parse_gpu
+
+    return replace(
+        options, gpus=list(map(parse_gpu, gpus)), driver=None if driver is None else parse_driver(str(driver))
     )
 
 

@@ -15,6 +15,7 @@ from envaudit._cli.output import emit
 from envaudit._cli.progress import progress_bar
 from envaudit._config.policy import load_policy
 from envaudit._explain.explanation import Explainer
+from envaudit._explain.gpu import with_what_the_text_shows
 from envaudit._explain.places import environment_of, exists_here, is_native, is_outside
 from envaudit._explain.symptoms import Clues, read_clues
 from envaudit._model.errors import EnvauditError
@@ -51,7 +52,7 @@ def explain(
     clues = read_clues(_read_input())
     if not clues.symptoms:
         raise EnvauditError(NO_ERROR)
-    explainer = Explainer(clues)
+    explainer, options = Explainer(clues), with_what_the_text_shows(options, clues)
     is_given = options.root is not None or options.class_path is not None
     chosen, options = (targets, options) if is_given else _with_named(clues, targets, options)
     if chosen or is_given:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from envaudit._audit import target_options
+from envaudit._audit import target_options, with_gpu_options
 from envaudit._model.platform import PLATFORMS
 
 
@@ -66,6 +66,14 @@ def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
         metavar="NAME",
         help="What your application uses: a module, a glob of modules, gui or gpu. A failure in it is then an error.",
     )
+    @click.option(
+        "--gpu",
+        "gpus",
+        multiple=True,
+        metavar="GPU",
+        help="A GPU that it must run on, such as sm_86, 8.6, T4 or 'RTX 4090'. It implies --require gpu.",
+    )
+    @click.option("--driver", metavar="VERSION", help="The NVIDIA driver that it will run with, such as 535.104.05.")
     @wraps(command)
     def wrapper(
         with_paths: tuple[str, ...],
@@ -76,11 +84,13 @@ def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
         python: str | None,
         variables: dict[str, str],
         required: tuple[str, ...],
+        gpus: tuple[str, ...],
+        driver: str | None,
         **rest: Any,
     ) -> int:
         options = target_options(with_paths, root, platform, python, variables)
         options = replace(options, class_path=classpath, run_build_tool=run_build_tool, required=required)
-        return command(options=options, **rest)
+        return command(options=with_gpu_options(options, gpus, driver), **rest)
 
     return wrapper
 

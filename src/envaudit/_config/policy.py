@@ -9,11 +9,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from envaudit._config.ignores import Ignore, apply_ignores
+from envaudit._model.cuda import Gpu, Version
 from envaudit._model.errors import EnvauditError
 from envaudit._model.report import SEVERITIES, THRESHOLDS, Hidden, Report, Severity
+from envaudit._model.usage import Feature
 from envaudit._rules.language.rule import Rule
 from envaudit._rules.language.yaml_nodes import unknown
 from envaudit._rules.rule_set import RuleSet, load_rules
+from envaudit._scanners.target import TargetOptions
 
 
 class Policy(Struct, frozen=True):
@@ -25,6 +28,8 @@ class Policy(Struct, frozen=True):
     fail_on: str = "error"
     fail_on_unchecked: bool = False
     required: Sequence[str] = ()  # what the application uses, beside what `--require` names
+    gpus: Sequence[Gpu] = ()
+    driver: Version | None = None
 
     def rule(self, rule_id: str) -> Rule:
         """The rule, with the severity that the configuration gives it."""
@@ -45,6 +50,13 @@ class Policy(Struct, frozen=True):
             raise EnvauditError(unknown("severity", fail_on, THRESHOLDS))
         unchecked = fail_on_unchecked or self.fail_on_unchecked
         return replace(self, fail_on=fail_on or self.fail_on, fail_on_unchecked=unchecked)
+
+
+def with_configured_options(options: TargetOptions, policy: Policy) -> TargetOptions:
+    """What is required adds up. For the GPUs and the driver, the flags win."""
+    gpus = list({gpu.capability: gpu for gpu in options.gpus or policy.gpus}.values())
+    required = dict.fromkeys([*policy.required, *options.required, *([Feature.GPU.value] if gpus else [])])
+    return replace(options, required=list(required), gpus=gpus, driver=options.driver or policy.driver)
 
 
 def load_policy(config: str | None = None, rule_paths: Sequence[str] = (), baseline: str | None = None) -> Policy:
@@ -102,4 +114,6 @@ def _configured(file: Path, rule_paths: Sequence[str]) -> Policy:
         fail_on=config.fail_on() or "error",
         fail_on_unchecked=config.fail_on_unchecked(),
         required=config.required(),
+        gpus=config.gpus(),
+        driver=config.driver(),
     )

@@ -1,17 +1,9 @@
-"""Joins the names of `--require` with those of the configuration, and refuses one that matches nothing."""
+"""Refuses a name of `--require`, or of the configuration, that matches nothing."""
 
-from msgspec.structs import replace
-
-from envaudit._config.policy import Policy
 from envaudit._diagnosis.context import AuditContext
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
 from envaudit._model.usage import Feature
-from envaudit._scanners.target import TargetOptions
-
-
-def with_required_names(options: TargetOptions, policy: Policy) -> TargetOptions:
-    return replace(options, required=list(dict.fromkeys([*policy.required, *options.required])))
 
 
 class RequiredNames:

@@ -2,20 +2,24 @@
 
 import fnmatch
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 
 from envaudit._config.ignores import Ignore
 from envaudit._config.toml_tables import Value, read_toml
+from envaudit._knowledge.gpus import parse_driver, parse_gpu
+from envaudit._model.cuda import Gpu, Version
 from envaudit._model.errors import EnvauditError
 from envaudit._model.report import SEVERITIES, THRESHOLDS
 from envaudit._rules.language.yaml_nodes import unknown
 
-KEYS = ("extends", "rules", "fail-on", "fail-on-unchecked", "require", "severity", "ignore")
+KEYS = ("extends", "rules", "fail-on", "fail-on-unchecked", "require", "gpu", "driver", "severity", "ignore")
 IGNORE_KEYS = ("rule", "package", "path", "missing", "reason", "expires")
 LONGEST_CHAIN = 32
+T = TypeVar("T")
 
 
 class Layer(Struct, frozen=True):
@@ -49,6 +53,14 @@ class Config:
 
     def required(self) -> list[str]:
         return [name for value in self._values("require") for name in value.texts()]
+
+    def gpus(self) -> list[Gpu]:
+        choices = [[_parsed(item, parse_gpu) for item in value.items()] for value in self._values("gpu")]
+        return choices[-1] if choices else []
+
+    def driver(self) -> Version | None:
+        choices = [_parsed(value, parse_driver) for value in self._values("driver")]
+        return choices[-1] if choices else None
 
     def severities(self, ids: Collection[str]) -> dict[str, str]:
         found = {}
@@ -125,3 +137,11 @@ def _ignore(value: Value, ids: Collection[str]) -> Ignore:
         missing=globs("missing"),
         expires=keys["expires"].day() if "expires" in keys else None,
     )
+
+
+def _parsed(value: Value, parse: Callable[[str], T]) -> T:
+    text = value.text()
+    try:
+        return parse(text)
+    except EnvauditError as error:
+        value.fail(str(error))

@@ -83,6 +83,10 @@ LIBRARY_NOT_FOUND = Message(
         r"cannot proceed because ([\w.+-]{1,200}) was not found",
         r"start because ([\w.+-]{1,200}) is missing",
         rf"Can't load library: {A_NAME}",
+        r"(?:Could not (?:load (?:dynamic )?library|locate)|CuPy failed to load) "
+        r"'?((?:lib)?(?:cu|nv|nccl)[\w-]{0,60}\.(?:dll|so(?:\.\d{1,3}){0,3}))",
+        r"Unable to load any of \{(lib\w{1,60}\.so\.\d{1,3})",
+        r"Library ([\w.-]{1,200}) is not found or cannot be loaded",
     ),
     unknown="whether it is absent, off the search path, or there under another name",
     next_step=WHERE_IT_LOOKS,
@@ -118,6 +122,19 @@ JAVA_METHOD = Message(
     "no loaded library has the function behind a native method",
     (r"UnsatisfiedLinkError: '?(?:[\w.$\[\]]{1,400} )?([\w$]{1,200}(?:\.[\w$]{1,200}){1,30})\(",),
     unknown="whether the class was renamed by shading, the library is of another version, or it was never loaded",
+)
+
+GPU_LIBRARY = Message(
+    "gpu-library",
+    "a framework could not load one of CUDA's libraries, and will not use the GPU",
+    (
+        r"Cannot dlopen some GPU libraries|Failed to create (?:CUDA|Tensorrt)ExecutionProvider|Failed to import CuPy",
+        r"Unable to load (?:cu(?:DNN|BLAS|SPARSE|SOLVER|FFT|PTI)|CUDA)\. Is it installed",
+        r"CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED|Invalid handle\. Cannot load symbol cudnn",
+    ),
+    unknown="which library, and whether it is absent, of another CUDA, or off the search path",
+    precision=Precision.VAGUE,
+    effects=(Effect.LIBRARY_NOT_FOUND,),
 )
 
 TWO_COPIES = Message(
@@ -236,6 +253,7 @@ SHARED = (
     WRONG_PLATFORM,
     NOT_A_LIBRARY,
     JAVA_METHOD,
+    GPU_LIBRARY,
     TWO_COPIES,
     LOAD_FAILED,
     OPENING_FAILED,

@@ -43,6 +43,7 @@ class AddRequirements(Remedy, frozen=True):
     """Install packages that are not there, such as `nvidia-cublas-cu12==12.4.5.8`."""
 
     requirements: tuple[str, ...]
+    folders: tuple[str, ...] = ()  # of theirs, which must then go on the search path
 
 
 class AddLibraries(Remedy, frozen=True):

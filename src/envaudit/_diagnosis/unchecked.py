@@ -7,6 +7,8 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.c_apis.results import UnreadApi
 from envaudit._diagnosis.evidence.c_apis.users import c_api_results
 from envaudit._diagnosis.evidence.certainty import may_come_with_a_requirement
+from envaudit._diagnosis.evidence.cuda_versions import cuda_of_file
+from envaudit._diagnosis.evidence.gpu_code import gpu_files
 from envaudit._diagnosis.reasons import spell_line
 from envaudit._model.binary import Unusable
 from envaudit._model.text import plural
@@ -23,6 +25,7 @@ def unchecked(context: AuditContext) -> list[str]:
         *_unseen_interpreter(context),
         *_absent_requirements(context),
         *_unfollowed_calls(context),
+        *_gpu_options_without_code(context),
         *_other_systems(context),
         *_unread_c_apis(context),
     ]
@@ -60,6 +63,14 @@ def _absent_requirements(context: AuditContext) -> Iterator[str]:
             names.add(name)
     if names:
         yield f"{', '.join(sorted(names))}, which the wheels' requirements may bring"
+
+
+def _gpu_options_without_code(context: AuditContext) -> Iterator[str]:
+    environment = context.environment
+    if environment.gpus and not gpu_files(context):
+        yield "--gpu: no library here has code for NVIDIA's GPUs, so this may be a build for the CPU"
+    if environment.driver and not any(map(cuda_of_file, environment.files)):
+        yield "--driver: no library here shows which CUDA it was built for"
 
 
 def _unfollowed_calls(context: AuditContext) -> Iterator[str]:

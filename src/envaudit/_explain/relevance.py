@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from envaudit._diagnosis.messages import GPU_LIBRARY
 from envaudit._explain.catalogue import causes_of, effect_of, explaining_rules
 from envaudit._explain.java import java_fit
 from envaudit._explain.symptoms import Clues, Symptom
+from envaudit._knowledge.cuda import cuda_library
 from envaudit._model.names import base_name, stem
 from envaudit._model.report import SEVERITIES, Finding
 from envaudit._symbols.mangling import demangle
@@ -40,6 +42,8 @@ def _fit(symptom: Symptom, clues: Clues, finding: Finding) -> int:
     if (in_java := java_fit(symptom, clues.java_classes, finding)) is not None:
         return in_java
     kind, frames = symptom.kind, clues.frames
+    if kind is GPU_LIBRARY:
+        return BY_NAME * (finding.rule in explaining_rules() and any(map(cuda_library, finding.missing)))
     is_named = finding.rule in explaining_rules() and _names_the_fault(symptom, finding)
     if not is_named:
         is_about_other_names = kind.id in KINDS_THAT_NAME_THE_FAULT and effect_of(finding.rule).names_what_is_missing

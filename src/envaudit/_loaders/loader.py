@@ -80,10 +80,10 @@ class Loader(ABC):
             request.add(mapped, None)
         return request.finish([mapped], lazy=lazy, is_global=is_global)
 
-    def find(self, process: Process, name: str) -> MappedBinary | None:
-        """The file that opening a bare name would give."""
+    def find(self, process: Process, name: str, requester: MappedBinary | None = None) -> MappedBinary | None:
+        """The file that opening a bare name would give, from the program or else from one of its libraries."""
         request = Request(self, process)
-        return request.resolve(Need(name), process.program).mapped
+        return request.resolve(Need(name), requester or process.program).mapped
 
     @abstractmethod
     def candidates(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:

@@ -10,6 +10,7 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct
 
+from envaudit._model.cuda import DeviceCode
 from envaudit._model.platform import Libc, OperatingSystem, Platform
 
 Damage = Literal[
@@ -99,6 +100,11 @@ class Binary(ABC):
 
     def exports_symbol(self, c_name: str) -> bool:
         return bool(self.defines({self.c_prefix + c_name}))
+
+    @cached_property
+    def device_code(self) -> DeviceCode | None:
+        """Its code for NVIDIA's GPUs, if it has any. It is read on request."""
+        return None
 
     def forward(self, name: str) -> Forward | None:
         return None

@@ -8,6 +8,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from envaudit._model.binary import Binary, Damage, Unusable
+from envaudit._model.cuda import Gpu, Version
 from envaudit._model.java import ClassPath
 from envaudit._model.package import Package
 from envaudit._model.system import System
@@ -95,6 +96,8 @@ class Environment(Struct, eq=False, dict=True):
     damaged_archives: Sequence[Unusable] = ()
     spellings: Mapping[str, str] = {}  # where the files of wheels really are
     required: Sequence[str] = ()  # the modules, globs and features that the user says the application uses
+    gpus: Sequence[Gpu] = ()  # those that it must run on
+    driver: Version | None = None  # of the GPU
 
     @property
     def import_folders(self) -> tuple[str, ...]:

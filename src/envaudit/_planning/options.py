@@ -42,8 +42,10 @@ def _verdicts_on(remedy: Remedy, trial: Trial, cause: Cause) -> Iterator[Verdict
     match remedy:
         case remedies.Restore():
             yield from package_options.restore(trial, cause)
-        case remedies.AddRequirements(requirements) if requirements:
-            yield from package_options.add_requirements(trial, cause, requirements)
+        case remedies.AddRequirements(requirements, folders) if requirements:
+            variable = SEARCH_VARIABLES.get(context.system.platform.os)
+            then = [SetVariable(variable, ":".join(folders), extends=True)] if variable and folders else []
+            yield from package_options.add_requirements(trial, cause, requirements, then)
         case remedies.AddLibraries(names) if names:
             yield from _add_libraries(trial, cause, names)
         case remedies.Swap(name) if package and not is_condas(context, package):

@@ -10,7 +10,7 @@ from packaging.version import InvalidVersion, Version
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.remedies import Direction, Move, OtherRelease
 from envaudit._fixes import guesses
-from envaudit._fixes.actions import Install, Reinstall
+from envaudit._fixes.actions import Action, Install, Reinstall
 from envaudit._fixes.commands import commands_for
 from envaudit._fixes.guesses import parties
 from envaudit._fixes.installers.choice import can_be_replaced, is_condas
@@ -83,20 +83,23 @@ def _solved(trial: Trial, moves: Sequence[Move]) -> Iterator[Verdict]:
                 trial.obstacle = verdict.not_checked  # without a check, even the direction would be a guess
 
 
-def add_requirements(trial: Trial, cause: Cause, requirements: tuple[str, ...]) -> Iterator[Verdict]:
+def add_requirements(
+    trial: Trial, cause: Cause, requirements: tuple[str, ...], then: Sequence[Action]
+) -> Iterator[Verdict]:
+    """`then` is what must follow for them to be found."""
     package = cause.impact.package
     as_declared = Install(requirements, package)
     if is_condas(trial.context, package):
         yield from_conda(trial, as_declared)
         return
-    resolver = Resolver(trial)
+    resolver = Resolver(trial, then)
     try:
         if changes := resolver.changes(requirements, parties(cause, trial.context)):
             yield resolver.check(changes, package)
         else:
             trial.supplies.must_know(re.split(r"[<>=!~]", requirements[0])[0])
     except CannotCheck as reason:
-        yield trial.assume([as_declared], str(reason))
+        yield trial.assume([as_declared, *then], str(reason))
 
 
 def from_conda(trial: Trial, action: Install) -> Verdict:

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from envaudit._audit import chosen_targets, reading_errors_explained
 from envaudit._config.ignores import apply_ignores
-from envaudit._config.policy import Policy
-from envaudit._config.required_names import RequiredNames, with_required_names
+from envaudit._config.policy import Policy, with_configured_options
+from envaudit._config.required_names import RequiredNames
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.unchecked import unchecked
 from envaudit._fixes.actions import AddSystemPackages
@@ -43,7 +43,7 @@ def planned(
         scratch = Path(opened.enter_context(tempfile.TemporaryDirectory(prefix="envaudit-")))
         allowance = Allowance(max_bytes, is_offline, scratch, say)
         for start, target in _situations(
-            targets, replace(with_required_names(options, policy), all_targets=targets), policy, opened
+            targets, replace(with_configured_options(options, policy), all_targets=targets), policy, opened
         ):
             goals = _goals(start, policy, threshold)
             result.plan.findings += [goal.finding for goal in goals]

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.cuda_versions import built_for, cuda_of_file, cudnn_of_file
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.text import encodable
@@ -15,6 +16,10 @@ class Entry(Struct, frozen=True):
     size: int
     soname: str | None
     family: str | None  # of a library
+    cuda: int | None  # the major version that it was built for
+    cudnn: int | None
+    gpu_architectures: list[str]
+    gpu_damage: str | None
 
 
 class Holding(Struct, frozen=True):
@@ -22,6 +27,7 @@ class Holding(Struct, frozen=True):
     version: str | None
     size: int
     files: list[Entry]
+    built_for: str | None  # such as "CUDA 12 and cuDNN 9"
 
 
 class Inventory(Struct, frozen=True):
@@ -41,7 +47,8 @@ def take_inventory(context: AuditContext) -> Inventory:
             name, version = (
                 (encodable(owner.name), owner.version and encodable(owner.version)) if owner else (None, None)
             )
-            holdings.append(Holding(name, version, sum(entry.size for entry in entries), entries))
+            versions = str(built_for(context, owner)) if owner else None
+            holdings.append(Holding(name, version, sum(entry.size for entry in entries), entries, versions or None))
     return Inventory(encodable(environment.label), holdings)
 
 
@@ -53,4 +60,8 @@ def _entry(context: AuditContext, file: NativeFile, binary: Binary) -> Entry:
         binary.size,
         binary.soname and encodable(binary.soname),
         encodable(context.knowledge.family_of(file.name).name) if file.type == "library" else None,
+        cuda_of_file(file),
+        cudnn_of_file(file),
+        binary.device_code.names if binary.device_code else [],
+        binary.device_code.damage if binary.device_code else None,
     )

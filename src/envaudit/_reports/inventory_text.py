@@ -10,10 +10,14 @@ def inventory_text(inventory: Inventory) -> str:
     lines = []
     for holding in inventory.packages:
         title = " ".join(filter(None, (holding.name, holding.version))) or "(no package)"
-        lines.append(f"{style(printable(title), bold=True)}  {format_size(holding.size)}")
+        built_for = f", built for {holding.built_for}" if holding.built_for else ""
+        lines.append(f"{style(printable(title), bold=True)}  {format_size(holding.size)}{built_for}")
         for entry in holding.files:
             facts = [f"family {entry.family}" if entry.family else entry.type]
             facts += [f"soname {entry.soname}"] if entry.soname else []
+            facts += [f"CUDA {entry.cuda}"] if entry.cuda else []
+            facts += [f"cuDNN {entry.cudnn}"] if entry.cudnn else []
+            facts += filter(None, (" ".join(entry.gpu_architectures), entry.gpu_damage))
             about = style(printable(", ".join(facts)), fg="cyan")
             lines.append(f"{format_size(entry.size):>12}  {printable(entry.short_path)}  {about}")
         lines.append("")

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary
+from envaudit._model.cuda import Gpu, Version
 from envaudit._model.environment import Environment, NativeFile, Python, is_within
 from envaudit._model.java import is_in_archive, mangled_jni_names
 from envaudit._model.names import module_tag
@@ -29,6 +30,8 @@ class TargetOptions(Struct, frozen=True):
     free_threaded: bool = False
     variables: Mapping[str, str] = {}
     required: Sequence[str] = ()
+    gpus: Sequence[Gpu] = ()
+    driver: Version | None = None
     class_path: str | None = None
     run_build_tool: bool = False
     all_targets: Sequence[str] = ()  # a cache is compared with the jars among them
@@ -81,6 +84,8 @@ def assemble(
         damaged_archives=listing.damaged_archives,
         spellings=listing.spellings,
         required=options.required,
+        gpus=options.gpus,
+        driver=options.driver,
     )
 
 

@@ -28,7 +28,7 @@ def simulate(environment: Environment, knowledge: Knowledge, advance: Advance) -
     interpreter = Interpreter(environment, knowledge, loader)
     roots = _Roots(environment, loader, interpreter)
     root_loads, unloadable = list(roots.root_loads(advance)), roots.unloadable()
-    requests = gather_requests(interpreter)
+    requests = gather_requests(interpreter, root_loads)
     root_loads = without_spare_failures(apply_requests(requests, interpreter, root_loads, unloadable))
     require_what_nothing_works_without(interpreter, root_loads)
     note_mitigations(interpreter, root_loads)

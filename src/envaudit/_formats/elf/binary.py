@@ -13,6 +13,7 @@ from envaudit._formats.elf.symbols import SymbolTable
 from envaudit._formats.elf.versions import VersionNeed
 from envaudit._formats.file_bytes import DamagedError, Span, decode, string_at
 from envaudit._model.binary import Binary, Need
+from envaudit._model.cuda import DeviceCode
 from envaudit._model.platform import Libc
 
 ET_EXEC, ET_DYN = 2, 3
@@ -101,6 +102,13 @@ class ElfBinary(Binary):
             if segment.kind == elf.PT_LOAD:
                 bits |= (segment.address - segment.offset) % max(segment.alignment, SMALLEST_PAGE)
         return bits
+
+    @cached_property
+    def device_code(self) -> DeviceCode | None:
+        from envaudit._formats.fat_binary import read_device_code
+
+        section = self._layout.find_section(b".nv_fatbin")
+        return read_device_code(section) if section else None
 
     def registered_methods(self) -> set[tuple[str, str]]:
         """The name and descriptor of each Java method in its tables for `RegisterNatives`."""

@@ -101,6 +101,13 @@ class ElfLayout:
             # Segments that overlap would have the same bytes searched many times.
             return regions if sum(region.span.size for region in regions) <= self.file.size else [Region(0, self.file)]
 
+    def find_section(self, name: bytes) -> Span | None:
+        """None also if the section headers, which no loader needs, have been stripped or are damaged."""
+        try:
+            return self._section(name + b"\0").span
+        except (DamagedError, LookupError, struct.error):
+            return None
+
     def _section(self, name: bytes) -> Region:
         data = self.file.read(self._sections_at, self._section_size * self._section_count, "sections")
         sections = list(struct.iter_unpack(f"{self.order}II4{self.word}II2{self.word}", data))

@@ -10,6 +10,7 @@ from envaudit._formats.file_bytes import DamagedError, Span, string_at
 from envaudit._formats.pe import layout as pe
 from envaudit._formats.pe.exports import PeExports
 from envaudit._model.binary import Binary, Forward, Imports, Need
+from envaudit._model.cuda import DeviceCode
 
 ARCHES = {0x14C: "i686", 0x8664: "x86_64", 0xAA64: "aarch64", 0x1C4: "arm"}
 IMAGE_FILE_DLL, COMIMAGE_FLAGS_ILONLY, DELAY_USES_RVAS = 0x2000, 1, 1
@@ -56,6 +57,15 @@ class PeBinary(Binary):
     def address_space(self) -> AddressSpace:
         regions = [self._layout.region(section) for section in self._layout.sections if section.size]
         return AddressSpace(regions, self._constants(), self._pointers_to)
+
+    @cached_property
+    def device_code(self) -> DeviceCode | None:
+        from envaudit._formats.fat_binary import read_device_code
+
+        section = next((section for section in self._layout.sections if section.name == b".nv_fatb"), None)
+        if section is None or not section.size:
+            return None
+        return read_device_code(self._layout.file.span(section.offset, section.size, "GPU code"))
 
     @cached_property
     def file_version(self) -> tuple[int, int] | None:

@@ -7,7 +7,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from envaudit._diagnosis.context import AuditContext
-from envaudit._fixes.actions import Install
+from envaudit._fixes.actions import Action, Install
 from envaudit._fixes.installers.base import split_requirement
 from envaudit._fixes.installers.choice import can_be_replaced, is_condas
 from envaudit._fixes.wheel_choice import local_label, was_built_here
@@ -37,8 +37,9 @@ class Resolver:
     """Only packages with native code are put before uv at first. The others seldom have to change, each would cost a
     request, and one that has no wheel would make every question fail."""
 
-    def __init__(self, trial: Trial) -> None:
+    def __init__(self, trial: Trial, then: Sequence[Action] = ()) -> None:
         self._trial = trial
+        self._then = then  # checked together with each installation
         self._context = context = trial.context
         self._installed = {package.key: package for package in context.environment.packages}
         self._movable = {key for key, package in self._installed.items() if is_from_an_index(context, package)}
@@ -107,7 +108,7 @@ class Resolver:
 
     def _check(self, changes: Sequence[Release], beside: Package | None) -> Verdict:
         pins = tuple(release.pin for release in changes)
-        return self._trial.check(" ".join(pins), [Install(pins, beside, alone=True)])
+        return self._trial.check(" ".join(pins), [Install(pins, beside, alone=True), *self._then])
 
     def _constraints(self, named: Collection[str]) -> list[str]:
         """A requirement that is broken already, and is not about what we move, is no concern of this fix."""

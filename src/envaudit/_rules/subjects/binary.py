@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.cuda_versions import cuda_of_file, cudnn_of_file
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._rules.subjects.base import Field, Location, Subject
@@ -24,6 +25,17 @@ def _natives(context: AuditContext, causes: Sequence[Cause]) -> list[Native]:
 
 def _imports(binary: Binary) -> list[str]:
     return [name for group in binary.imports for name in group.names]
+
+
+def _text(number: int | None) -> str | None:
+    return None if number is None else str(number)
+
+
+def _gpus_served(binary: Binary) -> list[str]:
+    from envaudit._knowledge.gpus import known_capabilities
+
+    code = binary.device_code
+    return [f"sm_{gpu}" for gpu in known_capabilities() if code and code.has_kernels and code.has_cubin_for(gpu)]
 
 
 def newest_version(binary: Binary, prefix: str) -> str | None:
@@ -90,6 +102,29 @@ BINARY = Subject(
             "version",
             "The newest `GLIBCXX_` symbol version that it needs",
             lambda it, _: newest_version(it.binary, "GLIBCXX"),
+        ),
+        "cuda": Field(
+            "version", "The major version of CUDA that it was built for", lambda it, _: _text(cuda_of_file(it.file))
+        ),
+        "cudnn": Field(
+            "version", "The major version of cuDNN that it links or is", lambda it, _: _text(cudnn_of_file(it.file))
+        ),
+        "gpu_architectures": Field(
+            "text",
+            "What it has GPU code for: `sm_86` for machine code, and `compute_86` for PTX",
+            lambda it, _: it.binary.device_code.names if it.binary.device_code else [],
+            many=True,
+        ),
+        "runs_on": Field(
+            "text",
+            "The GPUs, as in `sm_89`, that its machine code runs on. It is empty if the file has no kernels",
+            lambda it, _: _gpus_served(it.binary),
+            many=True,
+        ),
+        "has_kernels": Field(
+            "flag",
+            "Whether it has code for NVIDIA's GPUs",
+            lambda it, _: bool(it.binary.device_code and it.binary.device_code.has_kernels),
         ),
         "cxx_abi": Field(
             "text",

@@ -1,6 +1,7 @@
 """Gathers the load requests of an environment, and lets them decide how much the files that they open matter."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +16,8 @@ from envaudit._simulation.python.interpreter import Interpreter
 from envaudit._simulation.requests.from_plugins import plugin_requests
 from envaudit._simulation.results import RootLoad
 
+MADE_FOR_A_GPU = re.compile(r"(?<!^nvidia)-(gpu|cuda\d*x?)(-|$)")
+
 
 class Requests(Struct):
     requests: list[LoadRequest] = []
@@ -22,7 +25,7 @@ class Requests(Struct):
     unfollowed: list[SourceLine] = []
 
 
-def gather_requests(interpreter: Interpreter) -> Requests:
+def gather_requests(interpreter: Interpreter, root_loads: Sequence[RootLoad]) -> Requests:
     environment = interpreter.providers.environment
     found = Requests(list(plugin_requests(environment)))
     for package in environment.packages:
@@ -36,7 +39,23 @@ def gather_requests(interpreter: Interpreter) -> Requests:
             found.root_loads |= in_source.root_loads
             found.unfollowed += sorted(in_source.unfollowed, key=lambda place: (place.path, place.line))
     found.requests = [replace(request, usage=_demanded(request, interpreter)) for request in found.requests]
+    found.requests += _cuda_requests(interpreter, root_loads)
     return found
+
+
+def _cuda_requests(interpreter: Interpreter, root_loads: Sequence[RootLoad]) -> Iterator[LoadRequest]:
+    """They matter only where the GPU is required, or a package's name says that it is made for one."""
+    environment, is_required = interpreter.providers.environment, Feature.GPU in interpreter.demands.features
+    packages = [package for package in environment.packages if is_required or MADE_FOR_A_GPU.search(package.key)]
+    if not (is_required or packages) or environment.system.platform.os == "macos":
+        return
+    from envaudit._simulation.requests.from_cuda import CudaRequests
+
+    cuda = CudaRequests(interpreter, root_loads)
+    if is_required:
+        yield from cuda.named_in_binaries()
+    for package in packages:
+        yield from cuda.named_in_extras(package, is_required, bool(MADE_FOR_A_GPU.search(package.key)))
 
 
 def apply_requests(

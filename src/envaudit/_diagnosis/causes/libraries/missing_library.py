@@ -6,10 +6,11 @@ from typing import Annotated, Self
 
 from msgspec.structs import replace
 
-from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths
+from envaudit._diagnosis.cause import FilePath, Impact, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.broken_installation import usage_when_broken
 from envaudit._diagnosis.evidence.certainty import is_bundled, is_proven_absent, may_come_with_a_requirement
+from envaudit._diagnosis.evidence.cuda_needs import MayLackCuda, with_cuda_evidence
 from envaudit._diagnosis.evidence.requirements import is_named_like, uninstalled_providers, uninstalled_requirements
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import checks_environment, explains
@@ -32,7 +33,7 @@ from envaudit._model.names import BUNDLING_HASH, base_name
 from envaudit._model.usage import Excuse, dispensable
 
 
-class MissingLibrary(Cause, frozen=True, kw_only=True):
+class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
     id = "missing-library"
     effect = Effect.LIBRARY_NOT_FOUND
 
@@ -79,6 +80,7 @@ class MissingLibrary(Cause, frozen=True, kw_only=True):
         likely = [*([Swap(twin)] if twin else []), *([AddRequirements(self.uninstalled)] if self.uninstalled else [])]
         # Where the machine cannot be seen it may well have the library, and then no release is at fault.
         search = [OtherRelease()] if self.impact.proven and not self.jvm else []
+        likely += self.cuda_remedies()
         return [*likely, *([Restore()] if self.bundled else []), MeetRequirements(), AddLibraries(names), *search]
 
 
@@ -97,7 +99,7 @@ def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
     if problem.package and problem.package.version is None and BUNDLING_HASH.search(base_name(name)):
         # The package has no record to show that the file is gone, but the hash in its name shows that it was there.
         impact = replace(impact, usage=usage_when_broken(problem.root_load.file, impact.usage))
-    return MissingLibrary(
+    cause = MissingLibrary(
         impact=impact,
         missing=(name,),
         driver=context.knowledge.is_driver(name),
@@ -108,10 +110,15 @@ def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
         dangling_links=paths(dangling),
         uninstalled=tuple(requirement.name + requirement.specifier for requirement in wanted),
     )
+    return with_cuda_evidence(cause, context, context.environment.file_of(problem.mapped.binary), own_folders)
 
 
 def _impact(problem: LoadProblem[load.MissingLibrary]) -> Impact:
     impact = problem.impact(is_proven_absent(problem))
+    system = problem.context.system
+    is_image = system.has_system_files and not system.is_host
+    if is_image and impact.role != "unreached" and problem.context.knowledge.is_driver(problem.failure.name):
+        return replace(impact, usage=dispensable(Excuse.NEARLY_ALWAYS_THERE, "the container's host supplies it"))
     is_plain_optional = impact.role == "optional" and not (impact.usage.is_dispensable or impact.usage.feature)
     if is_plain_optional and (reason := _why_for_an_add_on(problem)):
         return replace(impact, usage=dispensable(Excuse.ADD_ON, reason, impact.usage.source))

@@ -14,6 +14,7 @@ from envaudit._diagnosis.causes.libraries.library_off_path import (
 from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.evidence.certainty import may_come_with_a_requirement
+from envaudit._diagnosis.evidence.cuda_needs import with_cuda_evidence
 from envaudit._diagnosis.evidence.requirements import uninstalled_providers
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._model.environment import is_within
@@ -122,7 +123,7 @@ def _missing(context: AuditContext, request: LoadRequest, name: str) -> MissingL
     is_opened = any(attempt.mechanism is Mechanism.OPEN and attempt.name == name for attempt in request.attempts)
     finder = context.simulation.library_finder
     wanted = uninstalled_providers(context, request.asker, name) if request.asker else ()
-    return MissingLibrary(
+    cause = MissingLibrary(
         impact=Impact(request.usage, request.asker, paths([request.asking_file]), proven=is_proven),
         missing=(name,),
         driver=context.knowledge.is_driver(name),
@@ -134,6 +135,7 @@ def _missing(context: AuditContext, request: LoadRequest, name: str) -> MissingL
         other_version=_other_version(context, name),
         finder_needs_linker=not is_opened and not own_paths and finder.is_blind,
     )
+    return with_cuda_evidence(cause, context, None, [])
 
 
 def _other_version(context: AuditContext, name: str) -> FilePath | None:

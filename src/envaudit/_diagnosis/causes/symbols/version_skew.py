@@ -1,17 +1,21 @@
 """A binary was built against another version of a library than the one that is installed."""
 
+import posixpath
 from collections.abc import Hashable
 from typing import Annotated
 
 from msgspec.structs import replace
 
 from envaudit._diagnosis import messages
-from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths, symbols
+from envaudit._diagnosis.cause import FilePath, Symbol, paths, symbols
+from envaudit._diagnosis.evidence.cuda_needs import MayLackCuda, with_cuda_evidence
+from envaudit._diagnosis.evidence.cuda_versions import shared_cuda_files
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import explains
 from envaudit._diagnosis.remedies import MeetRequirements, Move, OtherRelease, Remedy
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._diagnosis.traits import Effect, Public
+from envaudit._knowledge.cuda import cuda_library
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import MissingLibrary, MissingSymbols, MissingVersions
@@ -23,7 +27,7 @@ MAX_SCOPES = 16
 FAMILY_PREFIX = 6  # libraries whose names share this many first letters are taken for parts of one project
 
 
-class VersionSkew(Cause, frozen=True, kw_only=True):
+class VersionSkew(MayLackCuda, frozen=True, kw_only=True):
     id = "version-skew"
     effect = Effect.SYMBOL_NOT_FOUND
     can_explain = (messages.LIBRARY_NOT_FOUND,)
@@ -42,11 +46,15 @@ class VersionSkew(Cause, frozen=True, kw_only=True):
     api_found: str | None = None
 
     def key(self) -> Hashable:
+        if self.cuda_mix:
+            return self.impact.owner_or_files, self.cuda_built_for
         # Between two packages there is one finding, however many libraries differ. Otherwise each library has its own.
         is_between_packages = self.provider and self.impact.package
         return self.impact.package, self.provider, None if is_between_packages else self.linked[0]
 
     def remedies(self) -> list[Remedy]:
+        if self.cuda_mix:
+            return [MeetRequirements(), *self.cuda_remedies()]
         # Even for the user's own binary, the release that it was built for is worth finding.
         sides = tuple(Move(package) for package in (self.impact.package, self.provider) if package)
         return [MeetRequirements(), OtherRelease(sides)]
@@ -95,6 +103,23 @@ def explain_soname(problem: LoadProblem[MissingLibrary]) -> VersionSkew | None:
         if is_other_version and _is_built_on(problem, file.owner):
             return _other_name(problem, file)
     return None
+
+
+@explains(MissingLibrary, order=79)
+def explain_cuda(problem: LoadProblem[MissingLibrary]) -> VersionSkew | None:
+    """The packages that it is built on have another CUDA. However many libraries it lacks, that is one cause."""
+    context, name = problem.context, base_name(problem.failure.name)
+    if problem.root_load.role == "unreached" or BUNDLING_HASH.search(name) or cuda_library(name) is None:
+        return None
+    files = [file for file in shared_cuda_files(context) if file.owner not in (None, problem.package)]
+    others = [file for file in files if _is_built_on(problem, file.owner)]
+    if not others:
+        return None
+    other = next((file for file in others if stem(file.name) == stem(name)), others[0])
+    asker, tried = context.environment.file_of(problem.mapped.binary), problem.failure.tried
+    folders = [posixpath.dirname(one.path) for one in tried]
+    cause = with_cuda_evidence(_other_name(problem, other), context, asker, folders)
+    return cause if cause.cuda_mix else None
 
 
 def _is_built_on(problem: LoadProblem[MissingLibrary], other: Package | None) -> bool:

@@ -1,0 +1,34 @@
+version: 1
+rules:
+  # With `--gpu`: a library has neither machine code for that GPU nor PTX that the driver can compile for it. It loads,
+  # and its first kernel fails with "no kernel image is available". Where its package has other libraries that do serve
+  # the GPU, it is only as grave as the modules that load it. See [CUDA](../cuda.md).
+  - id: gpu-unsupported
+    description: A library has no code for a GPU that it must run on.
+    for: load-failure
+    match: {cause: gpu-unsupported}
+    severity:
+      error: {required: true}
+      warning: {reached: true, dispensable: {not: true}}
+      note: {}
+    message:
+      - {text: "this release of CUDA's own libraries has no code for {gpu}", when: {part_of_cuda: true}}
+      - "{failing} has no code for {gpu}"
+    details:
+      - {label: in, text: "{files}", when: {package: "*"}}
+      - {label: has, text: "{architecture_list}", when: {file_count: 1}}
+      - {label: has, text: "{architecture_list}, in {file_name}", when: {file_count: {above: 1}}}
+    fix:
+      - summary: "use builds for a release of CUDA that supports this GPU"
+        when: {part_of_cuda: true}
+      - summary: "install a build of {package} for a newer CUDA, with code for this GPU"
+        when: {published: true, gpu_is_newer: true, part_of_cuda: false}
+      - summary: "install an older release of {package}, or its build for an older CUDA, which still has code for this GPU"
+        when: {published: true, gpu_is_newer: false, part_of_cuda: false}
+      - summary: "build it for compute capability {capability}: with nvcc -arch={missing}, CMAKE_CUDA_ARCHITECTURES or TORCH_CUDA_ARCH_LIST"
+        when: {part_of_cuda: false}
+    tests:
+      error: [{cause: gpu-unsupported, required: true}]
+      warning: [{cause: gpu-unsupported, required: false, reached: true}]
+      note: [{cause: gpu-unsupported, required: false, reached: false}]
+      passes: [{cause: missing-symbol}]

@@ -1,0 +1,104 @@
+"""A library has no machine code for a GPU that the user has named."""
+
+from collections.abc import Hashable, Iterator
+from typing import Annotated
+
+from envaudit._diagnosis.cause import Cause, impact_on
+from envaudit._diagnosis.causes.files.damaged_library import DamagedLibrary
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.cuda_versions import is_nvidias
+from envaudit._diagnosis.evidence.gpu_code import GpuFile, gpu_files, usage_on_a_gpu
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.remedies import Direction, Move, OtherRelease, Remedy
+from envaudit._diagnosis.traits import Effect, Message, Precision, Public
+from envaudit._model.cuda import Gpu
+from envaudit._model.usage import Usage
+
+NO_CODE_FOR_GPU = Message(
+    "gpu-code",
+    "a library has no code for this GPU",
+    (
+        r"CUDA capability (sm_\d{2,3}) is not compatible",
+        r"which is of (?:cuda|compute) capability (?:\(CC\) )?(\d{1,2}\.\d)",
+        r"no kernel image is available|cudaErrorNoKernelImageForDevice|CUDA_ERROR_NO_BINARY_FOR_GPU",
+    ),
+    advice="install a build that has code for this GPU; envaudit scan --gpu NAME shows which library lacks it",
+    precision=Precision.NAMES_THE_CAUSE,
+)
+
+
+class GpuUnsupported(Cause, frozen=True, kw_only=True):
+    id = "gpu-unsupported"
+    effect = Effect.NONE
+    proven_by = (NO_CODE_FOR_GPU,)
+
+    gpu: Annotated[str, Public("The GPU, with its architecture")]
+    architecture_list: str  # what the first file has code for
+    capability: str
+    gpu_is_newer: bool
+    part_of_cuda: bool  # its version follows from the framework's, and only NVIDIA can build it
+
+    def key(self) -> Hashable:
+        return self.part_of_cuda or self.impact.owner_or_files, self.missing, self.impact.role == "unreached"
+
+    def remedies(self) -> list[Remedy]:
+        if self.part_of_cuda:
+            return []
+        direction = Direction.NEWER if self.gpu_is_newer else Direction.OLDER
+        return [OtherRelease((Move(self.impact.package, direction),))] if self.impact.package else []
+
+
+class GpuCompilesPtx(Cause, frozen=True, kw_only=True):
+    id = "gpu-compiles-ptx"
+    effect = Effect.NONE
+
+    gpu: Annotated[str, Public("The GPU, with its architecture")]
+    architecture_list: str  # what the first file has code for
+    capability: str
+
+    def key(self) -> Hashable:
+        return self.missing, self.impact.role == "unreached"
+
+    def remedies(self) -> list[Remedy]:
+        return []
+
+
+@checks_environment
+def check(context: AuditContext) -> Iterator[Cause]:
+    if not context.environment.gpus and context.environment.driver is None:
+        return
+    for files in gpu_files(context).values():
+        for one in files:
+            if one.code.damage:
+                usage = Usage("required", "the application uses the GPU")
+                # NVIDIA does not document the format, so what we cannot read may yet be sound.
+                impact = impact_on(one.file, usage, proven=False)
+                yield DamagedLibrary(impact=impact, damage="garbled", reason=one.code.damage)
+        for gpu in context.environment.gpus:
+            yield from _judge(context, [one for one in files if not one.code.damage], gpu)
+
+
+def _judge(context: AuditContext, files: list[GpuFile], gpu: Gpu) -> Iterator[Cause]:
+    """`files` are those of one package."""
+    lacking = [one for one in files if not one.code.has_cubin_for(gpu.capability)]
+    unusable = [one for one in lacking if one.code.ptx_version_for(gpu.capability) is None]
+    capability, missing = f"{gpu.capability // 10}.{gpu.capability % 10}", (f"sm_{gpu.capability}",)
+    for one in lacking:
+        has_stand_in = len(unusable if one in unusable else lacking) < len(files)
+        impact = impact_on(one.file, usage_on_a_gpu(context, one.file, "--gpu", has_stand_in))
+        names = ", ".join(one.code.names)
+        if one in unusable:
+            is_newer = any(built.number < gpu.capability for built in (*one.code.cubins, *one.code.ptx))
+            yield GpuUnsupported(
+                impact=impact,
+                missing=missing,
+                gpu=gpu.label,
+                architecture_list=names,
+                capability=capability,
+                gpu_is_newer=is_newer,
+                part_of_cuda=is_nvidias(one.file.owner),
+            )
+        else:
+            yield GpuCompilesPtx(
+                impact=impact, missing=missing, gpu=gpu.label, architecture_list=names, capability=capability
+            )

@@ -1,0 +1,20 @@
+"""An error from the GPU shows that the application uses one, and may say which."""
+
+from msgspec.structs import replace
+
+from envaudit._diagnosis.causes.gpu.gpu_unsupported import NO_CODE_FOR_GPU
+from envaudit._diagnosis.messages import GPU_LIBRARY
+from envaudit._explain.symptoms import Clues
+from envaudit._knowledge.cuda import cuda_library
+from envaudit._model.cuda import Gpu
+from envaudit._model.usage import Feature
+from envaudit._scanners.target import TargetOptions
+
+
+def with_what_the_text_shows(options: TargetOptions, clues: Clues) -> TargetOptions:
+    for symptom in clues.symptoms:
+        if symptom.kind is NO_CODE_FOR_GPU and symptom.name and not options.gpus:
+            options = replace(options, gpus=[Gpu(int(symptom.name.removeprefix("sm_").replace(".", "")))])
+        if symptom.kind is GPU_LIBRARY or cuda_library(symptom.name or ""):
+            options = replace(options, required=[*options.required, Feature.GPU.value])
+    return options
