@@ -12,8 +12,9 @@ def main() -> None:
     options = parser.parse_args()
     rows = []
     for target in options.targets:
-        measure([*ENVAUDIT, "fix", target])  # fills the cache
-        scan, plan = compare([[*ENVAUDIT, "scan", target], [*ENVAUDIT, "fix", target]], options.rounds)
+        planning = [*ENVAUDIT, "fix", target]
+        measure(planning)  # fills the cache
+        scan, plan = compare([[*ENVAUDIT, "scan", target], planning], options.rounds)
         rows.append([target, f"{scan.cpu:.2f} s", f"{plan.cpu:.2f} s", f"{plan.cpu / scan.cpu:.1f}"])
     print_table(["Environment", "Scan", "Plan", "Ratio"], rows)
 

@@ -20,10 +20,10 @@ rules:
       - {label: needs, text: "{missing}"}
     fix:
       - summary: "reinstall {package} with this environment's own Python"
-        when: {kind: {not: wheel}, reinstall_helps: true}
+        when: {kind: {not: wheel}, <<: &restorable {reinstall_helps: true, any: [{built_for: "*"}, {altered: true}, {published: false}]}}
         command: "{reinstall}"
-      - summary: "install another release of {package}: this one's wheel claims to fit, so it would only come again"
-        when: {kind: {not: wheel}, reinstall_helps: false}
+      - summary: "install another release of {package}: this one would only come again as it is"
+        when: {kind: {not: wheel}, not: *restorable}
         command: "{upgrade}"
       - summary: "build the wheel for Python {python}, and tag it so"
         when: {kind: wheel}

@@ -166,6 +166,12 @@ def test_a_wheel_that_is_as_published_is_not_reinstalled(venv):
     assert "--force-reinstall" in first_command(venv.path)
 
 
+def test_source_that_uses_a_function_which_python_has_dropped_is_not_built_again(venv):
+    module(venv / "codec/_ext.so", calls=["_PyGen_Gone"])
+    venv.install("codec", init="from . import _ext")
+    assert commands(only(venv.scan(), "error", "python-abi-mismatch"))[0].endswith("--upgrade codec")
+
+
 def test_git_lfs_is_advised_only_in_a_work_tree(venv, tmp_path):
     lose_a_file(venv)
     venv.write("codec/_ext.so", "version https://git-lfs.github.com/spec/v1\n")

@@ -1,6 +1,8 @@
 """Finding the release that fits."""
 
 import tarfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -108,10 +110,10 @@ def test_a_newer_plugin_is_a_smaller_change_than_all_that_the_old_one_asks_for(i
 
 def test_what_the_new_release_needs_comes_with_it(index, skewed):
     index.plugin("1.1", "new", requires=["flow", "helper>=2", "extra"])
-    for name, version in (("helper", "1"), ("helper", "2"), ("helper", "3"), ("extra", "1")):
+    for name, version in (("helper", "1"), ("helper", "2"), ("helper", "2.0.1"), ("helper", "3"), ("extra", "1")):
         index.publish(name, version)
     install(skewed, "helper==1")
-    assert steps(plan(skewed.path)) == installs("extra==1", "helper==2", "plugin==1.1")
+    assert steps(plan(skewed.path)) == installs("extra==1", "helper==2.0.1", "plugin==1.1")
 
 
 def test_a_package_that_pins_the_plugin_moves_with_it(index, skewed):
@@ -190,6 +192,26 @@ def test_without_an_index_it_gives_what_the_metadata_says_unchecked(index, venv,
     assert (step["packages"], step["checked"]) == (["flow<2"], False)
     reasons = {"--offline": "--offline", "an empty index": "has no wheel of flow", "a broken setting": "uv says"}
     assert reasons[obstacle] in step["why_not_checked"]
+
+
+def test_an_index_that_fails_is_asked_once_and_named_without_its_password(index, skewed, monkeypatch):
+    requests = []
+
+    class Failing(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_error(503)
+
+    with HTTPServer(("127.0.0.1", 0), Failing) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("UV_NO_CONFIG", "1")
+        monkeypatch.delenv("UV_CONFIG_FILE")
+        monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+        monkeypatch.setenv("UV_DEFAULT_INDEX", f"http://me:secret@127.0.0.1:{server.server_port}/simple")
+        done = run("fix", skewed.path)
+        server.shutdown()
+    assert (done.status, "503" in done.out, "secret" in done.out + done.err) == (1, True, False)
+    assert len(requests) == len(set(requests))
 
 
 def test_offline_no_version_is_made_up(index, skewed):

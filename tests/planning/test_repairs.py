@@ -100,6 +100,17 @@ def test_the_one_that_another_package_requires_stays(index, two_builds):
     assert steps(plan(two_builds.path, "--fail-on", "warning"))[0] == ("remove", ["cv-headless"], True)
 
 
+def test_a_package_that_lacks_a_gui_library_is_swapped_for_its_twin(index, venv):
+    index.native("opencv-python", "4.1", top="cv2", links=["libGL.so.99"])
+    index.native("opencv-python-headless", "4.1", top="cv2")
+    install(venv, "opencv-python")
+    document = plan(venv.path)
+    assert steps(document) == [("remove", ["opencv-python"], True), ("install", ["opencv-python-headless==4.1"], True)]
+    assert "cannot open windows" in document["notes"][0]
+    follow_plan(venv.path)
+    assert venv.run("import cv2") is None
+
+
 def test_pips_leftover_is_deleted_and_the_working_package_stays(index, venv):
     module(venv / "imaging/_ext.so", defines=["old"])
     venv.install("imaging", "1.0", "").rename(venv.path / "aside")

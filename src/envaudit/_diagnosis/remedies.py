@@ -53,7 +53,7 @@ class AddLibraries(Remedy, frozen=True):
 
 
 class Swap(Remedy, frozen=True):
-    """Put the same version of another distribution in the failing package's place."""
+    """Put the failing package's twin without a GUI, of the same version, in its place."""
 
     name: str
 

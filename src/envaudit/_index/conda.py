@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 from msgspec import Struct
@@ -58,9 +60,13 @@ class CondaSolver:
         return [self._unpacked(build) for build in transaction.link]
 
     def _unpacked(self, build: Build) -> Path:
+        # Recent releases of mamba keep a package under its address, with any port joined to the host.
+        address = urlsplit(build.url)
+        channel = re.sub(r"^/t/[^/]+", "", unquote(address.path)).rpartition("/")[0].lstrip("/")
+        host = f"{address.scheme}/{address.hostname}*" if address.hostname else address.scheme
         for cache in self._caches:
-            # Recent releases of mamba keep a package under its address: scheme, host, channel and platform.
-            for folder in (cache / build.stem, *(found / build.stem for found in cache.glob("http*/*/*/*"))):
+            by_address = [found / channel / build.stem for found in cache.glob(host)] if host else []
+            for folder in (*by_address, cache / build.stem):
                 if (folder / "info/index.json").is_file():
                     return folder
         raise IndexUnavailable(f"{self._tool} did not unpack {build.stem} in its cache")

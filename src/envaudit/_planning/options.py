@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from envaudit._diagnosis import remedies
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.remedies import Remedy
@@ -49,7 +51,10 @@ def _verdicts_on(remedy: Remedy, trial: Trial, cause: Cause) -> Iterator[Verdict
         case remedies.AddLibraries(names) if names:
             yield from _add_libraries(trial, cause, names)
         case remedies.Swap(name) if package and not is_condas(context, package):
-            yield trial.check(f"{name} in place of {package.name}", swap(context, package, name))
+            verdict = trial.check(f"{name} in place of {package.name}", swap(context, package, name))
+            yield replace(
+                verdict, note=f"{name} cannot open windows; if you need them, take the other fix that `scan` gives"
+            )
         case remedies.KeepOne(keep, drop):
             yield trial.check(f"{keep.label} without {drop.label}", keeping_one(context, keep, drop))
         case remedies.SearchAlso(folders) if variable := SEARCH_VARIABLES.get(context.system.platform.os):

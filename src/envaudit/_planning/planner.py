@@ -91,6 +91,7 @@ class Planner:
             step.completes_removal = any(isinstance(earlier.action, Remove) for earlier in steps)
             steps.append(step)
         self._plan.steps += steps
+        self._plan.notes += [verdict.note] if verdict.note else []
         if verdict.is_partial:
             return
         for goal in mended:

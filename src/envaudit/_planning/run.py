@@ -112,7 +112,7 @@ def _tidied(steps: Sequence[Step]) -> list[Step]:
 
 
 def _notes(result: Planned, allowance: Allowance) -> list[str]:
-    notes = []
+    notes = list(result.plan.notes)
     if allowance.refused:
         refused = ", ".join(dict.fromkeys(allowance.refused))
         notes.append(

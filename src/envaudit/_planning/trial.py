@@ -24,6 +24,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     after: Situation | None = None
     uncovered: Sequence[Trouble] = ()  # troubles that could not be seen before, and that the plan must mend too
     unmet: Sequence[Demand] = ()
+    note: str | None = None  # what the user gives up by it
     is_unavailable: bool = False  # the objection is that the index has no such wheel
     is_partial: bool = False  # it is needed, but not enough
 

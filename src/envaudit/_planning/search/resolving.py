@@ -14,6 +14,7 @@ from envaudit._fixes.wheel_choice import local_label, was_built_here
 from envaudit._index.uv import Question, Release
 from envaudit._model.package import Package
 from envaudit._planning.requirements import Demand, demands
+from envaudit._planning.search.ranges import series
 from envaudit._planning.trial import Trial, Verdict
 
 VALID_NAME = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?")
@@ -88,18 +89,22 @@ class Resolver:
     def _with_least_upgrades(
         self, changes: Sequence[Release], moved: Package | None, held: Collection[Package]
     ) -> Sequence[Release]:
-        """uv takes a dependency that must rise to its newest release. The oldest that will do is a smaller change,
-        and the likeliest to be the one that the package was built against."""
-        installed = {release: self._installed.get(release.name) for release in changes}
-        floors = {
-            release: f"{release.name}>={old}"
-            for release, package in installed.items()
-            if package and package is not moved and (old := version_of(package)) and Version(release.version) > old
-        }
+        """uv takes a dependency that must rise to its newest release. The oldest series that will do is a smaller
+        change, and the likeliest to be the one that the package was built against."""
+        floors = {release.name: floor for release in changes if (floor := self._floor_of_upgrade(release, moved))}
         if not floors:
             return changes
-        requirements = [floors.get(release, release.pin) for release in changes]
-        return self.changes(requirements, held, lowest=True) or changes
+        pins = [release.pin for release in changes if release.name not in floors]
+        lowest = self.changes([*pins, *floors.values()], held, lowest=True)
+        if lowest is None or lowest == changes:
+            return changes
+        ranges = (f"{found.name}=={series(Version(found.version))}.*" for found in lowest if found.name in floors)
+        return self.changes([*pins, *ranges], held) or lowest
+
+    def _floor_of_upgrade(self, release: Release, moved: Package | None) -> str | None:
+        package = self._installed.get(release.name)
+        installed = version_of(package) if package and package is not moved else None
+        return f"{release.name}>={installed.public}" if installed and Version(release.version) > installed else None
 
     def _below(self, keys: set[str]) -> set[str]:
         """These packages, and all that they depend on."""
