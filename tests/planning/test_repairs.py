@@ -183,6 +183,13 @@ def test_the_users_own_build_is_left_to_them(dali):
     assert "-ldali_operators" in done.json["steps"][0]["summary"]
 
 
+def test_what_only_a_real_load_shows_remains(venv):
+    module(venv / "pkg/_ext.so")
+    venv.install("pkg", init="import os; os.abort()\nfrom . import _ext")
+    done = run("fix", venv.path, "--verify", "--format", "json")
+    assert (done.status, steps(done.json), len(done.json["remaining"])) == (1, [("manual", [], False)], 1)
+
+
 def test_a_healthy_target_needs_nothing(venv):
     done = run("fix", venv.path, "--format", "json")
     assert (done.status, done.json["steps"], done.json["remaining"]) == (0, [], [])

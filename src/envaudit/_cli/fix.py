@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from envaudit._audit import VERIFY_TIMEOUT, audit
-from envaudit._cli.options import with_policy_options, with_target_options
+from envaudit._audit import audit
+from envaudit._cli.options import with_policy_options, with_target_options, with_verify_options
 from envaudit._cli.output import emit
 from envaudit._config.policy import load_policy
 from envaudit._model.errors import EnvauditError
@@ -62,16 +62,7 @@ def _size(context: click.Context, parameter: click.Parameter, text: str) -> int:
     "--apply", "applies", is_flag=True, help="Run the steps that install and remove packages, and scan again."
 )
 @click.option("-y", "--yes", is_flag=True, help="Do not ask before --apply. Needed where there is no terminal.")
-@click.option(
-    "--verify", is_flag=True, help="Also really load the files, as `scan --verify` does. This RUNS THEIR CODE."
-)
-@click.option(
-    "--verify-timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    default=VERIFY_TIMEOUT,
-    metavar="SECONDS",
-    help=f"How long each load may take. [default: {VERIFY_TIMEOUT:g}]",
-)
+@with_verify_options
 @click.option("-v", "--verbose", is_flag=True, help="Show notes too in the scan after --apply.")
 def fix(
     targets: tuple[str, ...],

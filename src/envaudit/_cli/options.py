@@ -7,7 +7,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from envaudit._audit import target_options, with_gpu_options
+from envaudit._audit import VERIFY_TIMEOUT, target_options, with_gpu_options
 from envaudit._model.platform import PLATFORMS
 
 
@@ -110,6 +110,23 @@ def with_policy_options(command: Callable[..., int]) -> Callable[..., int]:
         help="Add the rules in this YAML file or folder.",
     )
     return config(rules(command))
+
+
+def with_verify_options(command: Callable[..., int]) -> Callable[..., int]:
+    verify = click.option(
+        "--verify",
+        is_flag=True,
+        help="Also really load the files, in child processes. "
+        "This RUNS THE TARGET'S CODE: use it only on one you trust.",
+    )
+    timeout = click.option(
+        "--verify-timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        default=VERIFY_TIMEOUT,
+        metavar="SECONDS",
+        help=f"How long each load may take. [default: {VERIFY_TIMEOUT:g}]",
+    )
+    return verify(timeout(command))
 
 
 def with_text_or_json(command: Callable[..., int]) -> Callable[..., int]:

@@ -2,8 +2,8 @@
 
 import click
 
-from envaudit._audit import VERIFY_TIMEOUT, audit
-from envaudit._cli.options import with_policy_options, with_target_options
+from envaudit._audit import audit
+from envaudit._cli.options import with_policy_options, with_target_options, with_verify_options
 from envaudit._cli.output import emit
 from envaudit._cli.progress import progress_bar
 from envaudit._config.policy import load_policy
@@ -32,18 +32,7 @@ from envaudit._scanners.target import TargetOptions
     metavar="REPORT.json",
     help="Hide the findings that this earlier JSON report holds.",
 )
-@click.option(
-    "--verify",
-    is_flag=True,
-    help="Also really load the files, in child processes. This RUNS THE TARGET'S CODE: use it only on one you trust.",
-)
-@click.option(
-    "--verify-timeout",
-    type=click.FloatRange(min=0, min_open=True),
-    default=VERIFY_TIMEOUT,
-    metavar="SECONDS",
-    help=f"How long each load may take. [default: {VERIFY_TIMEOUT:g}]",
-)
+@with_verify_options
 @click.option("-v", "--verbose", is_flag=True, help="Show notes too, and why each file counts as required or optional.")
 def scan(
     targets: tuple[str, ...],
