@@ -12,7 +12,11 @@ rules:
       - {label: files, text: "{files}"}
       - {label: versions, text: "{versions}"}
       - {label: size, text: "{size}, of which one shared copy would save {wasted}"}
-    fix: "nothing is broken; if size matters, use builds that share one copy, as conda-forge's do"
+    fix:
+      - summary: "nothing is broken; if size matters, use builds that share one copy, as conda-forge's do"
+        when: {in_conda: false}
+      - summary: "nothing is broken; if size matters, take any of these packages that came from PyPI from conda too"
+        when: {in_conda: true}
     tests:
       note: [{family: openblas, copies: 2, package_count: 2}]
       passes: [{family: openblas, copies: 2, package_count: 1}]

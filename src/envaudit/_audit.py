@@ -72,7 +72,7 @@ def audit(
     with simulated(targets, options, policy, progress) as contexts:
         for context in contexts:
             if verify_timeout is None:
-                target, findings = describe(context), findings_of(context, policy)
+                target, findings = describe(context), findings_of(context, policy.with_all_rules_on())
             else:
                 target, findings = _verified(context, policy, verify_timeout)
             report.targets.append(target)
@@ -93,7 +93,7 @@ def _verified(context: AuditContext, policy: Policy, seconds: float) -> tuple[Ta
         describe(context),
     )
     target = replace(target, loaded=done.tried, unchecked=[*target.unchecked, *done.unchecked])
-    return target, [finding for finding in done.findings if finding.rule not in policy.off]
+    return target, list(done.findings)
 
 
 @contextmanager

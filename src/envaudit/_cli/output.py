@@ -1,6 +1,8 @@
 """Writes a command's result to the terminal, a pipe or a file."""
 
+import io
 import os
+import re
 import stat
 import sys
 from contextlib import suppress
@@ -9,24 +11,40 @@ import click
 
 from envaudit._model.errors import EnvauditError
 
+OPEN_STREAM = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/(self|\d+)/fd/\d+")
+
 
 def emit(text: str, path: str | None = None) -> None:
-    if path is None or path == "-":
+    if path is None or path in ("-", "/dev/stdout"):
         _write_stdout(text)
         return
     try:
-        _write_file(os.path.realpath(path), click.unstyle(text).encode())
+        data = click.unstyle(text).encode()
+        if OPEN_STREAM.fullmatch(os.path.abspath(path)):
+            # Its real path may be a log that is being appended to, or a pipe, which has none.
+            with open(path, "ab") as stream:
+                stream.write(data)
+        else:
+            _write_file(os.path.realpath(path), data)
     except OSError as error:
         raise EnvauditError(f"cannot write {path}: {error.strerror}") from None
 
 
 def _write_stdout(text: str) -> None:
+    if sys.stdout is None:
+        raise EnvauditError("cannot write the report: standard output is closed")
     if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         text = click.unstyle(text)
     encoding = sys.stdout.encoding or "utf-8"
     try:
         # A legacy console code page lacks most characters.
-        click.echo(text.encode(encoding, "backslashreplace").decode(encoding), nl=False)
+        data = text.encode(encoding, "backslashreplace")
+        if isinstance(raw := getattr(sys.stdout, "buffer", None), io.FileIO):
+            # With PYTHONUNBUFFERED there is no buffer, which alone would go on after a short write.
+            with open(raw.fileno(), "wb", closefd=False) as buffered:
+                buffered.write(data)
+        else:
+            click.echo(data.decode(encoding), nl=False)
     except OSError as error:
         # Python would try to flush again on exit, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -12,6 +12,7 @@ from envaudit._config.ignores import Ignore, apply_ignores
 from envaudit._model.cuda import Gpu, Version
 from envaudit._model.errors import EnvauditError
 from envaudit._model.report import SEVERITIES, THRESHOLDS, Hidden, Report, Severity
+from envaudit._model.text import encodable
 from envaudit._model.usage import Feature
 from envaudit._rules.language.rule import Rule
 from envaudit._rules.language.yaml_nodes import unknown
@@ -25,6 +26,7 @@ class Policy(Struct, frozen=True):
     off: frozenset[str] = frozenset()
     ignores: Sequence[Ignore] = ()
     baseline: frozenset[str] = frozenset()
+    configuration: str | None = None  # the file that it came from
     fail_on: str = "error"
     fail_on_unchecked: bool = False
     required: Sequence[str] = ()  # what the application uses, beside what `--require` names
@@ -72,7 +74,7 @@ def load_policy(config: str | None = None, rule_paths: Sequence[str] = (), basel
 def find_config() -> Path | None:
     """The nearest configuration file, from the working folder upward.
 
-    The search does not start at the target, so that a target cannot switch its own checks off.
+    The search does not start at the target, so that only a folder which the user works in has a say.
     """
     for depth in range(len(Path.cwd().parts)):
         folder = Path(*[os.pardir] * depth)
@@ -84,10 +86,16 @@ def find_config() -> Path | None:
 
 
 def hide_accepted(report: Report, policy: Policy) -> Report:
-    kept, notices = apply_ignores(report.findings, policy.ignores)
+    switched_on = [finding for finding in report.findings if finding.rule not in policy.off]
+    kept, notices = apply_ignores(switched_on, policy.ignores)
     new = [finding for finding in kept if finding.fingerprint not in policy.baseline]
-    hidden = Hidden(ignored=len(report.findings) - len(kept), baseline=len(kept) - len(new))
-    return replace(report, findings=new, hidden=hidden, notices=notices)
+    hidden = Hidden(
+        ignored=len(switched_on) - len(kept),
+        baseline=len(kept) - len(new),
+        rule_off=len(report.findings) - len(switched_on),
+    )
+    notices += [encodable(f"{file} holds no rules") for file in policy.rule_set.empty_files]
+    return replace(report, findings=new, hidden=hidden, notices=notices, configuration=policy.configuration)
 
 
 def _has_settings(pyproject: Path) -> bool:
@@ -111,6 +119,7 @@ def _configured(file: Path, rule_paths: Sequence[str]) -> Policy:
         severities={rule_id: severity for rule_id, severity in chosen.items() if severity in SEVERITIES},
         off=frozenset(rule_id for rule_id, severity in chosen.items() if severity == "off"),
         ignores=config.ignores(rule_set.ids),
+        configuration=encodable(str(file)),
         fail_on=config.fail_on() or "error",
         fail_on_unchecked=config.fail_on_unchecked(),
         required=config.required(),

@@ -25,6 +25,10 @@ class DamagedError(Exception):
         self.damage = damage
 
 
+def filled_with_zeros() -> DamagedError:
+    return DamagedError("has only zeros where its code or its tables should be")
+
+
 def cut_off(size: int, needed: int) -> DamagedError:
     return DamagedError(f"is cut off after {size:,} of at least {needed:,} bytes", "truncated")
 

@@ -19,6 +19,7 @@ READERS: dict[bytes, Callable[[Span, str | None], Binary]] = {
     b"MZ": lambda file, arch: PeBinary(file),
     **dict.fromkeys([*THIN_MAGICS, *UNIVERSAL_MAGICS], read_macho),
 }
+AIX_MAGICS = (b"\x01\xdf", b"\x01\xf7", b"<bigaf>")
 LFS_POINTER = b"version https://git-lfs."
 LINKER_SCRIPT = re.compile(rb"\b(GROUP|INPUT|OUTPUT_FORMAT)\s*\(|GNU ld script")
 
@@ -74,6 +75,9 @@ class BinaryStore:
             return Unusable(path, "unreadable", f"cannot be read: {error.strerror or error}")
         if start.startswith(LFS_POINTER):
             return Unusable(path, "lfs-pointer", "is a Git LFS pointer, not the library itself")
+        if start.startswith(AIX_MAGICS):
+            # Like a linker script, it is no fault unless something loads it.
+            return Unusable(path, "for-building", "is built for AIX")
         if LINKER_SCRIPT.search(start):
             return Unusable(path, "for-building", "is a linker script, which serves only for building")
         return Unusable(path, "not-binary", "is not a native library")

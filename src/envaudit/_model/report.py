@@ -83,6 +83,7 @@ class Hidden(Struct, frozen=True):
 
     ignored: int = 0
     baseline: int = 0
+    rule_off: int = 0  # the configuration has turned their rules off
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -92,8 +93,9 @@ class Report(Struct, frozen=True, kw_only=True):
     targets: list[Target]
     findings: list[Finding]
     hidden: Hidden = Hidden()
-    notices: list[str] = []  # about ignores that have expired or match nothing
+    notices: list[str] = []  # about ignores that have expired or match nothing, and rule files that are empty
     rules: dict[str, str] = {}  # the descriptions of the rules that gave findings
+    configuration: str | None = None  # the file that was used
     fail_on: str = "error"
     fail_on_unchecked: bool = False
 

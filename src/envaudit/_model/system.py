@@ -18,4 +18,5 @@ class System(Struct, frozen=True, eq=False):
     has_system_files: bool = True
     variables: Mapping[str, str] = {}
     working_folder: str | None = None
+    is_user_known: bool = False  # what we cannot read, the application cannot either
     is_host: bool = False  # the target could be run here, as it lies

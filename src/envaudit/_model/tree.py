@@ -116,6 +116,18 @@ class Tree(ABC):
         except OSError:
             return []
 
+    def why_unreadable(self, folder: str) -> str | None:
+        """Why we may not list the folder or, if it seems absent, the nearest one above. None if we may."""
+        while (real_path := self.resolve(folder)) is None:
+            folder = posixpath.dirname(folder.rstrip("/")) or "/"
+        try:
+            self.entries(real_path)
+        except PermissionError as error:
+            return error.strerror
+        except OSError:
+            pass
+        return None
+
     def read_bytes(self, path: str) -> bytes:
         """A whole metadata or source file. Raises OSError."""
         real_path, size = self._regular_file(path)

@@ -44,14 +44,13 @@ def _rule(rule_id: str, description: str, severity: str) -> dict[str, object]:
 
 
 def _result(finding: Finding, rule_index: int) -> dict[str, object]:
-    # A binary has no lines, but GitHub asks for a region.
-    region = {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1}
+    # There is no region, since a binary has no lines. Given one, GitHub's upload would hash the whole file.
     return {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": finding.severity,
         "message": _message(plain_finding(finding).partition("]: ")[2]),
-        "locations": [{"physicalLocation": {"artifactLocation": {"uri": _uri(finding.location)}, "region": region}}],
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": _uri(finding.location)}}}],
         # The first is the only one by which GitHub follows an alert from run to run.
         "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint, "envaudit/v1": finding.fingerprint},
         "properties": {"target": finding.target, "files": finding.files, "verified": finding.verified},

@@ -35,8 +35,13 @@ def unchecked_lines(report: Report) -> list[str]:
 
 def side_notes(report: Report) -> list[tuple[str, str]]:
     """Labelled lines on what was hidden, what was verified, and what the configuration should no longer hold."""
-    notes = [("config", printable(notice)) for notice in report.notices]
-    reasons = {"by the baseline": report.hidden.baseline, "by ignores": report.hidden.ignored}
+    notes = [("config", printable(line)) for line in (report.configuration, *report.notices) if line]
+    counts_hidden = report.hidden
+    reasons = {
+        "by the baseline": counts_hidden.baseline,
+        "by ignores": counts_hidden.ignored,
+        "by rules that are off": counts_hidden.rule_off,
+    }
     if hidden := [f"{plural(number, 'finding')} {reason}" for reason, number in reasons.items() if number]:
         notes.append(("hidden", ", ".join(hidden)))
     if loaded := [target.loaded for target in report.targets if target.loaded is not None]:

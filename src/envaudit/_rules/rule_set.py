@@ -24,6 +24,7 @@ class RuleSet:
 
     def __init__(self, files: Iterable[Path]) -> None:
         self.knowledge = Knowledge()
+        self.empty_files: list[Path] = []
         self._rules: dict[str, Rule | Path] = {}
         for file in files:
             if file.parent == rules_folder() and file.stem in CAUSES:
@@ -48,7 +49,10 @@ class RuleSet:
         return [rule_id for rule_id in self._rules if rule_id in causes or rule_id not in CAUSES]
 
     def _add(self, file: Path) -> None:
-        for document in read_documents(file):
+        documents = list(read_documents(file))
+        if not documents:
+            self.empty_files.append(file)
+        for document in documents:
             sections = _sections(document)
             self.knowledge = self.knowledge.extended(read_knowledge(sections))
             for node in sections["rules"].items() if "rules" in sections else ():

@@ -65,6 +65,7 @@ def assemble(
         has_system_files=has_system_files,
         variables=variables,
         working_folder=machine.working_folder if has_system_files else None,
+        is_user_known=machine.is_user_known,
         is_host=has_system_files and machine.rootfs is None and not is_packed,
     )
     python = _python(listing, files, options)

@@ -2,7 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,6 +23,8 @@ class Machine(Struct, frozen=True):
     variables: Mapping[str, str]
     working_folder: str
     rootfs: str | None = None  # as the user typed it; None for this host
+    is_user_known: bool = False  # the tree refuses just what the application would be refused
+    as_root: Callable[[], AbstractContextManager[None]] = nullcontext  # lifts those refusals for a while
 
     def runs(self, platform: Platform) -> bool:
         """Whether code for that platform would get this machine's system libraries."""
@@ -73,7 +76,13 @@ def image(path: str, platform: Platform | None) -> Machine:
 
     tree = ImageTree(path, platform, host_platform())
     return Machine(
-        tree, _platform_of(tree) or Platform("linux", tree.arch, "glibc"), tree.variables, tree.working_folder, path
+        tree,
+        _platform_of(tree) or Platform("linux", tree.arch, "glibc"),
+        tree.variables,
+        tree.working_folder,
+        path,
+        is_user_known=tree.user is not None,
+        as_root=tree.as_root,
     )
 
 

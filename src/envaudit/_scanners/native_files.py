@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary, Unusable
@@ -40,9 +41,12 @@ def native_files(
     paths_to: dict[Binary | Unusable, list[str]] = defaultdict(list)
     for path, content in open_native(store, [*listing.paths, *named_paths]).items():
         paths_to[content].append(path)
+    why_unreadable = cache(tree.why_unreadable)
     for path, claimants in claims.items():
         if is_library_name(path) and tree.stat(path) is None and not _is_published_link(tree, path, claimants):
-            paths_to[Unusable(path, "gone", "is not there")].append(path)
+            reason = why_unreadable(posixpath.dirname(path))
+            hidden = Unusable(path, "unreadable", f"is in a folder that cannot be read: {reason}")
+            paths_to[hidden if reason else Unusable(path, "gone", "is not there")].append(path)
     named = set(named_paths)
     import_folders = listing.import_folders
     files = []

@@ -108,7 +108,10 @@ class _Target:
             listings, self._typed_paths = self._java_target.listings(self._machine, self._archives())
             yield from listings
             return
-        for listing in self._with_packed(self._top_listings()):
+        # An environment that the image's user cannot reach must still be found, to be reported as such.
+        with self._machine.as_root():
+            listings = self._top_listings()
+        for listing in self._with_packed(listings):
             wheels = [path for path in listing.paths if path.lower().endswith(".whl")] if listing.user_supplied else []
             yield listing
             if wheels:

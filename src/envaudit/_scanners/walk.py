@@ -7,7 +7,7 @@ from envaudit._model.environment import is_within
 from envaudit._model.names import LIBRARY_SUFFIX
 from envaudit._model.tree import Kind, Tree
 
-SKIPPED_FOLDERS = frozenset({"__pycache__", ".git", ".hg", "conda-meta", "include"})
+SKIPPED_FOLDERS = frozenset({"__pycache__", ".git", ".hg", "conda-meta"})
 # Programs and the binaries of macOS frameworks have no suffix. Elsewhere such files are data, by the thousand.
 PROGRAM_FOLDER = re.compile(r"(^|/)(s?bin|libexec|Scripts|MacOS)$|\.framework(/Versions/[^/]+)?$")
 NOT_A_PROGRAM = re.compile(r"\.(py[ci]?|sh|c?sh|fish|ps1|bat|nu|txt|json|conf)$")
@@ -52,7 +52,8 @@ def walk(
         yield folder, entries
         for name in sorted([name for name, kind in entries.items() if kind != "file"], reverse=True):
             path, real_path = f"{folder}/{name}", f"{real_folder.rstrip('/')}/{name}"
-            if name in SKIPPED_FOLDERS:
+            # Headers come by the ten thousand, but a Python package may have that name too.
+            if name in SKIPPED_FOLDERS or (name == "include" and not tree.is_file(f"{path}/__init__.py")):
                 continue
             if entries[name] == "folder":
                 pending.append((path, real_path))

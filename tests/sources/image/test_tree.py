@@ -76,10 +76,10 @@ def test_dockers_manifest_serves_where_the_index_is_empty():
 def test_the_configuration_gives_variables_and_the_working_folder(tmp_path):
     files = oci_layout(tar(), arch="arm64", Env=["A=1", "B=x=y", "A=2", "EMPTY=", "BARE"], WorkingDir="/app")
     with open_image(write_image(tmp_path / "set", files)) as tree:
-        assert tree.variables == {"A": "2", "B": "x=y", "EMPTY": ""}
+        assert tree.variables == {"A": "2", "B": "x=y", "EMPTY": "", "HOME": "/root"}
         assert (tree.working_folder, tree.arch) == ("/app", "aarch64")
     with open_image(write_image(tmp_path / "unset", oci_layout(tar()))) as tree:
-        assert (tree.variables, tree.working_folder) == ({}, "/")
+        assert (tree.variables, tree.working_folder) == ({"HOME": "/root"}, "/")
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
 
 from envaudit._formats.address_space import WORD, AddressSpace, Region
-from envaudit._formats.file_bytes import DamagedError, Span, cut_off, string_at
+from envaudit._formats.file_bytes import DamagedError, Span, cut_off, filled_with_zeros, string_at
 from envaudit._formats.macho.binds import Bind, read_chained_fixups, read_opcodes
 from envaudit._formats.macho.trie import ExportTrie
 from envaudit._model.binary import Binary, Forward, Imports, Need
@@ -181,6 +181,9 @@ class MachOBinary(Binary):
         name, address, _, offset, size, protection, count = struct.unpack_from(header, command)
         is_code, is_writable = bool(protection & VM_PROT_EXECUTE), bool(protection & VM_PROT_WRITE)
         self._regions.append(Region(address, self._table(offset, size), is_code, is_writable))
+        # A copy or a download that was cut short may have its whole size, with zeros for all but the headers.
+        if name.startswith(b"__LINKEDIT\0") and size >= 64 and not any(self._table(offset, size)[:512]):
+            raise filled_with_zeros()
         section = f"{self._order}16s16x2{word}I" + ("28x" if word == "Q" else "24x")
         for number in range(count if name.startswith(b"__TEXT\0") else 0):
             at = struct.calcsize(header) + number * struct.calcsize(section)

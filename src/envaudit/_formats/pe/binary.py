@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 
 from envaudit._formats.address_space import WORD, AddressSpace, Region
-from envaudit._formats.file_bytes import DamagedError, Span, string_at
+from envaudit._formats.file_bytes import DamagedError, Span, filled_with_zeros, string_at
 from envaudit._formats.pe import layout as pe
 from envaudit._formats.pe.exports import PeExports
 from envaudit._model.binary import Binary, Forward, Imports, Need
@@ -31,6 +31,7 @@ class PeBinary(Binary):
         if self._is_managed():
             raise DamagedError("is a .NET assembly, not a native library", "for-building")
         address, size = layout.directory(pe.EXPORTS)
+        self._check_for_zeros(address)
         self._exports = PeExports(layout, address, size) if address else None
         self.soname = self._exports.dll_name if self._exports else None
         self._budget = file.size * NAME_BYTES_PER_FILE_BYTE
@@ -85,6 +86,15 @@ class PeBinary(Binary):
     def _pointers_to(self, space: AddressSpace, address: int) -> Iterator[int]:
         """Pointers in the file are right for its preferred base."""
         return space.words_starting(WORD.pack((self._layout.image_base + address) % (1 << 64)))
+
+    def _check_for_zeros(self, exports_address: int) -> None:
+        """A copy or a download that was cut short may have its whole size, with zeros for all but the headers."""
+        layout = self._layout
+        code = next((section for section in layout.sections if section.size and section.flags & pe.MEM_EXECUTE), None)
+        starts = [layout.at(exports_address, "exports")[:40]] if exports_address else []
+        starts += [layout.region(code).span[:512]] if code else []
+        if not all(map(any, starts)):
+            raise filled_with_zeros()
 
     def _is_managed(self) -> bool:
         address, _ = self._layout.directory(pe.CLR)

@@ -13,6 +13,7 @@ from envaudit._model.names import is_library_name
 from envaudit._model.tree import Tree
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.distribution import Distribution, read_distributions
+from envaudit._scanners.python.meson_editable import add_meson_build
 from envaudit._scanners.walk import native_paths
 
 SITE_NAMES = ("site-packages", "dist-packages")
@@ -42,6 +43,8 @@ def add_site(listing: TargetListing, tree: Tree, site: str) -> list[Distribution
     for name in tree.names(site):
         if name.endswith(".pth") or (name.startswith("__editable__") and name.endswith("_finder.py")):
             _add_outside_code(listing, tree, f"{site}/{name}", distributions)
+        elif name.endswith("_editable_loader.py"):
+            add_meson_build(listing, tree, f"{site}/{name}")
     return distributions
 
 

@@ -3,24 +3,27 @@
 import errno
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from envaudit._model.tree import MAX_LINKS, Entry, Kind, Tree
 from envaudit._sources.image import limits
 from envaudit._sources.image.limits import ImageError, refuse_above
-from envaudit._sources.image.tar import Member
+from envaudit._sources.image.tar import OWNED_BY_ROOT, Member, owner_and_group
+from envaudit._sources.image.user import READ, SEARCH, User
 
 WHITEOUT, OPAQUE = ".wh.", ".wh..wh..opq"
 
 
 class Folder:
-    __slots__ = ("children", "mode", "modified", "path_length")
+    __slots__ = ("children", "mode", "modified", "owners", "path_length")
     kind: Kind = "folder"
 
     def __init__(self, path_length: int) -> None:
         self.children: dict[str, Folder | Member] = {}  # hard links share their member
         self.mode = 0o755
         self.modified = 0.0
+        self.owners = OWNED_BY_ROOT
         self.path_length = path_length
 
 
@@ -30,6 +33,7 @@ class LayeredTree(Tree):
     def __init__(self) -> None:
         super().__init__()
         self._root = Folder(0)
+        self.user: User | None = None  # unless it is root, who may read all
         self._read_before: dict[str, Member] = {}
         self._members = self._bytes = self._steps_taken = 0
         self._written: dict[Folder, set[str]] = defaultdict(set)  # by this layer, and so safe from its whiteouts
@@ -50,6 +54,23 @@ class LayeredTree(Tree):
         self._emptied.clear()
         self._last_parent = None
 
+    def act_as(self, user: User | None) -> None:
+        """From now on, refuse what the kernel would refuse this user. None stands for root."""
+        super().__init__()  # forget the paths that have been looked up
+        self._read_before.clear()
+        self.user = user if user and user.uid else None
+
+    @contextmanager
+    def as_root(self) -> Iterator[None]:
+        user = self.user
+        if user:
+            self.act_as(None)
+        try:
+            yield
+        finally:
+            if user:
+                self.act_as(user)
+
     def entry(self, real_path: str) -> Entry | None:
         node = self._node(real_path)
         if isinstance(node, Member):
@@ -63,11 +84,14 @@ class LayeredTree(Tree):
         node = self._node(real_path)
         if not isinstance(node, Folder):
             raise OSError(errno.ENOTDIR if node else errno.ENOENT, "not a folder", real_path)
+        self._require_reading(node, real_path)
         return {name: child.kind for name, child in node.children.items()}
 
     def read(self, real_path: str, offset: int, size: int) -> bytes:
         if real_path not in self._read_before:
-            self._read_before[real_path] = self._member(real_path, "file")
+            member = self._member(real_path, "file")
+            self._require_reading(member, real_path)
+            self._read_before[real_path] = member
         return self._read_before[real_path].read(offset, size)
 
     def close(self) -> None:
@@ -76,8 +100,17 @@ class LayeredTree(Tree):
     def _node(self, real_path: str) -> Folder | Member | None:
         node: Folder | Member | None = self._root
         for name in filter(None, real_path.split("/")):
-            node = node.children.get(name) if isinstance(node, Folder) else None
+            if not isinstance(node, Folder) or (self.user and not self._allows(SEARCH, node)):
+                return None
+            node = node.children.get(name)
         return node
+
+    def _allows(self, right: int, node: Folder | Member) -> bool:
+        return self.user is None or self.user.may(right, node.mode, *owner_and_group(node.owners))
+
+    def _require_reading(self, node: Folder | Member, real_path: str) -> None:
+        if self.user and not self._allows(READ, node):
+            raise PermissionError(errno.EACCES, f"the image's user ({self.user.uid}) has no permission", real_path)
 
     def _member(self, real_path: str, kind: Kind) -> Member:
         node = self._node(real_path)
@@ -100,7 +133,7 @@ class LayeredTree(Tree):
             self._last_parent = None  # the way there may have led through what is replaced
         if member.kind == "folder":
             child = old if isinstance(old, Folder) else _add_folder(folder, name)
-            child.mode, child.modified = member.mode, member.modified
+            child.mode, child.modified, child.owners = member.mode, member.modified, member.owners
         else:
             folder.children[name] = member
 

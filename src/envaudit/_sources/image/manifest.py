@@ -1,5 +1,6 @@
 """Finds the images in an OCI layout or the output of `docker save`, and chooses one."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from typing import TypeVar
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 GO_ARCHES = {"amd64": "x86_64", "arm64": "aarch64", "386": "i686", "loong64": "loongarch64"}
 DIGEST = re.compile(r"[a-z0-9+._-]+:[a-zA-Z0-9=_-]+")
+MANIFEST_TYPE = re.compile(r"^$|\.(image\.(manifest|index)\.v1|manifest(\.list)?\.v2)\+json$")
 NAME_ANNOTATIONS = ("io.containerd.image.name", "org.opencontainers.image.ref.name")
 
 
@@ -51,6 +53,7 @@ class SavedImage(Struct, rename="pascal"):
 class Settings(Struct, rename="pascal"):
     env: list[str] | None = None
     working_dir: str | None = None
+    user: str | None = None
 
 
 class Config(Struct):
@@ -79,13 +82,18 @@ class Catalogue:
     def is_layout(self) -> bool:
         if self._archive.is_file("/oci-layout") and self._archive.is_file("/index.json"):
             return True
+        if self._is_skopeo_folder():
+            return True
         try:
             return bool(self._load("manifest.json", list[SavedImage]))  # many other programs use that name
         except (ImageError, OSError):
             return False
 
     def choose(self, platform: Platform | None, default: Platform) -> StoredImage:
-        images = list(self._in_layout("index.json", "", 0)) or list(self._saved())
+        if self._is_skopeo_folder():
+            images = list(self._in_layout("manifest.json", "", 0))
+        else:
+            images = list(self._in_layout("index.json", "", 0)) or list(self._saved())
         if not images:
             raise ImageError(f"lacks {self._absent[0]}" if self._absent else "has no manifest of a container image")
         fitting = [image for image in images if image.config.os == "linux"]
@@ -102,6 +110,17 @@ class Catalogue:
             raise ImageError(f"holds several images ({names}); save each to an archive of its own")
         return first
 
+    def _is_skopeo_folder(self) -> bool:
+        """What `skopeo copy ... dir:PATH` writes."""
+        return self._archive.is_file("/manifest.json") and "Directory Transport" in (
+            self._archive.read_text("/version") or ""
+        )
+
+    def _path_of(self, blob: Descriptor, suffix: str = "") -> str:
+        if self._archive.is_file("/index.json"):
+            return blob.path
+        return posixpath.basename(blob.path) + suffix
+
     def _in_layout(self, path: str, name: str, depth: int) -> Iterator[StoredImage]:
         if path in self._seen or not (depth or self._archive.is_file(f"/{path}")):
             return
@@ -109,13 +128,15 @@ class Catalogue:
         manifest = self._load(path, Manifest) or Manifest()
         # Signatures and other artifacts have a configuration of another type.
         if manifest.config and re.search(r"^$|\.image\.(config\.)?v1\+json$", manifest.config.media_type):
-            layers = [(layer.path, layer.size) for layer in manifest.layers or ()]
-            yield from self._image(name, manifest.config.path, layers)
+            layers = [(self._path_of(layer), layer.size) for layer in manifest.layers or ()]
+            yield from self._image(name, self._path_of(manifest.config), layers)
         for entry in manifest.manifests or ():
             refuse_above(depth + 1, limits.DEEPEST_INDEX, "nested indexes")
             self._count_manifest()
+            if not MANIFEST_TYPE.search(entry.media_type):
+                continue  # the specification says to pass over what we do not know
             own_name = next(filter(None, map((entry.annotations or {}).get, NAME_ANNOTATIONS)), "")
-            yield from self._in_layout(entry.path, name or own_name, depth + 1)
+            yield from self._in_layout(self._path_of(entry, ".manifest.json"), name or own_name, depth + 1)
 
     def _saved(self) -> Iterator[StoredImage]:
         if self._archive.is_file("/manifest.json"):

@@ -20,8 +20,9 @@ Read = Callable[[int, int], bytes]  # an offset and a size in; the bytes out, fe
 
 BLOCK = 512
 END = bytes(BLOCK)
-# Name, mode, size, time, checksum, type, link target, magic, name prefix.
-HEADER = struct.Struct("100s8s16x12s12s8sc100s6s82x155s12x")
+OWNED_BY_ROOT = bytes(16)
+# Name, mode, owner and group, size, time, checksum, type, link target, magic, name prefix.
+HEADER = struct.Struct("100s8s16s12s12s8sc100s6s82x155s12x")
 HARD_LINK, OLD_SPARSE = b"1", b"S"
 WITHOUT_DATA: dict[bytes, Kind] = {
     HARD_LINK: "link",
@@ -54,6 +55,7 @@ class Member(Struct, gc=False):
     target: str = ""
     is_hard_link: bool = False
     pieces: Sequence[Piece] | None = None
+    owners: bytes = OWNED_BY_ROOT  # the header's two fields, parsed only if the image's user is not root
 
     def read(self, offset: int, size: int) -> bytes:
         end = min(offset + size, self.size)
@@ -71,6 +73,13 @@ class Member(Struct, gc=False):
         return bytes(data)
 
 
+def owner_and_group(fields: bytes) -> tuple[int, int]:
+    try:
+        return _number(fields[:8]), _number(fields[8:])
+    except (ValueError, ImageError):
+        return 0, 0
+
+
 def read_tar(read: Read) -> Iterator[tuple[str, Member]]:
     """Each member with its name as written. A member comes before its data is read or known to be there."""
     try:
@@ -82,10 +91,11 @@ def read_tar(read: Read) -> Iterator[tuple[str, Member]]:
 def _members(read: Read) -> Iterator[tuple[str, Member]]:
     at = start = end = 0  # of this header, of the member's first header, and of the data before it
     records: list[tuple[bytes, bytes]] = []
+    known_owners: dict[bytes, bytes] = {}  # so that members share them
     while (header := read(at, BLOCK)) and header != END:
         if len(header) < BLOCK:
             raise ImageError(CUT_OFF)
-        name, mode, size_field, time, checksum, flag, target, magic, prefix = HEADER.unpack(header)
+        name, mode, owners, size_field, time, checksum, flag, target, magic, prefix = HEADER.unpack(header)
         _check(header, checksum)
         at += BLOCK
         size = _number(size_field)
@@ -109,7 +119,9 @@ def _members(read: Read) -> Iterator[tuple[str, Member]]:
             size = 0
         refuse_above(size, limits.MAX_BYTES, "bytes of files")
         modified = float(fields[b"mtime"]) if fields.get(b"mtime") else _number(time, signed=True)
-        member = Member(kind, _number(mode) & 0o7777, modified, read, at, size)
+        member = Member(
+            kind, _number(mode) & 0o7777, modified, read, at, size, owners=known_owners.setdefault(owners, owners)
+        )
         if kind == "link":
             member.target, member.is_hard_link = _text(target), flag == HARD_LINK
         elif flag == OLD_SPARSE:

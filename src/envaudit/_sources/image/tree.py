@@ -19,6 +19,7 @@ from envaudit._sources.image.limits import ImageError
 from envaudit._sources.image.manifest import Catalogue, Settings
 from envaudit._sources.image.spool import Spool
 from envaudit._sources.image.tar import Read, read_tar
+from envaudit._sources.image.user import read_user
 
 # The manifest often comes last, so the name of a blob must do in an archive that is compressed or cut off.
 IMAGE_MEMBER = re.compile(
@@ -36,8 +37,15 @@ def is_image(path: str) -> bool:
         return False
     try:
         with io.FileIO(path) as file:
-            members = islice(read_tar(_plain_start(partial(_read_file, file))), MEMBERS_TO_RECOGNISE)
-            return any(IMAGE_MEMBER.fullmatch(name) for name, _ in members)
+            return starts_like_an_image(partial(_read_file, file))
+    except OSError:
+        return False
+
+
+def starts_like_an_image(read: Read) -> bool:
+    try:
+        members = islice(read_tar(_plain_start(read)), MEMBERS_TO_RECOGNISE)
+        return any(IMAGE_MEMBER.fullmatch(name) for name, _ in members)
     except (ImageError, OSError):
         return False
 
@@ -91,6 +99,9 @@ class ImageTree(LayeredTree):
         self.variables = {name: value for name, equals, value in pairs if equals}
         self.working_folder = posixpath.join("/", settings.working_dir or "")
         self.arch = image.arch
+        if user := read_user(self, settings.user or ""):
+            self.variables.setdefault("HOME", user.home)
+            self.act_as(user)
 
     def close(self) -> None:
         self._opened.close()

@@ -24,3 +24,18 @@ def test_modules_of_one_name_are_no_copies(venv):
         module(venv / f"{name}/_ext.so")
         venv.install(name, init="")
     assert venv.scan().findings == []
+
+
+def test_the_plugins_of_qt_5_and_qt_6_are_no_copies_of_each_other(venv):
+    for name, generation in (("five", 5), ("six", 6)):
+        library(venv / f"{name}/libqgif.so", links=[f"libQt{generation}Gui.so.{generation}"])
+        venv.install(name, init="")
+    assert "duplicate-library" not in [found.rule for found in venv.scan().findings]
+
+
+def test_in_a_conda_prefix_the_advice_is_not_to_use_conda_forge(conda):
+    for name in ("one", "two"):
+        library(conda / f"{name}.libs/libz-{'0' * 7}{len(name) + (name == 'two')}.so")
+        conda.install(name, init="")
+    (note,) = [found for found in conda.scan().findings if found.rule == "duplicate-library"]
+    assert ["came from PyPI" in fix.summary for fix in note.remediations] == [True]

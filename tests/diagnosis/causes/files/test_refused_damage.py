@@ -3,12 +3,12 @@ import struct
 import pytest
 
 import envaudit
-from tests.scanners.test_root_file_systems import LIB, make_root
 from tests.support.commands import run
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX, Site
 from tests.support.macho import bundle
 from tests.support.reports import commands, only, verdicts
+from tests.support.roots import LIB, make_root
 from tests.support.tools import needs_glibc
 
 PT_LOAD, LC_CODE_SIGNATURE, LC_UNKNOWN = 1, 0x1D, 0x7F

@@ -96,7 +96,7 @@ def check(context: AuditContext) -> Iterator[DamagedLibrary]:
         # A linker script or a file of debug symbols is a fault only where it stands in for a real library.
         if content.damage == "for-building" and not (file.module or kind.is_single_file):
             continue
-        impact = impact_on(file, usage_when_broken(file, usage), _is_proven(content))
+        impact = impact_on(file, usage_when_broken(file, usage), _is_proven(context, content))
         yield DamagedLibrary(impact=impact, damage=content.damage, reason=content.reason)
 
 
@@ -106,10 +106,10 @@ def _damaged_dependency(problem: LoadProblem[MissingLibrary | UnusableLibrary], 
     listed = problem.context.environment.file_of(file)
     owner, path = (listed.owner, listed.path) if listed else (None, file.path)
     usage = usage_when_broken(problem.root_load.file, requester.usage) if owner else requester.usage
-    impact = Impact(usage, owner, paths([path]), requester.chain, _is_proven(file))
+    impact = Impact(usage, owner, paths([path]), requester.chain, _is_proven(problem.context, file))
     return DamagedLibrary(impact=impact, damage=file.damage, reason=file.reason)
 
 
-def _is_proven(file: Unusable) -> bool:
+def _is_proven(context: AuditContext, file: Unusable) -> bool:
     """A file that we may not read can still be fine: the application may run as a user who can."""
-    return file.damage != "unreadable"
+    return file.damage != "unreadable" or context.system.is_user_known
