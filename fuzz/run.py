@@ -10,10 +10,15 @@ from functools import partial
 
 import atheris
 
-with atheris.instrument_imports(include=["envaudit._formats", "envaudit._loaders", "envaudit._views"]):
+with atheris.instrument_imports(
+    include=["envaudit._formats", "envaudit._loaders", "envaudit._c_apis", "envaudit._explain"]
+):
+    from envaudit._c_apis.function_lists import find_list
+    from envaudit._c_apis.string_table import string_table
     from envaudit._explain.symptoms import read_clues
+    from envaudit._formats.address_space import AddressSpace, Region
     from envaudit._formats.elf import hash as elf_hash
-    from envaudit._formats.file_bytes import DamagedError
+    from envaudit._formats.file_bytes import DamagedError, Span
     from envaudit._formats.jar_metadata import pom_dependencies, read_manifest
     from envaudit._formats.java_class import called_methods, called_on_loading, class_strings, native_methods
     from envaudit._formats.store import BinaryStore
@@ -57,6 +62,14 @@ def binary(magics: tuple[bytes, ...], data: bytes) -> None:
         elf_hash.sysv_hash.cache_clear()
 
 
+def cython_table(data: bytes) -> None:
+    """The first byte stands for the length of a list's signatures."""
+    constants = [Region(0, Span(OneFile(data), "/x.so", 0, len(data)))]
+    table = string_table(AddressSpace(constants, constants, lambda space, address: iter(())))
+    if table:
+        _ = find_list("shapes", table, data[0], may_be_variables=True).likeliest
+
+
 def java_class(data: bytes) -> None:
     for parse in (native_methods, class_strings, called_methods, called_on_loading):
         with suppress(DamagedError):
@@ -82,6 +95,7 @@ PARSERS = {
     "elf": partial(binary, (b"\x7fELF",)),
     "macho": partial(binary, (b"\xcf\xfa", b"\xce\xfa", b"\xfe\xed", b"\xca\xfe")),
     "pe": partial(binary, (b"MZ",)),
+    "cython-table": cython_table,
     "ld-cache": read_ld_cache,
     "java-class": java_class,
     "java-text": java_text,

@@ -1,15 +1,21 @@
 """Compiles the inputs that fuzzing starts from: python -m fuzz.seeds FOLDER"""
 
 import re
+import shutil
 import struct
 import sys
+import tempfile
+import zlib
 from pathlib import Path
 
+from envaudit._c_apis.string_table import DECOMPRESSOR_ERROR, LZSS_ERROR
 from envaudit._explain.catalogue import all_messages
+from tests.c_apis.test_constants import build as build_checks
 from tests.support import bundles, elf, java, macho, pe
 
 
 def write_elf(folder: Path) -> None:
+    write_checks(folder, "linux")
     for arch in ("x86_64-linux-gnu", "i686-linux-gnu", "powerpc64-linux-gnu"):
         base = elf.library(folder / f"base-{arch}", arch=arch, versions={"BASE_1": ["base"]})
         for style in ("gnu", "sysv"):
@@ -28,6 +34,7 @@ def write_elf(folder: Path) -> None:
 
 
 def write_macho(folder: Path) -> None:
+    write_checks(folder, "macos")
     options = {"defines": ["f", "fg"], "imports": {"@rpath/liby.dylib": ["y"]}, "rpaths": ["@loader_path"]}
     old = macho.dylib(folder / "opcodes", arch="x86_64", reexports=["@rpath/libz.dylib"], **options)
     new = macho.dylib(folder / "arm64", **options)
@@ -40,9 +47,25 @@ def write_macho(folder: Path) -> None:
 
 
 def write_pe(folder: Path) -> None:
+    write_checks(folder, "windows")
     for arch in ("x86_64", "i686"):
         pe.dll(folder / f"{arch}.dll", arch=arch, defines=["f"], by_ordinal={"g": 9}, imports={"a.dll": ["a", "#7"]})
     pe.dll(folder / "more.dll", forwards={"h": "a.h"}, delayed={"b.dll": ["b"]}, version=(14, 26))
+
+
+def write_checks(folder: Path, system: str) -> None:
+    """Code with the checks between packages in it."""
+    for arch in ("x86_64", "aarch64"):
+        with tempfile.TemporaryDirectory() as scratch:
+            shutil.copy(build_checks(Path(scratch), system, arch, "-O2"), folder / f"checks-{arch}")
+
+
+def write_cython_table(folder: Path) -> None:
+    table = b"__main__rundouble (int)\0\0area\0volume\x80"
+    as_plain_bytes = b"".join(b"\xff" + table[at : at + 8] for at in range(0, len(table), 8))
+    (folder / "plain").write_bytes(b"\x0e" + table)
+    (folder / "zlib").write_bytes(b"\x0e" + DECOMPRESSOR_ERROR + zlib.compress(table, 9))
+    (folder / "lzss").write_bytes(b"\x0e" + LZSS_ERROR + b"\0" + as_plain_bytes)
 
 
 def write_ld_cache(folder: Path) -> None:
@@ -86,6 +109,7 @@ WRITERS = {
     "elf": write_elf,
     "macho": write_macho,
     "pe": write_pe,
+    "cython-table": write_cython_table,
     "ld-cache": write_ld_cache,
     "java-class": write_java_class,
     "java-text": write_java_text,

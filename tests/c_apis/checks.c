@@ -15,9 +15,9 @@ EXPORT struct type varying = {1, 0, 0, "shapes.Varying", 72, 8};
 EXPORT struct spec heap = {"shapes.Heap", 48, 0, 1 << 10, 0};
 
 void *volatile sink;
-OPAQUE void *import_module(const char *name) { sink = (void *)name; return sink; }
-OPAQUE void *get_attribute(void *object, const char *name) { sink = (void *)name; return sink; }
-OPAQUE void format_error(void *kind, const char *format, ...) { sink = (void *)format; }
+OPAQUE void *import_module(const char *name) { if (sink) sink = (void *)name; return sink; }
+OPAQUE void *get_attribute(void *object, const char *name) { if (sink) sink = (void *)name; return sink; }
+OPAQUE void format_error(void *kind, const char *format, ...) { if (sink) sink = (void *)format; }
 OPAQUE int import_function(void *module, const char *name, void **place, const char *signature) {
     if (!sink) format_error(sink, "%s does not export expected C function", name);
     return !sink;

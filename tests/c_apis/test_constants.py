@@ -16,6 +16,7 @@ from envaudit._model.binary import Binary
 from sample_envs.toolchain import build_elf, build_pe, compile_object, run
 from tests.support.binaries import exercise_code, mutations, read
 from tests.support.downloads import macos_wheels, windows_wheels
+from tests.support.elf import library
 from tests.support.tools import tool
 
 SOURCE = Path(__file__).with_name("checks.c")
@@ -52,6 +53,22 @@ def test_both_sides_are_read(tmp_path, system, arch, level):
     assert sip_api_version(code, "Toolkit.sip._C_API") == (12, 15)
     # Unoptimised code for Apple's arm64 reaches its variadic arguments through a copy of the stack pointer.
     assert numpy_api_level(code) == (None if (system, arch, level) == ("macos", "aarch64", "-O0") else 0x10)
+
+
+OUTLINED = r"""
+__asm__(
+    ".globl start\n start: adrp x0, module\n add x0, x0, :lo12:module\n bl import_module\n"
+    "bl keep_module\n mov w3, 96\n bl import_fixed\n ret\n"
+    "keep_module: mov x19, x0\n ret\n"
+    "import_fixed: mov x0, x19\n adrp x1, module\n add x1, x1, :lo12:module\n"
+    "adrp x2, type\n add x2, x2, :lo12:type\n b import_type\n"
+    ".section .rodata\n module: .asciz \"shapes\"\n type: .asciz \"Fixed\"\n");
+"""
+
+
+def test_runs_that_the_compiler_has_moved_into_little_functions_are_followed(tmp_path):
+    code = Code(read(library(tmp_path / "libx.so", source=OUTLINED, arch="aarch64")))
+    assert read_imports(code, module_names(code.space, ["shapes"])) == {"shapes": [TypeImport("shapes", "Fixed", 96)]}
 
 
 def test_another_processors_code_is_not_read(tmp_path):

@@ -17,6 +17,7 @@ from envaudit._formats.file_bytes import encode
 
 VARIABLE_CHECK = b"variable\0"  # the word with which such an error goes on, in a module that imports any
 EXPORT_TABLE = "__pyx_capi__"
+MAX_LISTS = 64
 SMALLEST_OBJECT, LARGEST_OBJECT = 16, 1 << 20
 # How many instructions may lie before the import of a module, before its first use, and between two uses.
 STEPS_TO_IMPORT, STEPS_TO_FIRST_USE, STEPS_BETWEEN_USES = 12, 600, 60
@@ -59,6 +60,7 @@ class _Reader:
         self._modules: dict[Value, str] = {}
         self._tables: dict[Value, str] = {}
         self._entries: dict[Value, tuple[str, Value]] = {}
+        self._lists_left = MAX_LISTS
         self.imports: dict[str, dict[str, CythonImport]] = {}
 
     def note(self, call: Call) -> int:
@@ -112,7 +114,8 @@ class _Reader:
         if name is not None:
             if name.isidentifier() and self._space.holds(FUNCTION_CHECK):
                 imports[name] = FunctionImport(module, name, signature if SIGNATURE.fullmatch(signature) else None)
-        elif length := distance(signature_at, name_at):  # from Cython 3.2 on, a loop goes through a list
+        elif (length := distance(signature_at, name_at)) and self._lists_left:  # from Cython 3.2 on there are lists
+            self._lists_left -= 1
             may_be_variables = self._space.holds(VARIABLE_CHECK)
             imports[f"list of {length}"] = find_list(module, self._string_table or b"", length, may_be_variables)
 

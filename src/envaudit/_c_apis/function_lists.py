@@ -14,8 +14,8 @@ from envaudit._formats.file_bytes import decode
 SIGNATURE = re.compile(r"[A-Za-z_][\w\s:,.*&<>()\[\]-]*")
 BEFORE_A_NAME = re.compile(rb"\0(?=[A-Za-z_])")
 NAME = re.compile(rb"[A-Za-z_][^\0\x80-\xff]{0,400}+")
-MAX_CANDIDATES = 10_000
-LONGEST_SIGNATURES = 1 << 16
+MAX_BYTES_READ = 64 << 20  # over all the places where the list could be
+MAX_READINGS = 256
 
 
 class FunctionImport(Struct, frozen=True):
@@ -47,8 +47,9 @@ class ListImport(Struct, frozen=True):
 
 
 def find_list(module: str, table: bytes, signatures_length: int, may_be_variables: bool) -> ListImport:
-    ends = [found.end() for found in islice(BEFORE_A_NAME.finditer(table), MAX_CANDIDATES)]
-    if not 0 < signatures_length < LONGEST_SIGNATURES or len(ends) == MAX_CANDIDATES:
+    most_places = MAX_BYTES_READ // max(signatures_length, 4096)
+    ends = [found.end() for found in islice(BEFORE_A_NAME.finditer(table), most_places)]
+    if signatures_length <= 0 or len(ends) == most_places:
         return ListImport(module, ())
     readings, open_ended = [], []
     for end in ends:
@@ -57,6 +58,8 @@ def find_list(module: str, table: bytes, signatures_length: int, may_be_variable
         if reading and (may_be_variables or _has_only_functions(reading)):
             readings.append(reading)
             open_ended += [reading] * is_open_ended
+        if len(readings) > MAX_READINGS:
+            return ListImport(module, ())
     return ListImport(module, tuple(readings), tuple(open_ended))
 
 

@@ -13,7 +13,7 @@ LZSS_ERROR = b"LZSS string data decompression failed"
 # After the zero that ends another constant: a byte of flags that starts with three plain bytes, and those bytes.
 LZSS_START = re.compile(b"(?<![^\0])[%s][\n -~]{3}" % re.escape(bytes(range(7, 256, 8))))
 LZSS_PADDING = bytes(8)  # the compressor would have written so many repeats as one
-MAX_STARTS = 4096
+MAX_ZLIB_STARTS, MAX_LZSS_STARTS = 32, 4096  # a false start of the second kind fails within a few bytes
 LARGEST_TABLE = 4 << 20
 
 
@@ -26,11 +26,18 @@ def string_table(space: AddressSpace) -> bytes | None:
     if not is_compressed(space):
         # A table that is not worth compressing shows itself by a string that no zero ends.
         return next((data for _, data in space.constants if re.search(rb"__main__[^\0]", data)), None)
-    start, unpack = (LZSS_START, _unpack_lzss) if space.holds(LZSS_ERROR) else (ZLIB_START, _unpack_zlib)
+    if space.holds(LZSS_ERROR):
+        start, max_starts, unpack = LZSS_START, MAX_LZSS_STARTS, _unpack_lzss
+    else:
+        start, max_starts, unpack = ZLIB_START, MAX_ZLIB_STARTS, _unpack_zlib
+    budget = LARGEST_TABLE  # for all the tries together
     for _, data in space.constants:
-        for found in islice(start.finditer(data), MAX_STARTS):
-            if b"__main__" in (table := unpack(memoryview(data)[found.start() :])):
+        for found in islice(start.finditer(data), max_starts):
+            table = unpack(memoryview(data)[found.start() : found.start() + LARGEST_TABLE])
+            if b"__main__" in table:
                 return table
+            if (budget := budget - len(table)) < 0:
+                return None
     return None
 
 

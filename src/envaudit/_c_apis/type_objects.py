@@ -1,6 +1,7 @@
 """The size of a Python type's objects, read from its definition in a binary."""
 
 import struct
+from itertools import islice
 
 from envaudit._c_apis.cython_imports import LARGEST_OBJECT, SMALLEST_OBJECT
 from envaudit._formats.address_space import WORD, AddressSpace
@@ -16,8 +17,8 @@ MAX_CANDIDATES = 8
 def object_size(space: AddressSpace, qualified_name: str) -> int | None:
     """None if the binary does not define the type, sets its size at run time, or lets its objects vary in size."""
     sizes = set()
-    for name_at in list(space.find(encode(qualified_name) + b"\0"))[:MAX_CANDIDATES]:
-        for pointer_at in space.pointers_to(name_at):
+    for name_at in islice(space.find(encode(qualified_name) + b"\0"), MAX_CANDIDATES):
+        for pointer_at in islice(space.pointers_to(name_at), MAX_CANDIDATES):
             data = space.read(pointer_at + WORD.size, AFTER_NAME.size)
             if len(data) == AFTER_NAME.size:
                 sizes.add(_fixed_size(*AFTER_NAME.unpack(data)))

@@ -10,6 +10,7 @@ from envaudit._formats.file_bytes import CHUNK, Span, decode
 
 LONGEST_TEXT = 4096
 LARGEST_CONSTANTS = 64 << 20  # more than this is data that was compiled in, and is not searched
+MAX_REGIONS = 96  # regions may overlap, and each is searched
 WORD = struct.Struct("<Q")
 
 
@@ -29,7 +30,7 @@ class AddressSpace:
         constants: Sequence[Region],
         find_pointers: "Callable[[AddressSpace, int], Iterator[int]]",
     ) -> None:
-        self.regions = regions
+        self.regions = regions[:MAX_REGIONS]
         self._constant_regions = constants
         self._find_pointers = find_pointers
 

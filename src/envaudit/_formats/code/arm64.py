@@ -56,6 +56,8 @@ def _branch(word: int, address: int) -> Instruction | None:
         return Instruction(SIZE, (), Flow.BRANCH, address + SIZE * _signed(word >> 5, 14))
     if word & 0xFFFFFC1F == 0xD63F0000:  # blr
         return Instruction(SIZE, (), Flow.CALL)
+    if word == 0xD65F03C0:
+        return Instruction(SIZE, (), Flow.RETURN)
     return NOTHING if word & 0xFFFFF01F == 0xD503201F else None  # hints, such as nop
 
 
@@ -120,6 +122,6 @@ def _signed(value: int, bits: int) -> int:
     return value - (1 << bits) if value >> (bits - 1) else value
 
 
-ARM64 = Processor(decode, find_references, alignment=SIZE, stack_registers=(SP, FP))
+ARM64 = Processor(decode, find_references, alignment=SIZE, stack_registers=(SP, FP), has_outlined_code=True)
 STANDARD = Convention(ARM64, tuple(range(6)), frozenset({*range(19, 30), SP}))
 APPLE = Convention(ARM64, STANDARD.arguments, STANDARD.preserved, variadic_arguments=((SP, 0), (SP, 8), (SP, 16)))

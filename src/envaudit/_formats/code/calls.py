@@ -25,6 +25,7 @@ STRETCH = 128 << 10
 OVERLAP = 128  # so that a reference which takes several instructions is whole in some stretch
 LOOK_BACK = 48  # bytes before a reference, in which other arguments of the same call may be set
 MAX_STEPS = 50_000  # instructions, for all the questions about one file
+LONGEST_OUTLINED = 16
 MAX_SLOTS = 64
 
 
@@ -75,6 +76,11 @@ class Code:
         self._pages: dict[int, bytes] = {}
         self._steps_left = MAX_STEPS
 
+    @property
+    def has_given_up(self) -> bool:
+        """Whether its answers are incomplete, since it cannot decode the processor's code or has reached its limit."""
+        return not self.is_readable or self._steps_left < 0
+
     def references(self, targets: Collection[int]) -> Iterator[int]:
         """The address of each instruction that loads one of the addresses."""
         return chain.from_iterable(self.references_by_stretch(targets))
@@ -109,8 +115,10 @@ class Code:
                 message = state.get(second_argument)
                 visit = address, message if isinstance(message, int) else None
                 instruction = None if visit in seen else self._decode(address)
-                if instruction is None:
+                if instruction is None or instruction.flow is Flow.RETURN:
                     break
+                if instruction.flow is Flow.CALL and self._processor.has_outlined_code:
+                    instruction = self._with_outlined_code(instruction)
                 seen.add(visit)
                 address, patience = address + instruction.size, patience - 1
                 for assignment in instruction.assignments:
@@ -125,6 +133,20 @@ class Code:
                     call, state = self._call(state)
                     patience = interest(call) or patience
                     yield call
+
+    def _with_outlined_code(self, call: Instruction) -> Instruction:
+        """If what is called is a short straight run, one instruction that does all of it. The run may end in a call."""
+        assignments: list[Assignment] = []
+        for number in range(LONGEST_OUTLINED if call.destination else 0):
+            step = self._decode(call.destination + number * call.size)
+            if step is None or step.flow in (Flow.BRANCH, Flow.CALL):
+                break
+            assignments += step.assignments
+            if step.flow is not Flow.NEXT:
+                return Instruction(call.size, tuple(assignments), Flow.NEXT if step.flow is Flow.RETURN else Flow.CALL)
+            if any(assignment.target in self._processor.stack_registers for assignment in step.assignments):
+                break  # it sets up a frame, and so is an ordinary function
+        return call
 
     def _assign(self, state: State, assignment: Assignment) -> None:
         target, source, number = assignment.target, assignment.source, assignment.number
@@ -153,7 +175,9 @@ class Code:
         """The earliest nearby address from which the code runs straight on to this one."""
         for start in range(address - LOOK_BACK, address, self._processor.alignment):
             at = start
-            while at < address and (instruction := self._decode(at)) and instruction.flow is not Flow.JUMP:
+            while (
+                at < address and (instruction := self._decode(at)) and instruction.flow not in (Flow.JUMP, Flow.RETURN)
+            ):
                 at += instruction.size
             if at == address:
                 return start

@@ -12,6 +12,7 @@ Place = int | tuple[int, int]
 class Flow(Enum):
     NEXT = auto()
     CALL = auto()
+    RETURN = auto()
     JUMP = auto()
     BRANCH = auto()  # either to the destination or on to the next
 
@@ -32,12 +33,14 @@ class Instruction(Struct, frozen=True):
 
 
 class Processor(Struct, frozen=True):
-    # Given bytes and their address. None for a return, and for an instruction that the decoder does not know.
+    # Given bytes and their address. None for an instruction that the decoder does not know.
     decode: Callable[[bytes, int], Instruction | None]
     # Given code, its address and some addresses: the address of each instruction that starts to load one.
     find_references: Callable[[bytes, int, Collection[int]], Iterator[int]]
     alignment: int
     stack_registers: tuple[int, int]  # the stack pointer and the frame pointer
+    # Whether compilers move runs of instructions that recur into little functions, which follow no convention.
+    has_outlined_code: bool = False
 
 
 class Convention(Struct, frozen=True):

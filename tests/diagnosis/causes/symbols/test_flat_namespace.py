@@ -29,6 +29,7 @@ def test_names_that_the_system_may_have_in_the_process_prove_nothing(site):
         "OBJC_CLASS_$_NSString",
         "FSPathMakeRef",
         "CFRelease",
+        "__CFConstantStringClassReference",
         "inflate",
         "_ZNSt3__14coutE",
         "dgemm_",

@@ -28,7 +28,9 @@ class CythonComparer:
     ) -> dict[str, list[ApiResult]]:
         """For each of the sources that the module does import from. `names` gives their names by address."""
         code = Code(binary, space)
-        imports = read_imports(code, names) if code.is_readable else {name: [] for name in sources}
+        imports = read_imports(code, names)
+        if code.has_given_up:
+            imports = {name: [] for name in sources}
         # Where nothing was read, only the name of an extension module shows that a C API is being used.
         used = {name: wanted for name, wanted in imports.items() if wanted or sources[name].is_extension}
         return {name: list(self._compare_module(file, name, wanted, sources[name])) for name, wanted in used.items()}
