@@ -1,6 +1,7 @@
 """What cannot be derived from the files: the knowledge sections of rule files."""
 
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -64,6 +65,10 @@ class Knowledge(Struct, rename="kebab", dict=True):
             more.system_libraries + self.system_libraries,
         )
 
+    def add_system_libraries_later(self, read: Callable[[], Sequence[SystemLibrary]]) -> None:
+        """They come after all the others. The built-in table is long, and a healthy scan seldom consults it."""
+        vars(self)["_read_more"] = read
+
     def is_driver(self, library: str) -> bool:
         return self._drivers.first(base_name(library)) is not None
 
@@ -88,9 +93,13 @@ class Knowledge(Struct, rename="kebab", dict=True):
         return next((known for known in self.frameworks if key in map(normalise, (known.name, *known.twins))), None)
 
     @cached_property
+    def all_system_libraries(self) -> list[SystemLibrary]:
+        return [*self.system_libraries, *vars(self).get("_read_more", list)()]
+
+    @cached_property
     def _by_key(self) -> dict[str, list[SystemLibrary]]:
         found = defaultdict(list)
-        for known in self.system_libraries:
+        for known in self.all_system_libraries:
             if ".so" in known.library:
                 found[library_key(known.library)].append(known)
         return found
@@ -105,4 +114,4 @@ class Knowledge(Struct, rename="kebab", dict=True):
 
     @cached_property
     def _system_libraries(self) -> GlobTable[SystemLibrary]:
-        return GlobTable((known.library, known) for known in self.system_libraries)
+        return GlobTable((known.library, known) for known in self.all_system_libraries)

@@ -11,7 +11,7 @@ from envaudit._python_source.package_code import PackageCode
 
 # Reading every file of every package would add half to a scan, so a larger package is searched where it is likely.
 MAX_FILES_SEARCHED_IN_FULL = 100
-LIKELY_NAME = re.compile(r"ctypes|ffi|(dll|load|lib|native|bind|wrap|shared|backend|c_?api)\w*$")
+LIKELY_NAME = re.compile(r"dll|load|lib|native|bind|wrap|shared|backend|c_?api")
 MAX_SITES = 200
 MAX_MENTIONS = 12  # a name that is used more often than this is a common word, or the library itself
 MAX_CALLER_DEPTH = 6
@@ -130,7 +130,11 @@ def _modules_to_search(code: PackageCode, has_modules: bool) -> list[str]:
     if len(modules) <= MAX_FILES_SEARCHED_IN_FULL:
         return modules
     deepest = 0 if has_modules else 1
-    return [module for module in modules if module.count(".") <= deepest or LIKELY_NAME.search(module)]
+    return [module for module in modules if module.count(".") <= deepest or _is_likely(module)]
+
+
+def _is_likely(module: str) -> bool:
+    return "ctypes" in module or "ffi" in module or LIKELY_NAME.search(module, module.rfind(".")) is not None
 
 
 def _has_definition_before(text: bytes, position: int) -> bool:

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
-from envaudit._knowledge.facts import Knowledge
+from envaudit._knowledge.facts import Knowledge, SystemLibrary
 from envaudit._knowledge.location import rules_folder
 from envaudit._model.errors import EnvauditError
 from envaudit._rules.language.knowledge_sections import SECTIONS, read_knowledge
@@ -26,11 +27,13 @@ class RuleSet:
         self.knowledge = Knowledge()
         self.empty_files: list[Path] = []
         self._rules: dict[str, Rule | Path] = {}
+        system_libraries = rules_folder() / "knowledge/system-libraries.yaml"
         for file in files:
             if file.parent == rules_folder() and file.stem in CAUSES:
                 self._rules[file.stem] = file
-            else:
+            elif file != system_libraries:
                 self._add(file)
+        self.knowledge.add_system_libraries_later(partial(_system_libraries_in, system_libraries))
 
     @property
     def ids(self) -> Collection[str]:
@@ -82,6 +85,11 @@ def find_rule_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[Path]:
             yield path
         else:
             raise EnvauditError(f"{path}: no such rule file or folder")
+
+
+def _system_libraries_in(file: Path) -> tuple[SystemLibrary, ...]:
+    (document,) = read_documents(file)
+    return read_knowledge(_sections(document)).system_libraries
 
 
 def _is_rule_file(file: Path, folder: Path) -> bool:

@@ -268,3 +268,10 @@ def test_in_a_large_package_the_likely_files_are_searched(venv):
     venv.write("pkg/parts/_loader.py", HEADER + FATAL["plain"])
     venv.install("pkg", init="from .parts import _loader")
     only(venv.scan(), "error", "missing-library")
+
+
+@pytest.mark.parametrize(("own", "notes"), [("libwidget.so", []), ("libother.so", [[NAME]])])
+def test_a_function_that_opens_the_packages_only_library_is_not_traced(venv, own, notes):
+    library(venv / f"pkg/native/{own}")
+    install(venv, SURVIVED["function"])
+    assert [found.missing for found in venv.scan().findings] == notes

@@ -105,7 +105,7 @@ def _linkable_libraries(problem: SymbolProblem) -> Iterator[list[Binary]]:
 @once_per_audit
 def _system_libraries(context: AuditContext) -> dict[str, Binary]:
     """The well-known libraries that this system has, by soname."""
-    names = (known.library for known in context.knowledge.system_libraries if "*" not in known.library)
+    names = (known.library for known in context.knowledge.all_system_libraries if "*" not in known.library)
     found = {name: context.loader.find(context.simulation.host_process, name) for name in names}
     return {name: mapped.binary for name, mapped in found.items() if mapped}
 
