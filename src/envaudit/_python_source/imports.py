@@ -11,6 +11,7 @@ from envaudit._python_source.syntax import is_public, with_parents
 
 ENOUGH_MODULES, MAX_MODULES = 16, 120
 MAIN_NAMES = ("api", "core", "main")
+PACKED_BY_MISTAKE = ("test", "tests", "doc", "docs", "example", "examples", "scripts", "benchmarks", "setup")
 NO_API = ("version", "about", "constants", "errors", "exceptions", "test", "tests", "scripts", "setup")
 
 
@@ -124,6 +125,7 @@ def _is_namesake(module: str, package: str) -> bool:
 def users_imports(code: PackageCode) -> list[str]:
     """The top-level modules that the package exists for: those named like it, or else its only public one."""
     public = [name for name in code.top_level if is_public(name) and not name.endswith("-pth")]
+    public = [name for name in public if name not in PACKED_BY_MISTAKE]
     namesakes = [name for name in public if any(_is_namesake(name, alias) for alias in code.package.aliases)]
     packages = [name for name in public if code.paths[name].endswith("/__init__.py")]
     return namesakes or next((names for names in (public, packages) if len(names) == 1), [])

@@ -1,5 +1,7 @@
 """Libraries that Python code opens. Each story is also run by the real interpreter, with and without the library."""
 
+import shutil
+
 import pytest
 
 from tests.support.elf import library, module
@@ -57,7 +59,7 @@ SURVIVED = {
     "suppressed": f"import contextlib\nwith contextlib.suppress(OSError):\n    ctypes.CDLL('{NAME}')",
     "own context manager": f"class Quiet:\n    def __enter__(self): pass\n    def __exit__(self, *_): return True\nwith Quiet():\n    ctypes.CDLL('{NAME}')",
     "another library will do": f"try:\n    ctypes.CDLL('{NAME}')\nexcept OSError:\n    ctypes.CDLL('libm.so.6')",
-    "guarded import": "try:\n    from . import _native as api\nexcept OSError:\n    api = None",
+    "guarded import": "try:\n    from . import api\nexcept OSError:\n    api = None",
     "function": f"def open_window():\n    return ctypes.CDLL('{NAME}')",
     "method": f"class Window:\n    def __init__(self):\n        self.lib = ctypes.CDLL('{NAME}')",
     "wrapper in a function": "from ._loader import load\ndef open_window():\n    load('widget', 3)",
@@ -87,7 +89,6 @@ def install(venv, init):
         venv.write("pkg/_loader.py", HEADER + "def load(name, major):\n    return ctypes.CDLL(f'lib{name}.so.{major}')")
     if "api" in init:
         venv.write("pkg/_native.py", f"{HEADER}lib = ctypes.CDLL('{NAME}')")
-    if "import api" in init:
         venv.write("pkg/api.py", "from ._native import lib")
     venv.install("pkg", init=HEADER + init)
 
@@ -275,3 +276,19 @@ def test_a_function_that_opens_the_packages_only_library_is_not_traced(venv, own
     library(venv / f"pkg/native/{own}")
     install(venv, SURVIVED["function"])
     assert [found.missing for found in venv.scan().findings] == notes
+
+
+@pytest.mark.parametrize(("other", "severity"), [("tests", "error"), ("helpers", "warning")])
+def test_a_package_that_is_not_named_like_its_distribution(venv, other, severity):
+    install(venv, FATAL["through modules"])
+    shutil.rmtree(venv / "pkg-1.0.dist-info")
+    venv.write(f"{other}/__init__.py")
+    venv.install("bindings", folders=["pkg", other])
+    only(venv.scan(), severity, "missing-library")
+
+
+def test_a_main_module_fails_though_a_helper_has_tried_it_and_carried_on(venv):
+    venv.write("pkg/version.py", "try:\n    from . import api\nexcept OSError:\n    api = None")
+    install(venv, "from . import version  # api")
+    assert (venv.run("import pkg"), "libwidget" in venv.run("import pkg.api")) == (None, True)
+    only(venv.scan(), "warning", "missing-library")

@@ -10,6 +10,7 @@ from envaudit._model.package import Package
 from envaudit._model.usage import Excuse, SourceLine, Usage, dispensable
 from envaudit._python_source.imports import main_public_modules, public_children, users_imports
 from envaudit._python_source.load_sites import Site
+from envaudit._python_source.statements import Runs
 from envaudit._python_source.syntax import is_public
 from envaudit._simulation.python.interpreter import Interpreter
 from envaudit._simulation.requests.package_traces import PackageTraces, Trace
@@ -77,16 +78,19 @@ class SourceRequests:
             children = public_children(self._code, top)
             if self._is_empty(top) and 0 < len(children) <= MAX_MODULES and all(map(self._traces.fatal_to, children)):
                 self._judge_import(children[0], NOTHING_IMPORTS)
-            for module in main_public_modules(self._code, top):
-                self._judge_import(module, Usage("optional", f"import {module} fails without it"))
-        for module in filter(is_public, self._code.top_level):
-            if module in troubled:
-                self._judge_import(module, Usage("optional", f"import {module} fails without it"))
+        main = [name for top in tops for name in main_public_modules(self._code, top) if not self._is_tried(top, name)]
+        troubled_tops = {name.partition(".")[0] for name in troubled}
+        for module in main + [name for name in self._code.top_level if is_public(name) and name in troubled_tops]:
+            self._judge_import(module, Usage("optional", f"import {module} fails without it"))
         for top in tops:
             self._note_survived(self._traces.of_import(top), CARRIES_ON)
         for module, trace in troubled.items():
             only_this_import = dispensable(Excuse.SELDOM_USED, f"only import {module} needs it")
             self._note_survived(trace, only_this_import if trace.survives is False else CARRIES_ON)
+
+    def _is_tried(self, top: str, module: str) -> bool:
+        """Whether the package imports it under a guard, as one of several implementations."""
+        return any(module in found.modules and found.runs == Runs.GUARDED for found in self._code.imports(top))
 
     def _is_empty(self, top: str) -> bool:
         source = self._code.source(top)
