@@ -94,7 +94,7 @@ def test_ctrl_c_after_a_removal_waits_for_what_must_follow(two_builds):
 
 
 def test_a_root_is_refused(tmp_path):
-    assert "does not change an image or a root" in complaint("fix", "--root", tmp_path, "--apply", "--yes")
+    assert "does not change an image, a root" in complaint("fix", "--root", tmp_path, "--apply", "--yes")
 
 
 def test_an_environment_in_a_cache_is_refused(index, skewed):

@@ -53,7 +53,9 @@ LIBRARY_GROUP = Subject(
         "package_count": Field("number", "How many owners there are", lambda it, _: len(_owners(it))),
         "versions": Field("version", "The versions in the names of the files", lambda it, _: _versions(it), many=True),
         "size": Field("number", "The bytes of all copies", lambda it, _: sum(_sizes(it))),
-        "in_conda": Field("flag", None, lambda _, context: context.environment.kind.is_conda_prefix),
+        "in_conda": Field(
+            "flag", "Whether the target is a conda prefix", lambda _, context: context.environment.kind.is_conda_prefix
+        ),
         "wasted": Field("number", "The bytes of all copies but the largest", lambda it, _: _wasted(it)),
     },
     lambda context, _: library_groups(context),
