@@ -292,3 +292,12 @@ def test_a_main_module_fails_though_a_helper_has_tried_it_and_carried_on(venv):
     install(venv, "from . import version  # api")
     assert (venv.run("import pkg"), "libwidget" in venv.run("import pkg.api")) == (None, True)
     only(venv.scan(), "warning", "missing-library")
+
+
+def test_a_function_that_would_try_every_library_of_a_folder_is_not_checked(venv):
+    first = library(venv / "other/lib0.so", links=["libabsent.so.1"])
+    for number in range(1, 10):
+        shutil.copy(first, venv / f"other/lib{number}.so")
+    loop = f"for file in os.listdir({str(first.parent)!r}):\n        if file.startswith(name):\n            ctypes.CDLL({str(first.parent)!r} + '/' + file)"
+    install(venv, f"def load(name):\n    {loop}")
+    assert venv.scan().targets[0].unchecked[0].startswith("1 loader call")

@@ -15,6 +15,7 @@ from envaudit._python_source.tracing.statements import Statements
 from envaudit._python_source.tracing.values import Model, Table, Unknown, Value, unknown_from
 
 MAX_STEPS = 100_000
+MAX_STEPS_OF_A_FUNCTION = 10_000  # its loads are only notes, and a package may have dozens of such functions
 MAX_SIDE_STEPS = 2_000
 
 
@@ -83,7 +84,7 @@ class Tracer:
 
         def call() -> Value:
             found = self.modules.run_alone(module)
-            self.is_focused = True
+            self.is_focused, self._steps = True, MAX_STEPS - MAX_STEPS_OF_A_FUNCTION
             return self.objects.call_definition(found, names)
 
         return self._survives(call)

@@ -121,6 +121,9 @@ class SourceRequests:
             if site.depth > deepest:
                 break
             trace = self._traces.of_function(site)
+            if trace.survives is None:
+                self.unfollowed.add(self._code.source_line(site.module, site.line))
+                continue
             if any(name.is_callers_choice for name in trace.unfollowed.values()):
                 deepest = site.depth + 1
             self.unfollowed.update(place for place, name in trace.unfollowed.items() if not name.is_callers_choice)

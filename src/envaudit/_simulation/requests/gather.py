@@ -41,6 +41,7 @@ def gather_requests(interpreter: Interpreter, root_loads: Sequence[RootLoad]) ->
             found.root_loads |= in_source.root_loads
             found.unfollowed += sorted(in_source.unfollowed, key=lambda place: (place.path, place.line))
     found.requests = [replace(request, usage=_demanded(request, interpreter)) for request in found.requests]
+    found.unfollowed = list(dict.fromkeys(found.unfollowed))  # two packages may list one file
     found.requests += _cuda_requests(interpreter, root_loads)
     return found
 

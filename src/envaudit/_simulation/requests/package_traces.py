@@ -18,6 +18,7 @@ from envaudit._simulation.requests.trace_host import TracedAttempt, TraceHost
 
 log = logging.getLogger(__name__)
 
+MAX_FILES_OF_A_FUNCTION = 8
 MAX_ROUNDS = 24  # of supplying what is lacking and tracing again
 
 
@@ -69,14 +70,17 @@ class PackageTraces:
         return self._trace(self._tracer(self._is_worth_reading), lambda tracer: tracer.runs_alone(module))
 
     def of_function(self, site: Site) -> Trace:
-        return self._trace(self._shared, lambda tracer: tracer.calls(site.module, site.definitions))
+        """One that searches folders for a name of its caller's would try every library there, and is cut short."""
+        host = TraceHost(self._interpreter, self._package, most_files=MAX_FILES_OF_A_FUNCTION)
+        return self._trace(self._shared, lambda tracer: tracer.calls(site.module, site.definitions), host)
 
     def of_import(self, module: str, assumed: Collection[str] = ()) -> Trace:
         """The full trace of `import module`, with the libraries of these keys taken to be there."""
         question = module, frozenset(assumed)
         if question not in self._imports:
             tracer = self._tracer(self._is_worth_reading, self._ways_from(module))
-            trace = self._trace(tracer, lambda tracer: tracer.imports(module), assumed)
+            host = TraceHost(self._interpreter, self._package, assumed)
+            trace = self._trace(tracer, lambda tracer: tracer.imports(module), host)
             log.debug("import %s, given %s: survives=%s, lacks %s", module, [*assumed], trace.survives, [*trace.unmet])
             self._imports[question] = trace
         return self._imports[question]
@@ -135,8 +139,8 @@ class PackageTraces:
         host = TraceHost(self._interpreter, self._package)
         return Tracer(self._environment, self._skeletons, host, readable=readable, eager=eager)
 
-    def _trace(self, tracer: Tracer, action: Callable[[Tracer], bool], assumed: Collection[str] = ()) -> Trace:
-        host = tracer.host = TraceHost(self._interpreter, self._package, assumed)
+    def _trace(self, tracer: Tracer, action: Callable[[Tracer], bool], host: TraceHost | None = None) -> Trace:
+        host = tracer.host = host or TraceHost(self._interpreter, self._package)
         try:
             survives: bool | None = action(tracer)
         except GaveUp:

@@ -12,6 +12,7 @@ from envaudit._model.load_request import Attempt, Mechanism, is_in_sight
 from envaudit._model.names import base_name, is_library_name, library_key
 from envaudit._model.package import Package
 from envaudit._model.usage import SourceLine
+from envaudit._python_source.tracing.tracer import GaveUp
 from envaudit._python_source.tracing.values import UNKNOWN, Unknown, Value
 from envaudit._simulation.compatibility import is_loadable
 from envaudit._simulation.python.interpreter import Interpreter
@@ -35,7 +36,11 @@ class TracedAttempt(Struct, frozen=True):
 class TraceHost:
     """The libraries whose keys are `assumed` are taken to be there, to learn what the code would do if they were."""
 
-    def __init__(self, interpreter: Interpreter, package: Package, assumed: Collection[str] = ()) -> None:
+    def __init__(
+        self, interpreter: Interpreter, package: Package, assumed: Collection[str] = (), most_files: int | None = None
+    ) -> None:
+        """The trace gives up rather than open more than `most_files`."""
+        self._files_left = most_files
         self._interpreter = interpreter
         self._environment = interpreter.providers.environment
         self._loader = interpreter.providers.loader
@@ -67,6 +72,10 @@ class TraceHost:
                 return None
             self.attempts.append(TracedAttempt(attempt, source, succeeded=False))
             return False
+        if self._files_left is not None:
+            if self._files_left == 0:
+                raise GaveUp
+            self._files_left -= 1
         root_load = self._load(file, is_lazy=bool(mode & RTLD_LAZY))
         succeeded = root_load is not None and not root_load.must_fail
         self.attempts.append(TracedAttempt(attempt, source, succeeded, file, root_load))
