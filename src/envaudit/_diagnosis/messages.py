@@ -83,7 +83,7 @@ LIBRARY_NOT_FOUND = Message(
         r"cannot proceed because ([\w.+-]{1,200}) was not found",
         r"start because ([\w.+-]{1,200}) is missing",
         rf"Can't load library: {A_NAME}",
-        r"(?:Could not (?:load (?:dynamic )?library|locate)|CuPy failed to load) "
+        r"(?:Could not load (?:dynamic )?library|CuPy failed to load) "
         r"'?((?:lib)?(?:cu|nv|nccl)[\w-]{0,60}\.(?:dll|so(?:\.\d{1,3}){0,3}))",
         r"Unable to load any of \{(lib\w{1,60}\.so\.\d{1,3})",
         r"Library ([\w.-]{1,200}) is not found or cannot be loaded",
