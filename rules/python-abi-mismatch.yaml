@@ -3,6 +3,9 @@ rules:
   # A module is named or linked for another Python, or uses a function that this interpreter lacks. Python ignores a
   # module with another version's tag, so the symptom is `No module named`. Reinstall with the environment's own Python.
   # The suffixes `.abi3t.so` and `.abi3-PLATFORM.so` need Python 3.15; Debian's Python has the second from 3.13 on.
+  #
+  # In a wheel that is tagged abi3, a symbol that its oldest Python lacks is an error, and one outside the stable ABI is
+  # a warning.
   - id: python-abi-mismatch
     description: An extension module is built for another Python.
     for: load-failure
@@ -12,6 +15,9 @@ rules:
       warning: {reached: true, dispensable: {not: true}}
       note: {}
     message:
+      - {text: "{failing} is tagged abi3, but has a module that only Python {only_for} imports"}
+      - {text: "{failing} is tagged for Python {abi3_from} and later, but uses symbols that {abi3_from} does not have", when: {proven: true}}
+      - {text: "{failing} is tagged abi3, but uses symbols outside the stable ABI of Python {abi3_from}, which another Python may lack"}
       - "{failing} is built for {built_for}, but this is Python {python}"
       - "{failing} uses a part of Python's C API that Python {python} does not have"
       - "{failing} uses a part of Python's C API that this interpreter does not have"
@@ -25,8 +31,10 @@ rules:
       - summary: "install another release of {package}: this one would only come again as it is"
         when: {kind: {not: wheel}, not: *restorable}
         command: "{upgrade}"
+      - summary: "tag the wheel as abi3 for Python {abi3_needs} and later"
+      - summary: "build with Py_LIMITED_API set for Python {abi3_from}, or else make a wheel for each version of Python"
       - summary: "build the wheel for Python {python}, and tag it so"
-        when: {kind: wheel}
+        when: {kind: wheel, abi3_from: {exists: false}}
       - summary: "rebuild {file} with this environment's own Python"
         when: {package: {exists: false}}
     tests:

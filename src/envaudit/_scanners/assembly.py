@@ -1,12 +1,13 @@
 """Turns a survey into an environment: settles its platform and Python, and opens its binaries."""
 
-from collections.abc import Mapping, Sequence
+import posixpath
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from envaudit._formats.store import BinaryStore
-from envaudit._model.binary import Binary
+from envaudit._model.binary import Binary, Unusable
 from envaudit._model.cuda import Gpu, Version
 from envaudit._model.environment import Environment, NativeFile, Python, is_within
 from envaudit._model.java import is_in_archive, mangled_jni_names
@@ -61,7 +62,7 @@ def assemble(
     system = System(
         tree,
         platform,
-        store.open,
+        _without_build_machine(store, listing, named, variables) if listing.kind.is_for_any_machine else store.open,
         has_system_files=has_system_files,
         variables=variables,
         working_folder=machine.working_folder if has_system_files else None,
@@ -88,6 +89,20 @@ def assemble(
         gpus=options.gpus,
         driver=options.driver,
     )
+
+
+def _without_build_machine(
+    store: BinaryStore, listing: TargetListing, named: Sequence[str], variables: Mapping[str, str]
+) -> Callable[[str], Binary | Unusable | None]:
+    """A wheel's absolute run path may lead into its build tree, which no user has. Only what was named is there too."""
+    prefix = listing.python.prefix if listing.python else None
+    on_search_path = [folder for value in variables.values() for folder in value.split(":") if folder.startswith("/")]
+    folders = {*filter(None, [prefix]), *map(posixpath.dirname, named), *on_search_path}
+
+    def open_binary(path: str) -> Binary | Unusable | None:
+        return store.open(path) if any(is_within(path, folder) for folder in folders) else None
+
+    return open_binary
 
 
 def _with_java(

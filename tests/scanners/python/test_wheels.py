@@ -7,10 +7,10 @@ import pytest
 
 import envaudit
 from sample_envs.virtualenv import record
-from tests.support.elf import linked_against, module
+from tests.support.elf import library, linked_against, module
 from tests.support.environments import Site
 from tests.support.java import jar, native
-from tests.support.reports import only
+from tests.support.reports import only, rules, verdicts
 
 TAG = "cp311-cp311-manylinux_2_17_x86_64"
 EXT = "_ext.cpython-311-x86_64-linux-gnu.so"
@@ -114,3 +114,64 @@ def test_a_file_that_is_no_wheel_is_one_clear_error(tmp_path, name):
     (tmp_path / name).write_text("not a zip")
     with pytest.raises(envaudit.EnvauditError, match=re.escape(name)):
         envaudit.scan(name)
+
+
+def test_a_run_path_into_the_build_tree_leads_nowhere(tmp_path):
+    helper = library(tmp_path / "tree/libhelper.so", **X86)
+    path = wheel(tmp_path / "dist", "pkg", extension(links=[helper], rpath=str(helper.parent)))
+    assert ("error", "missing-library") in verdicts(envaudit.scan(path))
+    assert "missing-library" not in rules(envaudit.scan(path, env={"LD_LIBRARY_PATH": str(helper.parent)}))
+
+
+def test_libpython_is_not_on_every_machine(tmp_path):
+    path = wheel(tmp_path / "dist", "pkg", extension(links=["libpython3.11.so.1.0"]))
+    assert only(envaudit.scan(path), "error", "missing-library").missing == ["libpython3.11.so.1.0"]
+
+
+@pytest.mark.parametrize(
+    ("libc", "platform"), [("libc.so.6", "linux-x86_64"), ("libc.musl-x86_64.so.1", "linux-x86_64-musl")]
+)
+def test_a_plain_linux_tag_is_for_the_c_library_that_was_linked(tmp_path, libc, platform):
+    members = extension(file="_ext.abi3.so", links=[libc])
+    report = envaudit.scan(wheel(tmp_path / "dist", "pkg", members, tag="cp311-abi3-linux_x86_64"))
+    assert (report.findings, report.targets[0].platform) == ([], platform)
+
+
+def test_a_wheel_for_an_unknown_system_is_not_checked(tmp_path):
+    other = wheel(tmp_path / "dist", "pkg", extension(arch="aarch64"), tag="cp311-cp311-android_24_arm64_v8a")
+    with pytest.raises(envaudit.EnvauditError, match="whose platform envaudit does not know"):
+        envaudit.scan(other)
+    wheel(tmp_path / "dist", "pkg", extension())
+    report = envaudit.scan(tmp_path / "dist")
+    assert (report.findings, sum("android" in line for line in report.targets[0].unchecked)) == ([], 1)
+
+
+def test_a_browsers_second_download(tmp_path):
+    path = wheel(tmp_path / "dist", "pkg", extension())
+    report = envaudit.scan(path.rename(path.with_stem(f"{path.stem} (1)")))
+    assert (report.findings, report.targets[0].platform) == ([], "linux-x86_64")
+
+
+@pytest.mark.parametrize(
+    ("oldest", "symbol", "severity"),
+    [
+        ("cp38", "PyType_GetName", "error"),
+        ("cp311", "PyType_GetName", None),
+        ("cp38", "PyBuffer_Release", "warning"),  # 3.8 has it, though not in its stable ABI
+        ("cp38", "_PyLong_Sign", "warning"),
+        ("cp38", "PyOwn_Helper", None),
+    ],
+)
+def test_an_abi3_wheel_is_held_to_its_oldest_python(tmp_path, oldest, symbol, severity):
+    members = extension(file="_ext.abi3.so", calls=[symbol], links=["libown.so"], rpath="$ORIGIN")
+    members["pkg/libown.so"] = native("libown.so", defines=["PyOwn_Helper"], **X86)
+    report = envaudit.scan(wheel(tmp_path / "dist", "pkg", members, tag=f"{oldest}-abi3-manylinux_2_17_x86_64"))
+    assert [(found.severity, found.missing) for found in report.findings] == [(severity, [symbol])] * bool(severity)
+
+
+def test_an_abi3_wheel_whose_module_is_for_one_python(tmp_path):
+    tag = "cp39-abi3-manylinux_2_17_x86_64"
+    found = only(envaudit.scan(wheel(tmp_path / "dist", "pkg", extension(), tag=tag)), "error", "python-abi-mismatch")
+    assert "only Python 3.11" in found.message
+    both = {**extension(), **extension(file="_ext.abi3.so")}
+    assert envaudit.scan(wheel(tmp_path / "dist", "pkg", both, tag=tag)).findings == []

@@ -3,10 +3,13 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from envaudit._formats.store import BinaryStore
+from envaudit._model.binary import Binary
 from envaudit._model.environment import Python
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
@@ -18,7 +21,7 @@ from envaudit._scanners.walk import native_paths
 from envaudit._sources.archives import ArchiveTree
 
 WHEEL_NAME = re.compile(
-    r"(?P<name>[^-]+)-[^-]+(-\d[^-]*)?-[^-]+-(?P<abi>[^-]+)-(?P<platforms>[^-]+)\.whl", re.IGNORECASE
+    r"(?P<name>[^-]+)-[^-]+(-\d[^-]*)?-[^-]+-(?P<abi>[^-]+)-(?P<platforms>[^- ]+)( ?\(\d+\))?\.whl", re.IGNORECASE
 )
 DATA_FOLDER = re.compile(r"[^/]+\.data/(purelib|platlib|scripts|data|headers)/")
 SITE = "lib/python/site-packages/"
@@ -45,12 +48,46 @@ class WheelSet(Struct, frozen=True):
 def scan_wheels(
     tree: ArchiveTree, target: str, paths: Sequence[str], platform: Platform | None, python: tuple[int, int] | None
 ) -> Iterator[TargetListing]:
-    for number, wheel_set in enumerate(wheel_sets(paths, platform, python)):
-        yield _listing(tree, target, number, wheel_set.wheels, wheel_set.platform, wheel_set.python)
+    unknown = [path for path in paths if _is_for_unknown_system(path)]
+    known = [path for path in paths if path not in unknown]
+    unchecked = [f"{posixpath.basename(path)}, whose platform envaudit does not know" for path in unknown]
+    if not known:
+        raise EnvauditError(f"nothing to audit: {unchecked[0]}")
+    for_musl = [path for path in known if _was_built_on_musl(tree, path)]
+    for number, wheel_set in enumerate(wheel_sets(known, platform, python, for_musl)):
+        listing = _listing(tree, target, number, wheel_set.wheels, wheel_set.platform, wheel_set.python)
+        listing.unchecked += unchecked if number == 0 else []
+        yield listing
 
 
-def wheel_sets(paths: Sequence[str], platform: Platform | None, python: tuple[int, int] | None) -> list[WheelSet]:
-    wheels = [_wheel(path) for path in sorted(paths, reverse=True)]
+def _is_for_unknown_system(path: str) -> bool:
+    """Such as iOS, Android or WebAssembly."""
+    return not _wheel(path).platforms and _platform_tags(path) != "any"
+
+
+def _platform_tags(path: str) -> str:
+    found = WHEEL_NAME.fullmatch(posixpath.basename(path))
+    return found["platforms"].lower() if found else ""
+
+
+def _was_built_on_musl(tree: ArchiveTree, path: str) -> bool:
+    """A plain `linux_x86_64` says nothing of the C library, so the binaries must."""
+    if not _platform_tags(path).startswith("linux_"):
+        return False
+    try:
+        members = {name: member for name, member in tree.list_archive(path).items() if ".so" in name}
+    except OSError:
+        return False  # its listing reports that
+    store = BinaryStore(tree)
+    contents = (store.open(tree.mount(f"{path}!", name, member)) for name, member in members.items())
+    libcs = {content.libc for content in contents if isinstance(content, Binary)}
+    return "glibc" not in libcs and ("musl" in libcs or any(name.endswith("-musl.so") for name in members))
+
+
+def wheel_sets(
+    paths: Sequence[str], platform: Platform | None, python: tuple[int, int] | None, for_musl: Collection[str] = ()
+) -> list[WheelSet]:
+    wheels = [_wheel(path, path in for_musl) for path in sorted(paths, reverse=True)]
     # A wheelhouse serves several platforms. Only if none of its wheels suits the one asked for is that the finding.
     suited = [wheel for wheel in wheels if _suits(wheel, platform, python)]
     if not any(wheel.platforms for wheel in suited) and any(wheel.platforms for wheel in wheels):
@@ -62,12 +99,14 @@ def wheel_sets(paths: Sequence[str], platform: Platform | None, python: tuple[in
     ]
 
 
-def _wheel(path: str) -> Wheel:
+def _wheel(path: str, is_for_musl: bool = False) -> Wheel:
     found = WHEEL_NAME.fullmatch(posixpath.basename(path))
     if found is None:
         raise EnvauditError(f"{posixpath.basename(path)} is not named like a wheel, so its platform is unknown")
     abi = re.match(r"cp(\d)(\d{1,3})(t?)", found["abi"])
     platforms = tagged_platforms(found["platforms"])
+    if is_for_musl:
+        platforms = frozenset(replace(platform, libc="musl") for platform in platforms)
     return Wheel(path, normalise(found["name"]), platforms, ((int(abi[1]), int(abi[2])), bool(abi[3])) if abi else None)
 
 

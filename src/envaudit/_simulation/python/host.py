@@ -45,6 +45,8 @@ class PythonHost:
 
     def _assumed_process(self) -> Process:
         is_python = self._environment.python is not None or any(file.module for file in self._environment.files)
+        if self._environment.kind.is_for_any_machine and self._environment.system.platform.os == "linux":
+            return assumed_process(self._loader, None)  # many builds of Python have no shared libpython
         return assumed_process(self._loader, INTERPRETER_LIBRARIES if is_python else None)
 
     def _dll_folders(self) -> tuple[str, ...]:

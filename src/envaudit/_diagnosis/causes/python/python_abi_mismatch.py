@@ -31,6 +31,9 @@ class PythonAbiMismatch(Cause, frozen=True, kw_only=True):
     proven_by = (OTHER_PYTHON,)
 
     built_for: Annotated[str | None, Public("The Python that the module is for")] = None
+    abi3_from: str | None = None  # the oldest Python that its wheel's abi3 tag admits
+    abi3_needs: str | None = None  # the oldest whose stable ABI has the symbols
+    only_for: str | None = None  # the one Python that the module of such a wheel is named for
 
     def key(self) -> Hashable:
         return self.impact.package or self.built_for, self.impact.role == "unreached"

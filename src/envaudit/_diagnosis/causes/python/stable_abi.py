@@ -1,0 +1,72 @@
+"""A wheel that is tagged abi3 promises to load on every Python from some version on."""
+
+import re
+from collections.abc import Iterator
+
+from envaudit._diagnosis.cause import impact_on, symbols
+from envaudit._diagnosis.causes.python.python_abi_mismatch import PythonAbiMismatch
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._knowledge.stable_abi import Version, exported_since, stable_since
+from envaudit._model.binary import Binary
+from envaudit._model.environment import NativeFile, python_version_text
+from envaudit._model.names import module_tag
+from envaudit._model.package import Package
+from envaudit._model.usage import Usage
+
+PROMISED = Usage("required", "the wheel's tag promises that it loads")
+PYTHONS_OWN = re.compile(r"_?Py(?!Init_|Side|Array)")
+
+
+@checks_environment
+def check(context: AuditContext) -> Iterator[PythonAbiMismatch]:
+    if not context.environment.kind.is_for_any_machine:
+        return
+    for file, binary in context.libraries:
+        oldest = _oldest_python(file.owner) if file.module and file.owner else None
+        if oldest is None:
+            continue
+        tag = module_tag(file.name)
+        if tag and tag.version:
+            if not _has_stable_twin(context, file):
+                yield PythonAbiMismatch(
+                    impact=impact_on(file, context.simulation.roles.usage_of(file)),
+                    only_for=python_version_text(tag.version),
+                    abi3_from=python_version_text(oldest),
+                )
+        elif cause := _beyond_the_tag(context, file, binary, oldest):
+            yield cause
+
+
+def _beyond_the_tag(
+    context: AuditContext, file: NativeFile, binary: Binary, oldest: Version
+) -> PythonAbiMismatch | None:
+    """Only a symbol that the oldest Python lacks is sure to fail. The others break a promise about later ones."""
+    imported = {name for group in binary.imports if not group.weak for name in group.names}
+    wanted = {name for name in imported if PYTHONS_OWN.match(name.removeprefix(binary.c_prefix))}
+    for _, library in context.libraries:
+        wanted -= library.defines(wanted)
+    names, stable = {name.removeprefix(binary.c_prefix) for name in wanted}, stable_since()
+    too_new = {name for name in names if name in stable and stable[name] > oldest}
+    # On Windows a module links python3.dll, which has the stable ABI and no more.
+    absent = {name for name in too_new if binary.format == "pe" or exported_since(name) > oldest}
+    outside = too_new | (names - stable.keys())
+    if not outside:
+        return None
+    return PythonAbiMismatch(
+        impact=impact_on(file, PROMISED, proven=bool(absent)),
+        missing=symbols(absent or outside),
+        abi3_from=python_version_text(oldest),
+        abi3_needs=python_version_text(max(stable[name] for name in too_new)) if too_new else None,
+    )
+
+
+def _has_stable_twin(context: AuditContext, file: NativeFile) -> bool:
+    """Python prefers a module that is built for its very version, and falls back on the other."""
+    twins = (other for other in context.environment.files_of(file.owner) if other.module == file.module)
+    return any(not (tag := module_tag(other.name)) or not tag.version for other in twins)
+
+
+def _oldest_python(package: Package) -> Version | None:
+    matches = (re.match(r"cp3(\d{1,2})-abi3-", tag) for tag in package.wheel_tags)
+    return min(((3, int(match[1])) for match in matches if match), default=None)
