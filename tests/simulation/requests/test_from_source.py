@@ -301,3 +301,30 @@ def test_a_function_that_would_try_every_library_of_a_folder_is_not_checked(venv
     loop = f"for file in os.listdir({str(first.parent)!r}):\n        if file.startswith(name):\n            ctypes.CDLL({str(first.parent)!r} + '/' + file)"
     install(venv, f"def load(name):\n    {loop}")
     assert venv.scan().targets[0].unchecked[0].startswith("1 loader call")
+
+
+def install_companion(venv):
+    library(venv / f"widget_bin/{NAME}")
+    venv.install("widget-bin", init=HEADER + f"ctypes.CDLL(os.path.join(os.path.dirname(__file__), '{NAME}'))")
+
+
+def test_a_companion_wheel_that_the_package_imports_may_bring_the_library(venv):
+    install_companion(venv)
+    install(venv, "try:\n    import widget_bin\nexcept ImportError:\n    pass\n" + FATAL["plain"])
+    assert (venv.run("import pkg"), verdicts(venv.scan())) == (None, [])
+
+
+def test_a_companion_wheel_that_must_be_imported_first_makes_it_a_warning(venv):
+    install_companion(venv)
+    install(venv, FATAL["plain"])
+    assert (bool(venv.run("import pkg")), venv.run("import widget_bin, pkg")) == (True, None)
+    assert "unless widget-bin is imported first" in only(venv.scan(), "warning", "library-off-path").reason.text
+
+
+def test_what_an_imported_package_has_bundled_for_itself_is_of_no_help(venv):
+    bundled = library(venv / "images.libs/libwidget-0a1b2c3d.so.3")
+    module(venv / f"images/_core{SUFFIX}", links=[bundled], runpath="$ORIGIN/../images.libs")
+    venv.install("images", init="from . import _core")
+    install(venv, "import images\n" + FATAL["plain"])
+    assert venv.run("import pkg")
+    only(venv.scan(), "error", "missing-library")

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from envaudit._knowledge.system_files import system_that_ships
 from envaudit._model.environment import NativeFile
 from envaudit._model.load_request import LoadRequest, Mechanism
-from envaudit._model.names import system_of_library
+from envaudit._model.names import is_library_name, system_of_library
 from envaudit._model.package import Package
 from envaudit._model.usage import Excuse, SourceLine, Usage, dispensable
 from envaudit._python_source.imports import main_public_modules, public_children, users_imports
@@ -13,6 +13,7 @@ from envaudit._python_source.load_sites import Site
 from envaudit._python_source.statements import Runs
 from envaudit._python_source.syntax import is_public
 from envaudit._simulation.python.interpreter import Interpreter
+from envaudit._simulation.requests.companions import imported_companion, is_variant, preparing_companion
 from envaudit._simulation.requests.package_traces import PackageTraces, Trace
 from envaudit._simulation.requests.trace_host import TracedAttempt
 from envaudit._simulation.results import RootLoad
@@ -20,7 +21,6 @@ from envaudit._simulation.results import RootLoad
 MAX_MODULES = 24  # of one package, whose imports are traced
 MAX_FUNCTIONS = 24
 MAX_MODULES_RUN_WHOLE = 30
-SHARED_LETTERS = 4
 NO_LIBRARIES = ("none", "c")  # what is left of a failed search, and a misspelling of what every process has
 CARRIES_ON = dispensable(Excuse.FALLBACK, "the package carries on without it")
 UNLESS_TOLD = Usage("optional", "the import fails without it, unless the package is pointed to another copy")
@@ -145,8 +145,8 @@ class SourceRequests:
     def _note_survived(self, trace: Trace, usage: Usage) -> None:
         settled = [*self._requests, *(attempt.key for attempt in trace.attempts if attempt.succeeded)]
         for key, attempts in trace.unmet.items():
-            if not any(attempt.file for attempt in attempts) and _is_variant(key, settled):
-                continue
+            if not any(attempt.file for attempt in attempts) and any(is_variant(key, other) for other in settled):
+                continue  # code tries several builds of one library, and those that it passes over are no news
             if all(attempt.attempt.mechanism is Mechanism.LOOK_FOR_FILE for attempt in attempts):
                 continue  # looking for a file is no request by itself
             is_there = any(attempt.file for attempt in attempts)
@@ -167,6 +167,15 @@ class SourceRequests:
             return
         found = next((attempt for attempt in attempts if attempt.file), None)
         source = (found or attempts[-1]).source
+        if found is None:
+            if usage.is_dispensable and all("/" in name and not is_library_name(name) for name in names):
+                return  # the code has tried whatever a folder holds
+            if imported_companion(self._interpreter, self._package, attempts[0].key):
+                self.unfollowed.add(source)
+                return
+            companion = preparing_companion(self._interpreter, self._package, attempts[0].key)
+            if companion and usage.role == "required":
+                usage = Usage("optional", f"{usage.reason}, unless {companion.name} is imported first")
         if found and found.file and found.root_load:
             self.root_loads[found.file] = found.root_load
         self._requests[attempts[0].key] = LoadRequest(
@@ -176,8 +185,3 @@ class SourceRequests:
             usage=replace(usage, source=source),
             file=found.file if found else None,
         )
-
-
-def _is_variant(key: str, others: list[str]) -> bool:
-    """Code tries several builds of one library, such as `SDL2d` and `SDL2`. Those that it passes over are no news."""
-    return len(key) >= SHARED_LETTERS and any(other.startswith(key[:SHARED_LETTERS]) for other in others)
