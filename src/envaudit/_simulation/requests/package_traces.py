@@ -6,6 +6,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from envaudit._model.load_request import Mechanism
 from envaudit._model.package import Package
 from envaudit._model.usage import SourceLine
 from envaudit._python_source.imports import modules_between
@@ -30,8 +31,11 @@ class Trace(Struct, frozen=True):
     @property
     def is_troubled(self) -> bool:
         """Whether a library is lacking, or a failed load may be why it raises."""
-        has_failed_load = not all(attempt.succeeded for attempt in self.attempts)
-        return bool(self.unmet) or (has_failed_load and not self.survives)
+        if not self.survives:
+            return not all(attempt.succeeded for attempt in self.attempts)
+        # Code that only looks whether a file is there, and carries on, has asked for nothing.
+        lacking = (attempt for attempts in self.unmet.values() for attempt in attempts)
+        return any(attempt.attempt.mechanism is not Mechanism.LOOK_FOR_FILE for attempt in lacking)
 
     @property
     def unmet(self) -> dict[str, list[TracedAttempt]]:
