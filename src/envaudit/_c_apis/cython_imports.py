@@ -60,6 +60,7 @@ class _Reader:
         self._modules: dict[Value, str] = {}
         self._tables: dict[Value, str] = {}
         self._entries: dict[Value, tuple[str, Value]] = {}
+        self._unchecked_entry: tuple[str, Value] | None = None  # the latest, until its signature is asked for
         self._lists_left = MAX_LISTS
         self.imports: dict[str, dict[str, CythonImport]] = {}
 
@@ -76,9 +77,14 @@ class _Reader:
         elif first in self._modules and (text or distance(call.arguments[3], second)):
             self._note_helper(self._modules[first], call.arguments[1:])
         elif first in self._tables and second is not None:
-            self._entries[call] = self._tables[first], second
+            self._entries[call] = self._unchecked_entry = self._tables[first], second
         elif first in self._entries and second is not None:
             self._add_functions(*self._entries[first], second)
+            self._unchecked_entry = None
+        elif self._unchecked_entry and self._is_signature(second, self._unchecked_entry[1]):
+            # From Python 3.13 on the lookup returns its capsule through a pointer, and only the signature shows it.
+            self._add_functions(*self._unchecked_entry, second)
+            self._unchecked_entry = None
         elif SIZE_CHECK in encode(text):  # an inlined helper shows its arguments where it formats its error
             module, name, size = call.variadic(2)[:3]
             if isinstance(module, int) and module in self._names:
@@ -99,6 +105,10 @@ class _Reader:
             self._add_functions(module, arguments[0], arguments[2])
         else:
             self._add_type(module, first, arguments[1])
+
+    def _is_signature(self, value: Value, name_at: Value) -> bool:
+        text = self._space.text_at(value)
+        return bool(distance(value, name_at) if text is None else "(" in text and SIGNATURE.fullmatch(text))
 
     def _is_data(self, value: Value) -> bool:
         """Whether it could be the address of a variable, and so is not safe to take for a size."""

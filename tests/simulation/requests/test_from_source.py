@@ -1,6 +1,7 @@
 """Libraries that Python code opens. Each story is also run by the real interpreter, with and without the library."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -103,6 +104,8 @@ def with_widget(tmp_path_factory):
 
 @pytest.mark.parametrize("way", FATAL)
 def test_a_load_that_the_import_cannot_do_without_is_an_error(venv, with_widget, way):
+    if way == "bytes" and sys.version_info >= (3, 15):
+        pytest.skip("this Python's ctypes takes no bytes")
     install(venv, FATAL[way])
     assert venv.run("import pkg")
     (name,) = only(venv.scan(), "error", "missing-library").missing

@@ -1,6 +1,7 @@
 """Real Cython modules beside another build of their provider, with the real import as the judge."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -34,6 +35,8 @@ def provider(fields="a, b", area="int"):
 def built(request, tmp_path_factory):
     """A user, the provider that it was built against, and two others."""
     folder, release = tmp_path_factory.mktemp("cython"), request.param
+    if release and sys.version_info >= (3, 13):
+        pytest.skip("what Cython 0.29 writes does not compile for this Python")
     variants = {"same": provider(), "smaller": provider(fields="a", area=None), "retyped": provider("a, b, c", "long")}
     modules = {name: cython_module(folder / name, "shapes/core", files, release) for name, files in variants.items()}
     return {**modules, "user": cython_module(folder / "same", "plot/draw", {"plot/draw.pyx": USER}, release)}
