@@ -100,7 +100,7 @@ def _absent(name: str, folder: str, context: AuditContext) -> Absence | None:
     is_there = any(entry in (last, f"{last}.py") for entry in context.system.tree.names(folder))
     if owner is None or is_there or "._" not in name:
         return None
-    has_modules = any(file.module for file in context.environment.files_of(owner))
+    has_modules = context.environment.has_modules(owner)
     what = "no module of that name" if has_modules else "no extension module at all"
     return Absence([Detail("has", printable(f"{owner.label} was installed with {what}"))])
 

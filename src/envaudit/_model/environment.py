@@ -123,6 +123,10 @@ class Environment(Struct, eq=False, dict=True):
         file = self.file_of(content)
         return file.owner if file else None
 
+    def has_modules(self, package: Package | None) -> bool:
+        """Whether any of its native files is an extension module."""
+        return any(file.module for file in self.files_of(package))
+
     def files_of(self, package: Package | None) -> Sequence[NativeFile]:
         return self._by_owner.get(package, ())
 

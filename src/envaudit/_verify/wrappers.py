@@ -11,7 +11,7 @@ from envaudit._python_source.imports import users_imports
 def wrapper_modules(context: AuditContext) -> Iterator[NativeFile]:
     """What a user imports of each such package. It is given as a module, so that it is tried and reported as one."""
     for package in context.environment.packages:
-        if any(file.module for file in context.environment.files_of(package)):
+        if context.environment.has_modules(package):
             continue
         if any(call.kind == "library" for call in context.packages.calls(package)):
             code = context.packages.code(package)

@@ -30,8 +30,8 @@ def gather_requests(interpreter: Interpreter, root_loads: Sequence[RootLoad]) ->
     environment = interpreter.providers.environment
     found = Requests(list(plugin_requests(environment)))
     for package in environment.packages:
-        has_modules = any(file.module for file in environment.files_of(package))
-        sites = LoadSites(interpreter.packages.code(package), environment.system.platform, has_modules).find()
+        code = interpreter.packages.code(package)
+        sites = LoadSites(code, environment.system.platform, environment.has_modules(package)).find()
         if sites and not _only_opens_its_own_later(interpreter, package, sites):
             # Imported here because it brings the tracer, which many environments never need.
             from envaudit._simulation.requests.from_source import SourceRequests
