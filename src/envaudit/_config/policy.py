@@ -9,13 +9,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from envaudit._config.ignores import Ignore, apply_ignores
+from envaudit._knowledge.yaml_nodes import unknown
 from envaudit._model.cuda import Gpu, Version
 from envaudit._model.errors import EnvauditError
 from envaudit._model.report import SEVERITIES, THRESHOLDS, Hidden, Report, Severity
 from envaudit._model.text import encodable
 from envaudit._model.usage import Feature
 from envaudit._rules.language.rule import Rule
-from envaudit._rules.language.yaml_nodes import unknown
 from envaudit._rules.rule_set import RuleSet, load_rules
 from envaudit._scanners.target import TargetOptions
 

@@ -11,10 +11,10 @@ from msgspec import Struct
 from envaudit._config.ignores import Ignore
 from envaudit._config.toml_tables import Value, read_toml
 from envaudit._knowledge.gpus import parse_driver, parse_gpu
+from envaudit._knowledge.yaml_nodes import unknown
 from envaudit._model.cuda import Gpu, Version
 from envaudit._model.errors import EnvauditError
 from envaudit._model.report import SEVERITIES, THRESHOLDS
-from envaudit._rules.language.yaml_nodes import unknown
 
 KEYS = ("extends", "rules", "fail-on", "fail-on-unchecked", "require", "gpu", "driver", "severity", "ignore")
 IGNORE_KEYS = ("rule", "package", "path", "missing", "reason", "expires")

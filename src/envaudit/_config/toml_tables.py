@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 
 import tomli
 
+from envaudit._knowledge.yaml_nodes import LARGEST_FILE, unknown
 from envaudit._model.errors import EnvauditError
-from envaudit._rules.language.yaml_nodes import LARGEST_FILE, unknown
 
 Address = tuple[str | int, ...]  # the keys and list positions that lead to a value
 HEADER = re.compile(r"\s*(\[\[?)([\w\s.\"'-]+)\]")

@@ -75,7 +75,8 @@ class Binary(ABC):
     needs: tuple[Need, ...]
     search_paths: tuple[str, ...] = ()
     imports: tuple[Imports, ...]
-    versions: frozenset[str] = frozenset()  # the symbol versions that it defines
+    versions: Set[str] = frozenset()  # the symbol versions that it defines
+    may_define_anything = False  # it stands in for a library whose symbols are unknown, so `defines` proves nothing
     reexported: Sequence[str] = ()  # the needs whose exports count as its own
 
     @property

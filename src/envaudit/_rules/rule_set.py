@@ -7,10 +7,10 @@ from pathlib import Path
 
 from envaudit._knowledge.facts import Knowledge, SystemLibrary
 from envaudit._knowledge.location import rules_folder
+from envaudit._knowledge.yaml_nodes import Node, read_documents
 from envaudit._model.errors import EnvauditError
 from envaudit._rules.language.knowledge_sections import SECTIONS, read_knowledge
 from envaudit._rules.language.rule import Rule, compile_rule
-from envaudit._rules.language.yaml_nodes import Node, read_documents
 from envaudit._rules.subjects.failure import CAUSES
 
 FORMAT_VERSION = "1"

@@ -25,6 +25,16 @@ class Machine(Struct, frozen=True):
     rootfs: str | None = None  # as the user typed it; None for this host
     is_user_known: bool = False  # the tree refuses just what the application would be refused
     as_root: Callable[[], AbstractContextManager[None]] = nullcontext  # lifts those refusals for a while
+    # A profile states these. `with_runtimes` finds them in a root or an image.
+    libc_release: tuple[int, ...] | None = None  # such as (2, 34) for glibc; musl's may be unknown
+    python: tuple[int, int] | None = None
+    free_threaded: bool = False
+    python_prefix: str | None = None
+    interpreter: str | None = None  # None in a profile, which has no program to read
+    # Only a profile has these.
+    packaged_python: tuple[int, int] | None = None  # what its package manager would install, if it has no Python
+    described: Mapping[str, Binary] = {}  # by real path, the stand-ins for its libraries, whose files have no content
+    unchecked: str | None = None  # what is taken on trust. It completes the words "not checked:"
 
     def runs(self, platform: Platform) -> bool:
         """Whether code for that platform would get this machine's system libraries."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from envaudit._knowledge.yaml_nodes import Node
 from envaudit._rules.language.operators import OPERATORS, ValueTest, compile_operator, compile_plain
-from envaudit._rules.language.yaml_nodes import Node
 from envaudit._rules.subjects.base import Subject, Values
 from envaudit._rules.subjects.package import PACKAGE
 

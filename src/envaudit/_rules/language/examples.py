@@ -6,9 +6,9 @@ from typing import Any
 from msgspec import Struct
 
 from envaudit._diagnosis.cause import Symbol
+from envaudit._knowledge.yaml_nodes import Node
 from envaudit._model.report import SEVERITIES
 from envaudit._rules.language.operators import parse_number
-from envaudit._rules.language.yaml_nodes import Node
 from envaudit._rules.subjects.base import Field, Subject, Values
 from envaudit._rules.subjects.package import PACKAGE
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from envaudit._knowledge.facts import Embedded, Family, Framework, Knowledge, SystemLibrary
-from envaudit._rules.language.yaml_nodes import Node
+from envaudit._knowledge.yaml_nodes import Node
 
 SECTIONS = ("frameworks", "drivers", "families", "system-libraries")
 MANAGERS = ("apt", "dnf", "apk", "conda", "brew", "advice")

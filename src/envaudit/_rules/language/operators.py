@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from envaudit._knowledge.yaml_nodes import Node, unknown
 from envaudit._model.package import normalise
 from envaudit._model.text import parse_size
-from envaudit._rules.language.yaml_nodes import Node, unknown
 from envaudit._rules.subjects.base import Field
 from envaudit._symbols.mangling import demangle
 

@@ -6,11 +6,11 @@ from fnmatch import filter as matching
 
 from msgspec import Struct
 
+from envaudit._knowledge.yaml_nodes import Node
 from envaudit._model.report import SEVERITIES, Severity
 from envaudit._rules.language.conditions import Condition, compile_condition, condition_entries
 from envaudit._rules.language.examples import Example, read_examples
 from envaudit._rules.language.templates import Template, Use
-from envaudit._rules.language.yaml_nodes import Node
 from envaudit._rules.subjects.base import Subject
 from envaudit._rules.subjects.failure import CAUSES, failure_subject
 from envaudit._rules.subjects.registry import LOAD_FAILURE, SUBJECTS

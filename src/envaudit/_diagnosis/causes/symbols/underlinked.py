@@ -107,7 +107,7 @@ def _system_libraries(context: AuditContext) -> dict[str, Binary]:
     """The well-known libraries that this system has, by soname."""
     names = (known.library for known in context.knowledge.all_system_libraries if "*" not in known.library)
     found = {name: context.loader.find(context.simulation.host_process, name) for name in names}
-    return {name: mapped.binary for name, mapped in found.items() if mapped}
+    return {name: mapped.binary for name, mapped in found.items() if mapped and not mapped.binary.may_define_anything}
 
 
 def _flags_to_link_and_find(problem: SymbolProblem, library: Binary) -> list[str]:

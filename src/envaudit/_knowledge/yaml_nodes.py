@@ -76,6 +76,20 @@ class Node:
             return []
         return [Node(self.file, item) for item in self._node.value] if self.is_list else [self]
 
+    def pairs(self, what: str) -> "list[tuple[Node, Node]]":
+        """The keys and values of a mapping whose keys are the user's own."""
+        if self.is_empty:
+            return []
+        if not self.is_mapping:
+            self.fail(f"expected a mapping of {what}s to values")
+        pairs: dict[str, tuple[Node, Node]] = {}
+        for key_node, value_node in self._node.value:
+            key = Node(self.file, key_node)
+            if key.text(f"a {what}") in pairs:
+                key.fail(f"duplicate {what} {key.text()!r}")
+            pairs[key.text()] = key, Node(self.file, value_node)
+        return list(pairs.values())
+
     def mapping(
         self, keys: Collection[str], what: str = "key", required: Iterable[str] = (), internal: Collection[str] = ()
     ) -> "dict[str, Node]":
@@ -115,16 +129,20 @@ def not_public(name: str) -> str:
     return f"the field {name!r} is only for the built-in rules, since it may change; docs/rule-fields.md has the others"
 
 
-def read_documents(path: Path) -> list[Node]:
+def read_documents(path: Path, what: str = "a rule file") -> list[Node]:
     try:
         if path.stat().st_size > LARGEST_FILE:
-            raise EnvauditError(f"{path}: a rule file may have at most {LARGEST_FILE >> 20} MB")
-        data = path.read_bytes()
+            raise EnvauditError(f"{path}: {what} may have at most {LARGEST_FILE >> 20} MB")
+        return parse_documents(path, path.read_bytes())
+    except OSError as error:
+        raise EnvauditError(f"{path}: {error.strerror}") from None
+
+
+def parse_documents(path: Path, data: bytes) -> list[Node]:
+    try:
         if not path.is_relative_to(rules_folder()):
             _check_size(path, data)
         documents = [Node(str(path), node) for node in yaml.compose_all(data, LOADER)]
-    except OSError as error:
-        raise EnvauditError(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         raise EnvauditError(f"{path}:{mark.line + 1 if mark else 1}: {_explain(error, data)}") from None
