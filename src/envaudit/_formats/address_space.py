@@ -31,7 +31,7 @@ class AddressSpace:
         find_pointers: "Callable[[AddressSpace, int], Iterator[int]]",
     ) -> None:
         self.regions = regions[:MAX_REGIONS]
-        self._constant_regions = constants
+        self.constant_regions = constants
         self._find_pointers = find_pointers
 
     def read(self, address: int, size: int) -> bytes:
@@ -40,6 +40,11 @@ class AddressSpace:
             if 0 <= (skip := address - region.address) < region.span.size:
                 return region.span[skip : skip + size]
         return b""
+
+    def unchanging(self, address: int, size: int) -> bytes:
+        """Like `read`, but nothing from a region that the code may write to."""
+        is_writable = any(r.is_writable and 0 <= address - r.address < r.span.size for r in self.regions)
+        return b"" if is_writable else self.read(address, size)
 
     def code_page(self, address: int, size: int) -> bytes:
         """Like `read` for code, which may start in the middle of the range. Zeros stand for what lies before it."""
@@ -84,9 +89,9 @@ class AddressSpace:
     @cached_property
     def constants(self) -> list[tuple[int, bytes]]:
         """Each region of constants, with its address."""
-        if sum(region.span.size for region in self._constant_regions) > LARGEST_CONSTANTS:
+        if sum(region.span.size for region in self.constant_regions) > LARGEST_CONSTANTS:
             return []
-        return [(region.address, region.span[:]) for region in self._constant_regions]
+        return [(region.address, region.span[:]) for region in self.constant_regions]
 
 
 def occurrences(data: bytes, needle: bytes) -> Iterator[int]:

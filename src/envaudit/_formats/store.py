@@ -3,6 +3,7 @@
 import errno
 import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from envaudit._formats.address_space import AddressSpace
 from envaudit._formats.elf.binary import ElfBinary
@@ -12,6 +13,9 @@ from envaudit._formats.pe.binary import PeBinary
 from envaudit._formats.sniff import is_filtered
 from envaudit._model.binary import Binary, Unusable
 from envaudit._model.tree import Tree
+
+if TYPE_CHECKING:
+    from envaudit._formats.definitions import Definitions
 
 # A reader gets the file and the processor that we want, since a universal file holds several.
 READERS: dict[bytes, Callable[[Span, str | None], Binary]] = {
@@ -27,6 +31,11 @@ LINKER_SCRIPT = re.compile(rb"\b(GROUP|INPUT|OUTPUT_FORMAT)\s*\(|GNU ld script")
 def address_space_of(binary: Binary) -> AddressSpace:
     assert isinstance(binary, ElfBinary | MachOBinary | PeBinary)
     return binary.address_space()
+
+
+def definitions_of(binary: Binary) -> "Definitions":
+    assert isinstance(binary, ElfBinary | MachOBinary | PeBinary)
+    return binary.definitions()
 
 
 class BinaryStore:

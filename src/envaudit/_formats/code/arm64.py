@@ -49,11 +49,11 @@ def _offset_added_to(register: int, code: bytes) -> int:
 
 def _branch(word: int, address: int) -> Instruction | None:
     if word & 0x7C000000 == 0x14000000:  # b and bl
-        return Instruction(SIZE, (), Flow.CALL if word >> 31 else Flow.JUMP, address + SIZE * _signed(word, 26))
+        return Instruction(SIZE, (), Flow.CALL if word >> 31 else Flow.JUMP, address + SIZE * signed(word, 26))
     if word & 0xFF000000 == 0x54000000 or word & 0x7E000000 == 0x34000000:  # b.cond, cbz and cbnz
-        return Instruction(SIZE, (), Flow.BRANCH, address + SIZE * _signed(word >> 5, 19))
+        return Instruction(SIZE, (), Flow.BRANCH, address + SIZE * signed(word >> 5, 19))
     if word & 0x7E000000 == 0x36000000:  # tbz and tbnz
-        return Instruction(SIZE, (), Flow.BRANCH, address + SIZE * _signed(word >> 5, 14))
+        return Instruction(SIZE, (), Flow.BRANCH, address + SIZE * signed(word >> 5, 14))
     if word & 0xFFFFFC1F == 0xD63F0000:  # blr
         return Instruction(SIZE, (), Flow.CALL)
     if word == 0xD65F03C0:
@@ -84,7 +84,7 @@ def _load_or_store(word: int) -> tuple[Assignment, ...]:
     if word & 0x38000000 == 0x28000000:  # a pair
         width = 8 if word >> 31 else 4
         registers.append(word >> 10 & 31)
-        changes_base, offset = bool(word >> 23 & 1), width * _signed(word >> 15, 7)
+        changes_base, offset = bool(word >> 23 & 1), width * signed(word >> 15, 7)
     else:
         width = 1 << (word >> 30)
         is_load |= word >> 23 & 1 or word & 0x3B000000 == 0x18000000  # with sign extension, or of a literal
@@ -92,7 +92,7 @@ def _load_or_store(word: int) -> tuple[Assignment, ...]:
         if word & 0x3B000000 == 0x39000000:
             offset = width * (word >> 10 & 0xFFF)
         elif word & 0x3B200C00 == 0x38000000:
-            offset = _signed(word >> 12, 9)
+            offset = signed(word >> 12, 9)
 
     assignments = []
     for number, register in enumerate(() if is_vector else registers):
@@ -113,11 +113,11 @@ def _copy(target: Place, register: int) -> Assignment:
 
 
 def _pc_relative(word: int, address: int) -> int:
-    distance = _signed(word >> 5, 19) << 2 | word >> 29 & 3
+    distance = signed(word >> 5, 19) << 2 | word >> 29 & 3
     return (address & ~0xFFF) + (distance << 12) if word >> 31 else address + distance
 
 
-def _signed(value: int, bits: int) -> int:
+def signed(value: int, bits: int) -> int:
     value &= (1 << bits) - 1
     return value - (1 << bits) if value >> (bits - 1) else value
 

@@ -55,11 +55,11 @@ def distance(start: Value, end: Value) -> int | None:
     """How far the second address lies after the first, if both are derived from one value."""
     if start is None or end is None:
         return None
-    start, end = _as_offset(start), _as_offset(end)
+    start, end = as_offset(start), as_offset(end)
     return end.distance - start.distance if start.base is end.base else None
 
 
-def _as_offset(value: int | Call | Offset) -> Offset:
+def as_offset(value: int | Call | Offset) -> Offset:
     if isinstance(value, Offset):
         return value
     return Offset(value) if isinstance(value, Call) else Offset(None, value)
@@ -157,7 +157,7 @@ class Code:
             if isinstance(value, int):
                 state[target] = value + number
             else:
-                offset = _as_offset(value)
+                offset = as_offset(value)
                 state[target] = Offset(offset.base, offset.distance + number) if number else value
         if target in self._processor.stack_registers:  # the slots that counted from it are now elsewhere
             for slot in [place for place in state if isinstance(place, tuple) and place[0] == target]:

@@ -56,6 +56,8 @@ JUMPS = {
 }
 # Padding and comparisons of the accumulator, with the size of their constant.
 HARMLESS = {0x90: 0, 0x3C: 1, 0x3D: 4, 0xA8: 1, 0xA9: 4}
+RETURN = 0xC3
+CLOBBERS = {0xC9: (RSP, RBP), 0xAA: (RDI, RCX), 0xAB: (RDI, RCX)}  # leave, and the stos that fills memory
 
 
 class Operands(Struct, frozen=True):
@@ -77,7 +79,7 @@ def decode(code: bytes, address: int) -> Instruction | None:
     rex = start["rex"][0] if start["rex"] else 0
     is_16_bit = b"\x66" in start["prefixes"]
     if opcode in HAS_OPERANDS:
-        operands = _operands(code, at, rex)
+        operands = read_operands(code, at, rex)
         return _with_operands(code, address, opcode, operands, is_16_bit) if operands else None
     if opcode in JUMPS:
         flow, size = JUMPS[opcode]
@@ -92,6 +94,10 @@ def decode(code: bytes, address: int) -> Instruction | None:
         return Instruction(at + 1, (Assignment(register),))
     if 0x50 <= opcode <= 0x5F:  # push and pop
         return Instruction(at, (Assignment(RSP), Assignment(register)) if opcode >= 0x58 else (Assignment(RSP),))
+    if opcode == RETURN:
+        return Instruction(at, (), Flow.RETURN)
+    if opcode in CLOBBERS:
+        return Instruction(at, tuple(map(Assignment, CLOBBERS[opcode])))
     return Instruction(at + HARMLESS[opcode]) if opcode in HARMLESS else None
 
 
@@ -137,7 +143,7 @@ def _with_operands(code: bytes, address: int, opcode: int, operands: Operands, i
     return Instruction(size, (Assignment(target, source, number),))
 
 
-def _operands(code: bytes, at: int, rex: int) -> Operands | None:
+def read_operands(code: bytes, at: int, rex: int) -> Operands | None:
     if at + 2 > len(code):
         return None
     mode, register, base = code[at] >> 6, code[at] >> 3 & 7 | (8 if rex & REX_R else 0), code[at] & 7

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from envaudit._formats.address_space import WORD, AddressSpace
 from envaudit._formats.elf import layout as elf
@@ -15,6 +16,9 @@ from envaudit._formats.file_bytes import DamagedError, Span, decode, string_at
 from envaudit._model.binary import Binary, Need
 from envaudit._model.cuda import DeviceCode
 from envaudit._model.platform import Libc
+
+if TYPE_CHECKING:
+    from envaudit._formats.definitions import Definitions
 
 ET_EXEC, ET_DYN = 2, 3
 DF_BIND_NOW, DF_STATIC_TLS, DF_1_NOW, DF_1_NODEFLIB, DF_1_PIE = 8, 0x10, 1, 0x800, 0x8000000
@@ -63,6 +67,7 @@ class ElfBinary(Binary):
         self.version_needs: tuple[VersionNeed, ...] = ()
         self._imports: ElfImports | None = None
         self._exports: ElfExports | None = None
+        self._symbols: SymbolTable | None = None
         # Older linkers do not flag a PIE, and libc itself has an interpreter.
         self.is_executable = self.refuses_dlopen or bool(
             self.interpreter and elf.DT_SONAME not in tags and ".so" not in self.name
@@ -87,6 +92,11 @@ class ElfBinary(Binary):
 
     def address_space(self) -> AddressSpace:
         return AddressSpace(self._layout.regions(), self._layout.constants(), self._pointers_to)
+
+    def definitions(self) -> "Definitions":
+        from envaudit._formats.elf.definitions import ElfDefinitions
+
+        return ElfDefinitions(self._layout, self._symbols, self.address_space())
 
     @property
     def initial_exec(self) -> InitialExec:
@@ -153,7 +163,7 @@ class ElfBinary(Binary):
             self.runpath = _split_paths(string_at(strings, tags[elf.DT_RUNPATH]))
         elif elf.DT_RPATH in tags:
             self.rpath = _split_paths(string_at(strings, tags[elf.DT_RPATH]))
-        symbols = SymbolTable(layout, strings)
+        symbols = self._symbols = SymbolTable(layout, strings)
         self._imports, self._exports = ElfImports(symbols, self.is_executable), ElfExports(symbols)
         self.imports, self.version_needs = self._imports.groups, tuple(self._imports.version_needs.values())
         self.versions, self.has_symbol_versions = frozenset(self._exports.versions.values()), symbols.has_versions

@@ -39,7 +39,7 @@ class ElfExports:
             return
         names = self._symbols.strings[:]
         budget = self._symbols.layout.file.size * NAME_BYTES_PER_FILE_BYTE
-        for name_at, *_ in filter(_is_export, self._symbols.all_rows()):
+        for name_at, *_ in filter(is_export, self._symbols.all_rows()):
             if 0 <= (end := names.find(0, name_at)) <= name_at + budget:
                 budget -= end - name_at
                 yield decode(names[name_at:end])
@@ -71,12 +71,12 @@ class ElfExports:
             strings = symbols.strings.table(len(batch))
             for (name, index), row in zip(batch, symbols.rows([index for _, index in batch]), strict=True):
                 wanted = encode(name) + b"\0"
-                if strings[row[0] : row[0] + len(wanted)] == wanted and _is_export(row):
+                if strings[row[0] : row[0] + len(wanted)] == wanted and is_export(row):
                     found.append((name, versions[index]))
         return found
 
 
-def _is_export(row: Row) -> bool:
+def is_export(row: Row) -> bool:
     _, info, other, section, value = row
     return (
         section != 0

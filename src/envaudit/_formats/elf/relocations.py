@@ -43,14 +43,24 @@ class Relocations:
 
     def places_with_addend(self, addend: int) -> Iterator[int]:
         """The addresses that relocations with this addend write to, in a 64-bit little-endian file."""
+        return (WORD.unpack_from(data, at)[0] for data, at in self._entries_with(addend, column=2))
+
+    def written_to(self, place: int) -> tuple[int, int] | None:
+        """The symbol index and the addend of the relocation that writes there, in a 64-bit little-endian file."""
+        for data, at in self._entries_with(place, column=0):
+            return int.from_bytes(data[at + 12 : at + 16], "little"), WORD.unpack_from(data, at + 16)[0]
+        return None
+
+    def _entries_with(self, value: int, column: int) -> Iterator[tuple[bytes, int]]:
+        """Each relocation with an addend that has the value in that column, as a part of the table and an offset."""
         table, size = self._with_addend, 3 * WORD.size
         if table is None:
             return
         for start in range(0, table.size, ENTRIES_PER_READ * size):
             data = table[start : start + ENTRIES_PER_READ * size]
-            for at in occurrences(data, WORD.pack(addend)):
-                if at % size == 2 * WORD.size:
-                    yield WORD.unpack_from(data, at - 2 * WORD.size)[0]
+            for at in occurrences(data, WORD.pack(value)):
+                if at % size == column * WORD.size and at - at % size + size <= len(data):
+                    yield data, at - at % size
 
     def _size_without_calls(self, tag: int, size_tag: int) -> int:
         """Some linkers count the calls into the main table too."""

@@ -3,12 +3,16 @@
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence, Set
+from typing import TYPE_CHECKING
 
 from envaudit._formats.address_space import WORD, AddressSpace, Region
 from envaudit._formats.file_bytes import DamagedError, Span, cut_off, filled_with_zeros, string_at
 from envaudit._formats.macho.binds import Bind, read_chained_fixups, read_opcodes
 from envaudit._formats.macho.trie import ExportTrie
 from envaudit._model.binary import Binary, Forward, Imports, Need
+
+if TYPE_CHECKING:
+    from envaudit._formats.definitions import Definitions
 
 THIN_MAGICS = {b"\xcf\xfa\xed\xfe": "<", b"\xce\xfa\xed\xfe": "<", b"\xfe\xed\xfa\xcf": ">", b"\xfe\xed\xfa\xce": ">"}
 UNIVERSAL_MAGICS = {b"\xca\xfe\xba\xbe": ">I4xII4x", b"\xca\xfe\xba\xbf": ">I4xQQ8x"}
@@ -19,7 +23,7 @@ ARCHES = {7: "i686", 0x1000007: "x86_64", 12: "arm", 0x100000C: "aarch64", 18: "
 MH_EXECUTE, MH_DYLIB, MH_BUNDLE, MH_TWOLEVEL = 2, 6, 8, 0x80
 LC_SEGMENT, LC_LOAD_DYLIB, LC_ID_DYLIB, LC_LOAD_WEAK_DYLIB, LC_SEGMENT_64, LC_RPATH = 1, 0xC, 0xD, 0x18, 0x19, 0x1C
 LC_REEXPORT_DYLIB, LC_LAZY_LOAD_DYLIB, LC_DYLD_INFO, LC_LOAD_UPWARD_DYLIB = 0x1F, 0x20, 0x22, 0x23
-LC_VERSION_MIN_MACOSX, LC_VERSION_MIN_IPHONEOS, LC_BUILD_VERSION = 0x24, 0x25, 0x32
+LC_SYMTAB, LC_VERSION_MIN_MACOSX, LC_VERSION_MIN_IPHONEOS, LC_BUILD_VERSION = 2, 0x24, 0x25, 0x32
 LC_CODE_SIGNATURE, LC_DYLD_EXPORTS_TRIE, LC_DYLD_CHAINED_FIXUPS, LC_REQ_DYLD = 0x1D, 0x33, 0x34, 0x80000000
 DYLIB_COMMANDS = (LC_LOAD_DYLIB, LC_LOAD_WEAK_DYLIB, LC_REEXPORT_DYLIB, LC_LAZY_LOAD_DYLIB, LC_LOAD_UPWARD_DYLIB)
 PLATFORM_MACOS = 1
@@ -79,6 +83,7 @@ class MachOBinary(Binary):
         self._regions: list[Region] = []
         self._constants: dict[bytes, Region] = {}  # by the name of the section
         self._trie: ExportTrie | None = None
+        self._symbol_table: tuple[int, ...] = ()  # the numbers in its LC_SYMTAB
         start = 32 if b"\xcf" in magic else 28
         if start + commands_size > file.size:
             raise cut_off(file.size, start + commands_size)
@@ -120,6 +125,11 @@ class MachOBinary(Binary):
     def address_space(self) -> AddressSpace:
         return AddressSpace(self._regions, list(self._constants.values()), _pointers_to)
 
+    def definitions(self) -> "Definitions":
+        from envaudit._formats.macho.definitions import MachODefinitions
+
+        return MachODefinitions(self._file, self._trie, self._symbol_table, self.address_space())
+
     def _read_commands(self, data: bytes, count: int) -> None:
         if count > MAX_COMMANDS:
             raise DamagedError("has more load commands than any linker writes")
@@ -155,6 +165,8 @@ class MachOBinary(Binary):
             self.oldest_macos, self.sdk = _release(oldest), _release(sdk or 0xFFFF0000)
         elif kind == LC_VERSION_MIN_MACOSX:
             self.oldest_macos, self.sdk = map(_release, numbers(2))
+        elif kind == LC_SYMTAB and self.arch in ("x86_64", "aarch64"):
+            self._symbol_table = numbers(4)
         elif kind == LC_CODE_SIGNATURE:
             self.is_signed = True
         elif kind == LC_VERSION_MIN_IPHONEOS:

@@ -55,6 +55,15 @@ class ExportTrie:
         except (IndexError, ValueError):
             return None
 
+    def offset_of(self, name: str) -> int | None:
+        """How far an export of its own lies from the start of the image."""
+        at = self._terminal(name)
+        try:
+            flags, at = read_uleb(self._data, at) if at is not None else (EXPORT_SYMBOL_FLAGS_REEXPORT, 0)
+            return None if flags & EXPORT_SYMBOL_FLAGS_REEXPORT else read_uleb(self._data, at)[0]
+        except IndexError:
+            return None
+
     def names(self, prefix: str) -> Iterator[str]:
         wanted = encode(prefix)
         pending, seen = [(b"", 0)], {0}

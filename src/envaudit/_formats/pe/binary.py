@@ -4,6 +4,7 @@ import struct
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from envaudit._formats.address_space import WORD, AddressSpace, Region
 from envaudit._formats.file_bytes import DamagedError, Span, filled_with_zeros, string_at
@@ -11,6 +12,9 @@ from envaudit._formats.pe import layout as pe
 from envaudit._formats.pe.exports import PeExports
 from envaudit._model.binary import Binary, Forward, Imports, Need
 from envaudit._model.cuda import DeviceCode
+
+if TYPE_CHECKING:
+    from envaudit._formats.definitions import Definitions
 
 ARCHES = {0x14C: "i686", 0x8664: "x86_64", 0xAA64: "aarch64", 0x1C4: "arm"}
 IMAGE_FILE_DLL, COMIMAGE_FLAGS_ILONLY, DELAY_USES_RVAS = 0x2000, 1, 1
@@ -58,6 +62,11 @@ class PeBinary(Binary):
     def address_space(self) -> AddressSpace:
         regions = [self._layout.region(section) for section in self._layout.sections if section.size]
         return AddressSpace(regions, self._constants(), self._pointers_to)
+
+    def definitions(self) -> "Definitions":
+        from envaudit._formats.pe.definitions import PeDefinitions
+
+        return PeDefinitions(self._layout, self._exports, self.address_space())
 
     @cached_property
     def device_code(self) -> DeviceCode | None:

@@ -33,6 +33,10 @@ class PeExports:
     def has(self, name: str) -> bool:
         return bool(self._target(name))
 
+    def address_of(self, name: str) -> int | None:
+        """Of an export of its own."""
+        return None if self.forward(name) else self._target(name) or None
+
     def forward(self, name: str) -> Forward | None:
         target = self._target(name)
         if not self._address <= target < self._address + self._size:

@@ -1,0 +1,143 @@
+"""Works out what a small function returns or stores, without running it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from envaudit._formats.code.calls import Code, Offset, State, as_offset
+from envaudit._formats.code.instruction import Flow, Instruction
+from envaudit._formats.code.moves import VECTOR, Insert, Load, Memory, Store, arm64_moves, x86_64_moves
+from envaudit._formats.definitions import Definitions
+from envaudit._model.binary import Binary
+
+MOVES = {"x86_64": x86_64_moves, "aarch64": arm64_moves}
+LONGEST_RETURN = 32  # instructions, for a function that only returns a constant
+LONGEST_WALK = 2000  # instructions, on all the paths through one function
+MAX_STORES_KEPT = 32  # of those before a branch
+POINTER_SIZE, INT_SIZE = 8, 4
+
+
+class Written(Struct, frozen=True):
+    """A store through a pointer."""
+
+    place: Offset
+    size: int
+    value: int | None
+
+
+class Functions(Code):
+    """Its answers are empty for a processor that we cannot decode."""
+
+    def __init__(self, binary: Binary, definitions: Definitions) -> None:
+        super().__init__(binary, definitions.space)
+        self._definitions = definitions
+        self._moves = MOVES.get(binary.arch, x86_64_moves)
+
+    def returned(self, address: int) -> int | None:
+        """The number or address that the function returns, if it runs straight there and changes no variable."""
+        state: State = {}
+        for _ in range(LONGEST_RETURN if self.is_readable else 0):
+            instruction = self._decode(address)
+            if instruction is None or instruction.flow in (Flow.BRANCH, Flow.CALL):
+                return None
+            if instruction.flow is Flow.RETURN:
+                result = state.get(self._convention.result)
+                return result if isinstance(result, int) else None
+            if any(written.place.base is None for written in self._step(state, instruction, address)):
+                return None
+            address = instruction.destination if instruction.flow is Flow.JUMP else address + instruction.size
+        return None
+
+    def stored_through_arguments(self, address: int, count: int) -> set[tuple[int, ...]]:
+        """The ints that the function stores through each of its first arguments, as in `version(&major, &minor)`."""
+        pointers = [Offset(object()) for _ in range(count)]
+        found = set()
+        for objects in self._objects_written(address, dict(zip(self._convention.arguments, pointers, strict=False))):
+            numbers = [_number(objects[pointer.base], 0, INT_SIZE) for pointer in pointers]
+            found.add(tuple(number for number in numbers if number is not None))
+        return {numbers for numbers in found if len(numbers) == count}
+
+    def stored_in_fields(self, address: int, offsets: Sequence[int], size: int) -> set[tuple[int, ...]]:
+        """The numbers that the function stores at these offsets, for each structure in which it sets them all."""
+        found = set()
+        for objects in self._objects_written(address, {}):
+            for content in objects.values():
+                numbers = [_number(content, offset, size) for offset in offsets]
+                found.add(tuple(number for number in numbers if number is not None))
+        return {numbers for numbers in found if len(numbers) == len(offsets)}
+
+    def _objects_written(self, start: int, state: State) -> Iterator[defaultdict[object, dict[int, int | None]]]:
+        """For each path: the bytes that it leaves behind each pointer, by their offset."""
+        for path in self._paths(start, state):
+            objects: defaultdict[object, dict[int, int | None]] = defaultdict(dict)
+            for written in path:
+                for at in range(written.size):
+                    byte = None if written.value is None else written.value >> 8 * at & 0xFF
+                    objects[written.place.base][written.place.distance + at] = byte
+            yield objects
+
+    def _paths(self, start: int, state: State) -> Iterator[list[Written]]:
+        """The stores on each path, up to where it returns, joins an earlier one or cannot be decoded."""
+        pending: list[tuple[int, State, list[Written]]] = [(start, state, [])] if self.is_readable else []
+        seen: set[int] = set()
+        while pending:
+            address, state, stores = pending.pop()
+            while address not in seen and len(seen) < LONGEST_WALK:
+                seen.add(address)
+                instruction = self._decode(address)
+                if instruction is None or instruction.flow is Flow.RETURN:
+                    break
+                stores += self._step(state, instruction, address)
+                address += instruction.size
+                if instruction.flow is Flow.JUMP:
+                    address = instruction.destination
+                elif instruction.flow is Flow.BRANCH:
+                    pending.append((instruction.destination, state.copy(), stores[-MAX_STORES_KEPT:]))
+                elif instruction.flow is Flow.CALL:
+                    _, state = self._call(state)
+            yield stores
+
+    def _step(self, state: State, instruction: Instruction, address: int) -> list[Written]:
+        """Apply one instruction to the state, and return what it stores."""
+        stores = []
+        loaded: dict[int, int | None] = {}
+        for move in self._moves(self.space.read(address, instruction.size), address):
+            if isinstance(move, Store):
+                value = move.constant if move.register is None else state.get(move.register)
+                stores.append(Written(_place(state, move.target), move.size, value if isinstance(value, int) else None))
+            elif isinstance(move, Insert):
+                old = state.get(move.register)
+                kept = old & ~(0xFFFF << move.shift) if isinstance(old, int) else None
+                loaded[move.register] = None if kept is None else kept | move.bits << move.shift
+            else:
+                loaded[move.register] = self._load(state, move)
+        for assignment in instruction.assignments:
+            self._assign(state, assignment)
+        for register, number in loaded.items():
+            if number is not None:
+                state[register] = number
+            elif register >= VECTOR:  # the instruction's assignments have dealt with the other registers
+                state.pop(register, None)
+        return stores
+
+    def _load(self, state: State, load: Load) -> int | None:
+        """What the file holds there, if the address is known."""
+        place = _place(state, load.source) if load.source else None
+        if place is None or place.base is not None:
+            return None
+        if load.size == POINTER_SIZE and load.register < VECTOR:
+            if (pointer := self._definitions.pointer_at(place.distance)) is not None:
+                return pointer
+        data = self.space.unchanging(place.distance, load.size)
+        return int.from_bytes(data, "little") if len(data) == load.size else None
+
+
+def _place(state: State, memory: Memory) -> Offset:
+    base = as_offset(0 if memory.base is None else state.setdefault(memory.base, Offset(object())))
+    return Offset(base.base, base.distance + memory.offset)
+
+
+def _number(content: dict[int, int | None], offset: int, size: int) -> int | None:
+    known = [byte for at in range(offset, offset + size) if (byte := content.get(at)) is not None]
+    return int.from_bytes(bytes(known), "little") if len(known) == size else None
