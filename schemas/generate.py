@@ -10,6 +10,8 @@ from envaudit._rules.language.examples import EXPECTATIONS
 from envaudit._rules.language.knowledge_sections import MANAGERS
 from envaudit._rules.subjects.base import Field, Subject
 from envaudit._rules.subjects.registry import SUBJECTS
+from envaudit._scanners.profiles import reading as profile
+from envaudit._scanners.profiles.profile import OS_RELEASE_KEYS
 
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 # An editor sees an unquoted 2.30 as a number; envaudit takes the text as typed.
@@ -21,6 +23,7 @@ OPERATORS = {"flag": [], "number": ["above", "below"], "version": ["regex", "ver
 def schema_files() -> dict[str, str]:
     schemas = {
         "plan.schema.json": DIALECT | msgspec.json.schema(PlanDocument),
+        "profile.schema.json": profile_schema(),
         "report.schema.json": DIALECT | msgspec.json.schema(Report),
         "rules.schema.json": rules_schema(),
     }
@@ -51,6 +54,35 @@ def rules_schema() -> dict:
         "system-libraries": one_or_more(table(library, "library")),
     }
     return DIALECT | {"title": "envaudit rule file"} | table(sections, "version") | {"$defs": definitions}
+
+
+def profile_schema() -> dict:
+    path, name = matching(rf"{profile.PATH}/?"), matching(profile.NAME)
+    python = {"type": ["string", "number"], "pattern": f"^{profile.PYTHON_VERSION}$"}
+    group = {
+        "folder": path,
+        "cached": FLAG,
+        "names": mapping(name, one_or_more(TEXT)),
+        "links": mapping(name, TEXT),
+    }
+    keys = {
+        "version": {"enum": [1, "1"]},
+        "made-from": one_or_more(TEXT),
+        "cannot-vouch-for": one_or_more(TEXT),
+        "platform": {"enum": profile.LINUX_PLATFORMS},
+        "libc-release": {"type": ["string", "number"], "pattern": f"^{profile.LIBC_RELEASE}$"},
+        "python": table({"version": python, "prefix": matching("/.*")}, "version", "prefix"),
+        "packaged-python": python,
+        "python-links": one_or_more(name),
+        "os-release": table(dict.fromkeys(OS_RELEASE_KEYS, TEXT)),
+        "variables": mapping(TEXT, TEXT),
+        "links": mapping(path, TEXT),
+        "files": one_or_more(path),
+        "search-folders": one_or_more(path),
+        "libraries": one_or_more(table(group, "folder")),
+    }
+    assert keys.keys() == set(profile.KEYS)
+    return DIALECT | {"title": "envaudit profile"} | table(keys, *profile.REQUIRED_KEYS)
 
 
 def subject_definitions(subject: Subject) -> dict:
@@ -102,6 +134,14 @@ def combinators(part: dict) -> dict:
 def table(properties: dict, *required: str) -> dict:
     schema = {"type": "object", "properties": properties, "additionalProperties": False}
     return schema | ({"required": list(required)} if required else {})
+
+
+def mapping(key: dict, value: dict) -> dict:
+    return {"type": "object", "propertyNames": key, "additionalProperties": value}
+
+
+def matching(pattern: str) -> dict:
+    return {"type": "string", "pattern": f"^{pattern}$"}
 
 
 def one_or_more(item: dict) -> dict:

@@ -15,6 +15,7 @@ MODULES = {
     "explain": "explain",
     "fix": "fix",
     "list": "inventory",
+    "profile": "profile",
     "rules": "rules",
     "scan": "scan",
     "symbol": "symbol",

@@ -2,7 +2,7 @@
 
 import errno
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from envaudit._formats.address_space import AddressSpace
@@ -39,10 +39,11 @@ def definitions_of(binary: Binary) -> "Definitions":
 
 
 class BinaryStore:
-    def __init__(self, tree: Tree, arch: str | None = None) -> None:
+    def __init__(self, tree: Tree, arch: str | None = None, described: Mapping[str, Binary] | None = None) -> None:
+        """`described` has, by real path, the stand-ins that are given in place of reading a file."""
         self._tree = tree
         self._arch = arch
-        self._opened: dict[str, Binary | Unusable] = {}
+        self._opened: dict[str, Binary | Unusable] = dict(described or {})
 
     def choose(self, arch: str) -> None:
         """Once the processor is known, universal files must be read again for it."""

@@ -76,7 +76,6 @@ class Binary(ABC):
     search_paths: tuple[str, ...] = ()
     imports: tuple[Imports, ...]
     versions: Set[str] = frozenset()  # the symbol versions that it defines
-    may_define_anything = False  # it stands in for a library whose symbols are unknown, so `defines` proves nothing
     reexported: Sequence[str] = ()  # the needs whose exports count as its own
 
     @property
@@ -87,6 +86,11 @@ class Binary(ABC):
     def arches(self) -> Sequence[str]:
         """All that the file has code for. `arch` is the one that was read."""
         return (self.arch,)
+
+    @property
+    def may_define_anything(self) -> bool:
+        """Whether it stands in for a library whose symbols are unknown, so that `defines` proves nothing."""
+        return False
 
     def fits(self, platform: Platform) -> bool:
         return (self.os, self.arch) == (platform.os, platform.arch) and self.libc in (None, platform.libc)

@@ -1,6 +1,6 @@
 """The machine on which a target's code would be loaded."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -20,3 +20,4 @@ class System(Struct, frozen=True, eq=False):
     working_folder: str | None = None
     is_user_known: bool = False  # what we cannot read, the application cannot either
     is_host: bool = False  # the target could be run here, as it lies
+    global_libraries: Sequence[str] = ()  # those that a profile says its Python loads at the start

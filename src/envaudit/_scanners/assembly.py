@@ -42,7 +42,7 @@ def assemble(
     machine: Machine, tree: Tree, listing: TargetListing, label: str, named: Sequence[str], options: TargetOptions
 ) -> Environment:
     """`tree` is the machine's, with any archives of the survey mounted on it."""
-    store = BinaryStore(tree)
+    store = BinaryStore(tree, described=machine.described)
     platform = options.platform or _shown_platform(store, listing, machine) or machine.platform or host_platform()
     if listing.remote_system == "linux" and options.platform is None:
         platform = Platform("linux", platform.arch, "glibc")
@@ -68,6 +68,7 @@ def assemble(
         working_folder=machine.working_folder if has_system_files else None,
         is_user_known=machine.is_user_known,
         is_host=has_system_files and machine.rootfs is None and not is_packed,
+        global_libraries=machine.global_libraries,
     )
     python = _python(listing, files, options)
     return Environment(

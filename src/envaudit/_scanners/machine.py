@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 from msgspec import Struct
@@ -33,6 +33,7 @@ class Machine(Struct, frozen=True):
     interpreter: str | None = None  # None in a profile, which has no program to read
     # Only a profile has these.
     packaged_python: tuple[int, int] | None = None  # what its package manager would install, if it has no Python
+    global_libraries: Sequence[str] = ()  # those that its Python loads at the start
     described: Mapping[str, Binary] = {}  # by real path, the stand-ins for its libraries, whose files have no content
     unchecked: str | None = None  # what is taken on trust. It completes the words "not checked:"
 

@@ -1,0 +1,119 @@
+version: 1
+made-from:
+- Debian 13's packages on 2026-12-26, chosen from Debian's minimal base system, and what github.com/docker-library/python
+  builds Python with
+cannot-vouch-for:
+- 'the image itself, which was not read: it is rebuilt here from its list of packages'
+- later updates
+- libraries that only some versions of Python keep, such as libnsl, which count as present
+platform: linux-aarch64
+libc-release: '2.41'
+python:
+  version: '3.X'
+  prefix: /usr/local
+os-release:
+  PRETTY_NAME: Debian GNU/Linux 13 (trixie)
+  VERSION_ID: '13'
+  ID: debian
+variables:
+  PATH: /usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+links:
+  /lib: /usr/lib
+  /lib64: /usr/lib64
+  /sbin: /usr/sbin
+files:
+- /usr/sbin/ldconfig
+- /usr/bin/apt-get
+- /usr/bin/bash
+search-folders:
+- /usr/local/lib/aarch64-linux-gnu
+- /lib/aarch64-linux-gnu
+- /usr/lib/aarch64-linux-gnu
+- /usr/local/lib
+libraries:
+- folder: /usr/local/lib
+  names:
+    libpython3.X.so.1.0: []
+    libpython3.so: []
+  links:
+    libpython3.X.so: libpython3.X.so.1.0
+- folder: /usr/lib/aarch64-linux-gnu
+  names:
+    ld-linux-aarch64.so.1: [GLIBC_2.35, GLIBC_PRIVATE]
+    libBrokenLocale.so.1: [GLIBC_2.17]
+    libacl.so.1: [ACL_1.2]
+    libanl.so.1: [GLIBC_2.17]
+    libapt-pkg.so.7.0: [APTPKG_7.0]
+    libapt-private.so.0.0: []
+    libattr.so.1: [ATTR_1.3]
+    libaudit.so.1: []
+    libblkid.so.1: [BLKID_2_40]
+    libbsd.so.0: [LIBBSD_0.12.0]
+    libbz2.so.1.0: []
+    libc.so.6: [GLIBC_2.41, GLIBC_ABI_DT_RELR, GLIBC_PRIVATE]
+    libc_malloc_debug.so.0: [GLIBC_2.33]
+    libcap-ng.so.0: []
+    libcap.so.2: []
+    libcrypt.so.1: [GLIBC_2.17, XCRYPT_4.4]
+    libcrypto.so.3: [OPENSSL_3.5.0]
+    libdb-5.3.so: [DB5_3]
+    libdebconfclient.so.0: []
+    libdl.so.2: [GLIBC_2.17]
+    libdrop_ambient.so.0: []
+    libffi.so.8: [LIBFFI_BASE_8.0, LIBFFI_CLOSURE_8.0, LIBFFI_COMPLEX_8.0, LIBFFI_GO_CLOSURE_8.0]
+    libformw.so.6: [NCURSES6_TIC_6.1.20171230, NCURSES6_TINFO_6.5.20240427, NCURSESW6_6.2.20200212]
+    libgcc_s.so.1: [GCC_14.0.0, GLIBC_2.0]
+    libgdbm.so.6: []
+    libgmp.so.10: []
+    libhistory.so.8: []
+    libhogweed.so.6: [HOGWEED_6, HOGWEED_INTERNAL_6_10]
+    liblastlog2.so.2: [LIBLASTLOG2_2_40]
+    liblz4.so.1: []
+    liblzma.so.5: [XZ_5.8, XZ_5.1.2alpha]
+    libm.so.6: [GLIBC_2.41]
+    libmd.so.0: [LIBMD_0.1]
+    libmemusage.so: []
+    libmenuw.so.6: [NCURSES6_TIC_6.1.20171230, NCURSES6_TINFO_6.5.20240427, NCURSESW6_6.2.20200212]
+    libmount.so.1: [MOUNT_2_41]
+    libmvec.so.1: [GLIBC_2.41]
+    libncursesw.so.6: [NCURSES6_TIC_6.1.20171230, NCURSES6_TINFO_6.5.20240427, NCURSESW6_6.2.20200212]
+    libnettle.so.8: [NETTLE_8, NETTLE_INTERNAL_8_10]
+    libnsl.so.1: [GLIBC_2.17, GLIBC_PRIVATE]
+    libnss_compat.so.2: [GLIBC_PRIVATE]
+    libnss_dns.so.2: [GLIBC_PRIVATE]
+    libnss_files.so.2: [GLIBC_PRIVATE]
+    libnss_hesiod.so.2: [GLIBC_PRIVATE]
+    libpam.so.0: [LIBPAM_1.4, LIBPAM_EXTENSION_1.1.1, LIBPAM_MODUTIL_1.4.1]
+    libpam_misc.so.0: [LIBPAM_MISC_1.0]
+    libpamc.so.0: [LIBPAMC_1.0]
+    libpanelw.so.6: [NCURSES6_TIC_6.1.20171230, NCURSES6_TINFO_6.5.20240427, NCURSESW6_6.2.20200212]
+    libpcprofile.so: []
+    libpcre2-8.so.0: []
+    libpsx.so.2: []
+    libpthread.so.0: [GLIBC_2.31]
+    libreadline.so.8: []
+    libresolv.so.2: [GLIBC_2.17, GLIBC_PRIVATE]
+    librt.so.1: [GLIBC_2.17]
+    libseccomp.so.2: []
+    libselinux.so.1: [LIBSELINUX_3.8]
+    libsemanage.so.2: [LIBSEMANAGE_3.4]
+    libsepol.so.2: [LIBSEPOL_3.6]
+    libsmartcols.so.1: [SMARTCOLS_2.41]
+    libsqlite3.so.0: []
+    libssl.so.3: [OPENSSL_3.5.0]
+    libstdc++.so.6: [CXXABI_1.3.15, CXXABI_TM_1, GLIBCXX_3.4.33]
+    libsystemd.so.0: [LIBSYSTEMD_257]
+    libthread_db.so.1: [GLIBC_2.17]
+    libtic.so.6: [NCURSES6_TIC_6.1.20171230, NCURSES6_TINFO_6.5.20240427, NCURSESW6_6.2.20200212]
+    libtinfo.so.6: [NCURSES6_TIC_6.1.20171230, NCURSES6_TINFO_6.5.20240427, NCURSESW6_6.2.20200212]
+    libudev.so.1: [LIBUDEV_247]
+    libutil.so.1: [GLIBC_2.17]
+    libuuid.so.1: [UUIDD_PRIVATE, UUID_2.41]
+    libxxhash.so.0: []
+    libz.so.1: [ZLIB_1.2.12]
+    libzstd.so.1: []
+  links:
+    libbz2.so.1: libbz2.so.1.0
+- folder: /usr/lib
+  links:
+    ld-linux-aarch64.so.1: aarch64-linux-gnu/ld-linux-aarch64.so.1

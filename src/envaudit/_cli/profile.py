@@ -1,0 +1,53 @@
+"""envaudit profile"""
+
+import os
+from contextlib import closing
+from datetime import date
+
+import click
+
+from envaudit._cli.output import emit
+from envaudit._model.platform import PLATFORMS
+from envaudit._queries.profile import describe_machine
+from envaudit._scanners.machine import open_root
+from envaudit._scanners.profiles.machine import is_profile_file, load_profile
+from envaudit._scanners.profiles.reading import LINUX_PLATFORMS
+from envaudit._scanners.profiles.shipped import shipped_profiles
+from envaudit._scanners.profiles.writing import profile_text
+
+
+@click.command()
+@click.argument("source", required=False, type=click.Path(readable=False), metavar="[ROOT|IMAGE|PROFILE]")
+@click.option("--list", "lists_names", is_flag=True, help="List the names of the shipped profiles.")
+@click.option(
+    "--platform",
+    type=click.Choice(LINUX_PLATFORMS, case_sensitive=False),
+    metavar="PLATFORM",
+    help=f"Which of an image's platforms to describe: {', '.join(LINUX_PLATFORMS)}.",
+)
+@click.option("-o", "--output", type=click.Path(readable=False), metavar="FILE", help="Write to this .yaml file.")
+def profile(source: str | None, lists_names: bool, platform: str | None, output: str | None) -> int:
+    """Write a profile of a root folder or an image archive, for `scan --on`.
+
+    Given the name of a shipped profile, or a profile's file, it checks and shows that profile.
+
+    \b
+    Examples:
+      envaudit profile base-image.tar --output base.yaml
+      envaudit profile python:3.12-slim@arm64
+      envaudit profile --list
+    """
+    if lists_names == (source is not None):
+        raise click.UsageError("give either a root, an image or a profile, or --list")
+    if source is None:
+        emit("".join("  ".join(shipped.names) + "\n" for shipped in shipped_profiles()), output)
+        return 0
+    chosen = PLATFORMS[platform] if platform else None
+    if is_profile_file(source) or not os.path.exists(source):
+        found = load_profile(source, chosen.arch if chosen else None)
+    else:
+        machine = open_root(source, chosen)
+        with closing(machine.tree):
+            found = describe_machine(machine, f"{os.path.basename(os.path.abspath(source))}, on {date.today()}")
+    emit(profile_text(found), output)
+    return 0

@@ -1,0 +1,168 @@
+"""Describes a root or an image as a profile."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from envaudit._fixes.system_packages import RPM_MANAGERS, os_release
+from envaudit._formats.elf.binary import ElfBinary
+from envaudit._formats.elf.described import newest_of_each_family
+from envaudit._formats.store import BinaryStore
+from envaudit._knowledge.system_exports import C_LIBRARY_PART
+from envaudit._loaders.ld_cache import read_ld_cache
+from envaudit._loaders.ld_so_conf import read_ld_so_conf
+from envaudit._model.environment import python_version_text
+from envaudit._model.errors import EnvauditError
+from envaudit._model.platform import PLATFORMS, Platform
+from envaudit._scanners.machine import Machine
+from envaudit._scanners.profiles.machine import load_profile
+from envaudit._scanners.profiles.profile import OS_RELEASE_KEYS, LibraryGroup, Profile, ProfilePython
+from envaudit._scanners.runtimes import with_runtimes
+
+# The others have no bearing on loading, and may be secrets.
+VARIABLES = ("PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "LD_BIND_NOW", "GLIBC_TUNABLES")
+USUAL_FOLDERS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib", "/usr/local/lib", "/usr/local/lib64")
+# What `find_library` and the fixes look for.
+MARKERS = (
+    *("/sbin/ldconfig", "/usr/bin/apt-get", "/usr/bin/bash", "/var/lib/dpkg/status.d", "/var/lib/chisel"),
+    *(f"/usr/bin/{tool}" for tool in RPM_MANAGERS),
+)
+LINKER_TOOLS = ("ld", "objdump")
+LIBRARY_NAME = re.compile(r"[\w+.-]+\.so(\.[\w.-]+)?", re.ASCII)
+
+
+def describe_machine(machine: Machine, made_from: str) -> Profile:
+    platform = machine.platform
+    if platform is None or platform not in PLATFORMS.values():
+        found = f"is for {platform.name}" if platform else "has no C library"
+        raise EnvauditError(f"{machine.rootfs} {found}; a profile describes Linux on x86-64 or arm64")
+    machine = with_runtimes(machine)
+    if platform.libc == "glibc" and machine.libc_release is None:
+        raise EnvauditError(f"{machine.rootfs} has no libc.so.6 in the usual folders, so it cannot be described")
+    return _Survey(machine, platform).profile(made_from)
+
+
+class _Survey:
+    def __init__(self, machine: Machine, platform: Platform) -> None:
+        self._machine, self._platform, self._tree = machine, platform, machine.tree
+        self._store = BinaryStore(machine.tree)
+        self._links: dict[str, str] = {}
+        self._cached: list[str] = []
+        with suppress(OSError):
+            cache = read_ld_cache(self._tree.read_bytes("/etc/ld.so.cache")) if platform.libc == "glibc" else {}
+            self._cached = [path for paths in cache.values() for path in paths if path.startswith("/")]
+
+    def profile(self, made_from: str) -> Profile:
+        machine = self._machine
+        release = {key: value for key, value in os_release(self._tree).items() if key in OS_RELEASE_KEYS and value}
+        python = None
+        if machine.python and machine.python_prefix:
+            python = ProfilePython(machine.python, machine.free_threaded, self._real_folder(machine.python_prefix))
+        search_folders = self._search_folders()
+        libraries = self._groups(self._library_folders(search_folders))
+        files = list(dict.fromkeys(self._markers()))
+        return Profile(
+            made_from=[made_from],
+            cannot_vouch_for=["later changes to it", "that each library's own dependencies are there"],
+            platform=self._platform,
+            libc_release=machine.libc_release,
+            python=python,
+            packaged_python=None if python else _packaged_python(release),
+            python_links=self._python_links(),
+            os_release=release,
+            variables={name: machine.variables[name] for name in VARIABLES if name in machine.variables},
+            links=dict(sorted(self._links.items())),
+            files=files,
+            search_folders=search_folders,
+            libraries=libraries,
+        )
+
+    def _search_folders(self) -> list[str]:
+        if self._platform.libc == "glibc":
+            return _plain_folders(read_ld_so_conf(self._tree))
+        listed = self._tree.read_text(f"/etc/ld-musl-{self._platform.arch}.path") or ""
+        return _plain_folders(re.split("[:\n]", listed))
+
+    def _library_folders(self, search_folders: list[str]) -> list[str]:
+        """The real ones that a search may reach. The cache's come first, in its order."""
+        triplet = f"{self._platform.arch}-linux-{'gnu' if self._platform.libc == 'glibc' else 'musl'}"
+        folders = [*search_folders, *map(posixpath.dirname, self._cached), f"/lib/{triplet}", f"/usr/lib/{triplet}"]
+        folders += [*USUAL_FOLDERS, *re.split("[:;]", self._machine.variables.get("LD_LIBRARY_PATH", ""))]
+        folders += [f"{self._machine.python_prefix}/lib"] if self._machine.python_prefix else []
+        return list(dict.fromkeys(map(self._real_folder, filter(self._tree.is_folder, _plain_folders(folders)))))
+
+    def _groups(self, folders: list[str]) -> list[LibraryGroup]:
+        cached = {f"{self._tree.resolve(posixpath.dirname(path))}/{posixpath.basename(path)}" for path in self._cached}
+        paths_by_library: dict[ElfBinary, list[str]] = defaultdict(list)
+        for path, library in self._libraries(folders):
+            paths_by_library[library].append(path)
+        versions: dict[tuple[str, bool], dict[str, list[str]]] = defaultdict(dict)
+        links: dict[tuple[str, bool], dict[str, str]] = defaultdict(dict)
+        for library, paths in paths_by_library.items():
+            main = next((path for path in paths if posixpath.basename(path) == library.soname), paths[0])
+            for path in paths:
+                folder, name = posixpath.split(path)
+                group = folder, path in cached or self._platform.libc == "musl"
+                if path == main:
+                    versions[group][name] = newest_of_each_family(library.versions)
+                elif not path.startswith(f"{main}."):  # nothing asks for libz.so.1.3.1, and each update renames it
+                    links[group][name] = main.removeprefix(f"{folder}/")
+        groups = [(folder, is_cached) for folder in folders for is_cached in (True, False)]
+        return [
+            LibraryGroup(*group, versions[group], links[group]) for group in groups if versions[group] or links[group]
+        ]
+
+    def _libraries(self, folders: list[str]) -> Iterator[tuple[str, ElfBinary]]:
+        for folder in folders:
+            for name in filter(LIBRARY_NAME.fullmatch, self._tree.names(folder)):
+                library = self._store.open(f"{folder}/{name}")
+                if (
+                    isinstance(library, ElfBinary)
+                    and library.arch == self._platform.arch
+                    and not library.refuses_dlopen
+                ):
+                    yield f"{folder}/{name}", library
+
+    def _markers(self) -> Iterator[str]:
+        machine = self._machine
+        program_folders = _plain_folders([*machine.variables.get("PATH", "").split(":"), "/usr/bin", "/bin"])
+        paths = [*MARKERS, *(f"{folder}/{tool}" for folder in program_folders for tool in LINKER_TOOLS)]
+        if self._platform.libc == "musl" and machine.python:
+            # Its presence in a profile says that `find_library` lacks Alpine's patch.
+            version = python_version_text(machine.python, machine.free_threaded)
+            source = f"{machine.python_prefix}/lib/python{version}/ctypes/util.py"
+            paths += [] if "musl" in (self._tree.read_text(source) or "") else [source]
+        for path in filter(self._tree.stat, paths):
+            folder, name = posixpath.split(path)
+            yield f"{self._real_folder(folder)}/{name}" + ("/" if self._tree.is_folder(path) else "")
+
+    def _python_links(self) -> list[str]:
+        program = self._store.open(self._machine.interpreter) if self._machine.interpreter else None
+        names = [need.name for need in program.needs] if isinstance(program, ElfBinary) else []
+        own = [name for name in names if C_LIBRARY_PART.fullmatch(name) or "libpython" in name]
+        return [name for name in names if name not in own and LIBRARY_NAME.fullmatch(name)]
+
+    def _real_folder(self, folder: str) -> str:
+        """Also notes the links on the way there, which the profile must have too."""
+        real = "/"
+        for name in filter(None, folder.split("/")):
+            path = posixpath.join(real, name)
+            real = self._tree.resolve(path) or path
+            if real != path and name not in (".", ".."):
+                self._links[path] = real
+        return real
+
+
+def _plain_folders(entries: Iterable[str]) -> list[str]:
+    absolute = (posixpath.normpath(f"/{entry.lstrip('/')}") for entry in entries if entry.startswith("/"))
+    return [folder for folder in dict.fromkeys(absolute) if folder != "/" and folder.isprintable()]
+
+
+def _packaged_python(release: dict[str, str]) -> tuple[int, int] | None:
+    """No file of a root says it, but the shipped profile of the same system does."""
+    try:
+        return load_profile(f"{release.get('ID')}:{release.get('VERSION_ID')}").packaged_python
+    except EnvauditError:
+        return None

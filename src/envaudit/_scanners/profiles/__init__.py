@@ -1,0 +1,1 @@
+"""Profiles: small data files that stand in for a base image."""

@@ -1,0 +1,104 @@
+"""Turns a profile into a machine, whose small root has what the loaders, `find_library` and the fixes look for."""
+
+import os
+import struct
+from collections.abc import Mapping
+from pathlib import Path
+
+from envaudit._formats.elf.described import DescribedLibrary
+from envaudit._formats.file_bytes import encode
+from envaudit._knowledge.yaml_nodes import parse_documents
+from envaudit._model.errors import EnvauditError
+from envaudit._scanners.machine import Machine
+from envaudit._scanners.profiles.profile import Profile
+from envaudit._scanners.profiles.reading import parse_profile, read_profile
+from envaudit._scanners.profiles.shipped import ARCHES, find_shipped
+from envaudit._sources.memory import MemoryTree
+
+PLACEHOLDER = b"known only from a profile\n"
+CACHE_HEADER, CACHE_ENTRY = struct.Struct("<20sI24x"), struct.Struct("<4xII12x")
+
+
+def is_profile_file(path: str) -> bool:
+    """By its name alone, so that a file that is absent is reported as that."""
+    return path.lower().endswith((".yaml", ".yml")) and not os.path.isdir(path)
+
+
+def profile_machine(name_or_path: str, arch: str | None = None) -> Machine:
+    return machine_of_profile(load_profile(name_or_path, arch), name_or_path)
+
+
+def load_profile(name_or_path: str, arch: str | None = None) -> Profile:
+    if not is_profile_file(name_or_path):
+        shipped, arch = find_shipped(name_or_path, arch)
+        path = shipped.path(arch)
+        return parse_profile(path, parse_documents(path, shipped.text(arch).encode()))
+    profile = read_profile(Path(name_or_path))
+    if arch and ARCHES.get(arch) != profile.platform.arch:
+        raise EnvauditError(f"{name_or_path} is a profile of {profile.platform.name}, not of {arch}")
+    return profile
+
+
+def machine_of_profile(profile: Profile, name: str) -> Machine:
+    described = {
+        f"{group.folder}/{library}": DescribedLibrary(f"{group.folder}/{library}", profile.platform, versions)
+        for group in profile.libraries
+        for library, versions in group.versions.items()
+    }
+    python = profile.python
+    return Machine(
+        _root(profile),
+        profile.platform,
+        profile.variables,
+        "/",
+        name,
+        libc_release=profile.libc_release,
+        python=python.version if python else None,
+        free_threaded=python.free_threaded if python else False,
+        python_prefix=python.prefix if python else None,
+        packaged_python=profile.packaged_python,
+        global_libraries=[*profile.variables.get("LD_PRELOAD", "").replace(":", " ").split(), *profile.python_links],
+        described=described,
+        unchecked=f"the symbols inside the system libraries of {name}, whose profile has only names and versions",
+    )
+
+
+def _root(profile: Profile) -> MemoryTree:
+    tree = MemoryTree()
+    for path, target in profile.links.items():
+        tree.add_link(path, target)
+    for path in profile.files:
+        if path.endswith("/"):
+            tree.add_folder(path.rstrip("/"))
+        else:
+            tree.add_file(path, PLACEHOLDER)
+    for group in profile.libraries:
+        tree.add_folder(group.folder)
+        for name in group.versions:
+            tree.add_file(f"{group.folder}/{name}", PLACEHOLDER)
+        for name, target in group.links.items():
+            tree.add_link(f"{group.folder}/{name}", target)
+    for path, content in _configuration(profile).items():
+        tree.add_file(path, content)
+    return tree
+
+
+def _configuration(profile: Profile) -> Mapping[str, bytes]:
+    files = {"/etc/os-release": encode("".join(f'{key}="{value}"\n' for key, value in profile.os_release.items()))}
+    search_folders = encode("\n".join(profile.search_folders))
+    if profile.platform.libc == "glibc":
+        files |= {"/etc/ld.so.conf": search_folders, "/etc/ld.so.cache": _ld_cache(profile)}
+    elif search_folders:
+        files[f"/etc/ld-musl-{profile.platform.arch}.path"] = search_folders
+    return files
+
+
+def _ld_cache(profile: Profile) -> bytes:
+    """As much of glibc's format as our own reader of it needs."""
+    cached = [group for group in profile.libraries if group.is_cached]
+    paths = [encode(f"{group.folder}/{name}") for group in cached for name in (*group.versions, *group.links)]
+    entries, offset = [], CACHE_HEADER.size + len(paths) * CACHE_ENTRY.size
+    for path in paths:
+        entries.append(CACHE_ENTRY.pack(offset + path.rindex(b"/") + 1, offset))  # the name is the end of the path
+        offset += len(path) + 1
+    return CACHE_HEADER.pack(b"glibc-ld.so.cache1.1", len(paths)) + b"".join(entries) + b"\0".join([*paths, b""])

@@ -1,0 +1,80 @@
+"""The profiles that come with envaudit, by the names of their images."""
+
+import difflib
+import re
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct
+
+from envaudit._knowledge.location import read_table, rules_folder
+from envaudit._model.errors import EnvauditError
+
+ARCHES = {"x86_64": "x86_64", "x86-64": "x86_64", "amd64": "x86_64", "arm64": "aarch64", "aarch64": "aarch64"}
+DEFAULT_ARCH = "x86_64"
+ANY_PYTHON = "3.X"  # in a name and in its file, where several images differ only in their Python
+REGISTRY = re.compile(r"^((docker\.io|public\.ecr\.aws/docker)/)?library/|^docker\.io/|^registry\.access\.redhat\.com/")
+PATCH_RELEASE = re.compile(r"python:(3\.\d+)\.(\d{1,3})(-.*)?")
+# These releases all have musl 1.2.4 or later and OpenSSL 3, so one profile serves them.
+ALPINE_RELEASE = re.compile(r"-alpine3\.(1[89]|2[0-4])$")
+
+
+class ShippedProfile(Struct, frozen=True):
+    names: tuple[str, ...]  # the usual one first
+    stem: str  # of its files, one for each processor
+    python: str | None
+
+    def path(self, arch: str) -> Path:
+        return rules_folder() / "profiles" / f"{self.stem}.{arch}.yaml"
+
+    def text(self, arch: str) -> str:
+        return self.path(arch).read_text(encoding="utf-8").replace(ANY_PYTHON, self.python or ANY_PYTHON)
+
+
+@cache
+def shipped_profiles() -> list[ShippedProfile]:
+    profiles = []
+    for stem, pythons, *names in read_table("profile-names.txt"):
+        for python in [None] if pythons == "-" else pythons.split(","):
+            profiles.append(
+                ShippedProfile(tuple(name.replace(ANY_PYTHON, python or "") for name in names), stem, python)
+            )
+    return profiles
+
+
+def find_shipped(typed: str, arch: str | None = None) -> tuple[ShippedProfile, str]:
+    """The profile of that name, and the processor: the one after an `@` in the name, or else `arch`."""
+    name, has_suffix, suffix = typed.strip().lower().partition("@")
+    if suffix.startswith("sha256:"):
+        raise EnvauditError(f"no profile knows the image {typed}; write one from it with `envaudit profile IMAGE`")
+    processor = suffix if has_suffix else arch or DEFAULT_ARCH
+    profile = _named(REGISTRY.sub("", name), typed)
+    if processor not in ARCHES:
+        raise EnvauditError(f"there is no profile of {name} for {processor!r}; choose x86_64 or arm64")
+    return profile, ARCHES[processor]
+
+
+def _named(name: str, typed: str) -> ShippedProfile:
+    by_name = {known: profile for profile in shipped_profiles() for known in profile.names}
+    name = _without_patch_release(ALPINE_RELEASE.sub("-alpine", name))
+    if name in by_name:
+        return by_name[name]
+    nearest = difflib.get_close_matches(name, list(by_name), n=3, cutoff=0.5)
+    advice = f"the nearest are {', '.join(nearest)}; " if nearest else ""
+    raise EnvauditError(
+        f"{typed} is no root, image or profile file, and no profile has that name; "
+        f"{advice}`envaudit profile --list` has all names"
+    )
+
+
+def _without_patch_release(name: str) -> str:
+    """`python:3.12.7-slim` is `python:3.12-slim-bookworm`, since an old tag stays on the Debian of its day."""
+    found = PATCH_RELEASE.fullmatch(name)
+    if found is None:
+        return name
+    minor, patch, variant = found[1], int(found[2]), found[3] or ""
+    if variant not in ("", "-slim"):
+        return f"python:{minor}{variant}"
+    rows = read_table("python-image-systems.txt")
+    suites = [suite for version, first, suite in rows if version == minor and int(first) <= patch]
+    return f"python:{minor}{variant}-{suites[-1]}" if suites else name
