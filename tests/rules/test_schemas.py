@@ -22,7 +22,8 @@ def test_the_files_are_up_to_date():
 
 def test_the_examples_and_the_knowledge_fit():
     """The built-in rules need not, since they may name fields that are not public."""
-    texts = [path.read_text(encoding="utf-8") for path in (PROJECT / "rules").glob("*/*.yaml")]
+    paths = [path for path in (PROJECT / "rules").glob("*/*.yaml") if path.parent.name != "profiles"]
+    texts = [path.read_text(encoding="utf-8") for path in paths]
     rules = validator("rules")
     for text in [*texts, *blocks("rule-language.md", "yaml")]:
         rules.validate(yaml.safe_load(text))

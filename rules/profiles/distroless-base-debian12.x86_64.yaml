@@ -1,0 +1,45 @@
+version: 1
+made-from:
+- Debian 12's packages on 2026-12-26, chosen from the config.bzl files of github.com/GoogleContainerTools/distroless
+cannot-vouch-for:
+- 'the image itself, which was not read: it is rebuilt here from its list of packages'
+- later updates
+platform: linux-x86_64
+libc-release: '2.36'
+os-release:
+  PRETTY_NAME: Distroless
+  VERSION_ID: '12'
+  ID: debian
+variables:
+  PATH: /usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+links:
+  /lib: /usr/lib
+  /lib64: /usr/lib64
+libraries:
+- folder: /usr/lib/x86_64-linux-gnu
+  names:
+    ld-linux-x86-64.so.2: [GLIBC_2.35, GLIBC_PRIVATE]
+    libBrokenLocale.so.1: [GLIBC_2.2.5]
+    libanl.so.1: [GLIBC_2.2.5]
+    libc.so.6: [GLIBC_2.36, GLIBC_ABI_DT_RELR, GLIBC_PRIVATE]
+    libc_malloc_debug.so.0: [GLIBC_2.33]
+    libcrypto.so.3: [OPENSSL_3.0.9]
+    libdl.so.2: [GLIBC_2.3.4]
+    libm.so.6: [GLIBC_2.35]
+    libmemusage.so: []
+    libmvec.so.1: [GLIBC_2.35]
+    libnsl.so.1: [GLIBC_2.2.5, GLIBC_PRIVATE]
+    libnss_compat.so.2: [GLIBC_PRIVATE]
+    libnss_dns.so.2: [GLIBC_PRIVATE]
+    libnss_files.so.2: [GLIBC_PRIVATE]
+    libnss_hesiod.so.2: [GLIBC_PRIVATE]
+    libpcprofile.so: []
+    libpthread.so.0: [GLIBC_2.31]
+    libresolv.so.2: [GLIBC_2.9, GLIBC_PRIVATE]
+    librt.so.1: [GLIBC_2.7]
+    libssl.so.3: [OPENSSL_3.0.0]
+    libthread_db.so.1: [GLIBC_2.3.3]
+    libutil.so.1: [GLIBC_2.2.5]
+- folder: /usr/lib64
+  links:
+    ld-linux-x86-64.so.2: /usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2
