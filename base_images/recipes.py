@@ -12,11 +12,12 @@ class Release(Struct, frozen=True):
     number: int
     python: tuple[int, int]
     for_python: str  # the libraries that the standard library links, where their names differ between releases
+    in_base: tuple[str, ...] = ()  # where apt would choose otherwise than debootstrap
 
 
 RELEASES = (
     Release("bullseye", 11, (3, 9), "libdb5.3 libffi7 libgdbm6 libreadline8 libssl1.1 libnsl2 libexpat1"),
-    Release("bookworm", 12, (3, 11), "libdb5.3 libffi8 libgdbm6 libreadline8 libssl3 libnsl2"),
+    Release("bookworm", 12, (3, 11), "libdb5.3 libffi8 libgdbm6 libreadline8 libssl3 libnsl2", ("usr-is-merged",)),
     Release("trixie", 13, (3, 13), "libdb5.3t64 libffi8 libgdbm6t64 libreadline8t64 libssl3t64"),
 )
 # debootstrap's minbase variant.
@@ -62,17 +63,17 @@ class Recipe(Struct, frozen=True, kw_only=True):
 def recipes(release: Release) -> Iterator[Recipe]:
     yield Recipe(
         stem=f"debian-{release.number}",
-        packages=[*BASE, "python3"],
+        packages=[*BASE, *release.in_base, "python3"],
         source="Debian's minimal base system, and python3",
         caveats=["the libraries that come with python3, which count as present though the bare image lacks them"],
         packaged_python=release.python,
     )
-    slim = [*BASE, *FOR_PYTHON.split(), *release.for_python.split()]
+    slim = [*BASE, *release.in_base, *FOR_PYTHON.split(), *release.for_python.split()]
     yield Recipe(
         stem=f"python-slim-{release.suite}",
         packages=slim,
         source="Debian's minimal base system, and what github.com/docker-library/python builds Python with",
-        caveats=["libraries that only some versions of Python keep, such as libnsl, which count as present"],
+        caveats=["libraries that only some versions of Python keep, which count as present"],
         builds_python=True,
     )
     if release.number >= 12:

@@ -7,11 +7,12 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 import atheris
 
 with atheris.instrument_imports(
-    include=["envaudit._formats", "envaudit._loaders", "envaudit._c_apis", "envaudit._explain"]
+    include=["envaudit._formats", "envaudit._loaders", "envaudit._c_apis", "envaudit._explain", "envaudit._scanners"]
 ):
     from envaudit._c_apis.function_lists import find_list
     from envaudit._c_apis.string_table import string_table
@@ -22,10 +23,14 @@ with atheris.instrument_imports(
     from envaudit._formats.jar_metadata import pom_dependencies, read_manifest
     from envaudit._formats.java_class import called_methods, called_on_loading, class_strings, native_methods
     from envaudit._formats.store import BinaryStore
+    from envaudit._knowledge.yaml_nodes import parse_documents
     from envaudit._loaders.ld_cache import read_ld_cache
+    from envaudit._model.errors import EnvauditError
     from envaudit._model.java import Coordinates
     from envaudit._model.tree import Entry, Kind, Tree
     from envaudit._scanners.java.class_path_option import argument_file_words
+    from envaudit._scanners.profiles.machine import machine_of_profile
+    from envaudit._scanners.profiles.reading import parse_profile
     from envaudit._sources.pyinstaller import packed_files
     from tests.support.binaries import exercise
 
@@ -91,6 +96,13 @@ def error_text(data: bytes) -> None:
     read_clues(data.decode("utf-8", "replace"))
 
 
+def profile(data: bytes) -> None:
+    path = Path("base.yaml")
+    with suppress(EnvauditError):
+        machine = machine_of_profile(parse_profile(path, parse_documents(path, data)), "base")
+        assert all(map(machine.tree.is_file, machine.described))
+
+
 PARSERS = {
     "elf": partial(binary, (b"\x7fELF",)),
     "macho": partial(binary, (b"\xcf\xfa", b"\xce\xfa", b"\xfe\xed", b"\xca\xfe")),
@@ -101,6 +113,7 @@ PARSERS = {
     "java-text": java_text,
     "pyinstaller": pyinstaller,
     "error-text": error_text,
+    "profile": profile,
 }
 
 if __name__ == "__main__":

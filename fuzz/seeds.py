@@ -12,6 +12,7 @@ from envaudit._c_apis.string_table import DECOMPRESSOR_ERROR, LZSS_ERROR
 from envaudit._explain.catalogue import all_messages
 from tests.c_apis.test_constants import build as build_checks
 from tests.support import bundles, elf, java, macho, pe
+from tests.support.profiles import SMALL_PROFILE
 
 
 def write_elf(folder: Path) -> None:
@@ -105,6 +106,10 @@ def write_error_text(folder: Path) -> None:
         (folder / str(number)).write_text(text, encoding="utf-8")
 
 
+def write_profile(folder: Path) -> None:
+    (folder / "small").write_text(SMALL_PROFILE, encoding="utf-8")
+
+
 WRITERS = {
     "elf": write_elf,
     "macho": write_macho,
@@ -115,6 +120,7 @@ WRITERS = {
     "java-text": write_java_text,
     "pyinstaller": write_pyinstaller,
     "error-text": write_error_text,
+    "profile": write_profile,
 }
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ made-from:
 cannot-vouch-for:
 - 'the image itself, which was not read: it is rebuilt here from its list of packages'
 - later updates
-- libraries that only some versions of Python keep, such as libnsl, which count as present
+- libraries that only some versions of Python keep, which count as present
 platform: linux-x86_64
 libc-release: '2.36'
 python:
@@ -67,7 +67,6 @@ libraries:
     libgcc_s.so.1: [GCC_12.0.0]
     libgcrypt.so.20: [GCRYPT_1.6]
     libgdbm.so.6: []
-    libgdbm_compat.so.4: []
     libgmp.so.10: []
     libgnutls.so.30: [GNUTLS_3_7_7, GNUTLS_FIPS140_3_4, GNUTLS_PRIVATE_3_4]
     libgpg-error.so.0: [GPG_ERROR_1.0]
@@ -102,7 +101,6 @@ libraries:
     libpanelw.so.6: [NCURSES6_TIC_6.1.20171230, NCURSES6_TINFO_6.2.20211010, NCURSESW6_6.2.20200212]
     libpcprofile.so: []
     libpcre2-8.so.0: []
-    libperl.so.5.36: []
     libpsx.so.2: []
     libpthread.so.0: [GLIBC_2.31]
     libreadline.so.8: []

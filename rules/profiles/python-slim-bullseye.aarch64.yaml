@@ -5,7 +5,7 @@ made-from:
 cannot-vouch-for:
 - 'the image itself, which was not read: it is rebuilt here from its list of packages'
 - later updates
-- libraries that only some versions of Python keep, such as libnsl, which count as present
+- libraries that only some versions of Python keep, which count as present
 platform: linux-aarch64
 libc-release: '2.31'
 python:

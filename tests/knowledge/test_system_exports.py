@@ -11,7 +11,6 @@ from envaudit._sources.folder import FolderTree
 from sample_envs.toolchain import HOST_ARCH
 
 NAMES = sorted({row[0] for row in read_table("system-exports.txt")} | system_libraries("manylinux"))
-LINKER_SYMBOLS = {"_init", "_fini", "_end", "_edata", "__bss_start"}
 
 
 @pytest.mark.parametrize("name", [*NAMES, f"/lib/ld-musl-{HOST_ARCH}.so.1"])
@@ -19,7 +18,7 @@ def test_every_real_export_is_possible(name):
     library = BinaryStore(FolderTree()).open(name if "/" in name else f"/usr/lib/{HOST_ARCH}-linux-gnu/{name}")
     if not isinstance(library, Binary):
         pytest.skip(f"this host has no {name} in Debian's place for it")
-    exports = set(library.exports()) - set(library.versions) - LINKER_SYMBOLS
+    exports = set(library.exports()) - set(library.versions)
     assert exports - possible_exports(name.rpartition("/")[2]).among(exports) == set()
 
 

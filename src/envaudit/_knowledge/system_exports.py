@@ -13,6 +13,8 @@ from envaudit._knowledge.location import read_table
 C_LIBRARY_PART = re.compile(
     r"lib(c|m|mvec|dl|rt|pthread|util|anl|resolv|BrokenLocale)\.so(\.\d)?|libnsl\.so\.1|libc\.musl-.*|ld(-linux|-musl|64).*"
 )
+# The linker defines these, and some programs and libraries export them.
+LINKER_SYMBOLS = "_init _fini _end __end__ _edata __bss_start __bss_start__ __bss_end__ _bss_end__ __data_start main"
 
 
 class PossibleExports(Struct, frozen=True):
@@ -51,4 +53,4 @@ def _rows() -> dict[str, list[str]]:
 
 @cache
 def _c_library_names() -> frozenset[str]:
-    return frozenset(name for row in read_table("c-library-exports.txt") for name in row)
+    return frozenset(name for row in read_table("c-library-exports.txt") for name in row).union(LINKER_SYMBOLS.split())

@@ -19,6 +19,7 @@ from envaudit._model.platform import PLATFORMS, Platform
 from envaudit._scanners.machine import Machine
 from envaudit._scanners.profiles.machine import load_profile
 from envaudit._scanners.profiles.profile import OS_RELEASE_KEYS, LibraryGroup, Profile, ProfilePython
+from envaudit._scanners.profiles.reading import SYMBOL_VERSION
 from envaudit._scanners.runtimes import with_runtimes
 
 # The others have no bearing on loading, and may be secrets.
@@ -98,7 +99,7 @@ class _Survey:
         paths_by_library: dict[ElfBinary, list[str]] = defaultdict(list)
         for path, library in self._libraries(folders):
             paths_by_library[library].append(path)
-        versions: dict[tuple[str, bool], dict[str, list[str]]] = defaultdict(dict)
+        versions: dict[tuple[str, bool], dict[str, list[str] | None]] = defaultdict(dict)
         links: dict[tuple[str, bool], dict[str, str]] = defaultdict(dict)
         for library, paths in paths_by_library.items():
             main = next((path for path in paths if posixpath.basename(path) == library.soname), paths[0])
@@ -106,7 +107,7 @@ class _Survey:
                 folder, name = posixpath.split(path)
                 group = folder, path in cached or self._platform.libc == "musl"
                 if path == main:
-                    versions[group][name] = newest_of_each_family(library.versions)
+                    versions[group][name] = _symbol_versions(library)
                 elif not path.startswith(f"{main}."):  # nothing asks for libz.so.1.3.1, and each update renames it
                     links[group][name] = main.removeprefix(f"{folder}/")
         groups = [(folder, is_cached) for folder in folders for is_cached in (True, False)]
@@ -153,6 +154,12 @@ class _Survey:
             if real != path and name not in (".", ".."):
                 self._links[path] = real
         return real
+
+
+def _symbol_versions(library: ElfBinary) -> list[str] | None:
+    """They count as unknown if one has a name that a profile cannot hold."""
+    is_plain = all(re.fullmatch(SYMBOL_VERSION, version) for version in library.versions)
+    return newest_of_each_family(library.versions) if is_plain else None
 
 
 def _plain_folders(entries: Iterable[str]) -> list[str]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from envaudit._formats.address_space import AddressSpace
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._formats.elf.exports import ANY_DEFAULT
+from envaudit._formats.elf.imports import InitialExec
 from envaudit._knowledge.system_exports import PossibleExports, possible_exports
 from envaudit._model.platform import Platform
 
@@ -70,6 +71,10 @@ class DescribedLibrary(ElfBinary):
     def may_define_anything(self) -> bool:
         return self._possible is None
 
+    @property
+    def initial_exec(self) -> InitialExec:
+        return InitialExec()
+
     def defines(self, names: Set[str], version: str | None = None) -> set[str]:
         if version is not None and version != ANY_DEFAULT and self.versions:
             return set(names) if version in self.versions else set()
@@ -79,7 +84,7 @@ class DescribedLibrary(ElfBinary):
         return iter(())
 
     def address_space(self) -> AddressSpace:
-        raise TypeError(f"{self.path} is known only from a profile, and has no code to read")
+        return AddressSpace((), (), lambda space, address: iter(()))
 
     def registered_methods(self) -> set[tuple[str, str]]:
         return set()

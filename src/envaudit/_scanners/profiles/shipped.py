@@ -13,7 +13,9 @@ from envaudit._model.errors import EnvauditError
 ARCHES = {"x86_64": "x86_64", "x86-64": "x86_64", "amd64": "x86_64", "arm64": "aarch64", "aarch64": "aarch64"}
 DEFAULT_ARCH = "x86_64"
 ANY_PYTHON = "3.X"  # in a name and in its file, where several images differ only in their Python
-REGISTRY = re.compile(r"^((docker\.io|public\.ecr\.aws/docker)/)?library/|^docker\.io/|^registry\.access\.redhat\.com/")
+REGISTRY = re.compile(r"^(docker\.io/|gcr\.io/|public\.ecr\.aws/docker/|registry\.access\.redhat\.com/)?(library/)?")
+# The names of UBI and distroless state their system, so the tag adds nothing.
+NEEDLESS_TAG = re.compile(r"((?:.*ubi\d|distroless/)[^:]*):(?:latest|nonroot|debug|debug-nonroot|\d+\.\d+)")
 PATCH_RELEASE = re.compile(r"python:(3\.\d+)\.(\d{1,3})(-.*)?")
 # These releases all have musl 1.2.4 or later and OpenSSL 3, so one profile serves them.
 ALPINE_RELEASE = re.compile(r"-alpine3\.(1[89]|2[0-4])$")
@@ -48,7 +50,7 @@ def find_shipped(typed: str, arch: str | None = None) -> tuple[ShippedProfile, s
     if suffix.startswith("sha256:"):
         raise EnvauditError(f"no profile knows the image {typed}; write one from it with `envaudit profile IMAGE`")
     processor = suffix if has_suffix else arch or DEFAULT_ARCH
-    profile = _named(REGISTRY.sub("", name), typed)
+    profile = _named(_usual_spelling(name), typed)
     if processor not in ARCHES:
         raise EnvauditError(f"there is no profile of {name} for {processor!r}; choose x86_64 or arm64")
     return profile, ARCHES[processor]
@@ -56,7 +58,6 @@ def find_shipped(typed: str, arch: str | None = None) -> tuple[ShippedProfile, s
 
 def _named(name: str, typed: str) -> ShippedProfile:
     by_name = {known: profile for profile in shipped_profiles() for known in profile.names}
-    name = _without_patch_release(ALPINE_RELEASE.sub("-alpine", name))
     if name in by_name:
         return by_name[name]
     nearest = difflib.get_close_matches(name, list(by_name), n=3, cutoff=0.5)
@@ -65,6 +66,12 @@ def _named(name: str, typed: str) -> ShippedProfile:
         f"{typed} is no root, image or profile file, and no profile has that name; "
         f"{advice}`envaudit profile --list` has all names"
     )
+
+
+def _usual_spelling(name: str) -> str:
+    name = ALPINE_RELEASE.sub("-alpine", REGISTRY.sub("", name))
+    tagged = NEEDLESS_TAG.fullmatch(name)
+    return tagged[1] if tagged else _without_patch_release(name)
 
 
 def _without_patch_release(name: str) -> str:

@@ -41,7 +41,7 @@ def profile_text(profile: Profile) -> str:
         "libraries": [_group(group) for group in profile.libraries],
     }
     stated = {key: value for key, value in document.items() if value}
-    return yaml.dump(stated, Dumper=_Dumper, sort_keys=False, width=118)
+    return yaml.dump(stated, Dumper=_Dumper, sort_keys=False, width=118, allow_unicode=True)
 
 
 def _group(group: LibraryGroup) -> Mapping[str, object]:
