@@ -10,7 +10,7 @@ rules:
     message: "{copies} copies of {family}, in {packages}"
     details:
       - {label: files, text: "{files}"}
-      - {label: versions, text: "{versions}"}
+      - {label: versions, text: "{upstream}"}
       - {label: size, text: "{size}, of which one shared copy would save {wasted}"}
     fix:
       - summary: "nothing is broken; if size matters, use builds that share one copy, as conda-forge's do"

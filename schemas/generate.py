@@ -4,6 +4,7 @@ import json
 
 import msgspec
 
+from envaudit._knowledge.component_entries import LIBRARY_KEYS, SOURCE_KEYS
 from envaudit._model.report import SEVERITIES, Report
 from envaudit._planning.plan import PlanDocument
 from envaudit._rules.language.examples import EXPECTATIONS
@@ -52,6 +53,7 @@ def rules_schema() -> dict:
         "drivers": texts,
         "families": one_or_more(table(family | {"embedded": table(embedded, *embedded)}, "name", "libraries")),
         "system-libraries": one_or_more(table(library, "library")),
+        "components": one_or_more(component_entry()),
     }
     return DIALECT | {"title": "envaudit rule file"} | table(sections, "version") | {"$defs": definitions}
 
@@ -83,6 +85,14 @@ def profile_schema() -> dict:
     }
     assert keys.keys() == set(profile.KEYS)
     return DIALECT | {"title": "envaudit profile"} | table(keys, *profile.REQUIRED_KEYS)
+
+
+def component_entry() -> dict:
+    text, texts = ref("text"), ref("texts")
+    licence = {"anyOf": [text, table({"is": text, "versions": text, "string": text}, "is")]}
+    source = table({str(key): texts for key in SOURCE_KEYS}, "sample")
+    nested = {"licence": one_or_more(licence), "versions": one_or_more(source)}
+    return table(dict.fromkeys(LIBRARY_KEYS, texts) | {"name": text} | nested, "name")
 
 
 def subject_definitions(subject: Subject) -> dict:

@@ -81,10 +81,10 @@ def stocked(tmp_path_factory):
     for name in ("_db", "_pool"):
         runpath = f"$ORIGIN/../db_client.libs:{outside.parent}"
         module(venv / f"db_client/{name}{SUFFIX}", links=[ssl, outside], calls=["SSL_new", "recent"], runpath=runpath)
-    library(venv / "db_client.libs/libgomp-11111111.so.1")
+    library(venv / "db_client.libs/libgomp-11111111.so.1", defines=["OSSL_PROVIDER_load", "WebPGetInfo"])
     venv.install("db-client", "2.30", init="from . import _db")
     for name in ("libgomp-22222222.so.1", "libomp.so", "libcudart.so.12"):
-        library(venv / f"torch/lib/{name}")
+        library(venv / f"torch/lib/{name}", defines=["OSSL_PROVIDER_load", "x264_encoder_encode"] * ("cuda" in name))
     venv.install("torch", "2.6.0", init="")
     venv.install("torchaudio", "2.5.1", init="")
     return venv

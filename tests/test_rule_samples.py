@@ -167,8 +167,10 @@ def test_duplicate_runtime(venv, show):
 
 
 def test_duplicate_library(venv, show):
-    for name, soname in (("solver", "libgfortran-040039e1.so.5.0.0"), ("stats", "libgfortran-91cc3cb1.so.4.0.0")):
-        os.truncate(library(venv / f"{name}.libs/{soname}"), 2_700_000)
+    copies = (("imaging", "libwebp-8b6d8948.so.7.1.7", 0x10301), ("maps", "libwebp-2a0a5086.so.7.0.5", 0x10003))
+    for name, soname, version in copies:
+        source = f"int WebPGetDecoderVersion(void) {{ return {version}; }}"
+        os.truncate(library(venv / f"{name}.libs/{soname}", source=source), 700_000)
         venv.install(name, init="")
     show("duplicate-library")
 

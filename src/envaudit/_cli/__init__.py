@@ -17,6 +17,7 @@ MODULES = {
     "list": "inventory",
     "profile": "profile",
     "rules": "rules",
+    "sbom": "sbom",
     "scan": "scan",
     "symbol": "symbol",
     "tree": "tree",
@@ -50,6 +51,7 @@ def envaudit() -> None:
       envaudit tree build/libmy_op.so .venv
       envaudit symbol 'dali::start_index' .venv
       envaudit list .venv
+      envaudit sbom .venv
     """
 
 

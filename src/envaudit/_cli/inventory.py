@@ -20,7 +20,7 @@ from envaudit._scanners.target import TargetOptions
 def inventory(
     targets: tuple[str, ...], options: TargetOptions, config: str | None, rule_paths: tuple[str, ...], format_name: str
 ) -> int:
-    """List the native files by package, with size, soname, family, CUDA version and GPU architectures."""
+    """List the native files by package, with the upstream libraries that they carry, and their GPU code."""
     with simulated(targets, options, load_policy(config, rule_paths)) as contexts:
         found = [take_inventory(context) for context in contexts]
     emit(as_json({"targets": found}) if format_name == "json" else "\n".join(map(inventory_text, found)))

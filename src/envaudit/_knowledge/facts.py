@@ -3,12 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from envaudit._knowledge.glob_table import GlobTable
 from envaudit._model.names import base_name, library_key, stem
 from envaudit._model.package import normalise
+
+if TYPE_CHECKING:
+    from envaudit._knowledge.components import Library
 
 
 class Embedded(Struct, frozen=True, rename="kebab"):
@@ -56,6 +60,7 @@ class Knowledge(Struct, rename="kebab", dict=True):
     drivers: tuple[str, ...] = ()  # globs over the libraries that come with a machine's hardware
     families: tuple[Family, ...] = ()
     system_libraries: tuple[SystemLibrary, ...] = ()
+    components: "tuple[Library, ...]" = ()  # only an organisation's own; the built-in table is read on request
 
     def extended(self, more: "Knowledge") -> "Knowledge":
         return Knowledge(
@@ -63,6 +68,7 @@ class Knowledge(Struct, rename="kebab", dict=True):
             more.drivers + self.drivers,
             more.families + self.families,
             more.system_libraries + self.system_libraries,
+            more.components + self.components,
         )
 
     def add_system_libraries_later(self, read: Callable[[], Sequence[SystemLibrary]]) -> None:

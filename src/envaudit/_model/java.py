@@ -45,6 +45,8 @@ class Artifact(Package):
     Classes and packages are named with slashes throughout, as in `java/lang/String`.
     """
 
+    ecosystem = "maven"
+
     def __init__(self, path: str, name: str, version: str | None, classifier: str | None = None) -> None:
         super().__init__(name, version, "maven")
         self.path = path

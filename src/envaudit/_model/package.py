@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
+ECOSYSTEMS = ("pypi", "conda", "maven")  # as a package URL names them
+
 
 def normalise(name: str) -> str:
     """The form in which package names are compared (PEP 503)."""
@@ -31,6 +33,7 @@ class ListedFile(Struct, frozen=True):
 class Package:
     """Scanners subclass this, to read the costly parts of the metadata only on request."""
 
+    ecosystem = "pypi"  # one of ECOSYSTEMS
     site: str | None = None  # the folder that a Python distribution is installed in
     record_path: str | None = None  # its metadata folder, or conda's record of it
     channel: str | None = None  # where conda got it

@@ -3,10 +3,19 @@
 from msgspec import Struct
 
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.components import all_components
 from envaudit._diagnosis.evidence.cuda_versions import built_for, cuda_of_file, cudnn_of_file
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.text import encodable
+
+
+class Upstream(Struct, frozen=True):
+    name: str
+    version: str | None
+    licence: str | None
+    linked: str
+    evidence: list[str]
 
 
 class Entry(Struct, frozen=True):
@@ -20,6 +29,7 @@ class Entry(Struct, frozen=True):
     cudnn: int | None
     gpu_architectures: list[str]
     gpu_damage: str | None
+    components: list[Upstream]
 
 
 class Holding(Struct, frozen=True):
@@ -64,4 +74,8 @@ def _entry(context: AuditContext, file: NativeFile, binary: Binary) -> Entry:
         cudnn_of_file(file),
         binary.device_code.names if binary.device_code else [],
         binary.device_code.damage if binary.device_code else None,
+        [
+            Upstream(one.name, one.version, one.licence, one.linked.value, list(map(encodable, one.evidence)))
+            for one in all_components(context).by_file.get(file, ())
+        ],
     )

@@ -77,7 +77,8 @@ def test_each_example_policy_is_off_until_named_and_then_finds_its_fault(stocked
     expected = (
         "glibc-ceiling no-cuda no-end-of-life-openssl one-openmp-copy one-openmp-kind pinned-pairs self-contained"
     )
-    assert sorted(found) == [f"example/{name}" for name in expected.split()]
+    about_components = ["no-gpl", "no-vulnerable-libwebp", "one-openssl", "one-openssl"]
+    assert sorted(found) == sorted(f"example/{name}" for name in [*expected.split(), *about_components])
 
 
 def test_the_built_in_and_example_rules_all_have_tests_that_pass():

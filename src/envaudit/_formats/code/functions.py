@@ -1,5 +1,6 @@
 """Works out what a small function returns or stores, without running it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -12,6 +13,11 @@ from envaudit._formats.definitions import Definitions
 from envaudit._model.binary import Binary
 
 MOVES = {"x86_64": x86_64_moves, "aarch64": arm64_moves}
+JUMP_THROUGH_REGISTER = {
+    "x86_64": re.compile(rb"\x3e?\x41?\xff[\xe0-\xe7]"),
+    "aarch64": re.compile(rb".[\0-\3]\x1f\xd6", re.DOTALL),
+}
+LARGEST_SWITCH = 4096  # bytes from the start of its function
 LONGEST_RETURN = 32  # instructions, for a function that only returns a constant
 LONGEST_WALK = 2000  # instructions, on all the paths through one function
 MAX_STORES_KEPT = 32  # of those before a branch
@@ -32,7 +38,7 @@ class Functions(Code):
     def __init__(self, binary: Binary, definitions: Definitions) -> None:
         super().__init__(binary, definitions.space)
         self._definitions = definitions
-        self._moves = MOVES.get(binary.arch, x86_64_moves)
+        self._arch = binary.arch
 
     def returned(self, address: int) -> int | None:
         """The number or address that the function returns, if it runs straight there and changes no variable."""
@@ -81,15 +87,23 @@ class Functions(Code):
         """The stores on each path, up to where it returns, joins an earlier one or cannot be decoded."""
         pending: list[tuple[int, State, list[Written]]] = [(start, state, [])] if self.is_readable else []
         seen: set[int] = set()
-        while pending:
-            address, state, stores = pending.pop()
+        # We do not read the table of a switch. Its cases are among the blocks that follow a jump or a return.
+        blocks: list[int] = []
+        has_switch = False
+        while pending or (has_switch and blocks):
+            address, state, stores = pending.pop() if pending else (blocks.pop(), {}, [])
             while address not in seen and len(seen) < LONGEST_WALK:
                 seen.add(address)
                 instruction = self._decode(address)
-                if instruction is None or instruction.flow is Flow.RETURN:
+                if instruction is None:
+                    has_switch |= bool(JUMP_THROUGH_REGISTER[self._arch].match(self.space.read(address, 4)))
                     break
                 stores += self._step(state, instruction, address)
                 address += instruction.size
+                if instruction.flow in (Flow.JUMP, Flow.RETURN) and 0 < address - start < LARGEST_SWITCH:
+                    blocks.append(address)
+                if instruction.flow is Flow.RETURN:
+                    break
                 if instruction.flow is Flow.JUMP:
                     address = instruction.destination
                 elif instruction.flow is Flow.BRANCH:
@@ -102,7 +116,7 @@ class Functions(Code):
         """Apply one instruction to the state, and return what it stores."""
         stores = []
         loaded: dict[int, int | None] = {}
-        for move in self._moves(self.space.read(address, instruction.size), address):
+        for move in MOVES[self._arch](self.space.read(address, instruction.size), address):
             if isinstance(move, Store):
                 value = move.constant if move.register is None else state.get(move.register)
                 stores.append(Written(_place(state, move.target), move.size, value if isinstance(value, int) else None))

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from envaudit._knowledge.facts import Embedded, Family, Framework, Knowledge, SystemLibrary
 from envaudit._knowledge.yaml_nodes import Node
 
-SECTIONS = ("frameworks", "drivers", "families", "system-libraries")
+if TYPE_CHECKING:
+    from envaudit._knowledge.components import Library
+
+SECTIONS = ("frameworks", "drivers", "families", "system-libraries", "components")
 MANAGERS = ("apt", "dnf", "apk", "conda", "brew", "advice")
 
 
@@ -19,7 +23,14 @@ def read_knowledge(sections: Mapping[str, Node]) -> Knowledge:
         tuple(node.text() for node in entries("drivers")),
         tuple(map(_family, entries("families"))),
         tuple(map(_system_library, entries("system-libraries"))),
+        tuple(map(_component, entries("components"))),
     )
+
+
+def _component(node: Node) -> "Library":
+    from envaudit._knowledge.component_entries import read_library
+
+    return read_library(node, check=True)
 
 
 def _texts(keys: Mapping[str, Node], name: str) -> tuple[str, ...]:

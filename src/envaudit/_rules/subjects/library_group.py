@@ -1,12 +1,19 @@
 """The `library-group` subject: the copies of one family of libraries."""
 
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
 from envaudit._diagnosis.cause import FilePath
-from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.evidence.library_groups import LibraryGroup, library_groups
+from envaudit._model.environment import NativeFile
 from envaudit._model.names import library_version
 from envaudit._model.report import Duplicate
 from envaudit._model.text import encodable
 from envaudit._rules.subjects.base import Field, Location, Subject
+
+if TYPE_CHECKING:
+    from envaudit._components.component import Component
 
 
 def _owners(group: LibraryGroup) -> list[str]:
@@ -20,6 +27,25 @@ def _sizes(group: LibraryGroup) -> list[int]:
 def _versions(group: LibraryGroup) -> list[str]:
     names = (file.name for file in group.copies)
     return sorted(set(filter(None, map(library_version, names))))
+
+
+@once_per_audit
+def _upstream(context: AuditContext) -> "dict[NativeFile, Component]":
+    """What the copies in every group of several are. They are read together, since most of the cost is to start."""
+    from envaudit._diagnosis.evidence.components import what_they_are
+
+    return what_they_are(
+        context, (file for group in library_groups(context) if len(group.copies) > 1 for file in group.copies)
+    )
+
+
+def _upstream_of(group: LibraryGroup, context: AuditContext) -> list[str]:
+    owners = defaultdict(list)
+    for file in group.copies:
+        component = _upstream(context).get(file)
+        if component and component.version:
+            owners[component.label].append(file.owner.name if file.owner else "no package")
+    return [f"{label} ({', '.join(dict.fromkeys(names))})" for label, names in sorted(owners.items())]
 
 
 def duplicates(context: AuditContext) -> list[Duplicate]:
@@ -52,6 +78,12 @@ LIBRARY_GROUP = Subject(
         "packages": Field("name", "Their owners", lambda it, _: _owners(it), many=True),
         "package_count": Field("number", "How many owners there are", lambda it, _: len(_owners(it))),
         "versions": Field("version", "The versions in the names of the files", lambda it, _: _versions(it), many=True),
+        "upstream": Field(
+            "text",
+            "If there are several copies, each [upstream version](components.md) among them, with its packages",
+            _upstream_of,
+            many=True,
+        ),
         "size": Field("number", "The bytes of all copies", lambda it, _: sum(_sizes(it))),
         "in_conda": Field(
             "flag", "Whether the target is a conda prefix", lambda _, context: context.environment.kind.is_conda_prefix

@@ -43,6 +43,8 @@ class DetailedRecord(msgspec.Struct):
 
 
 class CondaPackage(Package):
+    ecosystem = "conda"
+
     def __init__(self, tree: Tree, prefix: str, record_path: str) -> None:
         self._tree, self._prefix = tree, prefix
         self.record_path: str = record_path

@@ -8,7 +8,7 @@ def test_copies_are_grouped_through_their_hashed_names(venv):
         venv.install(name, init="")
     found = finding(venv.scan(), "duplicate-library")
     assert (found.severity, found.message) == ("note", "2 copies of gfortran, in one, two")
-    assert detail(found, "versions") == "4.0.0, 5.0.0"
+    assert "versions" not in [line.label for line in found.details]  # a soname's number is no version
     assert "would save" in detail(found, "size")
 
 

@@ -101,8 +101,13 @@ def _version(binary: Binary, embedded: Embedded) -> str:
 def _cause(
     context: AuditContext, family: Family, users: dict[Binary, Package | None], versions: dict[Binary, str]
 ) -> DuplicateRuntime:
+    from envaudit._diagnosis.evidence.components import what_they_are
+
+    shared = what_they_are(context, () if versions else filter(None, map(context.environment.file_of, users)))
+    upstream = {file.content: f"{found.label} in " for file, found in shared.items() if found.version}
+
     def describe(binary: Binary, package: Package | None) -> str:
-        held = f"{family.name} {versions[binary]} inside " if versions else ""
+        held = f"{family.name} {versions[binary]} inside " if versions else upstream.get(binary, "")
         return f"{held}{context.environment.short_path(binary.path)} ({package.label if package else 'no package'})"
 
     return DuplicateRuntime(

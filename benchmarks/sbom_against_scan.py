@@ -1,0 +1,34 @@
+"""A bill of materials beside a scan of the same target: python -m benchmarks.sbom_against_scan TARGET..."""
+
+import argparse
+import sys
+
+from benchmarks.measure import ENVAUDIT, compare, print_table
+
+# The cost of hashing is that of the machine's SHA-256, so it is shown apart.
+WITHOUT_HASHING = """
+from envaudit.__main__ import main
+from envaudit._model.tree import Tree
+Tree.sha256 = lambda tree, path: None
+main()
+"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("targets", nargs="+")
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    rows = []
+    for target in options.targets:
+        unhashed = [sys.executable, "-c", WITHOUT_HASHING, "sbom", target]
+        scan, bill, whole = compare(
+            [[*ENVAUDIT, "scan", target], unhashed, [*ENVAUDIT, "sbom", target]], options.rounds
+        )
+        times = [f"{cost.cpu:.2f} s" for cost in (scan, bill, whole)]
+        rows.append([target, *times, f"{bill.cpu / scan.cpu:.1f}", f"{whole.megabytes:.0f} MB"])
+    print_table(["Target", "Scan", "SBOM without hashing", "SBOM", "Ratio without hashing", "Memory"], rows)
+
+
+if __name__ == "__main__":
+    main()

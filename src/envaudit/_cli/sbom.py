@@ -1,0 +1,42 @@
+"""envaudit sbom"""
+
+import click
+
+from envaudit._audit import simulated
+from envaudit._cli.options import with_policy_options, with_target_options
+from envaudit._cli.output import emit
+from envaudit._config.policy import load_policy
+from envaudit._model.text import printable
+from envaudit._queries.bill import draw_up_bill
+from envaudit._reports.cyclonedx import cyclonedx
+from envaudit._scanners.target import TargetOptions
+
+
+@click.command()
+@click.argument("targets", nargs=-1, type=click.Path(readable=False), metavar="[TARGET]...")
+@with_target_options
+@with_policy_options
+@click.option("--output", type=click.Path(readable=False), metavar="FILE", help="Write it here, not to stdout.")
+def sbom(
+    targets: tuple[str, ...],
+    options: TargetOptions,
+    config: str | None,
+    rule_paths: tuple[str, ...],
+    output: str | None,
+) -> int:
+    """Write a CycloneDX bill of materials: the packages, and the upstream libraries that their files carry.
+
+    It takes the same targets as scan, and runs nothing in them.
+
+    \b
+    Examples:
+      envaudit sbom .venv --output sbom.cdx.json
+      envaudit sbom app.jar --platform linux-aarch64
+    """
+    with simulated(targets, options, load_policy(config, rule_paths)) as contexts:
+        bills = [draw_up_bill(context) for context in contexts]
+    emit(cyclonedx(bills), output)
+    for bill in bills:
+        for line in bill.unchecked:
+            click.echo(printable(f"not checked: {bill.target}: {line}"), err=True)
+    return 0

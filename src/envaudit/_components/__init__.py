@@ -1,0 +1,1 @@
+"""Tells which upstream libraries a native file carries, and their versions."""
