@@ -1,6 +1,8 @@
 """A folder of made-up wheels as the index, and a venv that uv really installs them into."""
 
+import io
 import subprocess
+import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
@@ -41,6 +43,21 @@ class Index:
                 if path.is_file():
                     archive.write(path, path.relative_to(scratch))
         return wheel
+
+    def source(self, name, version):
+        """A source release. Returns a file that comes to exist if anything builds it."""
+        was_built = self.folder.parent / f"{name}-was-built"
+        files = {
+            "pyproject.toml": "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n",
+            "backend.py": f"open({str(was_built)!r}, 'w').close()\n",
+        }
+        stem = f"{name.replace('-', '_')}-{version}"
+        with tarfile.open(self.folder / f"{stem}.tar.gz", "w:gz") as archive:
+            for path, text in files.items():
+                member = tarfile.TarInfo(f"{stem}/{path}")
+                member.size = len(text)
+                archive.addfile(member, io.BytesIO(text.encode()))
+        return was_built
 
     def framework(self, version, *functions, name="flow", **options):
         def fill(folder):

@@ -2,18 +2,16 @@
 
 import configparser
 import os
-import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct
 
+from envaudit._index.configuration import INDEX_KEYS, TRUE, configuration_folders, read_toml, uv_configuration
 from envaudit._index.programs import IndexUnavailable
-from envaudit._model.toml import Table, parse_table, subtable
+from envaudit._model.toml import subtable
 
 UV_VARIABLES = ("UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
-UV_KEYS = frozenset({"index", "index-url", "extra-index-url", "find-links", "no-index"})
-TRUE = ("1", "true", "yes", "on")
 
 
 class IndexSettings(Struct, frozen=True):
@@ -27,12 +25,12 @@ class IndexSettings(Struct, frozen=True):
         return "UV_DEFAULT_INDEX" in self.variables or "UV_INDEX" in self.variables
 
 
-def index_settings(project: Path | None = None, prefix: Path | None = None) -> IndexSettings:
+def index_settings(project: Path | None = None, prefix: Path | None = None, with_sources: bool = True) -> IndexSettings:
     """If uv has been told of an index, that counts alone. Otherwise the project's sources do, and then pip's."""
     folder = project or Path.cwd()
-    if any(map(os.environ.get, UV_VARIABLES)) or any(UV_KEYS & table.keys() for table in _uv_tables(folder)):
+    if any(map(os.environ.get, UV_VARIABLES)) or INDEX_KEYS & uv_configuration(folder).keys():
         return IndexSettings()
-    return (_project_sources(project) if project else None) or _from_pip(_pip_settings(prefix))
+    return (_project_sources(project) if project and with_sources else None) or _from_pip(_pip_settings(prefix))
 
 
 def _from_pip(pip: Mapping[str, str]) -> IndexSettings:
@@ -69,7 +67,7 @@ def _pip_files(prefix: Path | None) -> list[Path]:
     if named == os.devnull:
         return []
     name = "pip.ini" if os.name == "nt" else "pip.conf"
-    system, user = _configuration_folders()
+    system, user = configuration_folders()
     own = [Path.home() / ".pip", user / "pip", Path.home() / "Library/Application Support/pip"]
     if named and os.path.exists(named):
         own = []
@@ -77,21 +75,8 @@ def _pip_files(prefix: Path | None) -> list[Path]:
     return [*(folder / name for folder in folders), *([Path(named)] if named else [])]
 
 
-def _uv_tables(folder: Path) -> Iterator[Table]:
-    if os.environ.get("UV_NO_CONFIG", "").lower() in TRUE:
-        return
-    folders = [folder.absolute(), *folder.absolute().parents]
-    files = [*(base / "uv/uv.toml" for base in _configuration_folders()), *(base / "uv.toml" for base in folders)]
-    if named := os.environ.get("UV_CONFIG_FILE"):
-        files.append(Path(named))
-    projects = (subtable(_read_toml(base / "pyproject.toml"), "tool", "uv") for base in folders)
-    for table in (*map(_read_toml, files), *projects):
-        yield table
-        yield subtable(table, "pip")
-
-
 def _project_sources(project: Path) -> IndexSettings | None:
-    tools = subtable(_read_toml(project / "pyproject.toml"), "tool")
+    tools = subtable(read_toml(project / "pyproject.toml"), "tool")
     listed = (subtable(tools, tool).get("source") for tool in ("poetry", "pdm"))
     sources = [source for found in listed if isinstance(found, list) for source in found if isinstance(source, dict)]
     if not sources:
@@ -106,14 +91,3 @@ def _project_sources(project: Path) -> IndexSettings | None:
         "UV_FIND_LINKS": ",".join(links),
     }
     return IndexSettings({name: value for name, value in variables.items() if value})
-
-
-def _configuration_folders() -> tuple[Path, Path]:
-    """The system's and the user's."""
-    if sys.platform == "win32":
-        return Path(os.environ.get("PROGRAMDATA", "C:/ProgramData")), Path(os.environ.get("APPDATA", Path.home()))
-    return Path("/etc"), Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-
-
-def _read_toml(path: Path) -> Table:
-    return parse_table(path.read_text("utf-8-sig", "replace")) if os.access(path, os.R_OK) and path.is_file() else {}

@@ -1,74 +1,38 @@
 """Has uv resolve and fetch wheels for any platform. Nothing is built, and no code of a wheel or a target is run."""
 
-import json
 import os
 import sys
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from subprocess import CompletedProcess
+from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
 import tomli
-from msgspec import Struct, field
+import tomli_w
+from msgspec import Struct
+from msgspec.structs import replace
 from packaging.requirements import InvalidRequirement, Requirement
 from uv import find_uv_bin
 
+from envaudit._index.configuration import CHOICE_KEYS, INDEX_KEYS, TRUE, uv_configuration
 from envaudit._index.programs import IndexUnavailable, run_program
-from envaudit._index.settings import TRUE, IndexSettings
+from envaudit._index.releases import Answer, Download, Question, Release
+from envaudit._index.settings import UV_VARIABLES, IndexSettings
 from envaudit._index.wheel_platform import WheelPlatform
+from envaudit._model.package import normalise
 
 ARCHIVES = (".whl", ".zip", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".tar")
 NO_SOLUTION = "No solution found"
 # These would choose other releases or another interpreter than we ask for, or refuse files that have no hashes.
 OVERRULED = ("UV_PYTHON", "UV_SYSTEM_PYTHON", "UV_RESOLUTION", "UV_REQUIRE_HASHES", "UV_COMPILE_BYTECODE")
-
-
-class Wheel(Struct, frozen=True):
-    url: str = "file:"
-    size: int = 0  # where the index states it
-    uploaded: datetime | None = field(name="upload-time", default=None)
-
-
-class Release(Struct, frozen=True):
-    """A package of a resolution, with those of its wheels that fit the platform."""
-
-    name: str
-    version: str
-    wheels: tuple[Wheel, ...] = ()
-
-    @property
-    def pin(self) -> str:
-        return f"{self.name}=={self.version}"
-
-    @property
-    def size(self) -> int:
-        return max((wheel.size for wheel in self.wheels), default=0)
-
-    @property
-    def is_local(self) -> bool:
-        return all(wheel.url.startswith("file:") for wheel in self.wheels)
-
-    @property
-    def uploaded(self) -> datetime | None:
-        return min((wheel.uploaded for wheel in self.wheels if wheel.uploaded), default=None)
-
-
-class Lock(Struct, frozen=True):
-    packages: list[Release] = []
-
-
-class Question(Struct, frozen=True, kw_only=True):
-    """What to resolve. Every line must be a plain requirement, since it goes into a requirements file."""
-
-    requirements: Sequence[str]
-    constraints: Sequence[str] = ()
-    preferred: Mapping[str, str] = {}  # versions to keep where they do
-    left_out: Collection[str] = ()  # packages that are taken as given, with all that they require
-    lowest: bool = False  # of the requirements themselves; their dependencies are still the highest
-    with_dependencies: bool = True
+# These would have uv read another configuration than ours, or take a file with a wrong hash.
+UNSAFE = ("UV_CONFIG_FILE", "UV_NO_CONFIG", "UV_NO_VERIFY_HASHES")
+LOCK_HEAD = {"lock-version": "1.0", "created-by": "envaudit"}
+LINK_MODE = "hardlink" if os.name == "nt" else "symlink"  # Windows lets few users make symbolic links
 
 
 class Unpacked(Struct, frozen=True):
@@ -82,73 +46,156 @@ class Uv:
     """It writes only to the scratch folder and to uv's own cache."""
 
     def __init__(self, platform: WheelPlatform, settings: IndexSettings, scratch: Path, project: Path | None = None):
+        self._platform = platform
+        self._flags = settings.flags
         self._scratch = scratch
+        self.configuration = uv_configuration(project or Path.cwd())
         # For an installation that is to find what was resolved and fetched here.
         self.user_variables = {**os.environ, **settings.variables, "UV_PYTHON_DOWNLOADS": "never"}
         if self.user_variables.pop("UV_NO_CACHE", "").lower() in TRUE:
             self.user_variables["UV_CACHE_DIR"] = str(scratch / "cache")
-        self._variables = {name: value for name, value in self.user_variables.items() if name not in OVERRULED}
+        self._variables = {name: value for name, value in self.user_variables.items() if name not in OVERRULED + UNSAFE}
         self._variables["UV_NO_INSTALLER_METADATA"] = "1"  # so that a what-if does not take the packages for uv's
         if platform.macos:
             self._variables.setdefault("MACOSX_DEPLOYMENT_TARGET", platform.macos)
-        self._options = ["--quiet", "--color=never", "--only-binary=:all:", "--no-sources", *settings.flags]
-        self._options += [f"--python-platform={platform.triple}", *_python_options(platform.python)]
-        if project:
-            self._options.append(f"--project={project}")
+
+    @property
+    def names_an_index(self) -> bool:
+        """Whether it has been told of an index or a folder of wheels."""
+        return any(map(self._variables.get, UV_VARIABLES)) or not INDEX_KEYS.isdisjoint(self.configuration)
+
+    @property
+    def index_addresses(self) -> list[str]:
+        variables = (self._variables.get(name, "") for name in UV_VARIABLES if name != "UV_FIND_LINKS")
+        configured = [index.get("url") for index in self.configuration.get("index", ()) if isinstance(index, dict)]
+        addresses = [*" ".join(variables).split(), *configured, self.configuration.get("index-url")]
+        return list(dict.fromkeys(address for address in addresses if isinstance(address, str)))
 
     def resolve(self, question: Question) -> list[Release] | None:
         """The releases that answer it, or None if there are none. Raises IndexUnavailable."""
+        return self.answer(question).releases
+
+    def answer(self, question: Question) -> Answer:
+        """Raises IndexUnavailable."""
         folder = self._new_folder()
         lock = folder / "pylock.toml"
-        lock.write_text(_preferences(question.preferred), encoding="utf-8")
-        arguments = ["compile", _listed(folder / "requirements.in", question.requirements), f"--output-file={lock}"]
+        # uv keeps the versions that it finds in the file that it is about to write.
+        preferred = [{"name": name, "version": version} for name, version in question.preferred.items()]
+        _write_toml(lock, {**LOCK_HEAD, "packages": preferred})
+        arguments = ["compile", *self._inputs(question, folder), f"--output-file={lock}", "--quiet"]
         arguments.append(f"--resolution={'lowest-direct' if question.lowest else 'highest'}")
+        arguments += ["--offline"] if question.offline else []
+        arguments += [] if question.with_dependencies and not question.lists_files else ["--no-deps"]
+        if question.lists_files:
+            done = self._run([*arguments, "--universal", "--fork-strategy=fewest"], self._for_listing(question))
+        else:
+            done = self._run([*arguments, *_wheels_only(self._platform.triple)], self.configuration)
+        if done.returncode and NO_SOLUTION not in done.stderr:
+            raise IndexUnavailable(complaint(done.stderr))
+        return Answer(None, done.stderr) if done.returncode else Answer(_releases_in(lock))
+
+    def fetch(self, pins: Sequence[str], bypass_cache: bool = False) -> Unpacked:
+        """Unpack exactly these releases into a new folder. Raises IndexUnavailable."""
+        prefix, wanted = self._new_folder(), ["--quiet", "--", *map(_plain, pins)]
+        if bypass_cache:
+            wanted.insert(0, f"--cache-dir={self._new_folder()}")
+        # What is in the cache needs no request, and exact versions cannot come out differently offline.
+        elif self._install(prefix, ["--offline", *wanted], self._platform.triple).returncode == 0:
+            return _unpacked(prefix)
+        done = self._install(prefix, wanted, self._platform.triple)
+        if NO_SOLUTION in done.stderr:
+            raise IndexUnavailable(f"the index has no wheel of {' or '.join(pins)} for this platform")
+        if done.returncode:
+            raise IndexUnavailable(complaint(done.stderr))
+        return _unpacked(prefix)
+
+    def fetch_files(self, releases: Sequence[Release], offline: bool, listen: Callable[[str], None]) -> Unpacked:
+        """Unpack the one wheel of each release, and check its hashes. Raises IndexUnavailable with uv's output."""
+        prefix, lock = self._new_folder(), self._new_folder() / "pylock.toml"
+        _write_toml(lock, {**LOCK_HEAD, "packages": list(map(_lock_entry, releases))})
+        arguments = [f"--requirements={lock}", *(["--offline"] if offline else [])]
+        done = self._install(prefix, arguments, self._platform.widest_triple, listen)
+        if done.returncode:
+            raise IndexUnavailable(done.stderr)
+        return _unpacked(prefix)
+
+    def _inputs(self, question: Question, folder: Path) -> list[str]:
+        arguments = [_listed(folder / "requirements.in", question.requirements)]
         if question.constraints:
             arguments += ["--constraints", _listed(folder / "constraints.txt", question.constraints)]
         if question.left_out:
             arguments += ["--excludes", _listed(folder / "excludes.txt", question.left_out)]
-        if not question.with_dependencies:
-            arguments.append("--no-deps")
-        if not self._run(arguments):
-            return None
-        try:
-            return msgspec.convert(tomli.loads(lock.read_text("utf-8")), Lock).packages
-        except msgspec.ValidationError:
-            return None  # the user's settings take a package from a folder or a repository, so it has no version
+        tied = [line for line in question.requirements if _name(line) in question.own_indexes]
+        if not tied:
+            return [*arguments, "--no-sources"]
+        # Only a project can tie a package to an index. uv reads static dependencies without building it.
+        sources = {name: {"index": question.own_indexes[name]} for name in map(_name, tied)}
+        project = {"name": "envaudit-question", "version": "0", "dependencies": tied}
+        tool = {"sources": sources, "index": self.configuration.get("index", []), "workspace": {"members": []}}
+        return [*arguments, _write_toml(folder / "pyproject.toml", {"project": project, "tool": {"uv": tool}})]
 
-    def fetch(self, pins: Sequence[str], bypass_cache: bool = False) -> Unpacked:
-        """Unpack exactly these releases into a new folder. Raises IndexUnavailable."""
-        prefix, pins = self._new_folder(), list(map(_plain, pins))
-        # Windows lets few users make symbolic links.
-        link_mode = "hardlink" if os.name == "nt" else "symlink"
-        arguments = ["install", f"--prefix={prefix}", "--no-deps", f"--link-mode={link_mode}"]
-        if bypass_cache:
-            arguments.append(f"--cache-dir={self._new_folder()}")
-        # What is in the cache needs no request, and exact versions cannot come out differently offline.
-        elif self._ask([*arguments, "--offline", "--", *pins]).returncode == 0:
-            return _unpacked(prefix)
-        if not self._run([*arguments, "--", *pins]):
-            raise IndexUnavailable(f"the index has no wheel of {' or '.join(pins)} for this platform")
-        return _unpacked(prefix)
+    def _for_listing(self, question: Question) -> dict[str, Any]:
+        """Source releases are allowed here. With their metadata given, uv has no reason to build one."""
+        kept = self.configuration.keys() - (CHOICE_KEYS - {"exclude-newer", "exclude-newer-package", "prerelease"})
+        metadata = [{"name": _name(line)} for line in question.requirements]
+        return {key: self.configuration[key] for key in kept} | {"dependency-metadata": metadata}
 
-    def _run(self, arguments: Sequence[str]) -> bool:
-        """Returns False if the requirements cannot be met."""
-        done = self._ask(arguments)
-        if done.returncode and NO_SOLUTION not in done.stderr:
-            raise IndexUnavailable(_complaint(done.stderr))
-        return not done.returncode
+    def _install(
+        self, prefix: Path, arguments: Sequence[str], triple: str, listen: Callable[[str], None] | None = None
+    ) -> CompletedProcess[str]:
+        start = ["install", f"--prefix={prefix}", "--no-deps", "--no-sources", f"--link-mode={LINK_MODE}"]
+        exact = {key: value for key, value in self.configuration.items() if key not in CHOICE_KEYS}
+        return self._run([*start, *_wheels_only(triple), *arguments], exact, listen)
 
-    def _ask(self, arguments: Sequence[str]) -> CompletedProcess[str]:
-        return run_program([find_uv_bin(), "pip", arguments[0], *self._options, *arguments[1:]], self._variables)
+    def _run(
+        self, arguments: Sequence[str], configuration: dict[str, Any], listen: Callable[[str], None] | None = None
+    ) -> CompletedProcess[str]:
+        folder = self._new_folder()
+        options = [f"--config-file={_write_toml(folder / 'uv.toml', configuration)}", f"--project={folder}"]
+        options += ["--color=never", *self._flags, *_python_options(self._platform.python)]
+        return run_program([find_uv_bin(), "pip", arguments[0], *options, *arguments[1:]], self._variables, listen)
 
     def _new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self._scratch))
 
 
+def complaint(output: str) -> str:
+    """uv gives a chain of causes. The first two say what it was doing, and the last what went wrong."""
+    failure = output[max(output.find("error:"), 0) :].splitlines()
+    lines = (line.strip().lstrip("×╰├│─▶ ") for line in failure if not line.startswith(("warning", "hint")))  # noqa: RUF001
+    causes = [line.removeprefix("error: ").removeprefix("cause: ") for line in lines if line]
+    return "uv says: " + "; ".join(dict.fromkeys([*causes[:2], *causes[-1:]]))
+
+
+def _wheels_only(triple: str) -> list[str]:
+    return ["--only-binary=:all:", f"--python-platform={triple}"]
+
+
+def _releases_in(lock: Path) -> list[Release] | None:
+    try:
+        releases = msgspec.convert(tomli.loads(lock.read_text("utf-8")).get("packages", []), list[Release])
+    except msgspec.ValidationError:
+        return None  # the user's settings take a package from a folder or a repository, so it has no version
+
+    def with_address(wheel: Download) -> Download:
+        return replace(wheel, url=Path(os.path.abspath(lock.parent / wheel.path)).as_uri()) if wheel.path else wheel
+
+    return [
+        replace(release, wheels=tuple(map(with_address, [release.archive] if release.archive else release.wheels)))
+        for release in releases
+    ]
+
+
+def _lock_entry(release: Release) -> dict[str, Any]:
+    (wheel,) = release.wheels
+    entry = {"name": release.name, "version": release.version, "wheels": [{"url": wheel.url, "hashes": wheel.hashes}]}
+    return entry | ({"index": release.index} if release.index else {})
+
+
 def _unpacked(prefix: Path) -> Unpacked:
     """The site is where the Python that runs envaudit would have it, whatever the wheels are for."""
     folders = (found for pattern in ("*/*/*.dist-info", "*/*/*/*.dist-info") for found in prefix.glob(pattern))
-    return Unpacked(prefix, next(folders).parent)
+    return Unpacked(prefix, next((folder.parent for folder in folders), prefix))
 
 
 def _python_options(version: str | None) -> list[str]:
@@ -159,13 +206,9 @@ def _python_options(version: str | None) -> list[str]:
     return [f"--python={sys.executable}", *([f"--python-version={version}"] if version else [])]
 
 
-def _preferences(versions: Mapping[str, str]) -> str:
-    """uv keeps the versions that it finds in the file that it is about to write."""
-    head = 'lock-version = "1.0"\ncreated-by = "envaudit"\n' + ("" if versions else "packages = []\n")
-    entries = (
-        f"[[packages]]\nname = {json.dumps(name)}\nversion = {json.dumps(versions[name])}\n" for name in versions
-    )
-    return head + "".join(entries)
+def _write_toml(path: Path, table: dict[str, Any]) -> str:
+    path.write_text(tomli_w.dumps(table), encoding="utf-8")
+    return str(path)
 
 
 def _listed(path: Path, lines: Collection[str]) -> str:
@@ -173,16 +216,23 @@ def _listed(path: Path, lines: Collection[str]) -> str:
     return str(path)
 
 
+def _name(requirement: str) -> str:
+    return normalise(Requirement(requirement).name)
+
+
 def _plain(requirement: str) -> str:
-    """Names and versions come from the target. An option, a path or an address among them could have uv run a build."""
+    """Names and versions come from the target. An option, or the address of any source, could have uv run a build."""
     with suppress(InvalidRequirement):
-        if requirement.isprintable() and not requirement.endswith(ARCHIVES) and Requirement(requirement).url is None:
+        url = Requirement(requirement).url
+        if requirement.isprintable() and (is_wheel_address(url) if url else not requirement.endswith(ARCHIVES)):
             return requirement
     raise IndexUnavailable(f"{requirement!r} is no requirement that an index could answer")
 
 
-def _complaint(output: str) -> str:
-    """uv gives a chain of causes. The first two say what it was doing, and the last what went wrong."""
-    lines = (line.strip().lstrip("×╰├│─▶ ") for line in output.splitlines() if not line.startswith(("warning", "hint")))  # noqa: RUF001
-    causes = [line.removeprefix("error: ").removeprefix("cause: ") for line in lines if line]
-    return "uv says: " + "; ".join(dict.fromkeys([*causes[:2], *causes[-1:]]))
+def is_wheel_address(url: str) -> bool:
+    parts = urlsplit(url)
+    if parts.scheme == "file":
+        from urllib.request import url2pathname
+
+        return parts.path.endswith(".whl") and not os.path.isdir(url2pathname(parts.path))
+    return parts.scheme in ("http", "https") and parts.path.endswith(".whl")

@@ -18,6 +18,11 @@ class WheelPlatform(Struct, frozen=True):
     python: str | None  # such as 3.11 or 3.13t
     macos: str | None = None  # for MACOSX_DEPLOYMENT_TARGET
 
+    @property
+    def widest_triple(self) -> str:
+        """For a wheel that is known to fit. uv has no name for some releases of glibc, and would refuse it."""
+        return re.sub(r"manylinux_2_\d+", f"manylinux_2_{MANYLINUX_LEVELS[-1]}", self.triple)
+
 
 def wheel_platform(
     platform: Platform, python: str | None, glibc: tuple[int, ...] | None, installed_tags: Iterable[str] = ()

@@ -10,8 +10,9 @@ from envaudit._fixes.projects import project_of
 from envaudit._fixes.wheel_choice import platform_for_wheels
 from envaudit._index.conda import CondaSolver, Transaction
 from envaudit._index.programs import IndexUnavailable
+from envaudit._index.releases import Question, Release
 from envaudit._index.settings import IndexSettings, index_settings
-from envaudit._index.uv import Question, Release, Unpacked, Uv
+from envaudit._index.uv import Unpacked, Uv
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import Package
 from envaudit._model.text import format_size

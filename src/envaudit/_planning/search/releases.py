@@ -13,7 +13,7 @@ from packaging.version import Version
 
 from envaudit._diagnosis.remedies import Direction, Move
 from envaudit._fixes.projects import project_of
-from envaudit._index.uv import Question, Release
+from envaudit._index.releases import Question, Release
 from envaudit._model.package import Package
 from envaudit._planning.requirements import demands
 from envaudit._planning.search.ranges import Range, Reach, series

@@ -11,7 +11,7 @@ from envaudit._fixes.actions import Action, Install
 from envaudit._fixes.installers.base import split_requirement
 from envaudit._fixes.installers.choice import can_be_replaced, is_condas
 from envaudit._fixes.wheel_choice import local_label, was_built_here
-from envaudit._index.uv import Question, Release
+from envaudit._index.releases import Question, Release
 from envaudit._model.package import Package
 from envaudit._planning.requirements import Demand, demands
 from envaudit._planning.search.ranges import series
