@@ -14,12 +14,14 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.diagnose import diagnose
 from envaudit._diagnosis.unchecked import unchecked
 from envaudit._model.errors import EnvauditError
+from envaudit._model.package import normalise
 from envaudit._model.platform import parse_platform
 from envaudit._model.report import SEVERITIES, Finding, Report, Target
 from envaudit._model.text import encodable
 from envaudit._rules.findings import apply_rules
 from envaudit._rules.subjects.library_group import duplicates
-from envaudit._scanners.target import Selection, TargetOptions, group_targets, open_target
+from envaudit._scanners.options import RESOLUTIONS
+from envaudit._scanners.target import Selection, TargetOptions, open_target, placed_targets
 from envaudit._simulation.simulate import simulate
 
 VERIFY_TIMEOUT = 60.0
@@ -35,6 +37,10 @@ def scan(
     require: str | Sequence[str] = (),
     gpu: str | Sequence[str] = (),
     driver: str | None = None,
+    on: PathLike | Sequence[PathLike] = (),
+    extra: str | Sequence[str] = (),
+    resolution: str | None = None,
+    offline: bool = False,
     root: PathLike | None = None,
     platform: str | None = None,
     python: str | None = None,
@@ -54,6 +60,7 @@ def scan(
     options = target_options(_paths(with_), _path(root), platform, python, env or {})
     options = replace(options, class_path=classpath, run_build_tool=run_build_tool, required=_paths(require))
     options = with_gpu_options(options, _paths(gpu), driver)
+    options = with_fetch_options(options, _paths(on), _paths(extra), resolution, offline)
     policy = load_policy(_path(config), _paths(rules), _path(baseline))
     return audit(
         _paths(targets), options, policy.overridden(fail_on, fail_on_unchecked), verify_timeout if verify else None
@@ -105,10 +112,10 @@ def simulated(
     options, knowledge, required = with_configured_options(options, policy), policy.rule_set.knowledge, RequiredNames()
 
     def contexts() -> Generator[AuditContext, None, None]:
-        for target in chosen_targets(targets, options):
+        for target, own_options in chosen_targets(targets, options):
             advance = partial(report_progress, str(target or options.root or ""))
             advance(0, 0)
-            with open_target(target, replace(options, all_targets=targets)) as environments:
+            with open_target(target, own_options) as environments:
                 for environment in environments:
                     context = AuditContext(simulate(environment, knowledge, advance), knowledge)
                     required.look_at(context)
@@ -119,8 +126,9 @@ def simulated(
         yield found
 
 
-def chosen_targets(targets: Sequence[str], options: TargetOptions) -> Sequence[Selection]:
-    return group_targets(targets, options) or (None if options.root else default_target(),)
+def chosen_targets(targets: Sequence[str], options: TargetOptions) -> list[tuple[Selection, TargetOptions]]:
+    is_given = targets or options.root or options.class_path is not None
+    return placed_targets(targets if is_given else [default_target()], options)
 
 
 @contextmanager
@@ -154,6 +162,7 @@ def describe(context: AuditContext) -> Target:
         binaries=len(real_files),
         unchecked=[encodable(line) for line in unchecked(context)],
         duplicates=duplicates(context),
+        machine=environment.machine and encodable(environment.machine),
     )
 
 
@@ -181,6 +190,15 @@ def with_gpu_options(options: TargetOptions, gpus: Sequence[str], driver: str | 
     return replace(
         options, gpus=list(map(parse_gpu, gpus)), driver=None if driver is None else parse_driver(str(driver))
     )
+
+
+def with_fetch_options(
+    options: TargetOptions, machines: Sequence[str], extras: Sequence[str], resolution: str | None, is_offline: bool
+) -> TargetOptions:
+    if resolution not in (None, *RESOLUTIONS):
+        raise EnvauditError(f"unknown resolution {resolution!r}; choose from {', '.join(RESOLUTIONS)}")
+    extras = list(map(normalise, extras))
+    return replace(options, machines=machines, extras=extras, resolution=resolution, is_offline=is_offline)
 
 
 def default_target() -> str:

@@ -6,11 +6,12 @@ import click
 
 from envaudit._audit import audit
 from envaudit._cli.options import with_policy_options, with_target_options, with_verify_options
-from envaudit._cli.output import emit
+from envaudit._cli.output import emit, say
 from envaudit._config.policy import load_policy
+from envaudit._model.declaration import format_of
 from envaudit._model.errors import EnvauditError
 from envaudit._model.report import THRESHOLDS, is_failing
-from envaudit._model.text import parse_size, plural, printable
+from envaudit._model.text import parse_size, plural
 from envaudit._planning.applying.jobs import jobs_of, run_jobs, ways_back
 from envaudit._planning.formats import FORMATS
 from envaudit._planning.run import Planned, add_by_hand, planned
@@ -50,7 +51,6 @@ def _size(context: click.Context, parameter: click.Parameter, text: str) -> int:
     metavar="REPORT.json",
     help="Leave alone the findings that this earlier JSON report holds.",
 )
-@click.option("--offline", is_flag=True, help="Ask no index. Steps that need a package are then not checked.")
 @click.option(
     "--max-download",
     default="2GB",
@@ -74,7 +74,6 @@ def fix(
     config: str | None,
     rule_paths: tuple[str, ...],
     baseline: str | None,
-    offline: bool,
     max_download: int,
     applies: bool,
     yes: bool,
@@ -98,9 +97,11 @@ def fix(
         raise EnvauditError(
             "--apply does not change an image, a root or an archive; take the lines of --format dockerfile instead"
         )
+    if applies and (options.machines or any(map(format_of, targets))):
+        raise EnvauditError("--apply changes only an environment on this machine; make the plan's changes yourself")
     policy = load_policy(config, rule_paths, baseline).overridden(fail_on, fail_on_unchecked)
     timeout = verify_timeout if verify else None
-    with planned(targets, options, policy, max_download, offline, _say) as result:
+    with planned(targets, options, policy, max_download) as result:
         plan = result.plan
         if verify:
             report = audit(targets, options, policy, timeout)
@@ -125,7 +126,7 @@ def _apply(result: Planned, yes: bool) -> bool:
     jobs = jobs_of(result)
     left = [str(n) for n, step in enumerate(result.plan.steps, 1) if all(job.step is not step for job in jobs)]
     if left:
-        _say(f"--apply only installs and removes packages, so these steps are left to you: {', '.join(left)}")
+        say(f"--apply only installs and removes packages, so these steps are left to you: {', '.join(left)}")
     if not jobs:
         return False
     if not yes:
@@ -134,12 +135,8 @@ def _apply(result: Planned, yes: bool) -> bool:
         if not click.confirm(f"Run {plural(len(jobs), 'step')}?", err=True):
             return False
     commands = ways_back(jobs)
-    _say("to go back:" if commands else "no version changes, so there is nothing to go back to")
+    say("to go back:" if commands else "no version changes, so there is nothing to go back to")
     for command in commands:
-        _say(f"  {command}")
-    run_jobs(jobs, _say)
+        say(f"  {command}")
+    run_jobs(jobs, say)
     return True
-
-
-def _say(line: str) -> None:
-    click.echo(printable(line), err=True)

@@ -7,8 +7,10 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from envaudit._audit import VERIFY_TIMEOUT, target_options, with_gpu_options
+from envaudit._audit import VERIFY_TIMEOUT, target_options, with_fetch_options, with_gpu_options
+from envaudit._cli.output import say
 from envaudit._model.platform import PLATFORMS
+from envaudit._scanners.options import RESOLUTIONS
 
 
 def _variables(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -38,6 +40,20 @@ def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
         is_flag=True,
         help="Ask Maven or Gradle for the class path. This RUNS THE PROJECT'S CODE: use it only if you trust it.",
     )
+    @click.option(
+        "--on",
+        "machines",
+        multiple=True,
+        metavar="MACHINE",
+        help="Judge it on this machine: a profile such as python:3.12-slim, a root folder or an image archive.",
+    )
+    @click.option("--extra", "extras", multiple=True, metavar="NAME", help="Take this extra or dependency group too.")
+    @click.option(
+        "--resolution",
+        type=click.Choice(RESOLUTIONS, case_sensitive=False),
+        help="Fetch what a wheel or a requirements file requires at this end of the declared ranges.",
+    )
+    @click.option("--offline", is_flag=True, help="Ask no package index.")
     @click.option(
         "--root",
         type=click.Path(readable=False),
@@ -79,6 +95,10 @@ def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
         with_paths: tuple[str, ...],
         classpath: str | None,
         run_build_tool: bool,
+        machines: tuple[str, ...],
+        extras: tuple[str, ...],
+        resolution: str | None,
+        offline: bool,
         root: str | None,
         platform: str | None,
         python: str | None,
@@ -89,7 +109,8 @@ def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
         **rest: Any,
     ) -> int:
         options = target_options(with_paths, root, platform, python, variables)
-        options = replace(options, class_path=classpath, run_build_tool=run_build_tool, required=required)
+        options = replace(options, class_path=classpath, run_build_tool=run_build_tool, required=required, say=say)
+        options = with_fetch_options(options, machines, extras, resolution, offline)
         return command(options=with_gpu_options(options, gpus, driver), **rest)
 
     return wrapper

@@ -10,6 +10,7 @@ from contextlib import suppress
 import click
 
 from envaudit._model.errors import EnvauditError
+from envaudit._model.text import printable
 
 OPEN_STREAM = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/(self|\d+)/fd/\d+")
 
@@ -68,3 +69,8 @@ def _write_file(path: str, data: bytes) -> None:
     finally:
         with suppress(OSError):
             os.remove(temporary)
+
+
+def say(line: str) -> None:
+    """Progress and asides, which must not get into a report."""
+    click.echo(printable(line), err=True)

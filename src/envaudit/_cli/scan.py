@@ -52,13 +52,15 @@ def scan(
 
     A target is a virtualenv, a conda prefix, any other Python prefix or site-packages, a JavaCPP cache,
     a jar, a wheel, a PyInstaller program, a pex, a zip or tar archive, an image archive, a root file
-    system, a folder or a binary. The default is the active environment, or else ./.venv.
+    system, a folder or a binary. For a requirements file, pyproject.toml, pylock.toml, uv.lock or
+    poetry.lock, the wheels are fetched. The default is the active environment, or else ./.venv.
 
     Exits 0 if nothing is at or above --fail-on, 1 if something is, and 2 if the scan could not be done.
 
     \b
     Examples:
       envaudit scan .venv --with build/libmy_op.so
+      envaudit scan uv.lock --on python:3.12-slim --on aws-lambda:3.12
       envaudit scan .venv --baseline known.json --format sarif --output envaudit.sarif
     """
     policy = load_policy(config, rule_paths, baseline).overridden(fail_on, fail_on_unchecked)

@@ -9,6 +9,7 @@ from envaudit._diagnosis.evidence.c_apis.users import c_api_results
 from envaudit._diagnosis.evidence.certainty import may_come_with_a_requirement
 from envaudit._diagnosis.evidence.cuda_versions import cuda_of_file
 from envaudit._diagnosis.evidence.gpu_code import gpu_files
+from envaudit._diagnosis.evidence.requirements import unseen_requirements
 from envaudit._diagnosis.reasons import spell_line
 from envaudit._model.binary import Unusable
 from envaudit._model.text import plural
@@ -23,6 +24,7 @@ def unchecked(context: AuditContext) -> list[str]:
         *_unreadable_files(context),
         *_unseen_system_libraries(context),
         *_unseen_interpreter(context),
+        *_packages_without_wheels(context),
         *_absent_requirements(context),
         *_unfollowed_calls(context),
         *_gpu_options_without_code(context),
@@ -50,6 +52,19 @@ def _unseen_interpreter(context: AuditContext) -> Iterator[str]:
     modules = [file for file in context.environment.files if file.module and file.binary]
     if modules and context.simulation.host_process.program is None:
         yield f"Python's own symbols in {plural(len(modules), 'module')}, since there is no interpreter to read"
+
+
+def _packages_without_wheels(context: AuditContext) -> Iterator[str]:
+    environment = context.environment
+    lacking = environment.declaration.without_wheel if environment.declaration else ()
+    if labels := [f"{one.name} {one.version}" for one in lacking if not environment.package_named(one.name)]:
+        yield f"{', '.join(labels)}, for want of a wheel"
+    if not environment.kind.is_installed:
+        with_binaries = (package for package in environment.packages if environment.files_of(package))
+        unseen = (wanted for package in with_binaries for wanted in unseen_requirements(context, package))
+        if names := sorted({wanted.name for wanted in unseen if not wanted.is_extra}):
+            why = "have no wheel for this platform" if environment.resolution else "only --resolution fetches"
+            yield f"what the wheels need from {', '.join(names)}, which {why}"
 
 
 def _absent_requirements(context: AuditContext) -> Iterator[str]:

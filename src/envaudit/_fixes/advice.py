@@ -11,6 +11,7 @@ from envaudit._diagnosis.diagnose import diagnose
 from envaudit._fixes import guesses, repairs
 from envaudit._fixes.actions import Action, AddSystemPackages, Install, Reinstall
 from envaudit._fixes.commands import one_command
+from envaudit._fixes.edits import in_words
 from envaudit._fixes.installers.choice import installer_for
 from envaudit._fixes.patching import detaching, relinking_to_brew
 from envaudit._fixes.shell import AND, Command, Verbatim, joined
@@ -51,8 +52,10 @@ class Advice:
 
     def upgrade(self, package: Package | None) -> Command | None:
         installer = installer_for(self._context, package)
-        if installer is None or package is None or package.version is None or package.origin:
+        if package is None or package.version is None or package.origin:
             return None
+        if installer is None:
+            return in_words([Install((f"{package.name}>{package.version}",), package)], self._context)
         return joined(installer.upgrade(package))
 
     def is_altered(self) -> bool:
@@ -114,6 +117,10 @@ class Advice:
     def install_known(self) -> Command | None:
         return self._command(guesses.known_releases(self._cause)[:1])
 
+    def add_requirements(self) -> Command | None:
+        remedy = _first(self._cause, remedies.AddRequirements)
+        return self._command([Install(remedy.requirements, self.package)]) if remedy else None
+
     def from_system(self) -> Command | None:
         """With the packages that the other errors need too, so that one command does for the whole target."""
         own = _system_packages(self._context, self._cause, self._libraries)
@@ -171,7 +178,8 @@ class Advice:
         return packages_with(known_libraries(self._context, self._libraries), column)
 
     def _command(self, actions: Iterable[Action | None]) -> Command | None:
-        return one_command(filter(None, actions), self._context)
+        given = list(filter(None, actions))
+        return one_command(given, self._context) or in_words(given, self._context)
 
 
 @once_per_audit

@@ -1,11 +1,12 @@
 """Writes an action as commands."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.file_commands import copy_command, remove_command, remove_folders_command
 from envaudit._diagnosis.remedies import AddArtifact, CopyFile, Delete, LinkFile
 from envaudit._fixes.actions import Action, AddSystemPackages, Install, Reinstall, Remove, SetVariable
+from envaudit._fixes.edits import edits_for
 from envaudit._fixes.installers.choice import installer_for
 from envaudit._fixes.shell import Command, Verbatim, as_operand, joined, quote
 from envaudit._fixes.system_packages import install_commands
@@ -47,3 +48,8 @@ def one_command(actions: Iterable[Action], context: AuditContext) -> Command | N
     """The actions in a row. Returns None unless each has a command, since half of a fix can do harm."""
     parts = [commands_for(action, context) for action in actions]
     return joined(command for part in parts for command in part) if parts and all(parts) else None
+
+
+def can_be_done(actions: Sequence[Action], context: AuditContext) -> bool:
+    """Whether each action has a command, or is an edit of the target's file."""
+    return bool(actions) and all(commands_for(one, context) or edits_for(one, context) is not None for one in actions)

@@ -15,6 +15,7 @@ from envaudit._model.environment import Environment
 from envaudit._model.package import normalise
 from envaudit._model.toml import Table, parse_table, subtable
 from envaudit._model.tree import Tree
+from envaudit._sources.folder import FolderTree
 
 LOCKS = {"uv": "uv.lock", "poetry": "poetry.lock", "pdm": "pdm.lock", "pixi": "pixi.lock"}
 REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(\[[\w ,.-]*\])?\s*\(?([<>=!~][^;)]*)?")
@@ -92,6 +93,8 @@ class Project:
 @once_per_audit
 def project_of(context: AuditContext) -> Project | None:
     environment, tree = context.environment, context.system.tree
+    if environment.declaration:
+        return _project_beside(environment.declaration.path)
     if not environment.kind.has_own_interpreter:
         return None
     folder, is_pixis, _ = environment.path.rpartition("/.pixi/envs/")
@@ -108,6 +111,12 @@ def project_of(context: AuditContext) -> Project | None:
             if has_files and _fills(tool, folder, environment):
                 return Project(tree, tool, folder)
     return None
+
+
+def _project_beside(lock: str) -> Project | None:
+    folder, name = posixpath.split(lock)
+    tool, host = next((tool for tool in ("uv", "poetry") if LOCKS[tool] == name), None), FolderTree()
+    return Project(host, tool, folder) if tool and host.is_file(posixpath.join(folder, "pyproject.toml")) else None
 
 
 def _folders_to_try(environment: Environment) -> Iterator[str]:

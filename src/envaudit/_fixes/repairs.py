@@ -22,7 +22,7 @@ def can_be_reinstalled(context: AuditContext, package: Package) -> bool:
 def reinstalling_may_help(cause: Cause, context: AuditContext) -> bool:
     """False where it would only bring the same files again."""
     package = cause.impact.package
-    if package is None:
+    if package is None or context.environment.declaration:
         return False
     if not is_condas(context, package):
         if package.origin or was_built_here(package) or not has_fitting_tag(context, package):

@@ -61,4 +61,6 @@ def _fits_system(context: AuditContext, tag: str) -> bool:
 
 
 def _glibc(context: AuditContext) -> tuple[int, ...] | None:
-    return context.loader.version if isinstance(context.loader, GlibcLoader) else None
+    if not isinstance(context.loader, GlibcLoader):
+        return None
+    return context.system.libc_release or context.loader.version

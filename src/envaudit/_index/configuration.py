@@ -42,10 +42,10 @@ PLACE_KEYS = ("cache-dir", "extra-index-url", "find-links", "index", "index-url"
 def uv_configuration(project: Path) -> dict[str, Any]:
     """The files that uv would read for this folder, as one. Lists are joined, and else the nearest file wins."""
     merged: dict[str, Any] = {}
-    for file, table, keys in _tables(project.absolute()):
+    for folder, table, keys in _tables(project.absolute()):
         for section in (subtable(table, "pip"), table):
             for key in keys & section.keys():
-                value = _with_absolute_paths(key, section[key], file.parent)
+                value = _with_absolute_paths(key, section[key], folder)
                 if isinstance(value, list) and isinstance(merged.get(key), list):
                     merged[key] = merged[key] + value
                 merged.setdefault(key, value)
@@ -66,17 +66,20 @@ def read_toml(path: Path) -> Table:
 
 
 def _tables(project: Path) -> Iterator[tuple[Path, Table, frozenset[str]]]:
-    """Each file, the nearest first, with the keys that it may set. Only the user says where uv may write."""
+    """The folder and the content of each file, the nearest first, with the keys that it may set."""
     projects_keys = ACCESS_KEYS | CHOICE_KEYS
-    users_keys = projects_keys | {"cache-dir"}
+    users_keys = projects_keys | {"cache-dir"}  # only the user says where uv may write
     if named := os.environ.get("UV_CONFIG_FILE"):
-        yield Path(named).absolute(), read_toml(Path(named)), users_keys
+        yield Path(named).absolute().parent, read_toml(Path(named)), users_keys
     elif os.environ.get("UV_NO_CONFIG", "").lower() not in TRUE:
         for folder in (project, *project.parents):
-            yield folder / "uv.toml", read_toml(folder / "uv.toml"), projects_keys
-            yield folder / "pyproject.toml", subtable(read_toml(folder / "pyproject.toml"), "tool", "uv"), projects_keys
+            tables = [read_toml(folder / "uv.toml"), subtable(read_toml(folder / "pyproject.toml"), "tool", "uv")]
+            # A member of a workspace may have sources of its own, and still takes the settings from above.
+            if any(table.keys() - {"sources", "package"} for table in tables):
+                yield from ((folder, table, projects_keys) for table in tables)
+                break
         for folder in reversed(configuration_folders()):
-            yield folder / "uv/uv.toml", read_toml(folder / "uv/uv.toml"), users_keys
+            yield folder / "uv", read_toml(folder / "uv/uv.toml"), users_keys
 
 
 def _with_absolute_paths(key: str, value: Any, folder: Path) -> Any:

@@ -1,6 +1,7 @@
 """Has uv resolve and fetch wheels for any platform. Nothing is built, and no code of a wheel or a target is run."""
 
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Collection, Sequence
@@ -26,7 +27,8 @@ from envaudit._index.wheel_platform import WheelPlatform
 from envaudit._model.package import normalise
 
 ARCHIVES = (".whl", ".zip", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".tar")
-NO_SOLUTION = "No solution found"
+NO_SOLUTION, NO_HASHES = "No solution found", "to compute missing hashes"
+PIN = re.compile(r"^([\w.-]+)==(\S+)", re.MULTILINE)
 # These would choose other releases or another interpreter than we ask for, or refuse files that have no hashes.
 OVERRULED = ("UV_PYTHON", "UV_SYSTEM_PYTHON", "UV_RESOLUTION", "UV_REQUIRE_HASHES", "UV_COMPILE_BYTECODE")
 # These would have uv read another configuration than ours, or take a file with a wrong hash.
@@ -49,7 +51,7 @@ class Uv:
         self._platform = platform
         self._flags = settings.flags
         self._scratch = scratch
-        self.configuration = uv_configuration(project or Path.cwd())
+        self._configuration = uv_configuration(project or Path.cwd())
         # For an installation that is to find what was resolved and fetched here.
         self.user_variables = {**os.environ, **settings.variables, "UV_PYTHON_DOWNLOADS": "never"}
         if self.user_variables.pop("UV_NO_CACHE", "").lower() in TRUE:
@@ -62,14 +64,15 @@ class Uv:
     @property
     def names_an_index(self) -> bool:
         """Whether it has been told of an index or a folder of wheels."""
-        return any(map(self._variables.get, UV_VARIABLES)) or not INDEX_KEYS.isdisjoint(self.configuration)
+        return any(map(self._variables.get, UV_VARIABLES)) or not INDEX_KEYS.isdisjoint(self._configuration)
 
     @property
     def index_addresses(self) -> list[str]:
-        variables = (self._variables.get(name, "") for name in UV_VARIABLES if name != "UV_FIND_LINKS")
-        configured = [index.get("url") for index in self.configuration.get("index", ()) if isinstance(index, dict)]
-        addresses = [*" ".join(variables).split(), *configured, self.configuration.get("index-url")]
-        return list(dict.fromkeys(address for address in addresses if isinstance(address, str)))
+        """With those of pages of links, and without passwords."""
+        variables = (self._variables.get(name, "").replace(",", " ") for name in UV_VARIABLES)
+        configured = [index.get("url") for index in self._configuration.get("index", ()) if isinstance(index, dict)]
+        addresses = [*" ".join(variables).split(), *configured, self._configuration.get("index-url")]
+        return list(dict.fromkeys(without_password(address) for address in addresses if isinstance(address, str)))
 
     def resolve(self, question: Question) -> list[Release] | None:
         """The releases that answer it, or None if there are none. Raises IndexUnavailable."""
@@ -82,19 +85,26 @@ class Uv:
         # uv keeps the versions that it finds in the file that it is about to write.
         preferred = [{"name": name, "version": version} for name, version in question.preferred.items()]
         _write_toml(lock, {**LOCK_HEAD, "packages": preferred})
-        arguments = ["compile", *self._inputs(question, folder), f"--output-file={lock}", "--quiet"]
+        arguments = ["compile", *self._inputs(question, folder), "--quiet"]
         arguments.append(f"--resolution={'lowest-direct' if question.lowest else 'highest'}")
         arguments += ["--offline"] if question.offline else []
         arguments += [] if question.with_dependencies and not question.lists_files else ["--no-deps"]
         if question.lists_files:
-            done = self._run([*arguments, "--universal", "--fork-strategy=fewest"], self._for_listing(question))
+            arguments += ["--universal", "--fork-strategy=fewest"]
         else:
-            done = self._run([*arguments, *_wheels_only(self._platform.triple)], self.configuration)
+            arguments += _wheels_only(self._platform.triple)
+        configuration = self._for_listing(question) if question.lists_files else self._configuration
+        done = self._run([*arguments, f"--output-file={lock}"], configuration)
+        if NO_HASHES in done.stderr and question.offline and not question.lists_files:
+            # To write a lock, uv downloads each file that its index gives no hash for. The cache still tells the pins.
+            pins = folder / "pins.txt"
+            if self._run([*arguments, "--generate-hashes", f"--output-file={pins}"], configuration).returncode == 0:
+                return Answer([Release(*pin) for pin in PIN.findall(pins.read_text("utf-8"))])
         if done.returncode and NO_SOLUTION not in done.stderr:
             raise IndexUnavailable(complaint(done.stderr))
         return Answer(None, done.stderr) if done.returncode else Answer(_releases_in(lock))
 
-    def fetch(self, pins: Sequence[str], bypass_cache: bool = False) -> Unpacked:
+    def fetch(self, pins: Sequence[str], bypass_cache: bool = False, offline: bool = False) -> Unpacked:
         """Unpack exactly these releases into a new folder. Raises IndexUnavailable."""
         prefix, wanted = self._new_folder(), ["--quiet", "--", *map(_plain, pins)]
         if bypass_cache:
@@ -102,6 +112,8 @@ class Uv:
         # What is in the cache needs no request, and exact versions cannot come out differently offline.
         elif self._install(prefix, ["--offline", *wanted], self._platform.triple).returncode == 0:
             return _unpacked(prefix)
+        elif offline:
+            raise IndexUnavailable("no index may be asked, and uv's cache does not have all the wheels")
         done = self._install(prefix, wanted, self._platform.triple)
         if NO_SOLUTION in done.stderr:
             raise IndexUnavailable(f"the index has no wheel of {' or '.join(pins)} for this platform")
@@ -131,20 +143,20 @@ class Uv:
         # Only a project can tie a package to an index. uv reads static dependencies without building it.
         sources = {name: {"index": question.own_indexes[name]} for name in map(_name, tied)}
         project = {"name": "envaudit-question", "version": "0", "dependencies": tied}
-        tool = {"sources": sources, "index": self.configuration.get("index", []), "workspace": {"members": []}}
+        tool = {"sources": sources, "index": self._configuration.get("index", []), "workspace": {"members": []}}
         return [*arguments, _write_toml(folder / "pyproject.toml", {"project": project, "tool": {"uv": tool}})]
 
     def _for_listing(self, question: Question) -> dict[str, Any]:
         """Source releases are allowed here. With their metadata given, uv has no reason to build one."""
-        kept = self.configuration.keys() - (CHOICE_KEYS - {"exclude-newer", "exclude-newer-package", "prerelease"})
+        kept = self._configuration.keys() - (CHOICE_KEYS - {"exclude-newer", "exclude-newer-package", "prerelease"})
         metadata = [{"name": _name(line)} for line in question.requirements]
-        return {key: self.configuration[key] for key in kept} | {"dependency-metadata": metadata}
+        return {key: self._configuration[key] for key in kept} | {"dependency-metadata": metadata}
 
     def _install(
         self, prefix: Path, arguments: Sequence[str], triple: str, listen: Callable[[str], None] | None = None
     ) -> CompletedProcess[str]:
         start = ["install", f"--prefix={prefix}", "--no-deps", "--no-sources", f"--link-mode={LINK_MODE}"]
-        exact = {key: value for key, value in self.configuration.items() if key not in CHOICE_KEYS}
+        exact = {key: value for key, value in self._configuration.items() if key not in CHOICE_KEYS}
         return self._run([*start, *_wheels_only(triple), *arguments], exact, listen)
 
     def _run(
@@ -165,6 +177,10 @@ def complaint(output: str) -> str:
     lines = (line.strip().lstrip("×╰├│─▶ ") for line in failure if not line.startswith(("warning", "hint")))  # noqa: RUF001
     causes = [line.removeprefix("error: ").removeprefix("cause: ") for line in lines if line]
     return "uv says: " + "; ".join(dict.fromkeys([*causes[:2], *causes[-1:]]))
+
+
+def without_password(text: str) -> str:
+    return re.sub(r"(?<=://)[^/@\s]*@", "", text)
 
 
 def _wheels_only(triple: str) -> list[str]:

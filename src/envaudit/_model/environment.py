@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from envaudit._model.binary import Binary, Damage, Unusable
 from envaudit._model.cuda import Gpu, Version
+from envaudit._model.declaration import Declaration
 from envaudit._model.java import ClassPath
 from envaudit._model.package import Package
 from envaudit._model.system import System
@@ -98,10 +99,24 @@ class Environment(Struct, eq=False, dict=True):
     required: Sequence[str] = ()  # the modules, globs and features that the user says the application uses
     gpus: Sequence[Gpu] = ()  # those that it must run on
     driver: Version | None = None  # of the GPU
+    machine: str | None = None  # as `--on` names it
+    declaration: Declaration | None = None  # the file from which we have put the packages together
+    own_packages: Set[str] = frozenset()  # the keys of the wheels that the user has named, and is taken to have built
+    resolution: str | None = None  # the end of their ranges at which those wheels' requirements were fetched
 
     @property
     def import_folders(self) -> tuple[str, ...]:
         return self.python.import_folders if self.python else ()
+
+    @property
+    def typed_target(self) -> str:
+        """The label without the machine."""
+        return self.label.removesuffix(f" on {self.machine}") if self.machine else self.label
+
+    @property
+    def may_lack_requirements(self) -> bool:
+        """Whether packages are absent here that will be there when the code runs."""
+        return not self.kind.is_installed or bool(self.declaration and self.declaration.unfetched)
 
     @property
     def restricts_dll_search(self) -> bool:
@@ -152,7 +167,7 @@ class Environment(Struct, eq=False, dict=True):
 
     def is_published(self, package: Package | None) -> bool:
         """Whether someone else built the package, so that the user cannot simply rebuild it."""
-        if package is None or self.kind.is_built_by_user:
+        if package is None or package.key in self.own_packages:
             return False
         is_built_from_source = bool(package.origin) and not package.origin[-1].endswith(".whl")
         return not is_built_from_source

@@ -54,6 +54,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     location: str = ""  # the first failing file, or else the target, as a path from the working folder
     verified: Literal["confirmed", "contradicted"] | None = None  # by really loading it
     reason: Reason | None = None  # None where it does not matter what uses the files
+    line: int | None = None  # if the location is a requirements file or a lock, the line that brings the package in
 
 
 class Duplicate(Struct, frozen=True, kw_only=True):
@@ -76,6 +77,7 @@ class Target(Struct, frozen=True, kw_only=True):
     unchecked: list[str]
     duplicates: list[Duplicate] = []
     loaded: int | None = None  # how many files `--verify` tried
+    machine: str | None = None  # as `--on` names it
 
 
 class Hidden(Struct, frozen=True):

@@ -16,16 +16,13 @@ class TargetKind(StrEnum):
     JAVACPP_CACHE = "javacpp-cache"
     WHEEL = "wheel"
     PYINSTALLER = "pyinstaller"
+    REQUIREMENTS = "requirements"
+    LOCK = "lock"
 
     @property
     def is_installed(self) -> bool:
         """Whether an installer has put its packages in place, together with all that they require."""
         return self is not TargetKind.WHEEL
-
-    @property
-    def is_built_by_user(self) -> bool:
-        """Whoever audits a wheel is usually its maker, and can rebuild it."""
-        return self is TargetKind.WHEEL
 
     @property
     def is_for_any_machine(self) -> bool:
@@ -37,9 +34,14 @@ class TargetKind(StrEnum):
         return self in (TargetKind.VENV, TargetKind.CONDA)
 
     @property
+    def brings_its_own_python(self) -> bool:
+        """Whether a copy of it on another machine would run without that machine's Python."""
+        return self in (TargetKind.CONDA, TargetKind.PREFIX, TargetKind.PYINSTALLER)
+
+    @property
     def has_base_python(self) -> bool:
         """Whether its interpreter and standard library belong to another installation."""
-        return self is TargetKind.VENV
+        return self in (TargetKind.VENV, TargetKind.REQUIREMENTS, TargetKind.LOCK)
 
     @property
     def has_python_source(self) -> bool:

@@ -35,6 +35,10 @@ class Tree(ABC):
     """Subclasses serve real paths, in which no folder is a link. This class follows the links."""
 
     def __init__(self) -> None:
+        self.forget_paths()
+
+    def forget_paths(self) -> None:
+        """A tree remembers where paths lead, so one that changes must call this."""
         self._resolved: dict[str, tuple[str, Entry] | None] = {"/": ROOT}
         self._loops: set[str] = set()
         self._folded: dict[str, dict[str, str]] = {}

@@ -21,6 +21,7 @@ class Step(Struct, kw_only=True, eq=False):
     not_checked: str | None = None
     action: Action | None = None
     context: AuditContext | None = None
+    is_exact_edit: bool = False  # it has no command, but says just what to write into a requirements file
     completes_removal: bool = False  # between the step before and this one, the environment is worse off
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from envaudit._diagnosis.remedies import Restore
 from envaudit._fixes.actions import FileAction, Reinstall, Remove, SetVariable
+from envaudit._fixes.edits import edits_for
 from envaudit._fixes.repairs import can_be_reinstalled, reinstallation, reinstalling_may_help
 from envaudit._model.package import Package
 from envaudit._model.report import Severity
@@ -84,7 +85,8 @@ class Planner:
         after = verdict.after
         mended = [goal for goal in self._open if not after.current(goal, self._threshold)] if after else list(goals)
         steps: list[Step] = []
-        for action in verdict.actions:
+        # Restoring a package is no step where everything is installed afresh.
+        for action in (action for action in verdict.actions if edits_for(action, self._original) != []):
             step = step_for(action, self._original, self._situation.context)
             step.findings = [goal.finding for goal in mended]
             step.not_checked = verdict.not_checked
@@ -96,7 +98,7 @@ class Planner:
             return
         for goal in mended:
             del self._open[goal]
-        if not all(step.commands for step in steps):
+        if not all(step.commands or step.is_exact_edit for step in steps):
             self._plan.remaining |= {goal.finding.fingerprint: goal.finding for goal in mended}
         if verdict.not_checked:
             self._doubt(mended)

@@ -21,7 +21,7 @@ from envaudit._planning.plan import Plan, Step
 from envaudit._planning.planner import Planner
 from envaudit._planning.situation import Situation, Trouble, judge
 from envaudit._planning.steps import advice_step, step_for
-from envaudit._planning.supplies import Allowance, Say, Supplies
+from envaudit._planning.supplies import Allowance, Supplies
 from envaudit._planning.what_if import WhatIf
 from envaudit._scanners.target import Selection, TargetOptions, environments_on, open_machine
 from envaudit._simulation.simulate import simulate
@@ -33,18 +33,14 @@ class Planned(Struct, frozen=True):
 
 
 @contextmanager
-def planned(
-    targets: Sequence[str], options: TargetOptions, policy: Policy, max_bytes: int, is_offline: bool, say: Say
-) -> Iterator[Planned]:
+def planned(targets: Sequence[str], options: TargetOptions, policy: Policy, max_bytes: int) -> Iterator[Planned]:
     """The targets and the fetched packages can be read until the block ends."""
     result = Planned(Plan(), {})
     threshold: Severity = next((severity for severity in SEVERITIES if severity == policy.fail_on), "error")
     with reading_errors_explained(), ExitStack() as opened:
         scratch = Path(opened.enter_context(tempfile.TemporaryDirectory(prefix="envaudit-")))
-        allowance = Allowance(max_bytes, is_offline, scratch, say)
-        for start, target in _situations(
-            targets, replace(with_configured_options(options, policy), all_targets=targets), policy, opened
-        ):
+        allowance = Allowance(max_bytes, options.is_offline, scratch, options.say)
+        for start, target in _situations(targets, with_configured_options(options, policy), policy, opened):
             goals = _goals(start, policy, threshold)
             result.plan.findings += [goal.finding for goal in goals]
             result.plan.unchecked += unchecked(start.context)
@@ -75,12 +71,12 @@ def _situations(
     targets: Sequence[str], options: TargetOptions, policy: Policy, opened: ExitStack
 ) -> Iterator[tuple[Situation, Selection]]:
     knowledge, required = policy.rule_set.knowledge, RequiredNames()
-    for typed in chosen_targets(targets, options):
-        machine, target = opened.enter_context(open_machine(typed, options))
-        for environment in opened.enter_context(environments_on(machine, target, options)):
+    for typed, own_options in chosen_targets(targets, options):
+        machine, target = opened.enter_context(open_machine(typed, own_options))
+        for environment in opened.enter_context(environments_on(machine, target, own_options)):
             context = AuditContext(simulate(environment, knowledge, lambda done, total: None), knowledge)
             required.look_at(context)
-            yield judge(machine, options, context, policy), target
+            yield judge(machine, own_options, context, policy), target
     required.refuse_unmatched()
 
 
@@ -98,7 +94,11 @@ def _tidied(steps: Sequence[Step]) -> list[Step]:
     for step in steps:
         is_system = isinstance(step.action, AddSystemPackages)
         is_guess = step.not_checked and step.commands and step.name in ("install", "edit")
-        key = step.context.system.tree if is_system and step.context else tuple(step.commands) if is_guess else step
+        key: object = tuple(step.commands) if is_guess else step
+        if is_system and step.context:
+            key = step.context.system.tree
+        elif step.context and step.context.environment.declaration and step.name in ("install", "remove", "edit"):
+            key = step.summary, *step.commands  # several machines may ask for the same change of one file
         first = merged.setdefault(key, step)
         if first is step:
             continue
@@ -108,7 +108,9 @@ def _tidied(steps: Sequence[Step]) -> list[Step]:
             merged[key] = replace(
                 step_for(action, first.context, first.context), findings=first.findings, not_checked=first.not_checked
             )
-    return sorted(merged.values(), key=lambda step: (not step.commands, step.name != "system-package"))
+    return sorted(
+        merged.values(), key=lambda step: (not (step.commands or step.is_exact_edit), step.name != "system-package")
+    )
 
 
 def _notes(result: Planned, allowance: Allowance) -> list[str]:

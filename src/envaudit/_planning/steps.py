@@ -4,6 +4,7 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.remedies import AddArtifact, CopyFile, Delete, LinkFile
 from envaudit._fixes.actions import Action, AddSystemPackages, Install, Reinstall, Remove, SetVariable
 from envaudit._fixes.commands import commands_for
+from envaudit._fixes.edits import edits_for
 from envaudit._fixes.installers.base import split_requirement
 from envaudit._fixes.shell import command_line
 from envaudit._planning.plan import Step
@@ -18,6 +19,8 @@ def step_for(action: Action, original: AuditContext, before: AuditContext) -> St
     for_windows = original.system.platform.os == "windows"
     step.commands = [command_line(command, for_windows) for command in commands_for(action, original)]
     step.action, step.context = action, original
+    if not step.commands and (edits := edits_for(action, original)):
+        step.name, step.summary, step.is_exact_edit = "edit", "\n".join(edits), True
     if isinstance(action, AddSystemPackages) and not step.commands:
         step.summary = (
             f"this system has no package manager: install {', '.join(action.names)} in a build stage of the same "
@@ -54,7 +57,8 @@ def _described(action: Action, before: AuditContext) -> Step:
             names = [package.name for package in packages]
             return Step(name="remove", summary=f"remove {', '.join(p.label for p in packages)}", packages=names)
         case AddSystemPackages(system_names):
-            return Step(name="system-package", summary="install system packages", packages=system_names)
+            where = f" in the image that is built on {before.environment.machine}" if before.environment.machine else ""
+            return Step(name="system-package", summary=f"install system packages{where}", packages=system_names)
         case SetVariable(name):
             return Step(name="set-variable", summary=f"set {name} wherever the program is started")
         case LinkFile(path, target):

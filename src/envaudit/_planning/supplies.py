@@ -70,16 +70,21 @@ class Supplies:
     @property
     def uv(self) -> Uv:
         with self._lock:
-            return self._uv or self._start_uv()
+            self._uv = self._uv or self._start_uv()
+            return self._uv
 
     def _start_uv(self) -> Uv:
         system, project = self._context.system, project_of(self._context)
+        if declaration := self._context.environment.declaration:
+            self.settings = IndexSettings(declaration.index_variables, declaration.index_flags)
+            return Uv(
+                platform_for_wheels(self._context), self.settings, self.allowance.scratch, Path(declaration.folder)
+            )
         # The settings inside an image or another root are not the user's.
         folder = Path(system.tree.spell(project.folder)) if project and system.is_host else None
         prefix = Path(system.tree.spell(self._context.environment.path)) if system.is_host else None
         self.settings = index_settings(folder, prefix)
-        self._uv = Uv(platform_for_wheels(self._context), self.settings, self.allowance.scratch, folder)
-        return self._uv
+        return Uv(platform_for_wheels(self._context), self.settings, self.allowance.scratch, folder)
 
     def require_index(self) -> None:
         if self.failure:

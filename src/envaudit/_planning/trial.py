@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.context import AuditContext
 from envaudit._fixes.actions import Action, Remove
-from envaudit._fixes.commands import one_command
+from envaudit._fixes.commands import can_be_done
 from envaudit._model.report import Severity
 from envaudit._planning.requirements import Demand, demands, newly_unmet
 from envaudit._planning.situation import Situation, Trouble
@@ -57,7 +57,7 @@ class Trial:
         """`restores` is for actions that only put back what should be there, and so cannot be to blame for an error."""
         if label in self.tried:
             return self.tried[label]
-        if one_command(actions, self.original) is None:
+        if not can_be_done(actions, self.original):
             return Verdict(actions=actions, objection=NO_COMMAND)
         verdict = self._check(actions, restores, bypass_cache)
         # A whole simulation is too large to keep for each candidate that has failed.
@@ -68,7 +68,7 @@ class Trial:
 
     def assume(self, actions: Sequence[Action], reason: str) -> Verdict:
         """A verdict without a what-if."""
-        objection = self._plain_objection(actions) if one_command(actions, self.original) else NO_COMMAND
+        objection = self._plain_objection(actions) if can_be_done(actions, self.original) else NO_COMMAND
         return Verdict(actions=actions, objection=objection, not_checked=reason)
 
     def _check(self, actions: Sequence[Action], restores: bool, bypass_cache: bool) -> Verdict:

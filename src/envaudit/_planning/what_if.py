@@ -18,14 +18,13 @@ from envaudit._fixes.installers.base import split_requirement
 from envaudit._fixes.installers.choice import installer_for, is_condas
 from envaudit._fixes.installers.conda import Conda
 from envaudit._fixes.wheel_choice import site_for
-from envaudit._index.uv import Unpacked
 from envaudit._model.package import Package, normalise
 from envaudit._planning.situation import Situation, judge
 from envaudit._planning.supplies import CannotCheck, Supplies
 from envaudit._scanners.target import Selection, environments_on
 from envaudit._simulation.simulate import simulate
 from envaudit._sources.folder import FolderTree, tree_path
-from envaudit._sources.overlay import OverlayTree
+from envaudit._sources.overlay import OverlayTree, lay_wheels
 
 
 class WhatIf:
@@ -99,7 +98,8 @@ class _Changes:
         keys = {split_requirement(pin)[0] for pin in pins}
         self._uninstall(found for found in self._environment.packages if found.key in keys and found.site)
         prefix = self._environment.python.prefix if self._environment.python else None
-        lay_wheels(self.tree, self._host, unpacked, site_for(self._environment, beside), prefix)
+        source, source_site = tree_path(str(unpacked.prefix)), tree_path(str(unpacked.site))
+        lay_wheels(self.tree, self._host, source, source_site, site_for(self._environment, beside), prefix)
 
     def _uninstall(self, packages: Iterable[Package]) -> None:
         for package in packages:
@@ -133,10 +133,3 @@ class _Changes:
         record = Path(tempfile.mkdtemp(dir=self._supplies.allowance.scratch), "record.json")
         record.write_text(json.dumps(json.loads((folder / "info/index.json").read_bytes()) | {"files": files}))
         self.tree.add_file(f"{prefix}/conda-meta/{stem}.json", self._host, tree_path(str(record)))
-
-
-def lay_wheels(tree: OverlayTree, host: FolderTree, unpacked: Unpacked, site: str, prefix: str | None) -> None:
-    """Put the wheels' packages into a site, and their data, such as libraries for `lib/`, into its prefix."""
-    source, source_site = tree_path(str(unpacked.prefix)), tree_path(str(unpacked.site))
-    tree.add_folder(site, host, source_site)
-    tree.add_folder(prefix or site, host, source, leave_out=[source_site, f"{source}/.lock"])

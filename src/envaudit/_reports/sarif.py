@@ -44,13 +44,14 @@ def _rule(rule_id: str, description: str, severity: str) -> dict[str, object]:
 
 
 def _result(finding: Finding, rule_index: int) -> dict[str, object]:
-    # There is no region, since a binary has no lines. Given one, GitHub's upload would hash the whole file.
+    # A binary has no lines. Given a region all the same, GitHub's upload would hash the whole file.
+    region = {"region": {"startLine": finding.line}} if finding.line else {}
     return {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": finding.severity,
         "message": _message(plain_finding(finding).partition("]: ")[2]),
-        "locations": [{"physicalLocation": {"artifactLocation": {"uri": _uri(finding.location)}}}],
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": _uri(finding.location)}, **region}}],
         # The first is the only one by which GitHub follows an alert from run to run.
         "partialFingerprints": {"primaryLocationLineHash": finding.fingerprint, "envaudit/v1": finding.fingerprint},
         "properties": {"target": finding.target, "files": finding.files, "verified": finding.verified},

@@ -9,9 +9,11 @@ from msgspec import Struct
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.reasons import reason_for
+from envaudit._model.declaration import Origin
 from envaudit._model.environment import Environment, is_within
+from envaudit._model.package import Package
 from envaudit._model.report import Detail, Finding, PackageId, Remediation, Severity
-from envaudit._model.text import encodable
+from envaudit._model.text import encodable, printable
 from envaudit._rules.language.rule import Line, Rule
 from envaudit._rules.subjects.base import Location, Record, Values
 from envaudit._rules.subjects.fix_fields import INSTALLER_FIELDS, advice_on
@@ -86,9 +88,13 @@ def finding_of(match: Match) -> Finding:
     location = record.subject.locate(record.item, record.context)
     package = location.package
 
+    origin = _origin_of(package, environment)
+
     def spelled(paths: Sequence[str]) -> list[str]:
         return [encodable(environment.relative_path(path)) for path in paths]
 
+    details = [Detail(line.label, line.text.render(record)) for line in _shown(rule.details, record)]
+    fixes = [_remediation(line, record) for line in _shown(rule.fixes, record)]
     return Finding(
         rule=rule.id,
         severity=match.severity,
@@ -98,24 +104,51 @@ def finding_of(match: Match) -> Finding:
         missing=[encodable(str(name)) for name in location.missing],
         related=spelled(location.related),
         message=message_of(rule, record),
-        details=[Detail(line.label, line.text.render(record)) for line in _shown(rule.details, record)],
-        remediations=[*(_remediation(line, record) for line in _shown(rule.fixes, record)), *_pointer_to_fix(match)],
+        details=[*details, *([Detail("from", _origin_text(origin))] if origin else [])],
+        remediations=[*_range_to_narrow(match), *fixes, *_pointer_to_fix(match)],
         fingerprint=fingerprint(rule.id, location.fingerprinted or location, environment),
         chain=spelled(location.chain),
         reason=reason_for(location.usage, environment),
-        location=encodable(_place(location, environment)),
+        location=encodable(origin.line.file if origin else _place(location, environment)),
+        line=origin.line.number if origin else None,
     )
+
+
+def _origin_of(package: Package | None, environment: Environment) -> Origin | None:
+    return environment.declaration.origins.get(package.key) if environment.declaration and package else None
+
+
+def _origin_text(origin: Origin) -> str:
+    through = f", through {' > '.join(origin.through)}" if origin.through else ""
+    return printable(f"{origin.line}{through}")
 
 
 def _place(location: Location, environment: Environment) -> str:
     """A path in an image means nothing on this machine, so there the image is the place."""
-    is_in_image = "!/" in environment.label
-    return environment.typed_path(location.files[0]) if location.files and not is_in_image else environment.label
+    is_elsewhere = "!/" in environment.label or environment.declaration is not None
+    return (
+        environment.typed_path(location.files[0]) if location.files and not is_elsewhere else environment.typed_target
+    )
 
 
 def _remediation(line: Line, record: Record) -> Remediation:
     command = line.command.render(record) if line.command and line.command.has_values(record) else None
-    return Remediation(line.text.render(record), command)
+    summary = line.text.render(record)
+    if command and command.startswith("# "):
+        return Remediation(f"{summary}:\n{command.removeprefix('# ')}")  # an edit, in words
+    return Remediation(summary, command)
+
+
+def _range_to_narrow(match: Match) -> Iterator[Remediation]:
+    """Under `--resolution`, a wheel that does not fit what it requires has declared too wide a range."""
+    cause, context = match.record.item, match.record.context
+    if not (context.environment.resolution and isinstance(cause, Cause) and cause.id == match.rule.id):
+        return
+    package, provider = cause.impact.package, cause.provider
+    if package and provider and not context.environment.is_published(package):
+        wanted = advice_on(cause, context).declared() or provider.name
+        bound = "raise its lower bound" if context.environment.resolution == "lowest" else "give it an upper bound"
+        yield Remediation(printable(f"the requirement {wanted} admits {provider.label}: {bound}"))
 
 
 def _pointer_to_fix(match: Match) -> Iterator[Remediation]:

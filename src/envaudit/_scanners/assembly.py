@@ -3,12 +3,10 @@
 import posixpath
 from collections.abc import Callable, Mapping, Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary, Unusable
-from envaudit._model.cuda import Gpu, Version
 from envaudit._model.environment import Environment, NativeFile, Python, is_within
 from envaudit._model.java import is_in_archive, mangled_jni_names
 from envaudit._model.names import module_tag
@@ -19,23 +17,11 @@ from envaudit._scanners.inference import commonest_platform, commonest_python
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.machine import Machine
 from envaudit._scanners.native_files import native_files, open_native
+from envaudit._scanners.options import TargetOptions
 from envaudit._scanners.other_hosts import without_other_hosts
 from envaudit._sources.host import host_platform
 
-
-class TargetOptions(Struct, frozen=True):
-    with_paths: Sequence[str] = ()
-    root: str | None = None
-    platform: Platform | None = None
-    python: tuple[int, int] | None = None
-    free_threaded: bool = False
-    variables: Mapping[str, str] = {}
-    required: Sequence[str] = ()
-    gpus: Sequence[Gpu] = ()
-    driver: Version | None = None
-    class_path: str | None = None
-    run_build_tool: bool = False
-    all_targets: Sequence[str] = ()  # a cache is compared with the jars among them
+THIS_MACHINE = "any other machine than this one, whose system libraries were used; name one with --on"
 
 
 def assemble(
@@ -52,8 +38,10 @@ def assemble(
         files = without_other_hosts(files, listing.unchecked)
     if listing.class_paths or listing.user_supplied or named:
         files = _with_java(store, listing, files, platform)
-    # A wheel is judged for any machine that its tag admits.
-    has_system_files = machine.runs(platform) and not listing.kind.is_for_any_machine and not listing.remote_system
+    # Unless a machine is named, a wheel is judged for any that its tag admits.
+    is_for_any_machine = listing.kind.is_for_any_machine and options.machine is None
+    is_for_another = is_for_any_machine or (listing.remote_system is not None and options.machine is None)
+    has_system_files = machine.runs(platform) and not is_for_another
     variables = {**(machine.variables if has_system_files else {}), **listing.variables, **options.variables}
     if listing.library_folders and platform.os == "linux":
         inherited = filter(None, [variables.get("LD_LIBRARY_PATH")])
@@ -62,15 +50,20 @@ def assemble(
     system = System(
         tree,
         platform,
-        _without_build_machine(store, listing, named, variables) if listing.kind.is_for_any_machine else store.open,
+        _without_build_machine(store, listing, named, variables) if is_for_any_machine else store.open,
         has_system_files=has_system_files,
         variables=variables,
         working_folder=machine.working_folder if has_system_files else None,
         is_user_known=machine.is_user_known,
+        libc_release=machine.libc_release,
         is_host=has_system_files and machine.rootfs is None and not is_packed,
         global_libraries=machine.global_libraries,
     )
     python = _python(listing, files, options)
+    if machine.unchecked and files:
+        listing.unchecked.append(machine.unchecked)
+    if system.is_host and (listing.declaration or (options.platform and not (python and python.interpreter))):
+        listing.unchecked.append(THIS_MACHINE)
     return Environment(
         label=label,
         path=listing.path,
@@ -89,6 +82,10 @@ def assemble(
         required=options.required,
         gpus=options.gpus,
         driver=options.driver,
+        machine=options.machine,
+        declaration=listing.declaration,
+        own_packages=listing.own_packages,
+        resolution=listing.resolution,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from envaudit._model.binary import Unusable
+from envaudit._model.declaration import Declaration
 from envaudit._model.environment import Python
 from envaudit._model.java import ClassPath
 from envaudit._model.package import Package
@@ -42,6 +43,10 @@ class TargetListing(Struct):
     variables: dict[str, str] = {}  # those that it sets for itself
     library_folders: tuple[str, ...] = ()  # those that its launcher puts first on the search path
     remote_system: OperatingSystem | None = None  # set if it is made for a machine that is not this one
+    declaration: Declaration | None = None
+    own_packages: frozenset[str] = frozenset()
+    resolution: str | None = None
+    tree: Tree | None = None  # if its files are not all in the machine's
     unchecked: list[str] = []
 
     @property

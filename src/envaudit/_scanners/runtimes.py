@@ -25,7 +25,7 @@ def with_runtimes(machine: Machine) -> Machine:
     if machine.described:
         return machine
     if machine.platform:
-        machine = replace(machine, libc_release=_libc_release(machine.tree, machine.platform))
+        machine = replace(machine, libc_release=libc_release(machine.tree, machine.platform))
     python = _python_on_path(machine)
     if python is None:
         return machine
@@ -54,7 +54,7 @@ def _python_on_path(machine: Machine) -> Python | None:
     return None
 
 
-def _libc_release(tree: Tree, platform: Platform) -> tuple[int, ...] | None:
+def libc_release(tree: Tree, platform: Platform) -> tuple[int, ...] | None:
     """A release need not add a symbol version, so it is read from the text with which the library names itself."""
     libc = next(_c_libraries(tree, platform), None)
     if libc is None:

@@ -6,12 +6,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from envaudit._formats.store import BinaryStore
+from envaudit._model.declaration import format_of
 from envaudit._model.environment import Environment
 from envaudit._model.errors import EnvauditError
 from envaudit._model.java import is_jar_name
+from envaudit._model.platform import Platform
+from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
-from envaudit._scanners.assembly import TargetOptions, assemble
+from envaudit._scanners.assembly import assemble
 from envaudit._scanners.bundles.candidates import may_be_packed
 from envaudit._scanners.folder import scan_folder
 from envaudit._scanners.java.runtimes import find_java_homes
@@ -19,6 +24,8 @@ from envaudit._scanners.java.targets import JavaTarget, is_for_java
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.machine import Machine, machine_of, open_root, this_host
 from envaudit._scanners.native_files import open_native
+from envaudit._scanners.options import TargetOptions
+from envaudit._scanners.python.declared_targets import DeclaredTarget, Fetched
 from envaudit._scanners.python.import_path import add_from_variables
 from envaudit._scanners.recognition import list_target
 from envaudit._scanners.root_listing import list_rootfs
@@ -26,16 +33,36 @@ from envaudit._scanners.root_listing import list_rootfs
 if TYPE_CHECKING:
     from envaudit._sources.archives import ArchiveTree
 
-__all__ = ["Selection", "TargetOptions", "environments_on", "group_targets", "open_machine", "open_target"]
+__all__ = ["Selection", "TargetOptions", "environments_on", "open_machine", "open_target", "placed_targets"]
 
-Selection = str | JavaTarget | None  # what to audit on a machine; None for all of a root
+# What to audit on a machine; None for all of a root.
+Selection = str | JavaTarget | DeclaredTarget | Fetched | None
 
 
-def group_targets(targets: Sequence[str], options: TargetOptions) -> list[str | JavaTarget]:
+def placed_targets(targets: Sequence[str], options: TargetOptions) -> list[tuple[Selection, TargetOptions]]:
+    """Each target on each machine, with the options for that. Without any target, all that is in the root."""
+    options = replace(options, all_targets=targets)
+    selections = _grouped(targets, options) or [None]
+    if not options.machines:
+        return [(selection, options) for selection in selections]
+    from envaudit._scanners.placement import check_machine_name
+
+    if options.root is not None:
+        raise EnvauditError("--root and --on both name the machine; use --root for a target that is inside it")
+    for name in options.machines:
+        check_machine_name(name, options)
+    return [(one, replace(options, machine=name)) for one in selections for name in dict.fromkeys(options.machines)]
+
+
+def _grouped(targets: Sequence[str], options: TargetOptions) -> list[Selection]:
     """Jars that are named together become one target, and so does `--classpath`."""
     jars = [typed for typed in dict.fromkeys(targets) if is_jar_name(typed) and not os.path.isdir(typed)]
-    together = dict.fromkeys(jars if len(jars) > 1 else (), JavaTarget(jars=tuple(jars)))
-    grouped = list(dict.fromkeys(together.get(typed, typed) for typed in targets))
+    special: dict[str, Selection] = dict.fromkeys(jars if len(jars) > 1 else (), JavaTarget(jars=tuple(jars)))
+    if files := {typed: kind for typed in targets if (kind := format_of(typed))}:
+        from envaudit._scanners.python.declared import read_declared
+
+        special |= read_declared(files, options)
+    grouped = list(dict.fromkeys(special.get(typed, typed) for typed in targets))
     return grouped if options.class_path is None else [*grouped, JavaTarget(class_path=options.class_path)]
 
 
@@ -56,7 +83,21 @@ def open_machine(target: Selection, options: TargetOptions) -> Iterator[tuple[Ma
         target = target if machine.rootfs is None else None
     else:
         machine = this_host()
-    with closing(machine.tree):
+    with ExitStack() as opened:
+        opened.enter_context(closing(machine.tree))
+        if options.machine is not None:
+            from envaudit._scanners.placement import named_machine, options_on, receiving
+
+            machine = receiving(named_machine(options.machine, options), host=machine)
+            options = options_on(machine, options)
+            opened.enter_context(closing(machine.tree))
+            for typed in options.with_paths:
+                machine.locate(typed)
+        if isinstance(target, DeclaredTarget):
+            from envaudit._scanners.python.declared import fetch
+
+            machine, target = fetch(target, machine, options, opened)
+            opened.enter_context(closing(machine.tree))
         yield machine, target
 
 
@@ -69,16 +110,21 @@ def environments_on(machine: Machine, target: Selection, options: TargetOptions)
 class _Target:
     def __init__(self, machine: Machine, target: Selection, options: TargetOptions, opened: ExitStack) -> None:
         self._machine, self._options, self._opened = machine, options, opened
+        self._fetched = target if isinstance(target, Fetched) else None
         self._java_target = target if isinstance(target, JavaTarget) else None
         self._typed = None if target is None else str(target)
         self._path = machine.locate(target) if isinstance(target, str) else "/"
         self._typed_paths = {} if self._java_target else {self._path: self._typed or "/"}
+        if self._fetched:
+            self._typed_paths = {self._fetched.declaration.path: self._fetched.declaration.file}
         self._tree: Tree = machine.tree
         self._extras = {machine.locate(typed): typed for typed in options.with_paths}
+        self._named_wheels = [path for path in self._extras if path.lower().endswith(".whl")]
 
     def environments(self) -> Iterator[Environment]:
         """One at a time, since an image may hold many."""
-        named = [path for located, typed in self._extras.items() for path in self._named_paths(located, typed)]
+        extras = {path: typed for path, typed in self._extras.items() if path not in self._named_wheels}
+        named = [path for located, typed in extras.items() for path in self._named_paths(located, typed)]
         is_empty = True
         complaints: list[str] = []
         for listing in self._listings():
@@ -88,9 +134,7 @@ class _Target:
             has_jars = self._read_java(
                 listing, [path for path in named if is_jar_name(path) or path.endswith(".class")]
             )
-            environment = assemble(self._machine, self._tree, listing, self._label(listing), named, self._options)
-            # Inside a root, commands are run where its paths are the real ones.
-            environment.typed_paths = {**self._extras, **self._typed_paths} if self._machine.rootfs is None else {}
+            environment = self._assembled(listing, named)
             if environment.files or has_jars or not listing.user_supplied:
                 is_empty = False
                 yield environment
@@ -102,27 +146,65 @@ class _Target:
                 why = "it has no Python environment, and no jar with a native library"
             raise EnvauditError(f"nothing to audit in {self._typed or self._machine.rootfs}: {why}")
 
+    def _assembled(self, listing: TargetListing, named: Sequence[str]) -> Environment:
+        machine, options, label = self._machine, self._options, self._label(listing)
+        if options.machine is not None:
+            from envaudit._scanners.placement import options_for, run_by_machines_python
+
+            options = options_for(listing, machine, options)
+            run_by_machines_python(listing, machine, options)
+        if options.resolution and listing.kind is TargetKind.WHEEL:
+            from envaudit._scanners.python.wheel_requirements import add_requirements
+
+            add_requirements(listing, self._tree, label, machine, options, self._opened)
+        label += f" on {options.machine}" if options.machine else ""
+        environment = assemble(machine, listing.tree or self._tree, listing, label, named, options)
+        # Inside a root, commands are run where its paths are the real ones.
+        environment.typed_paths = {**self._extras, **self._typed_paths} if machine.takes_host_paths else {}
+        return environment
+
     def _listings(self) -> Iterator[TargetListing]:
-        version = self._options.python
         if self._java_target:
             listings, self._typed_paths = self._java_target.listings(self._machine, self._archives())
             yield from listings
             return
         # An environment that the image's user cannot reach must still be found, to be reported as such.
         with self._machine.as_root():
-            listings = self._top_listings()
+            listings = self._top_listings(self._tree)
+        if self._named_wheels and not self._path.lower().endswith(".whl"):
+            listings = self._with_named_wheels(listings)
         for listing in self._with_packed(listings):
             wheels = [path for path in listing.paths if path.lower().endswith(".whl")] if listing.user_supplied else []
             yield listing
             if wheels:
                 from envaudit._scanners.python.wheels import scan_wheels
 
-                yield from scan_wheels(self._archives(), listing.path, wheels, self._options.platform, version)
+                wheels += self._named_wheels if listing.path in wheels else []
+                yield from scan_wheels(self._archives(), listing.path, wheels, *self._platform_and_python())
 
-    def _top_listings(self) -> list[TargetListing]:
-        machine, options, tree = self._machine, self._options, self._machine.tree
+    def _platform_and_python(self) -> tuple[Platform | None, tuple[int, int] | None]:
+        """For choosing among the builds that a folder of wheels or a pex has."""
+        options, machine = self._options, self._machine
+        if options.machine is None:
+            return options.platform, options.python
+        return machine.platform, options.python or machine.python
+
+    def _with_named_wheels(self, listings: list[TargetListing]) -> list[TargetListing]:
+        from envaudit._scanners.python.named_wheels import NamedWheels
+
+        wheels = NamedWheels(self._archives(), listings, self._named_wheels)
+        self._tree = wheels.tree
+        listings = self._top_listings(self._tree)
+        for listing in listings:
+            wheels.mark(listing)
+        return listings
+
+    def _top_listings(self, tree: Tree) -> list[TargetListing]:
+        machine, options = self._machine, self._options
+        if self._fetched:
+            return [self._fetched.listing(tree)]
         if machine.rootfs is not None and self._path == "/":
-            return list_rootfs(machine, {**machine.variables, **options.variables}, options.python)
+            return list_rootfs(replace(machine, tree=tree), {**machine.variables, **options.variables}, options.python)
         # The files of a tar archive have been mounted beside it.
         is_tar = tree.is_file(self._path) and tree.is_folder(f"{self._path}!")
         top = f"{self._path}!" if is_tar else self._path
@@ -146,7 +228,7 @@ class _Target:
     def _list_packed(self, path: str) -> list[TargetListing]:
         from envaudit._scanners.bundles.packed import list_packed
 
-        return list_packed(self._archives(), path, self._options.platform, self._options.python)
+        return list_packed(self._archives(), path, *self._platform_and_python())
 
     def _read_java(self, listing: TargetListing, named: Sequence[str]) -> bool:
         """Add the listing's class paths. Returns whether they are worth a report even without any native file."""
@@ -186,6 +268,8 @@ class _Target:
     def _label(self, listing: TargetListing) -> str:
         if self._typed is None:
             return listing.path if self._options.root else f"{self._machine.rootfs}!{listing.path}"
+        if self._fetched:
+            return self._typed
         if self._java_target:
             return self._typed if listing.stated_class_paths else self._typed_paths.get(listing.path, self._typed)
         if listing.path == self._path or listing.path.startswith(f"{self._path}!"):

@@ -25,6 +25,8 @@ def tree_path(host_path: str) -> str:
 class FolderTree(Tree):
     """With a root, absolute links restart at it and `..` stops there, as under chroot."""
 
+    follows_links = False
+
     def __init__(self, root: str | None = None) -> None:
         super().__init__()
         self._root = os.path.realpath(root).rstrip(os.sep) if root else ""
@@ -33,7 +35,7 @@ class FolderTree(Tree):
 
     def entry(self, real_path: str) -> Entry | None:
         try:
-            status = os.lstat(self._host_path(real_path))
+            status = os.stat(self._host_path(real_path), follow_symlinks=self.follows_links)
         except (OSError, ValueError):
             return None
         kind = KINDS.get(stat.S_IFMT(status.st_mode), "other")
@@ -86,6 +88,15 @@ class FolderTree(Tree):
             raise OSError(errno.EINVAL, "not a regular file", real_path)
         self._open[real_path] = descriptor
         return descriptor
+
+
+class LinkedFolderTree(FolderTree):
+    """For a folder that uv has filled with links into its cache. Each link counts as the file that it leads to."""
+
+    follows_links = True
+
+    def entries(self, real_path: str) -> Mapping[str, Kind]:
+        return {name: "file" if kind == "link" else kind for name, kind in super().entries(real_path).items()}
 
 
 def _other_kind(child: os.DirEntry[str]) -> Kind:

@@ -154,3 +154,9 @@ class OverlayTree(Tree):
         self._changes.pop(real_path, None)
         folder, name = posixpath.split(real_path)
         self._changes[folder][name] = node
+
+
+def lay_wheels(tree: OverlayTree, holder: Tree, source: str, source_site: str, site: str, prefix: str | None) -> None:
+    """Put unpacked wheels' packages into a site, and their data, such as libraries for `lib/`, into its prefix."""
+    tree.add_folder(site, holder, source_site)
+    tree.add_folder(prefix or site, holder, source, leave_out=[source_site, f"{source}/.lock"])

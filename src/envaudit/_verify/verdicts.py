@@ -40,7 +40,7 @@ class Verification(Struct, frozen=True):
 def verify(context: AuditContext, findings: Sequence[Finding], rules: Sequence[Rule], seconds: float) -> Verification:
     """The findings with their verdicts, and new ones for what they do not explain."""
     system, label = context.system, context.environment.label
-    if not system.is_host:
+    if not system.is_host or context.environment.declaration:
         why = "is not installed on this machine" if system.has_system_files else f"is for {system.platform.name}"
         raise EnvauditError(f"--verify cannot load {label}: it {why}; run envaudit where the code runs")
     children = Children(system.variables, seconds)

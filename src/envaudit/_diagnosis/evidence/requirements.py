@@ -62,6 +62,15 @@ def uninstalled_requirements(context: AuditContext, package: Package) -> Iterato
             yield wanted
 
 
+def unseen_requirements(context: AuditContext, package: Package) -> list[Requirement]:
+    """Those that are absent here, and would be there when the code runs."""
+    environment = context.environment
+    if not environment.may_lack_requirements:
+        return []
+    absent = uninstalled_requirements(context, package)
+    return [one for one in absent if environment.declaration is None or one.name in environment.declaration.unfetched]
+
+
 def uninstalled_providers(context: AuditContext, package: Package, library: str) -> Iterator[Requirement]:
     """The package's requirements that are not installed and are named like the library."""
     for wanted in uninstalled_requirements(context, package):

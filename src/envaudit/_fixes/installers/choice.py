@@ -6,7 +6,7 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._fixes.installers.base import Installer
 from envaudit._fixes.installers.conda import Conda, Pixi
 from envaudit._fixes.installers.pip import Pip
-from envaudit._fixes.installers.project import ProjectTool
+from envaudit._fixes.installers.project import LockingTool, ProjectTool
 from envaudit._fixes.projects import project_of
 from envaudit._model.package import Package
 
@@ -18,11 +18,16 @@ SYSTEM_INSTALLERS = ("rpm", "dpkg", "debian", "apk", "brew", "maven")
 
 def installer_for(context: AuditContext, package: Package | None) -> Installer | None:
     """The tool that looks after the package or, given None, the environment. Returns None if we know of none."""
-    if not context.environment.kind.is_installed or context.environment.is_packed:
+    environment = context.environment
+    # What suits the machine of `--on` must not be installed into a venv of this one.
+    is_only_a_copy = environment.machine is not None and environment.declaration is None
+    if not environment.kind.is_installed or environment.is_packed or is_only_a_copy:
         return None
     if package and (package.installer in SYSTEM_INSTALLERS or not PLAIN_NAME.fullmatch(package.name)):
         return None
     project = project_of(context)
+    if environment.declaration:
+        return LockingTool(context, project, package) if project else None
     if project and project.tool == "pixi":
         return Pixi(context, project, package)
     if is_condas(context, package):
@@ -38,4 +43,5 @@ def can_be_replaced(context: AuditContext, package: Package) -> bool:
     """Whether an installer put it there. A package that names none came with the system, or was copied in."""
     has_version = PLAIN_VERSION.fullmatch(package.version or "") is not None
     is_recorded = package.installer is not None or bool(package.wheel_tags)
-    return has_version and is_recorded and installer_for(context, package) is not None
+    can_be_changed = context.environment.declaration is not None or installer_for(context, package) is not None
+    return has_version and is_recorded and can_be_changed and package.key not in context.environment.own_packages

@@ -7,10 +7,11 @@ from envaudit._fixes.actions import Install, Reinstall, Remove
 from envaudit._fixes.installers.base import Installer, split_requirement
 from envaudit._fixes.installers.pip import Pip
 from envaudit._fixes.projects import Dependency, Project
-from envaudit._fixes.shell import Command
+from envaudit._fixes.shell import Command, as_operand
 from envaudit._model.package import Package
 
 FOLDER_FLAGS = {"uv": "--project", "poetry": "--directory", "pdm": "--project", "pixi": "--manifest-path"}
+LOCK_ONLY_FLAGS = {"uv": "--no-sync", "poetry": "--lock"}
 
 
 class ProjectTool(Installer):
@@ -21,7 +22,7 @@ class ProjectTool(Installer):
 
     @property
     def start_of_install(self) -> Command:
-        return project_command(self.context, self._project, "add")
+        return self._start("add")
 
     def install(self, action: Install) -> list[Command]:
         requirements = dict(map(split_requirement, action.requirements))
@@ -40,8 +41,11 @@ class ProjectTool(Installer):
             return self._pip.remove(action)
         if not all(key in self._project.dependencies for key in keys):
             return []  # another package brings it, and the next sync would bring it back
-        start = project_command(self.context, self._project, "remove")
+        start = self._start("remove")
         return [(*start, *flags, *names) for flags, names in self._by_list(keys).items()]
+
+    def _start(self, verb: str) -> Command:
+        return project_command(self.context, self._project, verb)
 
     def _declared(self, key: str) -> Dependency:
         return self._project.dependencies.get(key, Dependency())
@@ -59,6 +63,19 @@ class ProjectTool(Installer):
         if dependency.optional:
             return (f"{'--group' if self.tool == 'pdm' else '--optional'}={dependency.optional}",)
         return ()
+
+
+class LockingTool(ProjectTool):
+    """For a lock that is the target itself. Its commands install nothing."""
+
+    def reinstall(self, action: Reinstall) -> list[Command]:
+        return []
+
+    def _start(self, verb: str) -> Command:
+        assert self.environment.declaration is not None
+        folder = self.environment.declaration.folder
+        place = () if folder == "." else (FOLDER_FLAGS[self.tool], as_operand(folder))
+        return self.tool, verb, *place, LOCK_ONLY_FLAGS[self.tool]
 
 
 def project_command(context: AuditContext, project: Project, verb: str) -> Command:

@@ -157,7 +157,7 @@ class Modules:
 
     def is_surely_absent(self, name: str) -> bool:
         """A module that we did not read may put anything below itself, as `six` does with `six.moves`."""
-        if self.is_path_changed or not self._tracer.environment.kind.is_installed:
+        if self.is_path_changed or self._tracer.environment.may_lack_requirements:
             return False
         parent = name.rpartition(".")[0]
         above = self.find(parent) if parent else None

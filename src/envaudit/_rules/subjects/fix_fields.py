@@ -90,6 +90,7 @@ INSTALLER_FIELDS = {
     ),
     "install_from_conda": _command("A command that installs them from conda-forge", lambda it: it.from_conda()),
     "install_known": _command(None, lambda it: it.install_known()),
+    "install_nearest": _command(None, lambda it: it.add_requirements()),
     "swap": _command(None, lambda it: it.swap()),
     "keep_one": _command(None, lambda it: it.keep_one()),
 }

@@ -22,7 +22,7 @@ ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "f": "\f"}
 
 def list_class_path(machine: Machine, text: str) -> tuple[TargetListing, dict[str, str]]:
     """Returns the listing, and how the user spelled each path in it."""
-    separator = os.pathsep if machine.rootfs is None else ":"
+    separator = os.pathsep if machine.takes_host_paths else ":"
     library_path = ""
     if text.startswith("@"):
         content = _read_argument_file(machine, text[1:])

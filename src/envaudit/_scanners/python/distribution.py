@@ -44,7 +44,7 @@ class Distribution(Package):
 
     @cached_property
     def requirements(self) -> Sequence[Requirement]:
-        return list(filter(None, map(read_requirement, self._stated_requirements())))
+        return list(filter(None, map(read_requirement, self.stated_requirements())))
 
     @cached_property
     def import_names(self) -> frozenset[str]:
@@ -122,7 +122,7 @@ class Distribution(Package):
         found = re.search(r"^Version:[ \t]*(\S+)", self._text("METADATA") or self._text("PKG-INFO") or "", re.MULTILINE)
         return found[1] if found else None
 
-    def _stated_requirements(self) -> list[str]:
+    def stated_requirements(self) -> list[str]:
         # A wheel's headers are simple, and a full parser takes longer to import than to run.
         headers = (self._text("METADATA") or "").replace("\r\n", "\n").partition("\n\n")[0]
         if headers:

@@ -60,6 +60,14 @@ def scan_wheels(
         yield listing
 
 
+def unpacked_wheels(tree: ArchiveTree, paths: Sequence[str]) -> TargetListing:
+    """All of them in one prefix, whatever they are for."""
+    listing = _listing(tree, paths[0], 0, list(map(_wheel, paths)), None, None)
+    if listing.unchecked or not listing.packages:
+        raise EnvauditError(next(iter(listing.unchecked), f"{posixpath.basename(paths[0])} has no .dist-info folder"))
+    return listing
+
+
 def _is_for_unknown_system(path: str) -> bool:
     """Such as iOS, Android or WebAssembly."""
     return not _wheel(path).platforms and _platform_tags(path) != "any"
@@ -166,4 +174,5 @@ def _listing(
     for distribution in add_site(listing, tree, site):
         distribution.listed = [moved.get(path, path) for path in distribution.listed]
     listing.path = target
+    listing.own_packages = frozenset(package.key for package in listing.packages)
     return listing

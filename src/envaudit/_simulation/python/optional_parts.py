@@ -35,7 +35,7 @@ def absent_add_on(environment: Environment, code: PackageCode, users: Sequence[s
 
 
 def _absent_import(environment: Environment, code: PackageCode, module: str) -> str | None:
-    if not environment.kind.is_installed:
+    if environment.may_lack_requirements:
         return None
     required = {wanted.name for wanted in code.package.requirements if not wanted.is_extra}
     imports = (found for parent in with_parents(module) for found in code.imports(parent) if is_unconditional(found))

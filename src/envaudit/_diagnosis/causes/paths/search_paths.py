@@ -1,5 +1,6 @@
 """Run paths that are unsafe, lead nowhere, or tie a binary to one machine. Each entry gets one note at most."""
 
+import posixpath
 import stat
 from collections.abc import Hashable, Iterator
 from typing import Annotated
@@ -8,7 +9,7 @@ from envaudit._diagnosis.cause import Cause, impact_on
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._diagnosis.traits import Effect, Public
-from envaudit._model.environment import is_within
+from envaudit._model.environment import folder_holding, is_within
 from envaudit._model.load import Candidate, MappedBinary, SearchStep
 from envaudit._model.tree import LONGEST_PATH, Entry, Tree
 from envaudit._model.usage import IRRELEVANT
@@ -68,10 +69,21 @@ def _fault(context: AuditContext, mapped: MappedBinary, entry: str) -> tuple[typ
     if (exists or is_absolute) and context.system.has_system_files and _anyone_can_write(tree, folder):
         return UnsafeRpath, f"{entry} (anyone can write there)"
     if not exists:
-        return DeadRpath, entry
+        return None if _may_come_with_another_package(context, folder) else (DeadRpath, entry)
     # conda writes the prefix into its binaries on purpose.
     is_own_prefix = context.environment.kind.is_conda_prefix and is_within(folder, context.environment.path)
     return (AbsoluteRpath, entry) if is_absolute and not is_own_prefix else None
+
+
+def _may_come_with_another_package(context: AuditContext, folder: str) -> bool:
+    """As `$ORIGIN/../pyarrow` does, in a wheel that is judged without its requirements."""
+    environment, folder = context.environment, posixpath.normpath(folder)
+    site = folder_holding(folder, environment.import_folders)
+    if site is None or not environment.may_lack_requirements:
+        return False
+    top = folder[len(site) + 1 :].partition("/")[0]
+    # A folder of bundled libraries belongs in the wheel itself.
+    return not top.endswith((".libs", ".dylibs")) and not context.system.tree.is_folder(f"{site}/{top}")
 
 
 def _anyone_can_write(tree: Tree, folder: str) -> bool:

@@ -53,6 +53,8 @@ def check(context: AuditContext) -> Iterator[BrokenInterpreter]:
     python = environment.python
     if python is None or python.interpreter is None or not environment.kind.has_own_interpreter:
         return
+    if environment.machine and environment.kind.has_base_python:
+        return  # the machine's own Python stands in for it
     if not context.system.has_system_files:
         return  # its base is on a machine that we cannot see
     fault = _fault(context, python, python.interpreter)

@@ -1,0 +1,34 @@
+version: 1
+rules:
+  # The release that would be installed has no wheel for the machine: for its C library, its processor or its Python.
+  # With a source release an installer tries to build it, which in a slim image or on Lambda usually fails for want of a
+  # compiler. Without one, the installation fails at once. Nothing of the package is checked, nor what only it requires.
+  - id: no-wheel
+    description: A package has no wheel for the machine.
+    for: load-failure
+    match: {cause: no-wheel}
+    severity:
+      error: {has_source: false}
+      warning: {}
+    message:
+      - {text: "{failing} has no wheel for {machine}, so it would be built from source", when: {has_source: true}}
+      - "{failing} has no wheel for {machine}, and cannot be installed there"
+    details:
+      - {label: because, text: "{why}"}
+      - {label: nearest, text: "no release of {package} has one", when: {nearest: {exists: false}, is_nearest_known: true}}
+      - {label: nearest, text: "unknown, since the index could not be asked", when: {is_nearest_known: false, published: true}}
+    fix:
+      - summary: "use {package} {nearest}, the nearest release that has one"
+        command: "{install_nearest}"
+      - summary: "use psycopg2-binary, which is the same code with its libraries bundled"
+        when: {package: psycopg2}
+      - summary: "build the wheel in an older manylinux image"
+        when: {published: false}
+      - summary: "build its wheel in a stage of the same base image that has a compiler; pure Python needs none"
+        when: {has_source: true}
+      - summary: "choose a base image, processor or Python that it has a wheel for"
+        when: {any: [{has_source: false}, {why: {not: "*on any platform"}}]}
+    tests:
+      error: [{cause: no-wheel, has_source: false}]
+      warning: [{cause: no-wheel, has_source: true}]
+      passes: [{cause: missing-library}]

@@ -1,0 +1,1 @@
+"""Turns requirements and locks into the wheels that a machine would get, unpacked in a scratch folder."""

@@ -1,0 +1,171 @@
+"""uv.lock. It holds a graph, and a package is installed if a path leads to it whose markers all hold."""
+
+import os
+import re
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from envaudit._declared.destination import Destination
+from envaudit._declared.files.text import (
+    converted,
+    entry_lines,
+    parse_marker,
+    parse_python_range,
+    parse_toml,
+    read_text,
+)
+from envaudit._declared.records import Lock, Locked, hashes_by_algorithm
+from envaudit._index.releases import Download
+from envaudit._model.declaration import Format, Line
+from envaudit._model.errors import EnvauditError
+from envaudit._model.package import normalise
+
+FOLDER_SOURCES = ("editable", "virtual", "directory")
+# Where extras conflict, uv's markers test for several at once, under names such as `extra-3-app-gpu`.
+CONFLICT_TEST = re.compile(r"extra (==|!=) '((?:extra|group|project)-\d+-[^']*)'")
+ALWAYS, NEVER = "os_name != ''", "os_name == ''"
+
+
+class Edge(Struct):
+    name: str
+    version: str | None = None  # these two are given only if the lock has the name twice
+    source: dict[str, str] | None = None
+    marker: str | None = None
+    extra: list[str] = []
+
+
+class File(Struct):
+    url: str | None = None
+    path: str | None = None
+    hash: str | None = None
+    size: int = 0
+
+
+class Package(Struct, rename="kebab", eq=False):
+    name: str
+    source: dict[str, str]
+    version: str = ""
+    dependencies: list[Edge] = []
+    optional_dependencies: dict[str, list[Edge]] = {}
+    dev_dependencies: dict[str, list[Edge]] = {}
+    sdist: File | None = None
+    wheels: list[File] = []
+
+    def edges(self, extra: str | None) -> list[Edge]:
+        return self.optional_dependencies.get(extra, []) if extra else self.dependencies
+
+
+class Manifest(Struct):
+    members: list[str] = []
+
+
+class Document(Struct, rename="kebab"):
+    version: int
+    requires_python: str | None = None
+    supported_markers: list[str] = []
+    manifest: Manifest | None = None
+    package: list[Package] = []
+
+
+class UvLock(Lock):
+    format = Format.UV_LOCK
+
+    def __init__(self, file: str) -> None:
+        self.file, text = file, read_text(file)
+        document = converted(file, parse_toml(file, text), Document)
+        if document.version != 1:
+            raise EnvauditError(f"{file} has version {document.version} of uv's format, and envaudit reads version 1")
+        self.python_range = parse_python_range(document.requires_python, file)
+        self._supported = [parse_marker(marker, Line(file)) for marker in document.supported_markers]
+        lines = entry_lines(file, text, "package", len(document.package))
+        self._lines = dict(zip(document.package, lines, strict=True))
+        self._by_name: dict[str, list[Package]] = defaultdict(list)
+        for package in document.package:
+            self._by_name[package.name].append(package)
+        self._members = set(document.manifest.members if document.manifest else ())
+        self._roots = self._find_roots(document.package)
+        self.optional = {name for root in self._roots for name in (*root.optional_dependencies, *root.dev_dependencies)}
+        for package, line in self._lines.items():
+            lists = [package.dependencies, *package.optional_dependencies.values(), *package.dev_dependencies.values()]
+            for edge in (edge for edges in lists for edge in edges):
+                parse_marker(edge.marker, line)
+                self._target(edge, line)
+
+    def packages_for(self, destination: Destination, extras: Collection[str]) -> list[Locked]:
+        if not any(map(destination.holds, self._supported or [None])):
+            raise EnvauditError(f"{self.file} is locked only for other environments than {destination.name}")
+        chosen = set(self._conflict_names(extras))
+        queue = deque((root, root.edges(None)) for root in self._roots)
+        for root in self._roots:
+            queue += [(root, [*root.edges(name), *root.dev_dependencies.get(name, [])]) for name in extras]
+        reached: dict[tuple[Package, str | None], None] = {(root, None): None for root in self._roots}
+        while queue:
+            parent, edges = queue.popleft()
+            for edge in edges:
+                line = self._lines[parent]
+                if not destination.holds(parse_marker(_with_conflicts_decided(edge.marker, chosen), line)):
+                    continue
+                package = self._target(edge, line)
+                for extra in (None, *edge.extra):
+                    if (package, extra) not in reached:
+                        reached[package, extra] = None
+                        queue.append((package, package.edges(extra)))
+        packages = (package for package, extra in reached if extra is None)
+        # The project's own code is no package that the lock brings in.
+        return [self._locked(package) for package in packages if not self._is_own(package)]
+
+    def _find_roots(self, packages: list[Package]) -> list[Package]:
+        """The project beside the lock or else, as `uv sync` takes them, all members of the workspace."""
+        beside = [package for package in packages if any(package.source.get(kind) == "." for kind in FOLDER_SOURCES)]
+        if roots := beside or [package for package in packages if package.name in self._members]:
+            return roots
+        raise EnvauditError(f"{self.file} does not say which of its packages is the project")
+
+    def _is_own(self, package: Package) -> bool:
+        return package in self._roots or "virtual" in package.source
+
+    def _conflict_names(self, extras: Collection[str]) -> Iterator[str]:
+        for root in self._roots:
+            project = f"{len(root.name)}-{root.name}"
+            yield f"project-{project}"
+            yield from (f"{kind}-{project}-{extra}" for kind in ("extra", "group") for extra in extras)
+
+    def _target(self, edge: Edge, line: Line) -> Package:
+        for package in self._by_name.get(edge.name, ()):
+            if edge.version in (None, package.version) and edge.source in (None, package.source):
+                return package
+        raise EnvauditError(f"{line}: it requires {edge.name}, which the lock does not have; lock the project again")
+
+    def _locked(self, package: Package) -> Locked:
+        source = package.source
+        wheels = tuple(
+            Download(self._address(source, wheel), wheel.size, hashes=hashes_by_algorithm(wheel.hash))
+            for wheel in package.wheels
+        )
+        index = source.get("registry")
+        return Locked(
+            normalise(package.name),
+            package.version,
+            self._lines[package],
+            wheels,
+            has_source=package.sdist is not None,
+            index=index if index and "://" in index else None,
+            is_from_source=index is None and not wheels,
+        )
+
+    def _address(self, source: dict[str, str], wheel: File) -> str:
+        """A path is relative to the folder that serves as the index, and that to the lock."""
+        if wheel.url:
+            return wheel.url
+        place = Path(self.file).parent / source.get("registry", source.get("path", "")) / (wheel.path or "")
+        return Path(os.path.abspath(place)).as_uri()
+
+
+def _with_conflicts_decided(marker: str | None, chosen: Collection[str]) -> str | None:
+    def decided(test: re.Match[str]) -> str:
+        return ALWAYS if (test[2] in chosen) == (test[1] == "==") else NEVER
+
+    return marker and CONFLICT_TEST.sub(decided, marker)

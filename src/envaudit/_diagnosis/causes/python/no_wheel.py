@@ -1,0 +1,70 @@
+"""A package has no wheel for the machine, so an installer must build it, or cannot install it at all."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from envaudit._diagnosis.cause import Cause, Impact, paths
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.registry import checks_environment
+from envaudit._diagnosis.remedies import AddRequirements, Remedy
+from envaudit._diagnosis.traits import Effect, Public
+from envaudit._model.load import MissingVersions
+from envaudit._model.package import Package
+from envaudit._model.usage import Usage
+
+DECLARED = Usage("required", "it is to be installed")
+
+
+class NoWheel(Cause, frozen=True, kw_only=True):
+    id = "no-wheel"
+    effect = Effect.NONE
+
+    has_source: Annotated[bool, Public("Whether the release has a source archive, which an installer would build")]
+    nearest: Annotated[str | None, Public("The nearest release that has a wheel for the machine")] = None
+    is_nearest_known: bool = True
+    why: str
+    machine: str
+
+    def remedies(self) -> list[Remedy]:
+        package = self.impact.package
+        return [AddRequirements((f"{package.key}=={self.nearest}",))] if package and self.nearest else []
+
+
+@checks_environment
+def check(context: AuditContext) -> Iterator[NoWheel]:
+    environment = context.environment
+    declaration = environment.declaration
+    for lacking in declaration.without_wheel if declaration else ():
+        # A what-if may have put another release in its place.
+        if declaration and not environment.package_named(lacking.name):
+            yield NoWheel(
+                impact=Impact(DECLARED, Package(lacking.name, lacking.version, None), paths([declaration.path])),
+                has_source=lacking.has_source,
+                nearest=lacking.nearest,
+                is_nearest_known=lacking.is_nearest_known,
+                why=lacking.reason,
+                machine=environment.machine or context.system.platform.name,
+            )
+    if environment.machine and environment.own_packages:
+        yield from _refused_for_their_tags(context, environment.machine)
+
+
+def _refused_for_their_tags(context: AuditContext, machine: str) -> Iterator[NoWheel]:
+    """An installer refuses a wheel whose tag names a newer glibc, even if its code would load."""
+    release = context.system.libc_release
+    if release is None or context.system.platform.libc != "glibc":
+        return
+    failing = (
+        one for one in context.simulation.root_loads for failure in one.failures if type(failure) is MissingVersions
+    )
+    too_new_in_fact = {root_load.file.owner for root_load in failing}  # these have `runtime-too-old`
+    for package in context.environment.packages:
+        tags = [re.search(r"manylinux_2_(\d{1,3})_", tag) for tag in package.wheel_tags]
+        needed = min((int(tag[1]) if tag else 0 for tag in tags), default=0)
+        files = [file.path for file in context.environment.files_of(package)]
+        if package.key in context.environment.own_packages and package not in too_new_in_fact and files:
+            if (2, needed) > release:
+                why = f"its tag asks for glibc 2.{needed}, and this machine has glibc {release[0]}.{release[1]}"
+                impact = Impact(DECLARED, package, paths(files[:1]))
+                yield NoWheel(impact=impact, has_source=False, is_nearest_known=False, why=why, machine=machine)

@@ -1,0 +1,55 @@
+"""`--resolution`: puts what some wheels require beside them, at one end of the ranges that they declare."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from envaudit._declared.demands import parsed
+from envaudit._declared.install import install
+from envaudit._declared.records import Requirements, Wanted
+from envaudit._model.declaration import Format, Line
+from envaudit._model.environment import Python
+from envaudit._model.tree import Tree
+from envaudit._scanners.listing import TargetListing
+from envaudit._scanners.machine import Machine
+from envaudit._scanners.options import TargetOptions
+from envaudit._scanners.python.declared import destination_of, new_session
+from envaudit._scanners.python.distribution import Distribution
+from envaudit._scanners.python.site_packages import add_site
+from envaudit._scanners.walk import native_paths
+from envaudit._sources.folder import FolderTree, tree_path
+from envaudit._sources.overlay import OverlayTree, lay_wheels
+
+
+def add_requirements(
+    listing: TargetListing, tree: Tree, label: str, machine: Machine, options: TargetOptions, opened: ExitStack
+) -> None:
+    python = listing.python or Python()
+    own = [package for package in listing.packages if isinstance(package, Distribution)]
+    wanted = [Wanted(one, Line(label)) for package in own for one in parsed(package.stated_requirements())]
+    wanted = [one for one in wanted if one.key not in listing.own_packages]
+    if not wanted or python.prefix is None:
+        return
+    version = options.python or python.version or machine.packaged_python or sys.version_info[:2]
+    destination = destination_of(machine, options, version, listing.platform)
+    destination = replace(destination, free_threaded=options.free_threaded or python.free_threaded)
+    if options.machine is None:
+        destination = replace(destination, name=destination.platform.name, system_release=None)
+    # Only a release with a wheel can be judged, so that is the one to take.
+    declared = Requirements(file=label, format=Format.REQUIREMENTS, wanted=wanted, prefers_wheels=True)
+    declared.given = listing.own_packages
+    session = new_session(Path.cwd(), options, opened)
+    done = install(declared, destination, options.extras, options.resolution == "lowest", session)
+
+    overlay, site = OverlayTree(tree), own[0].site
+    fetched_prefix, fetched_site = tree_path(str(done.unpacked.prefix)), tree_path(str(done.unpacked.site))
+    lay_wheels(overlay, FolderTree(), fetched_prefix, fetched_site, site, python.prefix)
+    listing.python = replace(python, version=version)
+    listing.tree, listing.resolution = overlay, options.resolution
+    listing.unchecked += done.unchecked
+    listing.paths = native_paths(overlay, python.prefix, [])
+    target, listing.path = listing.path, python.prefix  # so that the site counts as inside
+    add_site(listing, overlay, site)
+    listing.path = target

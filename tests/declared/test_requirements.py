@@ -1,0 +1,216 @@
+"""Requirements are resolved by the real uv, against a folder of wheels."""
+
+import hashlib
+import socket
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+import envaudit
+from tests.support.commands import run
+from tests.support.elf import linked_against
+from tests.support.reports import detail, only, verdicts
+from tests.support.wheels import install, plan, steps
+
+SLIM, LAMBDA = "python:3.12-slim", "aws-lambda:3.11"
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the wheels are built for Linux")
+
+
+def scan(text, name="requirements.txt", **options):
+    Path(name).write_text(text)
+    return envaudit.scan(name, **options)
+
+
+def refusal(text, **options):
+    with pytest.raises(envaudit.EnvauditError) as refused:
+        scan(text, **options)
+    return str(refused.value)
+
+
+def skewed(index):
+    index.framework("1.0", "old")
+    index.framework("2.0", "new")
+    index.plugin("1.0", "old")
+
+
+def test_it_gives_the_findings_of_the_same_packages_installed(index, venv):
+    skewed(index)
+    declared = only(scan("# app\nplugin\n"), "error", "version-skew")
+    install(venv, "plugin==1.0", "flow==2.0")
+    assert "undefined symbol" in venv.run("import plugin")
+    installed = only(venv.scan(), "error", "version-skew")
+    assert (declared.fingerprint, declared.files) == (installed.fingerprint, installed.files)
+    assert (declared.location, declared.line) == ("requirements.txt", 2)
+
+
+def test_a_finding_points_to_the_line_that_brings_the_package_in(index):
+    index.native("boost", "1.0", links=[linked_against("libgomp.so.1")])
+    index.publish("middle", "1.0", requires=['boost; extra == "fast"'])
+    index.publish("top", "1.0", requires=["middle[fast]"])
+    found = only(scan("middle\ntop\n", on=SLIM), "error", "missing-library")
+    assert detail(found, "from") == "requirements.txt:2, through top > middle"
+    result = run("scan", "requirements.txt", "--on", SLIM, "--format", "sarif").json["runs"][0]["results"][0]
+    place = {"artifactLocation": {"uri": "requirements.txt"}, "region": {"startLine": 2}}
+    assert result["locations"] == [{"physicalLocation": place}]
+
+
+def test_each_machine_is_a_target_with_its_own_markers(index):
+    index.native("boost", "1.0", links=[linked_against("libgomp.so.1")])
+    index.native("plain", "1.0")
+    report = scan("plain\nboost; python_version >= '3.12'\n", on=[SLIM, LAMBDA])
+    assert [(one.path, one.machine, one.python, one.packages) for one in report.targets] == [
+        (f"requirements.txt on {SLIM}", SLIM, "3.12", 2),
+        (f"requirements.txt on {LAMBDA}", LAMBDA, "3.11", 1),
+    ]
+    assert only(report, "error", "missing-library").target == report.targets[0].path
+
+
+def test_without_a_machine_it_says_that_it_used_this_one(index):
+    index.native("plain", "1.0")
+    assert any("name one with --on" in line for line in scan("plain").targets[0].unchecked)
+
+
+def test_an_unknown_machine_is_refused_before_any_request(index, monkeypatch):
+    monkeypatch.setattr("envaudit._index.uv.run_program", lambda *_: pytest.fail("a request was made"))
+    assert f"the nearest are {SLIM}" in refusal("plain", on=[SLIM, "python:3.12-slin"])
+
+
+def test_fix_says_how_to_change_the_line_and_the_change_works(index):
+    skewed(index)
+    scan("plugin==1.0\nflow==2.0 ; os_name == 'posix'\n", on=SLIM)
+    document = plan("requirements.txt", "--on", SLIM, "--on", LAMBDA)
+    assert (steps(document), document["remaining"]) == ([("edit", ["flow==1.0"], True)], [])
+    old, new = "flow==2.0 ; os_name == 'posix'", "flow==1.0; os_name == 'posix'"
+    assert document["steps"][0]["summary"] == f"in requirements.txt:2, change {old} to {new}"
+    assert not verdicts(scan(f"plugin==1.0\n{new}\n", on=SLIM))
+
+
+def test_fix_adds_a_line_for_a_package_that_has_none_or_changes_its_constraint(index):
+    skewed(index)
+    scan("plugin\n")
+    assert plan("requirements.txt")["steps"][0]["summary"] == "add flow==1.0 to requirements.txt"
+    Path("pins.txt").write_text("flow>=2\n")
+    scan("-c pins.txt\nplugin\nflow\n")
+    assert plan("requirements.txt")["steps"][0]["summary"] == "in pins.txt:1, change flow>=2 to flow==1.0"
+    assert run("fix", "requirements.txt", "--apply", "--yes").status == 2
+
+
+def test_a_project_gives_its_main_requirements_and_the_extras_that_are_named(index):
+    skewed(index)
+    project = """[build-system]
+requires = ["plugin"]
+[project]
+name = "app"
+dependencies = ["flow"]
+[project.optional-dependencies]
+ops = ["plugin"]
+all = ["app[ops]"]
+[dependency-groups]
+dev = [{include-group = "test"}]
+test = ["plugin"]
+"""
+    plain = scan(project, "pyproject.toml")
+    assert not verdicts(plain)
+    assert "the extras and groups that --extra does not name: all, dev, ops, test" in plain.targets[0].unchecked
+    for extra in ("All", "dev"):
+        assert only(scan(project, "pyproject.toml", extra=extra), "error", "version-skew").line == 7
+    assert "choose from all, dev, ops, test" in refusal(project, name="pyproject.toml", extra="gpu")
+
+
+def test_a_project_may_tie_a_package_to_an_index(index, tmp_path, monkeypatch):
+    skewed(index)
+    (tmp_path / "own").mkdir()
+    (old,) = index.folder.glob("flow-1.0*")
+    old.rename(tmp_path / "own" / old.name)
+    monkeypatch.delenv("UV_CONFIG_FILE")
+    (tmp_path / "uv.toml").unlink()
+    project = """[project]
+name = "app"
+dependencies = ["plugin", "flow"]
+[tool.uv]
+sources = {flow = {index = "own"}}
+index = [{name = "own", url = "own", format = "flat", explicit = true}, {url = "index", format = "flat", default = true}]
+"""
+    assert not verdicts(scan(project, "pyproject.toml"))
+    assert verdicts(scan(project.replace("sources", "# sources"), "pyproject.toml")) == [("error", "version-skew")]
+
+
+def test_the_lowest_releases_on_request(index):
+    skewed(index)
+    assert not verdicts(scan("plugin\nflow>=1\n", resolution="lowest"))
+
+
+def test_a_source_is_counted_and_never_built(index):
+    index.native("plain", "1.0", requires=["trap"])
+    was_built = index.source("trap", "1.0")
+    report = scan("plain\ntrap @ ./index/trap-1.0.tar.gz\ngit+https://u:secret@example.org/x.git\n")
+    assert report.targets[0].unchecked[:2] == [
+        "trap (requirements.txt:2), which would be built from its source",
+        "git+https://example.org/x.git (requirements.txt:3), which would be built from its source",
+    ]
+    assert report.targets[0].packages == 1
+    assert not was_built.exists()
+
+
+def test_a_wheel_may_be_named_by_its_path(index, tmp_path):
+    skewed(index)
+    (wheel,) = index.folder.glob("plugin-*")
+    wheel.rename(tmp_path / wheel.name)
+    assert only(scan(f"./{wheel.name}\n"), "error", "version-skew").line == 1
+
+
+def test_requirements_that_conflict_are_named_by_their_lines(index):
+    skewed(index)
+    index.plugin("2.0", "new", requires=["flow>=2"])
+    said = refusal("plugin==2.0\nflow<2\n")
+    assert said.startswith("requirements.txt:1, requirements.txt:2: the requirements cannot be met on this machine")
+
+
+def test_hashes_are_kept(index):
+    wheel = index.native("plain", "1.0")
+    right, wrong = f"--hash=sha256:{hashlib.sha256(wheel.read_bytes()).hexdigest()}", f"--hash=sha256:{'0' * 64}"
+    assert scan(f"plain==1.0 {wrong} {right}").targets[0].binaries == 1
+    assert refusal(f"plain==1.0 {wrong}").startswith(f"requirements.txt:1: the hash of {wheel.name} is wrong")
+    assert f"no hash on this line is that of {wheel.name}" in refusal(f"plain==1.0 {wrong} {wrong.replace('0', '1')}")
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+def test_it_works_from_the_cache_once_the_index_is_gone(index, tmp_path, monkeypatch):
+    index.native("plain", "1.0")
+    (tmp_path / "simple").mkdir()
+    (tmp_path / "simple/plain").symlink_to(index.folder)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=tmp_path))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    (tmp_path / "uv.toml").write_text(f"index-url = 'http://127.0.0.1:{server.server_port}/simple'\n")
+    monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+    try:
+        assert "uv's cache does not have all" in refusal("plain", offline=True)
+        first = run("scan", "requirements.txt")
+    finally:
+        server.shutdown()
+        server.server_close()
+    assert (first.status, first.err.splitlines()[0]) == (0, "resolving requirements.txt for this machine")
+    assert scan("plain", offline=True).targets[0].binaries == 1
+    assert any("the index could not be reached" in line for line in scan("plain").targets[0].unchecked)
+    assert not any("the index could not be reached" in line for line in scan("plain==1.0").targets[0].unchecked)
+
+
+def test_an_index_that_cannot_be_reached_gets_one_message(index, tmp_path, monkeypatch):
+    (tmp_path / "uv.toml").write_text("")
+    monkeypatch.delenv("PIP_NO_INDEX")
+    monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        said = refusal(f"-i http://u:secret@127.0.0.1:{closed.getsockname()[1]}/simple\nplain\n")
+    assert said.startswith("the packages cannot be fetched from the index; uv says:")
+    assert "Connection refused" in said
+    assert "secret" not in said
+    assert "\n" not in said

@@ -1,0 +1,107 @@
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import envaudit
+from sample_envs.toolchain import HOST_ARCH
+from tests.support.elf import linked_against
+from tests.support.reports import detail, only, verdicts
+from tests.support.wheels import plan
+
+SLIM, LAMBDA, ALPINE = "python:3.12-slim", "aws-lambda:3.11", "python:3.12-alpine"
+NEWER_GLIBC = "py3-none-manylinux_2_28_x86_64"
+pytestmark = pytest.mark.skipif(HOST_ARCH != "x86_64", reason="the machines are x86-64")
+
+
+def scan(text, on):
+    Path("requirements.txt").write_text(text)
+    return envaudit.scan("requirements.txt", on=on)
+
+
+def test_a_release_that_needs_a_newer_glibc(index, sample):
+    index.native("arrays", "1.0")
+    index.native("arrays", "2.2")
+    index.native("arrays", "2.3", tag=NEWER_GLIBC)
+    was_built = index.source("arrays", "2.3")
+    report = scan("arrays==2.3\n", LAMBDA)
+    found = only(report, "warning", "no-wheel")
+    sample(found)
+    assert detail(found, "because") == "its wheels need glibc 2.28, and this machine has glibc 2.26"
+    assert "arrays 2.3, for want of a wheel" in report.targets[0].unchecked
+    (step,) = plan("requirements.txt", "--on", LAMBDA, "--fail-on", "warning")["steps"]
+    assert (step["summary"], step["checked"]) == ("in requirements.txt:1, change arrays==2.3 to arrays==2.2", True)
+    assert not verdicts(scan("arrays==2.3\n", SLIM))
+    assert not was_built.exists()
+
+
+@pytest.mark.parametrize(
+    ("tag", "machine", "reason"),
+    [
+        (NEWER_GLIBC, ALPINE, "its wheels for x86_64 need glibc, and this machine has musl"),
+        ("py3-none-musllinux_1_2_x86_64", SLIM, "its wheels for x86_64 need musl, and this machine has glibc"),
+        (NEWER_GLIBC, f"{SLIM}@arm64", "its wheels for Linux are for x86_64, and this machine's processor is aarch64"),
+        ("cp313-cp313-manylinux2014_x86_64", SLIM, "its wheels are for Python 3.13, and this machine has Python 3.12"),
+        ("cp310-cp310-manylinux2014_x86_64", SLIM, "its wheels are for Python 3.10, and this machine has Python 3.12"),
+        ("py3-none-win_amd64", SLIM, "it has wheels for Windows, but none for Linux"),
+    ],
+)
+def test_without_a_source_release_it_is_an_error_that_gives_the_reason(index, tag, machine, reason):
+    index.publish("arrays", "1.0", tag=tag)
+    found = only(scan("arrays\n", machine), "error", "no-wheel")
+    assert (detail(found, "because"), detail(found, "nearest")) == (reason, "no release of arrays has one")
+
+
+def test_a_release_that_needs_a_newer_python(index):
+    index.native("arrays", "1.0")
+    wheel = index.native("arrays", "2.0")
+    with zipfile.ZipFile(wheel) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(wheel, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data.replace(b"\nVersion:", b"\nRequires-Python: >=3.12\nVersion:"))
+    found = only(scan("arrays==2.0\n", LAMBDA), "error", "no-wheel")
+    assert detail(found, "because") == "it needs Python >=3.12, and this machine has Python 3.11"
+    assert found.remediations[0].summary.startswith("use arrays 1.0,")
+
+
+def test_pip_would_build_the_newest_release_though_an_older_one_has_a_wheel(index):
+    index.native("arrays", "1.0")
+    index.native("arrays", "2.0", tag=NEWER_GLIBC)
+    index.publish("frames", "1.0", requires=["arrays"])
+    assert not verdicts(scan("frames\n", LAMBDA))  # without a source release, it falls back
+    index.source("arrays", "2.0")
+    found = only(scan("frames\n", LAMBDA), "warning", "no-wheel")
+    assert (found.package.version, detail(found, "from")) == ("2.0", "requirements.txt:1, through frames")
+    for way_out in ("arrays<2", "--prefer-binary", "--only-binary :all:", "--only-binary arrays"):
+        assert not verdicts(scan(f"frames\n{way_out}\n", LAMBDA))
+    only(scan("arrays==2.0\n--only-binary :all:\n", LAMBDA), "error", "no-wheel")
+
+
+def test_a_requirement_that_has_only_source_does_not_hold_its_user_back(index):
+    index.native("words", "1.0")
+    index.native("words", "2.0", requires=["options"], links=[linked_against("libgomp.so.1")])
+    index.source("options", "1.0")
+    assert verdicts(scan("words\n", SLIM)) == [("error", "missing-library"), ("warning", "no-wheel")]
+
+
+def test_a_wheel_fits_a_glibc_for_which_uv_has_no_name(index):
+    index.native("arrays", "1.0", tag="py3-none-manylinux_2_24_x86_64", requires=["helper"])
+    index.native("helper", "1.0")
+    report = scan("arrays\n", LAMBDA)
+    assert (verdicts(report), report.targets[0].packages) == ([], 2)
+
+
+def test_what_a_package_needs_from_one_without_a_wheel_is_not_checked(index):
+    index.source("flow", "1.0")
+    index.plugin("1.0", "old")
+    report = scan("plugin\n", SLIM)
+    only(report, "warning", "no-wheel")
+    assert any(line.startswith("libflow.so, which") for line in report.targets[0].unchecked)
+
+
+def test_the_users_own_wheel_is_refused_for_its_tag(index):
+    wheel = index.native("arrays", "1.0", tag=NEWER_GLIBC)
+    found = only(envaudit.scan(wheel, on=LAMBDA), "error", "no-wheel")
+    assert detail(found, "because") == "its tag asks for glibc 2.28, and this machine has glibc 2.26"
+    assert not verdicts(envaudit.scan(wheel, on=SLIM))
