@@ -26,7 +26,7 @@ rules:
       - {label: hides, text: "{newer_copy}, which is new enough"}
       - {label: tags, text: "it needs {needed_tag}; wheels up to {fitting_tag} fit here"}
       - {label: breaks, text: "{roots}"}
-      - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*"}}
+      - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*", runtime: {not: macOS}}}
     fix:
       - summary: "tag the wheel {needed_tag}, as auditwheel repair would"
         when: {runtime: tag}
@@ -35,7 +35,9 @@ rules:
       - summary: "use an older release of {package}, built for older systems"
         when: {java: true}
       - summary: "nothing on {missing} or later; on an older Mac, use another release of {package}"
-        when: {runtime: macOS}
+        when: {runtime: macOS, published: true}
+      - summary: "build all of its files with MACOSX_DEPLOYMENT_TARGET={has}, or tag the wheel for a later macOS"
+        when: {runtime: macOS, published: false}
       - summary: "{advice}, and delete the old copy if a package brought it"
         when: {os: windows}
       - summary: "take the old copy's folder out of LD_LIBRARY_PATH"

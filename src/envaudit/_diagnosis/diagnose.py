@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Cause, paths
 from envaudit._diagnosis.context import AuditContext, once_per_audit
+from envaudit._diagnosis.evidence.wheel_symbols import as_users_meet_it
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import all_checks, explainers_for
 from envaudit._diagnosis.symbol_problem import SymbolProblem
@@ -61,6 +62,8 @@ def _gravest_first(root_load: RootLoad) -> tuple[tuple[int, bool], bool]:
 
 def _explain(context: AuditContext, root_load: RootLoad, failure: Failure) -> Cause | None:
     problem: LoadProblem[Failure] = LoadProblem(context, root_load, failure)
+    if isinstance(failure, MissingSymbols):
+        failure = as_users_meet_it(context, root_load, failure)
     if isinstance(failure, MissingSymbols | MissingVersions):
         problem = SymbolProblem(context, root_load, failure)
     log.debug("explaining %s in %s (library: %s)", type(failure).__name__, failure.mapped.binary.path, failure.name)

@@ -17,10 +17,11 @@ from envaudit._formats.macho.binary import MachOBinary
 from envaudit._knowledge.manylinux import newest_tag_within, oldest_tag_with, version_numbers
 from envaudit._model.load import MissingSymbols, MissingVersions, Refusal, RefusalReason, SearchStep
 from envaudit._model.package import Package
-from envaudit._model.usage import IRRELEVANT
+from envaudit._model.usage import IRRELEVANT, Usage
 
 RUNTIME_VERSION = re.compile(r"(GLIBC|GLIBCXX|CXXABI|GCC|GOMP|OMP|GFORTRAN|LIBATOMIC)_(\d[\d.]*|ABI_\w+)")
 FIRST_MACOS = {"aarch64": (11, 0)}
+OLDEST_MACOS_IN_USE = (10, 13)
 
 
 class RuntimeTooOld(Cause, frozen=True, kw_only=True):
@@ -107,12 +108,21 @@ def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
         promised = _oldest_tagged_macos(file.owner)
         # No arm64 Mac is older than macOS 11, whatever the tag of a universal wheel says.
         if promised and binary.oldest_macos > max(promised, FIRST_MACOS.get(binary.arch, promised)):
+            # Once it is installed, only this Mac matters. Before that, its maker can still mend the tag.
+            matters = context.environment.kind.is_for_any_machine and _misleads(promised, binary.oldest_macos)
+            usage = Usage("optional", "the wheel's tag promises that it loads") if matters else IRRELEVANT
             yield RuntimeTooOld(
-                impact=impact_on(file, IRRELEVANT, proven=False),
+                impact=impact_on(file, usage, proven=False),
                 missing=("macOS {}.{}".format(*binary.oldest_macos),),
                 runtime="macOS",
                 has="{}.{}".format(*promised),
             )
+
+
+def _misleads(promised: tuple[int, int], needed: tuple[int, int]) -> bool:
+    """From macOS 11 on, a tag can name only the major version."""
+    taggable = (needed[0], 0) if needed >= (11, 0) else needed
+    return taggable > max(promised, OLDEST_MACOS_IN_USE)
 
 
 def _oldest_tagged_macos(package: Package) -> tuple[int, int] | None:

@@ -17,6 +17,14 @@ from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import MissingSymbols, MissingVersions
 
+UNSEEN_LIBRARY_FLAGS = {
+    "libgcc_s.so.1": "-lgcc_s",
+    "libstdc++.so.6": "-lstdc++",
+    "libgomp.so.1": "-fopenmp",
+    "libatomic.so.1": "-latomic",
+    "libz.so.1": "-lz",
+}
+
 
 class Underlinked(Cause, frozen=True, kw_only=True):
     id = "underlinked"
@@ -35,7 +43,7 @@ def explain(problem: SymbolProblem) -> Underlinked | None:
         return None
     found = _covering(problem)
     if not found:
-        return None
+        return _with_unseen_library(problem)
     flags = [flag for binary in found for flag in _flags_to_link_and_find(problem, binary)]
     return Underlinked(
         impact=problem.impact(not problem.lazy),
@@ -46,6 +54,20 @@ def explain(problem: SymbolProblem) -> Underlinked | None:
         found=paths(binary.path for binary in found),
         link_flags=shlex.join(dict.fromkeys(flags)),
     )
+
+
+def _with_unseen_library(problem: SymbolProblem) -> Underlinked | None:
+    """Where the system cannot be read, the names of a few of its libraries' symbols are telling enough."""
+    if problem.context.system.has_system_files or problem.failure.provider:
+        return None
+    from envaudit._knowledge.system_exports import possible_exports
+
+    for soname, flag in UNSEEN_LIBRARY_FLAGS.items():
+        possible = possible_exports(soname)
+        if possible and possible.among(problem.symbols) == problem.symbols:
+            impact = problem.impact(not problem.lazy)
+            return Underlinked(impact=impact, missing=problem.missing, linked=None, found=(), link_flags=flag)
+    return None
 
 
 def _covering(problem: SymbolProblem) -> list[Binary]:
