@@ -10,6 +10,7 @@ from envaudit._diagnosis.evidence.certainty import may_come_with_a_requirement
 from envaudit._diagnosis.evidence.cuda_versions import cuda_of_file
 from envaudit._diagnosis.evidence.gpu_code import gpu_files
 from envaudit._diagnosis.evidence.requirements import unseen_requirements
+from envaudit._diagnosis.evidence.wheel_symbols import unchecked_symbols
 from envaudit._diagnosis.reasons import spell_line
 from envaudit._model.binary import Unusable
 from envaudit._model.text import plural
@@ -26,6 +27,7 @@ def unchecked(context: AuditContext) -> list[str]:
         *_unseen_interpreter(context),
         *_packages_without_wheels(context),
         *_absent_requirements(context),
+        *_symbols_from_the_global_scope(context),
         *_unfollowed_calls(context),
         *_gpu_options_without_code(context),
         *_other_systems(context),
@@ -78,6 +80,12 @@ def _absent_requirements(context: AuditContext) -> Iterator[str]:
             names.add(name)
     if names:
         yield f"{', '.join(sorted(names))}, which the wheels' requirements may bring"
+
+
+def _symbols_from_the_global_scope(context: AuditContext) -> Iterator[str]:
+    if names := set(unchecked_symbols(context)):
+        undefined = plural(len(names), "undefined symbol")
+        yield f"{undefined}, such as {min(names)}, which a library that is loaded earlier may supply"
 
 
 def _gpu_options_without_code(context: AuditContext) -> Iterator[str]:

@@ -165,6 +165,10 @@ class Environment(Struct, eq=False, dict=True):
     def package_named(self, key: str) -> Package | None:
         return self._by_name.get(key)
 
+    def holds_to_its_tags(self, package: Package | None) -> bool:
+        """Whether it is one of the wheels being audited, as opposed to a requirement that was fetched for them."""
+        return self.kind.is_for_any_machine and package is not None and package.key in self.own_packages
+
     def is_published(self, package: Package | None) -> bool:
         """Whether someone else built the package, so that the user cannot simply rebuild it."""
         if package is None or package.key in self.own_packages:

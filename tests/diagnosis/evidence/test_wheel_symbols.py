@@ -72,3 +72,9 @@ def test_once_the_requirement_is_there_it_is_checked(tmp_path):
     wheel(tmp_path / "dist", "flow", extension("flow"))
     scanned(tmp_path, "helper", requires=["flow"])
     only(envaudit.scan(tmp_path / "dist"), "error", "missing-symbol")
+
+
+def test_on_a_known_machine_an_absent_requirement_may_still_supply_it(tmp_path):
+    path = wheel(tmp_path / "dist", "pkg", extension(uses=["helper"], links=LIBC), requires=["flow"])
+    report = envaudit.scan(path, on="python:3.11-slim")
+    assert (verdicts(report), len(unchecked(report))) == ([], 1)

@@ -15,7 +15,7 @@ def is_proven_absent(problem: LoadProblem[load.MissingLibrary]) -> bool:
     context, name = problem.context, problem.failure.name
     if context.system.has_system_files or is_bundled(name):
         return True
-    if problem.package is None or not context.environment.kind.is_for_any_machine:
+    if problem.package is None or not context.environment.holds_to_its_tags(problem.package):
         return False
     # A manylinux or musllinux tag promises that the wheel needs nothing beyond the policy's libraries.
     has_policy = any("manylinux" in tag or "musllinux" in tag for tag in problem.package.wheel_tags)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.evidence.requirements import uninstalled_requirements
+from envaudit._diagnosis.evidence.requirements import unseen_requirements
 from envaudit._knowledge.packaging_facts import brings_no_library
 from envaudit._model.load import MissingSymbols
 from envaudit._model.names import base_name
@@ -38,8 +38,8 @@ def unchecked_symbols(context: AuditContext) -> Iterator[str]:
 
 def _is_open_question(context: AuditContext, root_load: RootLoad, failure: MissingSymbols) -> bool:
     """A file that nothing loads is left as it is. It may be a plugin, whose host has the symbols."""
-    is_linux_wheel = not context.environment.kind.is_installed and context.system.platform.os == "linux"
-    return is_linux_wheel and failure.provider is None and root_load.role != "unreached"
+    is_incomplete = context.environment.may_lack_requirements and context.system.platform.os == "linux"
+    return is_incomplete and failure.provider is None and root_load.role != "unreached"
 
 
 def _beyond_the_system(context: AuditContext, root_load: RootLoad, failure: MissingSymbols) -> frozenset[str]:
@@ -79,7 +79,7 @@ def lacks_requirement_with_libraries(context: AuditContext, package: Package) ->
 
 
 def _absent_requirements(context: AuditContext, package: Package, extras: bool) -> Iterable[str]:
-    absent = (wanted for wanted in uninstalled_requirements(context, package) if wanted.is_extra == extras)
+    absent = (wanted for wanted in unseen_requirements(context, package) if wanted.is_extra == extras)
     return (wanted.name for wanted in absent if not brings_no_library(wanted.name))
 
 

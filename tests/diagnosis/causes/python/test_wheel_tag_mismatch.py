@@ -70,3 +70,10 @@ def test_without_proof_an_empty_wheel_is_a_warning(tmp_path, sources, requires):
 
 def test_a_platform_wheel_for_any_python_need_not_have_native_files(tmp_path):
     assert verdicts(scanned(tmp_path, {"pkg/__init__.py": b""}, PY3)) == []
+
+
+def test_a_requirement_that_is_fetched_is_not_held_to_its_tag(index):
+    index.native("careless", "1.0", tag="py3-none-any")
+    own = index.native("pkg", "1.0", requires=["careless"])
+    report = envaudit.scan(own, resolution="highest")
+    assert (report.targets[0].packages, verdicts(report)) == (2, [])

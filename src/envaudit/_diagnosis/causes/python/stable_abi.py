@@ -20,9 +20,8 @@ PYTHONS_OWN = re.compile(r"_?Py(?!Init_|Side|Array)")
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[PythonAbiMismatch]:
-    if not context.environment.kind.is_for_any_machine:
-        return
-    for file, binary in context.libraries:
+    wheels = filter(context.environment.holds_to_its_tags, context.environment.packages)
+    for file, binary in context.libraries.owned_by(wheels):
         oldest = _oldest_python(file.owner) if file.module and file.owner else None
         if oldest is None:
             continue

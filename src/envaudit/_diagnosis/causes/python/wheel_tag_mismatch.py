@@ -36,13 +36,11 @@ class WheelTagMismatch(Cause, frozen=True, kw_only=True):
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[WheelTagMismatch]:
-    if not context.environment.kind.is_for_any_machine:
-        return
-    for package in context.environment.packages:
-        modules = [file for file in context.environment.files_of(package) if file.module]
+    environment = context.environment
+    for package in filter(environment.holds_to_its_tags, environment.packages):
         if not package.wheel_tags:
             continue
-        if modules:
+        if modules := [file for file in environment.files_of(package) if file.module]:
             yield from _narrower_modules(context, package, modules)
         elif not _is_for_any_platform(package) and (cause := _left_out(context, package)):
             yield cause

@@ -109,7 +109,7 @@ def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
         # No arm64 Mac is older than macOS 11, whatever the tag of a universal wheel says.
         if promised and binary.oldest_macos > max(promised, FIRST_MACOS.get(binary.arch, promised)):
             # Once it is installed, only this Mac matters. Before that, its maker can still mend the tag.
-            matters = context.environment.kind.is_for_any_machine and _misleads(promised, binary.oldest_macos)
+            matters = context.environment.holds_to_its_tags(file.owner) and _misleads(promised, binary.oldest_macos)
             usage = Usage("optional", "the wheel's tag promises that it loads") if matters else IRRELEVANT
             yield RuntimeTooOld(
                 impact=impact_on(file, usage, proven=False),

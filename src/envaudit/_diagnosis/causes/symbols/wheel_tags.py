@@ -21,7 +21,8 @@ def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
     if not context.environment.kind.is_for_any_machine or context.system.platform.libc != "glibc":
         return
     arch = context.system.platform.arch
-    for file, binary in context.libraries:
+    wheels = filter(context.environment.holds_to_its_tags, context.environment.packages)
+    for file, binary in context.libraries.owned_by(wheels):
         release = _oldest_glibc(file.owner) if file.owner else None
         if release is None:
             continue
