@@ -214,3 +214,10 @@ def test_an_index_that_cannot_be_reached_gets_one_message(index, tmp_path, monke
     assert "Connection refused" in said
     assert "secret" not in said
     assert "\n" not in said
+
+
+def test_scan_advises_a_newer_release_only_where_a_line_holds_it_back(index):
+    index.native("plain", "1.0", calls=["nowhere"])
+    advice = [only(scan(line), "error", "missing-symbol").remediations[0].summary for line in ("plain==1.0", "plain")]
+    assert advice[0].endswith("in requirements.txt:1, change plain==1.0 to plain>1.0")
+    assert "change" not in advice[1]

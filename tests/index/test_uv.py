@@ -29,7 +29,7 @@ def test_a_projects_settings_cannot_have_uv_build_a_package(index, tmp_path, mon
     uv = Uv(WheelPlatform("linux", "3.11"), index_settings(project), tmp_path, project)
 
     assert uv.resolve(Question(requirements=["trap"])) is None
-    (listed,) = uv.resolve(Question(requirements=["trap"], lists_files=True))
+    (listed,) = uv.resolve(Question(requirements=["trap"], admits_sources=True))
     assert listed.sdist.name == "trap-1.0.tar.gz"
     assert not was_built.exists()
 

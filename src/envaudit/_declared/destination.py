@@ -77,7 +77,7 @@ class Destination(Struct, frozen=True, dict=True):
         pythons = {(tag.interpreter, tag.abi) for tag in self._ranks}
         for_this_python = [tag for tag in tags if (tag.interpreter, tag.abi) in pythons]
         if not for_this_python:
-            return f"its wheels are for {_pythons_of(tags)}, and this machine has Python {self.python_text}"
+            return f"its wheels {_pythons_of(tags, self.python)}, and this machine has Python {self.python_text}"
         runtime = platform.libc or system
         needed = min(_release_of(tag.platform) for tag in for_this_python)
         return f"its wheels need {runtime} {_dotted(needed)}, and this machine has {runtime} {_dotted(self._release)}"
@@ -153,7 +153,8 @@ def _release_of(platform_tag: str) -> tuple[int, int]:
     return next(((2, minor) for minor, name in OLD_GLIBC_TAGS.items() if platform_tag.startswith(f"{name}_")), (0, 0))
 
 
-def _pythons_of(tags: Sequence[Tag]) -> str:
+def _pythons_of(tags: Sequence[Tag], python: tuple[int, int]) -> str:
+    """It completes "its wheels". Those for much older Pythons are not always listed."""
     named = {tag: re.fullmatch(r"(?:cp|py)(\d)(\d*)", tag.interpreter) for tag in tags}
     builds = {
         (int(found[1]), int(found[2] or 0), " and later" if tag.abi == "abi3" else "t" * tag.abi.endswith("t"))
@@ -161,7 +162,9 @@ def _pythons_of(tags: Sequence[Tag]) -> str:
         if found
     }
     words = [f"{major}.{minor}{suffix}" if minor else str(major) for major, minor, suffix in sorted(builds)]
-    return f"Python {', '.join(words)}" if words else "other implementations of Python"
+    if not words:
+        return "are for other implementations of Python"
+    return f"end at Python {words[-1]}" if max(builds)[:2] < python else f"are for Python {', '.join(words)}"
 
 
 def _dotted(release: Sequence[int]) -> str:

@@ -64,7 +64,7 @@ def _looked_up(wheels: Mapping[Locked, Download], index: Index) -> dict[Locked, 
     found = {}
     for address, packages in by_index.items():
         own_index, pins = _index_of(address, index), [f"{one.name}=={one.version}" for one in packages]
-        addresses = _addresses(own_index.cached(Question(requirements=pins, lists_files=True)) or ())
+        addresses = _addresses(own_index.cached(Question(requirements=pins, admits_sources=True)) or ())
         if not all(wheels[package].name in addresses for package in packages):
             addresses = _addresses(own_index.newest(pins).values())
         for package in packages:

@@ -157,15 +157,16 @@ class Resolution:
             if not _is_pin(self._specifier(release.name, demands))
         ]
         self._compared.update(release.pin for release in open_ended)
+        requirements = [self._requirement(release.name, demands) for release in open_ended]
         try:
-            newest = self._index.newest([self._requirement(one.name, demands) for one in open_ended], self._own_indexes)
+            newest = self._index.newest(requirements, self._own_indexes, with_files=False)
         except IndexUnavailable:
             return False  # the report says that newer releases were not looked for
         culprits: set[str] = set()
         for release in open_ended:
             newer = newest.get(release.name, release)
             if Version(newer.version) > Version(release.version):
-                objection = self._index.answer(self._question([newer.pin])).objection
+                objection = self._index.answer(replace(self._question([newer.pin]), with_files=False)).objection
                 culprits.update(NEEDS_A_BUILD.findall(objection)[:1])
         culprits -= self._left_out | self._declared.wheels_only
         self._left_out |= culprits

@@ -86,14 +86,21 @@ class Index:
             raise self._unavailable(complaint(answer.objection))
         return answer
 
-    def newest(self, requirements: Sequence[str], own_indexes: Mapping[str, str] = {}) -> dict[str, Release]:
-        """The newest release that meets each requirement, with all its files. Those without any are left out."""
-        question = Question(requirements=requirements, lists_files=True, own_indexes=own_indexes)
+    def newest(
+        self, requirements: Sequence[str], own_indexes: Mapping[str, str] = {}, with_files: bool = True
+    ) -> dict[str, Release]:
+        """The newest release that meets each requirement, whatever files it has. Those without any are left out."""
+        question = Question(
+            requirements=requirements, admits_sources=True, with_files=with_files, own_indexes=own_indexes
+        )
         releases = self.answer(question).releases if requirements else []
         if releases is not None or len(requirements) == 1:
             return {release.name: release for release in releases or ()}
         half = len(requirements) // 2
-        return self.newest(requirements[:half], own_indexes) | self.newest(requirements[half:], own_indexes)
+        first, second = (
+            self.newest(part, own_indexes, with_files) for part in (requirements[:half], requirements[half:])
+        )
+        return first | second
 
     def fetch(self, releases: Sequence[Release], lines: Mapping[str, Line]) -> Unpacked:
         """Each release has the one wheel to take. `lines` say where their hashes come from."""

@@ -21,11 +21,11 @@ MAX_PLACES = 5
 def unchecked(context: AuditContext) -> list[str]:
     """Each line completes the words "not checked:"."""
     return [
+        *_packages_without_wheels(context),
         *context.environment.unchecked,
         *_unreadable_files(context),
         *_unseen_system_libraries(context),
         *_unseen_interpreter(context),
-        *_packages_without_wheels(context),
         *_absent_requirements(context),
         *_symbols_from_the_global_scope(context),
         *_unfollowed_calls(context),

@@ -11,7 +11,7 @@ from envaudit._diagnosis.diagnose import diagnose
 from envaudit._fixes import guesses, repairs
 from envaudit._fixes.actions import Action, AddSystemPackages, Install, Reinstall
 from envaudit._fixes.commands import one_command
-from envaudit._fixes.edits import in_words
+from envaudit._fixes.edits import in_words, is_held_by_its_file
 from envaudit._fixes.installers.choice import installer_for
 from envaudit._fixes.patching import detaching, relinking_to_brew
 from envaudit._fixes.shell import AND, Command, Verbatim, joined
@@ -53,6 +53,8 @@ class Advice:
     def upgrade(self, package: Package | None) -> Command | None:
         installer = installer_for(self._context, package)
         if package is None or package.version is None or package.origin:
+            return None
+        if installer is None and not is_held_by_its_file(package, self._context):
             return None
         if installer is None:
             return in_words([Install((f"{package.name}>{package.version}",), package)], self._context)

@@ -8,6 +8,7 @@ from envaudit._fixes.actions import Action, Install, Reinstall, Remove
 from envaudit._fixes.installers.base import split_requirement
 from envaudit._fixes.shell import Command, Verbatim
 from envaudit._model.declaration import Declaration, Line
+from envaudit._model.package import Package
 from envaudit._model.text import printable
 
 IN_WORDS = "# "  # starts a command that is no more than a comment
@@ -41,13 +42,26 @@ def in_words(actions: Sequence[Action], context: AuditContext) -> Command | None
     return (Verbatim(IN_WORDS + printable(words)),) if words and None not in edits else None
 
 
+def is_held_by_its_file(package: Package, context: AuditContext) -> bool:
+    """Whether a lock or a line keeps it at its release. Otherwise it is at the newest that can be had."""
+    declaration = context.environment.declaration
+    if declaration is None:
+        return False
+    return declaration.format.is_lock or any(map(_limits, declaration.lines.get(package.key, ())))
+
+
+def _limits(line: Line) -> bool:
+    """From above."""
+    return re.search(r"[<=~@]", line.text.partition(";")[0].replace(">=", "")) is not None
+
+
 def _pinning(requirement: str, declaration: Declaration) -> list[str]:
     key, specifier = split_requirement(requirement)
     if declaration.format.is_lock:
         return [f"have {declaration.file} hold {requirement}{_again(declaration)}"]
     lines = declaration.lines.get(key, ())
     # A bare name beside a constraint stays as it is.
-    limiting = [line for line in lines if re.search(r"[<>=~@]", line.text.partition(";")[0])] or lines[:1]
+    limiting = [line for line in lines if ">" in line.text.partition(";")[0] or _limits(line)] or lines[:1]
     edits = [f"in {line}, change {line.text} to {_with_specifier(line, key, specifier)}" for line in limiting]
     if not edits or key not in declaration.origins:
         edits.append(f"add {requirement} to {declaration.file}")

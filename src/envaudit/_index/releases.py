@@ -58,8 +58,8 @@ class Question(Struct, frozen=True, kw_only=True):
     left_out: Collection[str] = ()  # packages that are taken as given, with all that they require
     lowest: bool = False  # of the requirements themselves; their dependencies are still the highest
     with_dependencies: bool = True
-    # The releases need no wheel for the platform, and come with all their files. Dependencies are then not followed.
-    lists_files: bool = False
+    admits_sources: bool = False  # the releases need no wheel for the platform. Dependencies are then not followed
+    with_files: bool = True  # those for the platform or, if sources are admitted, all
     own_indexes: Mapping[str, str] = {}  # for a package, the name of the configured index that it must come from
     offline: bool = False
 

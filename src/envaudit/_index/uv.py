@@ -28,7 +28,7 @@ from envaudit._model.package import normalise
 
 ARCHIVES = (".whl", ".zip", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".tar")
 NO_SOLUTION, NO_HASHES = "No solution found", "to compute missing hashes"
-PIN = re.compile(r"^([\w.-]+)==(\S+)", re.MULTILINE)
+PIN = re.compile(r"^([\w.-]+)==([^\s;]+)", re.MULTILINE)
 # These would choose other releases or another interpreter than we ask for, or refuse files that have no hashes.
 OVERRULED = ("UV_PYTHON", "UV_SYSTEM_PYTHON", "UV_RESOLUTION", "UV_REQUIRE_HASHES", "UV_COMPILE_BYTECODE")
 # These would have uv read another configuration than ours, or take a file with a wrong hash.
@@ -88,21 +88,26 @@ class Uv:
         arguments = ["compile", *self._inputs(question, folder), "--quiet"]
         arguments.append(f"--resolution={'lowest-direct' if question.lowest else 'highest'}")
         arguments += ["--offline"] if question.offline else []
-        arguments += [] if question.with_dependencies and not question.lists_files else ["--no-deps"]
-        if question.lists_files:
+        arguments += [] if question.with_dependencies and not question.admits_sources else ["--no-deps"]
+        if question.admits_sources:
             arguments += ["--universal", "--fork-strategy=fewest"]
         else:
             arguments += _wheels_only(self._platform.triple)
-        configuration = self._for_listing(question) if question.lists_files else self._configuration
-        done = self._run([*arguments, f"--output-file={lock}"], configuration)
-        if NO_HASHES in done.stderr and question.offline and not question.lists_files:
+        # With hashes, uv reads a wheel's metadata from the same place in its cache as it did for a lock.
+        arguments += (
+            ["--generate-hashes"] if question.offline and not (question.with_files or question.admits_sources) else []
+        )
+        output = lock if question.with_files else folder / "pins.txt"
+        configuration = self._for_sources(question) if question.admits_sources else self._configuration
+        done = self._run([*arguments, f"--output-file={output}"], configuration)
+        if NO_HASHES in done.stderr and question.offline and not question.admits_sources:
             # To write a lock, uv downloads each file that its index gives no hash for. The cache still tells the pins.
-            pins = folder / "pins.txt"
-            if self._run([*arguments, "--generate-hashes", f"--output-file={pins}"], configuration).returncode == 0:
-                return Answer([Release(*pin) for pin in PIN.findall(pins.read_text("utf-8"))])
+            return self.answer(replace(question, with_files=False))
         if done.returncode and NO_SOLUTION not in done.stderr:
             raise IndexUnavailable(complaint(done.stderr))
-        return Answer(None, done.stderr) if done.returncode else Answer(_releases_in(lock))
+        if done.returncode:
+            return Answer(None, done.stderr)
+        return Answer(_releases_in(lock) if question.with_files else _pins_in(output))
 
     def fetch(self, pins: Sequence[str], bypass_cache: bool = False, offline: bool = False) -> Unpacked:
         """Unpack exactly these releases into a new folder. Raises IndexUnavailable."""
@@ -146,8 +151,8 @@ class Uv:
         tool = {"sources": sources, "index": self._configuration.get("index", []), "workspace": {"members": []}}
         return [*arguments, _write_toml(folder / "pyproject.toml", {"project": project, "tool": {"uv": tool}})]
 
-    def _for_listing(self, question: Question) -> dict[str, Any]:
-        """Source releases are allowed here. With their metadata given, uv has no reason to build one."""
+    def _for_sources(self, question: Question) -> dict[str, Any]:
+        """With the metadata of each package given, uv has no reason to build one."""
         kept = self._configuration.keys() - (CHOICE_KEYS - {"exclude-newer", "exclude-newer-package", "prerelease"})
         metadata = [{"name": _name(line)} for line in question.requirements]
         return {key: self._configuration[key] for key in kept} | {"dependency-metadata": metadata}
@@ -200,6 +205,10 @@ def _releases_in(lock: Path) -> list[Release] | None:
         replace(release, wheels=tuple(map(with_address, [release.archive] if release.archive else release.wheels)))
         for release in releases
     ]
+
+
+def _pins_in(file: Path) -> list[Release]:
+    return [Release(name, version) for name, version in PIN.findall(file.read_text("utf-8"))]
 
 
 def _lock_entry(release: Release) -> dict[str, Any]:

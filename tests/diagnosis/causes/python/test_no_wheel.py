@@ -42,7 +42,7 @@ def test_a_release_that_needs_a_newer_glibc(index, sample):
         ("py3-none-musllinux_1_2_x86_64", SLIM, "its wheels for x86_64 need musl, and this machine has glibc"),
         (NEWER_GLIBC, f"{SLIM}@arm64", "its wheels for Linux are for x86_64, and this machine's processor is aarch64"),
         ("cp313-cp313-manylinux2014_x86_64", SLIM, "its wheels are for Python 3.13, and this machine has Python 3.12"),
-        ("cp310-cp310-manylinux2014_x86_64", SLIM, "its wheels are for Python 3.10, and this machine has Python 3.12"),
+        ("cp310-cp310-manylinux2014_x86_64", SLIM, "its wheels end at Python 3.10, and this machine has Python 3.12"),
         ("py3-none-win_amd64", SLIM, "it has wheels for Windows, but none for Linux"),
     ],
 )
