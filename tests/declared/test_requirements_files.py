@@ -134,9 +134,15 @@ def test_a_folder_scan_never_picks_one_up(tmp_path):
         ("[tool.ruff]\n", "has no [project] table"),
         ("[project]\ndependencies = 'flask'\n", "Expected `array | null`, got `str`"),
         ("[project]\ndependencies = [\n  'flask=2',\n]\n", "pyproject.toml:3: 'flask=2' is not a valid requirement"),
+        ("[project]\nname =\u00a0'a'\n", "replace the no-break space"),
         ("[project\n", "pyproject.toml:1: not valid TOML"),
     ],
 )
 def test_a_project_that_does_not_state_its_requirements(tmp_path, text, message):
     (tmp_path / "pyproject.toml").write_text(text)
     assert message in complaint("scan", "pyproject.toml")
+
+
+def test_an_empty_file_is_no_pass(tmp_path):
+    (tmp_path / "requirements.txt").write_text("# the export failed\n")
+    assert complaint("scan", "requirements.txt") == "nothing to audit in requirements.txt: it requires no package"

@@ -6,10 +6,9 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any, NoReturn
 
-import tomli
-
 from envaudit._knowledge.yaml_nodes import LARGEST_FILE, unknown
 from envaudit._model.errors import EnvauditError
+from envaudit._model.toml import parse_strictly
 
 Address = tuple[str | int, ...]  # the keys and list positions that lead to a value
 HEADER = re.compile(r"\s*(\[\[?)([\w\s.\"'-]+)\]")
@@ -87,24 +86,12 @@ def read_toml(file: Path) -> Value:
         if len(data) > LARGEST_FILE:
             raise EnvauditError(f"{file}: a configuration file may have at most {LARGEST_FILE >> 20} MB")
         text = data.decode("utf-8-sig")
-        return Value(file, _lines(text), (), tomli.loads(text))
+        return Value(file, _lines(text), (), parse_strictly(str(file), text))
     except OSError as error:
         raise EnvauditError(f"{file}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise EnvauditError(f"{file}:{line}: not UTF-8 text; save the file as UTF-8") from None
-    except tomli.TOMLDecodeError as error:
-        raise EnvauditError(f"{file}:{error.lineno}: not valid TOML: {error.msg}{_hint(error)}") from None
-    except RecursionError:
-        raise EnvauditError(f"{file}: nested too deeply") from None
-
-
-def _hint(error: tomli.TOMLDecodeError) -> str:
-    if error.doc[error.pos : error.pos + 1] == "/":
-        return '; put quotes around an id with a slash, as in "acme/one-blas"'
-    if error.doc[error.pos : error.pos + 1] == "\xa0":
-        return "; replace the no-break space with a plain one"
-    return "; put quotes around text" if error.msg == "Invalid value" else ""
 
 
 def _lines(text: str) -> dict[Address, int]:

@@ -5,8 +5,7 @@ installer would build is left out of uv's question, and its release is looked up
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from copy import copy
 
 from msgspec.structs import replace
@@ -18,12 +17,11 @@ from envaudit._declared.demands import Demand, follow
 from envaudit._declared.destination import admits
 from envaudit._declared.index import Index
 from envaudit._declared.no_wheel import Lack, explained
-from envaudit._declared.records import Requirements, Wanted
 from envaudit._declared.selection import Selection
+from envaudit._declared.wishes import Wishes, is_pin
 from envaudit._index.programs import IndexUnavailable
-from envaudit._index.releases import Download, Question, Release
+from envaudit._index.releases import Question, Release
 from envaudit._index.uv import Unpacked
-from envaudit._model.declaration import Line
 from envaudit._model.errors import EnvauditError
 
 MAX_ROUNDS = 200  # each leaves out a package or more
@@ -35,24 +33,9 @@ NEEDS_NEWER_PYTHON = re.compile(r"([a-z0-9][\w.-]*)\S* (?:depends on|requires) P
 
 
 class Resolution:
-    def __init__(self, declared: Requirements, extras: Collection[str], lowest: bool, index: Index) -> None:
-        self._declared, self._lowest, self._index = declared, lowest, index
-        destination = self._destination = index.destination
-        self._wanted = [one for one in declared.wanted if destination.holds(one.requirement.marker, extras)]
-        self._constraints = [one for one in declared.constraints if destination.holds(one.requirement.marker)]
-        self._limits: dict[str, list[Wanted]] = defaultdict(list)
-        for one in (*self._wanted, *self._constraints):
-            self._limits[one.key].append(one)
-        sources = (one for one in declared.from_source if destination.holds(one.marker, extras))
-        self._from_source = {one.key or one.line.text: one.line for one in sources}
-        built = {one.key for one in declared.from_source if one.key and one.key in self._from_source}
-        self._given = declared.given | built
-        self._own_indexes = {
-            key: name
-            for key, choices in declared.own_indexes.items()
-            for name, marker in reversed(choices)
-            if destination.holds(marker, extras)
-        }
+    def __init__(self, wishes: Wishes, lowest: bool, index: Index) -> None:
+        self._wishes, self._lowest, self._index = wishes, lowest, index
+        self._declared, self._destination = wishes.declared, index.destination
         self._left_out: set[str] = set()
         self._looked_up: dict[str, Release] = {}  # the releases of those that are left out
         self._unsupported: dict[str, SpecifierSet] = {}  # the Pythons that those of them need which refuse this one
@@ -65,30 +48,27 @@ class Resolution:
             resolved = self._resolve()
             fitting = list(filter(self._fits, self._looked_up.values()))
             unpacked = self._fetch([*resolved, *fitting])
-            demands = follow(self._wanted, unpacked.site, self._destination)
+            demands = follow(self._wishes.wanted, unpacked.site, self._destination)
             if not (self._look_up_left_out(demands) or self._leave_out_held_back(resolved, demands)):
                 return self._selection(unpacked, demands)
         raise self._too_many()
 
     def _question(self, more_constraints: Sequence[str] = ()) -> Question:
         return Question(
-            requirements=[*(_without_marker(one.requirement) for one in self._wanted), *self._added],
-            constraints=[*(_without_marker(one.requirement) for one in self._constraints), *more_constraints],
-            left_out=sorted(self._left_out | self._given),
+            requirements=[*(_without_marker(one.requirement) for one in self._wishes.wanted), *self._added],
+            constraints=[*(_without_marker(one.requirement) for one in self._wishes.constraints), *more_constraints],
+            left_out=sorted(self._left_out | self._wishes.given),
             lowest=self._lowest,
-            own_indexes=self._own_indexes,
+            own_indexes=self._wishes.own_indexes,
         )
 
     def _resolve(self) -> list[Release]:
-        if not self._wanted:
+        if not self._wishes.wanted:
             return []
-        pinned = {
-            key for key, limits in self._limits.items() if any(_is_pin(one.requirement.specifier) for one in limits)
-        }
-        if pinned.issuperset(one.key for one in self._wanted):
+        if all(self._wishes.pins(one.key) for one in self._wishes.wanted):
             # If every package is pinned, the index could give no other answer than the cache.
             releases = self._index.cached(self._question())
-            if releases is not None and pinned.issuperset(release.name for release in releases):
+            if releases is not None and all(self._wishes.pins(release.name) for release in releases):
                 return releases
         self._index.session.say_once(f"resolving {self._declared.file} for {self._destination.name}")
         for _ in range(MAX_ROUNDS):
@@ -100,38 +80,20 @@ class Resolution:
             named = [name for pattern in patterns for name in pattern.findall(answer.objection)]
             culprit = next((name for name in named if name not in self._left_out), None)
             if culprit is None:
-                raise self._unsatisfiable(answer.objection)
+                raise self._wishes.unsatisfiable(answer.objection)
             self._left_out.add(culprit)
         raise self._too_many()
 
     def _fetch(self, releases: Sequence[Release]) -> Unpacked:
-        chosen = [
-            replace(release, wheels=(self._wheel_of(release),)) if release.wheels else release for release in releases
-        ]
-        hashed = {key: one.line for key, limits in self._limits.items() for one in limits if one.hashes}
-        return self._index.fetch(chosen, hashed)
+        def narrowed(release: Release) -> Release:
+            return replace(release, wheels=(self._wishes.wheel_of(release),)) if release.wheels else release
 
-    def _wheel_of(self, release: Release) -> Download:
-        """An installer takes only a file whose hash is listed, if any are."""
-        best = self._destination.best_wheel(release.wheels) or release.wheels[0]
-        listed = next((one for one in self._limits.get(release.name, ()) if one.hashes), None)
-        if listed is None:
-            return best
-        allowed = [wheel for wheel in release.wheels if f"sha256:{wheel.hashes.get('sha256')}" in listed.hashes]
-        if wheel := self._destination.best_wheel(allowed):
-            return wheel
-        algorithm, _, digest = listed.hashes[0].partition(":")
-        if len(listed.hashes) == 1:
-            return replace(best, hashes={algorithm: digest})  # uv compares it with the file itself
-        raise EnvauditError(
-            f"{listed.line}: no hash on this line is that of {best.name}, which {self._destination.name} would get; "
-            f"the index gives sha256:{best.hashes.get('sha256')}"
-        )
+        return self._index.fetch(list(map(narrowed, releases)), self._wishes.hashed_lines)
 
     def _look_up_left_out(self, demands: dict[str, Demand]) -> bool:
         """Returns whether there is more to resolve or fetch, since one of them has a wheel that uv would not take."""
         needed = sorted(self._left_out & demands.keys() - self._looked_up.keys())
-        found = self._index.newest([self._requirement(key, demands) for key in needed], self._own_indexes)
+        found = self._index.newest([self._requirement(key, demands) for key in needed], self._wishes.own_indexes)
         self._looked_up |= found
         # A folder of wheels does not say which Python each needs, so that shows only once it is unpacked.
         unsupported = {
@@ -154,12 +116,12 @@ class Resolution:
             release
             for release in resolved
             if release.name in demands and release.archive is None and release.pin not in self._compared
-            if not _is_pin(self._specifier(release.name, demands))
+            if not is_pin(self._specifier(release.name, demands))
         ]
         self._compared.update(release.pin for release in open_ended)
         requirements = [self._requirement(release.name, demands) for release in open_ended]
         try:
-            newest = self._index.newest(requirements, self._own_indexes, with_files=False)
+            newest = self._index.newest(requirements, self._wishes.own_indexes, with_files=False)
         except IndexUnavailable:
             return False  # the report says that newer releases were not looked for
         culprits: set[str] = set()
@@ -176,10 +138,7 @@ class Resolution:
         return release.name not in self._unsupported and self._destination.best_wheel(release.wheels) is not None
 
     def _specifier(self, key: str, demands: dict[str, Demand]) -> SpecifierSet:
-        specifier = demands[key].specifier
-        for limit in self._limits.get(key, ()):
-            specifier &= limit.requirement.specifier
-        return specifier
+        return demands[key].specifier & self._wishes.specifier(key)
 
     def _requirement(self, key: str, demands: dict[str, Demand]) -> str:
         return key + str(self._specifier(key, demands))
@@ -189,17 +148,13 @@ class Resolution:
         lacking = [found for key in left_out if (found := self._lack_of(key, demands))]
         source_only = self._declared.source_only
         built = sorted(key for key in demands if key in source_only or ":all:" in source_only)
-        unchecked = (
-            [f"the builds of {', '.join(built)}, for which their wheels stood in (--no-binary)"] if built else []
-        )
-        lines: dict[str, list[Line]] = {key: [one.line for one in limits] for key, limits in self._limits.items()}
         return Selection(
             unpacked=unpacked,
             origins={key: demand.origin for key, demand in demands.items()},
-            lines=lines,
-            without_wheel=explained(lacking, self._own_indexes),
-            from_source=self._from_source,
-            unchecked=unchecked,
+            lines=self._wishes.lines,
+            without_wheel=explained(lacking, self._wishes.own_indexes),
+            from_source=self._wishes.from_source,
+            unchecked=[f"the builds of {', '.join(built)} (--no-binary); their wheels stood in"] if built else [],
         )
 
     def _lack_of(self, key: str, demands: dict[str, Demand]) -> Lack | None:
@@ -218,21 +173,14 @@ class Resolution:
         major, minor = self._destination.python
         for step in sorted(range(-OTHER_PYTHONS, OTHER_PYTHONS + 1), key=abs)[1:]:
             index = self._index.for_python((major, minor + step))
-            if release := index.newest([self._requirement(key, demands)], self._own_indexes).get(key):
+            if release := index.newest([self._requirement(key, demands)], self._wishes.own_indexes).get(key):
                 supported = f"{index.destination.python_text} {'or later' if step > 0 else 'at the latest'}"
                 return self._needs_another_python(release, supported)
-        raise self._unsatisfiable(self._objection)
+        raise self._wishes.unsatisfiable(self._objection)
 
     def _needs_another_python(self, release: Release, supported: str) -> Lack:
         reason = f"it needs Python {supported}, and this machine has Python {self._destination.python_text}"
         return Lack(self._index, release.name, release.version, (), has_source=False, reason=reason)
-
-    def _unsatisfiable(self, objection: str) -> EnvauditError:
-        account = " ".join(objection.partition("\n")[2].partition("hint:")[0].split()).removeprefix("cause: ")
-        words = set(re.findall(r"[\w.-]+", account))
-        lines = [one.line for one in (*self._wanted, *self._constraints) if one.key in words]
-        place = ", ".join(map(str, lines[:3])) or self._declared.file
-        return EnvauditError(f"{place}: the requirements cannot be met on {self._destination.name}; uv says: {account}")
 
     def _too_many(self) -> EnvauditError:
         return EnvauditError(
@@ -245,7 +193,3 @@ def _without_marker(requirement: Requirement) -> str:
     plain = copy(requirement)
     plain.marker = None
     return str(plain)
-
-
-def _is_pin(specifier: SpecifierSet) -> bool:
-    return any(clause.operator in ("==", "===") and not clause.version.endswith("*") for clause in specifier)

@@ -7,15 +7,14 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from envaudit._declared.destination import Destination, admits
-from envaudit._declared.files.pyproject import add_entries
 from envaudit._declared.from_lock import select_from_lock
 from envaudit._declared.from_requirements import Resolution
 from envaudit._declared.index import Index, Session
 from envaudit._declared.records import Declared, Requirements
 from envaudit._declared.selection import Selection
+from envaudit._declared.wishes import Wishes
 from envaudit._index.settings import IndexSettings, index_settings
 from envaudit._index.uv import Unpacked, without_password
 from envaudit._model.declaration import Declaration, Format
@@ -50,9 +49,7 @@ def install(
         raise EnvauditError(f"{declared.file} is for Python {declared.python_range}, and {has}")
     index = Index(destination, _settings(declared, session.project), session)
     if isinstance(declared, Requirements):
-        whole = replace(declared, wanted=list(declared.wanted), from_source=list(declared.from_source))
-        add_entries(whole, [entry for extra in extras for entry in declared.optional.get(extra, ())])
-        selection = Resolution(whole, extras, lowest, index).select()
+        selection = Resolution(Wishes(declared, extras, destination), lowest, index).select()
     else:
         selection = select_from_lock(declared, extras, index)
     declaration = Declaration(

@@ -1,7 +1,9 @@
-"""Looks into other tools' TOML files, in which anything may be absent or of another type."""
+"""Reads TOML: strictly where the user has named the file, and leniently where it is another tool's."""
 
 from collections.abc import Mapping
 from typing import Any
+
+from envaudit._model.errors import EnvauditError
 
 Table = Mapping[str, Any]
 
@@ -14,6 +16,28 @@ def parse_table(text: str | None) -> Table:
         return tomli.loads(text or "")
     except (ValueError, RecursionError):
         return {}
+
+
+def parse_strictly(file: str, text: str) -> dict[str, Any]:
+    import tomli
+
+    try:
+        return tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
+        hint = _hint(error.msg, error.doc[error.pos : error.pos + 1])
+        raise EnvauditError(f"{file}:{error.lineno}: not valid TOML: {error.msg}{hint}") from None
+    except RecursionError:
+        raise EnvauditError(f"{file}: nested too deeply") from None
+    except ValueError:
+        raise EnvauditError(f"{file}: a number has too many digits") from None
+
+
+def _hint(message: str, character: str) -> str:
+    if character == "/":
+        return '; put quotes around an id with a slash, as in "acme/one-blas"'
+    if character == "\xa0":
+        return "; replace the no-break space with a plain one"
+    return "; put quotes around text" if message == "Invalid value" else ""
 
 
 def subtable(table: Table, *keys: str) -> Table:

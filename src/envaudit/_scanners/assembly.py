@@ -1,7 +1,7 @@
 """Turns a survey into an environment: settles its platform and Python, and opens its binaries."""
 
 import posixpath
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -20,8 +20,6 @@ from envaudit._scanners.native_files import native_files, open_native
 from envaudit._scanners.options import TargetOptions
 from envaudit._scanners.other_hosts import without_other_hosts
 from envaudit._sources.host import host_platform
-
-THIS_MACHINE = "any other machine than this one, whose system libraries were used; name one with --on"
 
 
 def assemble(
@@ -60,10 +58,7 @@ def assemble(
         global_libraries=machine.global_libraries,
     )
     python = _python(listing, files, options)
-    if machine.unchecked and files:
-        listing.unchecked.append(machine.unchecked)
-    if system.is_host and (listing.declaration or (options.platform and not (python and python.interpreter))):
-        listing.unchecked.append(THIS_MACHINE)
+    listing.unchecked += _what_options_leave_open(machine, system, listing, options, bool(files))
     return Environment(
         label=label,
         path=listing.path,
@@ -87,6 +82,21 @@ def assemble(
         own_packages=listing.own_packages,
         resolution=listing.resolution,
     )
+
+
+def _what_options_leave_open(
+    machine: Machine, system: System, listing: TargetListing, options: TargetOptions, has_files: bool
+) -> Iterator[str]:
+    if machine.unchecked and has_files:
+        yield machine.unchecked
+    has_interpreter = listing.python is not None and listing.python.interpreter is not None
+    if system.is_host and (listing.declaration or (options.platform and not has_interpreter)):
+        yield "any other machine than this one, whose system libraries were used; name one with --on"
+    if listing.kind.is_installed and not listing.declaration:
+        if options.resolution:
+            yield "--resolution, which is only for wheels and requirements"
+        if options.extras:
+            yield "--extra, which is only for wheels, projects and locks"
 
 
 def _without_build_machine(

@@ -59,3 +59,10 @@ def test_a_wheel_needs_a_python_environment_to_go_into(index, tmp_path):
     wheel = index.native("op", "1.0")
     (tmp_path / "empty").mkdir()
     assert "only with a Python environment" in complaint("scan", "empty", "--with", wheel)
+
+
+def test_the_option_is_not_passed_over_in_silence_where_it_does_nothing(index, flows, venv):
+    install(venv, "flow==1.0")
+    assert (
+        "--resolution, which is only for wheels and requirements" in venv.scan(resolution="lowest").targets[0].unchecked
+    )

@@ -13,13 +13,13 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from envaudit._declared.destination import Destination, admits
-from envaudit._declared.files.text import converted, entry_lines, parse_marker, parse_toml, read_text
+from envaudit._declared.files.text import converted, entry_lines, parse_marker, read_text
 from envaudit._declared.records import Lock, Locked, hashes_by_algorithm
 from envaudit._index.releases import Download
 from envaudit._model.declaration import Format, Line
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
-from envaudit._model.toml import subtable
+from envaudit._model.toml import parse_strictly, subtable
 
 MAIN = "main"
 NAME = re.compile(r"[\w.-]*")
@@ -71,7 +71,7 @@ class PoetryLock(Lock):
 
     def __init__(self, file: str) -> None:
         self.file, text = file, read_text(file)
-        document = self._document = converted(file, parse_toml(file, text), Document)
+        document = self._document = converted(file, parse_strictly(file, text), Document)
         if (version := document.metadata.lock_version).partition(".")[0] not in ("1", "2"):
             raise EnvauditError(f"{file} has version {version} of Poetry's format, and envaudit reads 1 and 2")
         self.python_range = _ranges(document.metadata.python_versions, spanning=True)[0]
@@ -104,7 +104,7 @@ class PoetryLock(Lock):
         file = os.path.join(os.path.dirname(self.file), "pyproject.toml")
         if not os.path.isfile(file):
             raise EnvauditError(f"{self.file} was written by Poetry 1, so it needs its pyproject.toml beside it")
-        poetry = subtable(parse_toml(file, read_text(file)), "tool", "poetry")
+        poetry = subtable(parse_strictly(file, read_text(file)), "tool", "poetry")
         groups = {MAIN: subtable(poetry, "dependencies"), "dev": subtable(poetry, "dev-dependencies")}
         for name in subtable(poetry, "group"):
             groups[normalise(name)] = {**groups.get(name, {}), **subtable(poetry, "group", name, "dependencies")}

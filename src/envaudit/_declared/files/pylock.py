@@ -8,12 +8,13 @@ from packaging import pylock
 from packaging.specifiers import SpecifierSet
 
 from envaudit._declared.destination import Destination
-from envaudit._declared.files.text import entry_lines, parse_toml, read_text
+from envaudit._declared.files.text import entry_lines, read_text
 from envaudit._declared.records import Lock, Locked
 from envaudit._index.releases import Download
 from envaudit._model.declaration import Format, Line
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
+from envaudit._model.toml import parse_strictly
 
 
 class Pylock(Lock):
@@ -22,7 +23,7 @@ class Pylock(Lock):
     def __init__(self, file: str) -> None:
         self.file, text = file, read_text(file)
         try:
-            self._lock = pylock.Pylock.from_dict(parse_toml(file, text))
+            self._lock = pylock.Pylock.from_dict(parse_strictly(file, text))
         except (pylock.PylockValidationError, RecursionError) as error:
             raise EnvauditError(f"{file} is not a valid pylock.toml: {' '.join(str(error).split())}") from None
         self._lines = entry_lines(file, text, "packages", len(self._lock.packages))

@@ -16,14 +16,13 @@ from envaudit._declared.files.text import (
     converted,
     parse_marker,
     parse_python_range,
-    parse_toml,
     read_text,
 )
 from envaudit._declared.records import FromSource, Requirements, Wanted
 from envaudit._model.declaration import Format, Line
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
-from envaudit._model.toml import subtable
+from envaudit._model.toml import parse_strictly, subtable
 
 STRING = re.compile(r"""'[^']*+'|"(?:[^"\\]|\\.)*+["]""")
 
@@ -51,11 +50,11 @@ def read_pyproject(file: str) -> Requirements:
     result = Requirements(file=file, format=Format.PYPROJECT, python_range=project.python_range)
     result.own_indexes = project.own_indexes()
     result.optional = {name: project.entries(name) for name in project.optional}
-    add_entries(result, project.entries())
+    _add_entries(result, project.entries())
     return result
 
 
-def add_entries(result: Requirements, entries: list[Entry]) -> None:
+def _add_entries(result: Requirements, entries: list[Entry]) -> None:
     result.wanted += [entry for entry in entries if isinstance(entry, Wanted)]
     result.from_source += [entry for entry in entries if isinstance(entry, FromSource)]
 
@@ -70,14 +69,14 @@ def add_local_project(result: Requirements, source: FromSource) -> None:
         return
     result.from_source.append(replace(source, key=project.key))
     for extra in (None, *map(normalise, extras)):
-        add_entries(result, project.entries(extra))
+        _add_entries(result, project.entries(extra))
 
 
 class Project:
     def __init__(self, file: str) -> None:
         self._file = file
         self._text = read_text(file)
-        self._document = converted(file, parse_toml(file, self._text), Document)
+        self._document = converted(file, parse_strictly(file, self._text), Document)
         self._table = self._document.project or ProjectTable()
         self.key = normalise(self._table.name)
         self.python_range = parse_python_range(self._table.requires_python, file)

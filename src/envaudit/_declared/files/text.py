@@ -1,4 +1,4 @@
-"""What all the readers need: a file's text, its TOML, and requirements and markers with clear complaints."""
+"""What all the readers need: a file's text and shape, and markers, with clear complaints."""
 
 import io
 import json
@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-import tomli
 from packaging.markers import InvalidMarker, Marker
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
@@ -34,15 +33,6 @@ def read_text(file: str) -> str:
         raise EnvauditError(f"{file} cannot be read: {error.strerror}") from None
     # PowerShell's `pip freeze > requirements.txt` writes UTF-16.
     return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "replace").read()
-
-
-def parse_toml(file: str, text: str) -> dict[str, Any]:
-    try:
-        return tomli.loads(text)
-    except tomli.TOMLDecodeError as error:
-        raise EnvauditError(f"{file}:{error.lineno}: not valid TOML: {error.msg}") from None
-    except (RecursionError, ValueError):
-        raise EnvauditError(f"{file}: not valid TOML: a value is too large, or nested too deeply") from None
 
 
 def converted(file: str, table: dict[str, Any], shape: type[T]) -> T:

@@ -14,7 +14,6 @@ from envaudit._declared.files.text import (
     entry_lines,
     parse_marker,
     parse_python_range,
-    parse_toml,
     read_text,
 )
 from envaudit._declared.records import Lock, Locked, hashes_by_algorithm
@@ -22,6 +21,7 @@ from envaudit._index.releases import Download
 from envaudit._model.declaration import Format, Line
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
+from envaudit._model.toml import parse_strictly
 
 FOLDER_SOURCES = ("editable", "virtual", "directory")
 # Where extras conflict, uv's markers test for several at once, under names such as `extra-3-app-gpu`.
@@ -75,7 +75,7 @@ class UvLock(Lock):
 
     def __init__(self, file: str) -> None:
         self.file, text = file, read_text(file)
-        document = converted(file, parse_toml(file, text), Document)
+        document = converted(file, parse_strictly(file, text), Document)
         if document.version != 1:
             raise EnvauditError(f"{file} has version {document.version} of uv's format, and envaudit reads version 1")
         self.python_range = parse_python_range(document.requires_python, file)

@@ -13,6 +13,7 @@ from envaudit._declared.destination import Destination
 from envaudit._declared.index import Session
 from envaudit._declared.install import install, usual_python
 from envaudit._declared.reading import READERS
+from envaudit._declared.records import Requirements
 from envaudit._model.declaration import Format
 from envaudit._model.environment import Python
 from envaudit._model.errors import EnvauditError
@@ -31,6 +32,9 @@ def read_declared(files: dict[str, Format], options: TargetOptions) -> dict[str,
     if options.root is not None:
         raise EnvauditError(f"{next(iter(files))} is on this machine and not in a root; use --on in place of --root")
     read = {file: READERS[kind](file) for file, kind in files.items()}
+    for file, declared in read.items():
+        if isinstance(declared, Requirements) and not (declared.wanted or declared.from_source or declared.optional):
+            raise EnvauditError(f"nothing to audit in {file}: it requires no package")
     known = sorted({name for declared in read.values() for name in declared.optional})
     for name in options.extras:
         if name not in known:
