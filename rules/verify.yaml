@@ -1,6 +1,6 @@
 version: 1
 rules:
-  # It comes only from [`scan --verify`](../commands.md#scan---verify). A file failed to load or crashed, and no other
+  # It comes only from [`scan --verify`](../import-errors.md#scan---verify). A file failed to load or crashed, and no other
   # finding says why: mostly its own start-up code. Load it by hand to see the whole error, and pipe that into `envaudit
   # explain`.
   - id: verify-failure
@@ -22,7 +22,7 @@ rules:
       warning: [{outcome: failed, required: false}]
       passes: [{outcome: hung}]
 
-  # It comes only from [`scan --verify`](../commands.md#scan---verify). A warning: a file did not finish loading in
+  # It comes only from [`scan --verify`](../import-errors.md#scan---verify). A warning: a file did not finish loading in
   # time, as when it waits for a device or a lock. Raise `--verify-timeout`.
   - id: verify-timeout
     description: With --verify, a file did not finish loading in time.

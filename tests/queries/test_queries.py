@@ -91,10 +91,10 @@ def test_the_list_gives_size_soname_and_family_by_package(venv):
 def test_the_manual_works_as_written(dali, monkeypatch):
     monkeypatch.chdir(dali.target.parent)
     error = f"{dali.plugin}: undefined symbol: _ZN4dali11start_indexEmmm"
-    for arguments in shell_examples("commands.md"):
+    for arguments in shell_examples("import-errors.md"):
         done = run(*(word for word in arguments if word not in ("<", "error.txt")), stdin=error)
         assert done.status == (1 if arguments[0] == "scan" else 0), done
-        assert ("libdali_operators.so" if arguments[0] == "list" else "dali::start_index(") in done.out
+        assert "dali::start_index(" in done.out
 
 
 def test_bash_completes_commands_and_choices(glibc_host):

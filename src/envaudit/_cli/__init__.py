@@ -46,6 +46,7 @@ def envaudit() -> None:
     Examples:
       envaudit scan .venv
       envaudit scan .venv --with build/libmy_op.so
+      envaudit scan uv.lock --on python:3.12-slim
       envaudit fix .venv
       envaudit explain .venv < error.txt
       envaudit tree build/libmy_op.so .venv
