@@ -16,16 +16,20 @@ rules:
     details:
       - {label: because, text: "{why}"}
       - {label: nearest, text: "no release of {package} has one", when: {nearest: {exists: false}, is_nearest_known: true}}
+      - {label: nearest, text: "{package} {nearest} has one, but {against_nearest}"}
       - {label: nearest, text: "unknown, since the index could not be asked", when: {is_nearest_known: false, published: true}}
     fix:
       - summary: "use {package} {nearest}, the nearest release that has one"
+        when: {against_nearest: {exists: false}}
         command: "{install_nearest}"
       - summary: "use psycopg2-binary, which is the same code with its libraries bundled"
         when: {package: psycopg2}
       - summary: "build the wheel in an older manylinux image"
         when: {published: false}
-      - summary: "build its wheel in a stage of the same base image that has a compiler; pure Python needs none"
+      - summary: "build its wheel in a stage of the same base image that has a compiler"
         when: {has_source: true}
+      - summary: "nothing, if it is pure Python, which needs no compiler"
+        when: {has_source: true, why: "*on any platform"}
       - summary: "choose a base image, processor or Python that it has a wheel for"
         when: {any: [{has_source: false}, {why: {not: "*on any platform"}}]}
     tests:

@@ -105,3 +105,12 @@ def test_the_users_own_wheel_is_refused_for_its_tag(index):
     found = only(envaudit.scan(wheel, on=LAMBDA), "error", "no-wheel")
     assert detail(found, "because") == "its tag asks for glibc 2.28, and this machine has glibc 2.26"
     assert not verdicts(envaudit.scan(wheel, on=SLIM))
+
+
+def test_a_nearest_release_that_another_package_refuses_is_no_fix(index):
+    index.native("arrays", "1.0")
+    index.source("arrays", "2.0")
+    index.publish("frames", "1.0", requires=["arrays>=2"])
+    found = only(scan("frames\n", SLIM), "warning", "no-wheel")
+    assert detail(found, "nearest") == "arrays 1.0 has one, but frames 1.0 requires arrays>=2"
+    assert not any("1.0" in fix.summary for fix in found.remediations)

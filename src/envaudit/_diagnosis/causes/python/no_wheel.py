@@ -6,9 +6,11 @@ from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.requirements import applies, is_met
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._diagnosis.remedies import AddRequirements, Remedy
 from envaudit._diagnosis.traits import Effect, Public
+from envaudit._model.declaration import Declaration
 from envaudit._model.load import MissingVersions
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
@@ -23,31 +25,44 @@ class NoWheel(Cause, frozen=True, kw_only=True):
     has_source: Annotated[bool, Public("Whether the release has a source archive, which an installer would build")]
     nearest: Annotated[str | None, Public("The nearest release that has a wheel for the machine")] = None
     is_nearest_known: bool = True
+    against_nearest: str | None = None  # a requirement that the nearest release does not meet
     why: str
     machine: str
 
     def remedies(self) -> list[Remedy]:
-        package = self.impact.package
-        return [AddRequirements((f"{package.key}=={self.nearest}",))] if package and self.nearest else []
+        package, is_usable = self.impact.package, self.nearest and not self.against_nearest
+        return [AddRequirements((f"{package.key}=={self.nearest}",))] if package and is_usable else []
 
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[NoWheel]:
     environment = context.environment
-    declaration = environment.declaration
-    for lacking in declaration.without_wheel if declaration else ():
+    if environment.declaration:
+        yield from _declared_without_wheels(context, environment.declaration)
+    if environment.machine and environment.own_packages:
+        yield from _refused_for_their_tags(context, environment.machine)
+
+
+def _declared_without_wheels(context: AuditContext, declaration: Declaration) -> Iterator[NoWheel]:
+    for lacking in declaration.without_wheel:
         # A what-if may have put another release in its place.
-        if declaration and not environment.package_named(lacking.name):
+        if not context.environment.package_named(lacking.name):
             yield NoWheel(
                 impact=Impact(DECLARED, Package(lacking.name, lacking.version, None), paths([declaration.path])),
                 has_source=lacking.has_source,
                 nearest=lacking.nearest,
                 is_nearest_known=lacking.is_nearest_known,
+                against_nearest=next(_requirements_against(context, lacking.name, lacking.nearest), None),
                 why=lacking.reason,
-                machine=environment.machine or context.system.platform.name,
+                machine=context.environment.machine or context.system.platform.name,
             )
-    if environment.machine and environment.own_packages:
-        yield from _refused_for_their_tags(context, environment.machine)
+
+
+def _requirements_against(context: AuditContext, key: str, version: str | None) -> Iterator[str]:
+    for package in context.environment.packages if version else ():
+        for wanted in package.requirements:
+            if wanted.name == key and not wanted.is_extra and applies(context, wanted) and not is_met(wanted, version):
+                yield f"{package.label} requires {key}{wanted.specifier}"
 
 
 def _refused_for_their_tags(context: AuditContext, machine: str) -> Iterator[NoWheel]:
