@@ -94,7 +94,7 @@ class AddressSpace:
         return [(region.address, region.span[:]) for region in self.constant_regions]
 
 
-def occurrences(data: bytes, needle: bytes) -> Iterator[int]:
+def occurrences(data: bytes, needle: bytes | int) -> Iterator[int]:
     at = data.find(needle)
     while at >= 0:
         yield at

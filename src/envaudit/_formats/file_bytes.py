@@ -2,7 +2,6 @@
 
 import errno
 import struct
-import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -66,7 +65,9 @@ class Span:
         return Span(self._tree, self.path, self._start + offset, size)
 
     def read(self, offset: int, size: int, what: str) -> bytes:
-        return self.span(offset, size, what)[:]
+        if offset < 0 or size < 0 or offset + size > self.size:
+            raise DamagedError(f"has its {what} past its end")
+        return self[offset : offset + size]
 
     def unpack(self, layout: str, offset: int, what: str) -> tuple[Any, ...]:
         return struct.unpack(layout, self.read(offset, struct.calcsize(layout), what))
@@ -74,25 +75,6 @@ class Span:
     def table(self, reads: int = 12) -> "Table":
         """For so many small reads: in memory if that is cheaper, else as it is."""
         return self[:] if self.size <= min(reads * BYTES_PER_READ, LARGEST_TABLE) else self
-
-    def names(self, offsets: Sequence[int]) -> list[str]:
-        """The C strings at these offsets."""
-        if not offsets:
-            return []
-        # Most tables hold little else, but in a large one these names often lie together.
-        first, last = (0, self.size) if self.size <= len(offsets) * SHORT_NAME else (min(offsets), max(offsets))
-        table = self.span(first, min(last + LONGEST_NAME, self.size) - first, "names").table(len(offsets))
-        # Decoding the table once is quicker than decoding each name.
-        text = table.decode("latin-1") if isinstance(table, bytes) else ""
-        starts = [offset - first for offset in offsets] if first else offsets
-        names: list[str] = []
-        budget = self.size * NAME_BYTES_PER_TABLE_BYTE + LONGEST_NAME
-        for at in range(0, len(starts), NAMES_PER_BATCH):
-            batch = _names_at(table, text, starts[at : at + NAMES_PER_BATCH])
-            if (budget := budget - sum(map(len, batch))) < 0:
-                raise DamagedError("has more names than it can hold")
-            names += batch
-        return names
 
     def strings(self, prefixes: Sequence[str]) -> Iterator[str]:
         """Each C string from where one of the prefixes occurs, without holding the range in memory."""
@@ -120,12 +102,31 @@ def string_at(table: Table, offset: int) -> str:
     raise DamagedError("has a name that lies outside its string table or does not end")
 
 
-def _names_at(table: Table, text: str, starts: Sequence[int]) -> list[str]:
-    """Those that are short and ASCII are cut from `text`, which is the table with a character for each byte."""
+def names_at(table: Table, offsets: Sequence[int]) -> list[str]:
+    """The C strings at these offsets."""
+    budget = len(table) * NAME_BYTES_PER_TABLE_BYTE + LONGEST_NAME
+    if offsets and isinstance(table, Span):
+        # In a large table, the names that are wanted together often lie together.
+        first, last = min(offsets), max(offsets)
+        table = table.span(first, min(last + LONGEST_NAME, table.size) - first, "names").table(len(offsets))
+        offsets = [offset - first for offset in offsets]
+    # Decoding the table once is quicker than decoding each name.
+    text = table.decode("latin-1") if isinstance(table, bytes) else ""
+    names: list[str] = []
+    for at in range(0, len(offsets), NAMES_PER_BATCH):
+        batch = _cut_names(table, text, offsets[at : at + NAMES_PER_BATCH])
+        if (budget := budget - sum(map(len, batch))) < 0:
+            raise DamagedError("has more names than it can hold")
+        names += batch
+    return names
+
+
+def _cut_names(table: Table, text: str, starts: Sequence[int]) -> list[str]:
+    """`text` is the table with a character for each byte, which will do for the names that are short and ASCII."""
     names = []
     for start in starts:
         name, end, _ = text[start : start + SHORT_NAME].partition("\0")
-        names.append(sys.intern(name if end and name.isascii() else string_at(table, start)))
+        names.append(name if end and name.isascii() else string_at(table, start))
     return names
 
 

@@ -13,7 +13,7 @@ import pytest
 
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._formats.elf.hash import gnu_hash
-from envaudit._formats.file_bytes import DamagedError, Span
+from envaudit._formats.file_bytes import DamagedError, Span, names_at
 from envaudit._model.binary import Unusable
 from envaudit._sources.folder import FolderTree, tree_path
 from tests.support.binaries import exercise, mutations, read
@@ -220,19 +220,19 @@ def test_names_are_the_same_in_a_table_of_any_size(tmp_path, padding):
     offsets = [start + padding for start in accumulate(map(len, parts[:-1]), initial=0)]
     with closing(FolderTree()) as tree:
         table = string_table(tree, tmp_path, b"".join(parts) + b"endless")
-        assert table.names(offsets[::-1]) == names[::-1]
+        assert names_at(table, offsets[::-1]) == names[::-1]
         for outside in (table.size - 3, table.size, table.size + 100):
             with pytest.raises(DamagedError):
-                table.names([*offsets, outside])
+                names_at(table, [*offsets, outside])
 
 
 @pytest.mark.parametrize("length", [200, 5000])
 def test_names_that_all_share_one_string_are_refused_before_they_fill_memory(tmp_path, length):
     with closing(FolderTree()) as tree:
         table = string_table(tree, tmp_path, b"x" * length + b"\0")
-        assert table.names([length - 2, 0]) == ["xx", "x" * length]
+        assert names_at(table, [length - 2, 0]) == ["xx", "x" * length]
         with pytest.raises(DamagedError, match="more names than it can hold"):
-            table.names([0] * 1_000_000)
+            names_at(table, [0] * 1_000_000)
 
 
 @needs_glibc

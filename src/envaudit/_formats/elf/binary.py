@@ -11,8 +11,8 @@ from envaudit._formats.elf.exports import ElfExports
 from envaudit._formats.elf.imports import ElfImports, InitialExec
 from envaudit._formats.elf.relocations import Relocations
 from envaudit._formats.elf.symbols import SymbolTable
-from envaudit._formats.elf.versions import VersionNeed
-from envaudit._formats.file_bytes import DamagedError, Span, decode, string_at
+from envaudit._formats.elf.versions import VersionNeed, read_version_definitions
+from envaudit._formats.file_bytes import DamagedError, Span, decode, names_at, string_at
 from envaudit._model.binary import Binary, Need
 from envaudit._model.cuda import DeviceCode
 from envaudit._model.platform import Libc
@@ -155,30 +155,34 @@ class ElfBinary(Binary):
             raise DamagedError("has a dynamic section without a symbol table")
         span = layout.at(tags[elf.DT_STRTAB], "string table")
         strings = span.span(0, min(tags.get(elf.DT_STRSZ, span.size), span.size), "string table")
-        needed = strings.names([value for tag, value in layout.dynamic if tag == elf.DT_NEEDED])
+        names = strings.table()  # held in memory only while the file is being opened
+        needed = names_at(names, [value for tag, value in layout.dynamic if tag == elf.DT_NEEDED])
         self.needs = tuple(map(Need, dict.fromkeys(needed)))
         if elf.DT_SONAME in tags:
-            self.soname = string_at(strings, tags[elf.DT_SONAME])
+            self.soname = string_at(names, tags[elf.DT_SONAME])
         if elf.DT_RUNPATH in tags:
-            self.runpath = _split_paths(string_at(strings, tags[elf.DT_RUNPATH]))
+            self.runpath = _split_paths(string_at(names, tags[elf.DT_RUNPATH]))
         elif elf.DT_RPATH in tags:
-            self.rpath = _split_paths(string_at(strings, tags[elf.DT_RPATH]))
+            self.rpath = _split_paths(string_at(names, tags[elf.DT_RPATH]))
         symbols = self._symbols = SymbolTable(layout, strings)
-        self._imports, self._exports = ElfImports(symbols, self.is_executable), ElfExports(symbols)
+        self._imports = ElfImports(symbols, names, self.is_executable)
+        self._exports = ElfExports(symbols, read_version_definitions(layout, names))
         self.imports, self.version_needs = self._imports.groups, tuple(self._imports.version_needs.values())
         self.versions, self.has_symbol_versions = frozenset(self._exports.versions.values()), symbols.has_versions
 
     def _c_library(self) -> Libc | None:
-        names = [need.name for need in self.needs] + [posixpath.basename(self.interpreter or "")]
-        if any(name == "libc.so" or name.startswith(("libc.musl-", "ld-musl-")) for name in names):
+        names = [need.name for need in self.needs]
+        if self.interpreter:
+            names.append(posixpath.basename(self.interpreter))
+        if "libc.so" in names or any(name.startswith(("libc.musl-", "ld-musl-")) for name in names):
             return "musl"
+        if "libc.so.6" in names or any(name.startswith("ld-linux") for name in names):
+            return "glibc"
         # musl's libgcc also defines a version called GLIBC_2.0, so the library's name must agree.
         uses_glibc = any(
             need.version.startswith("GLIBC_") and "libgcc" not in need.library for need in self.version_needs
         )
-        return (
-            "glibc" if uses_glibc or any(name == "libc.so.6" or name.startswith("ld-linux") for name in names) else None
-        )
+        return "glibc" if uses_glibc else None
 
     def _is_for_linux(self) -> bool:
         """The BSDs, Solaris and Android often leave the header's OS ABI at zero."""

@@ -2,29 +2,35 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Set
+from contextlib import suppress
 from itertools import islice
 
 from envaudit._formats.elf.symbols import STB_LOCAL, Row, SymbolTable
-from envaudit._formats.elf.versions import HIDDEN, INDEX_MASK, read_version_definitions
-from envaudit._formats.file_bytes import decode, encode
+from envaudit._formats.elf.versions import HIDDEN, INDEX_MASK
+from envaudit._formats.file_bytes import DamagedError, decode, encode
 
 STT_TLS, SHN_ABS = 6, 0xFFF1
 STV_INTERNAL, STV_HIDDEN = 1, 2
 FIRST_LATER_VERSION = 3  # the indexes below mean no version, or the oldest
 NAME_BYTES_PER_FILE_BYTE = 8  # names may share their ends, but not without bound
 SYMBOLS_PER_BATCH = 4096
+MANY_NAMES = 256
 MAX_MISSES_KEPT = 256  # of one request; keeping them all would double the memory of a scan
 ANY_DEFAULT = "\0"  # stands for a version in the requests of a loader that knows no versions
 
 
 class ElfExports:
-    def __init__(self, symbols: SymbolTable) -> None:
+    def __init__(self, symbols: SymbolTable, versions: dict[int, str]) -> None:
         self._symbols = symbols
-        self.versions = read_version_definitions(symbols.layout, symbols.strings)
+        self.versions = versions  # that it defines, by index
         # By the version that was asked for: the names that were, and those of them that bind.
         self._answers: dict[str | None, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
 
     def defines(self, names: Set[str], version: str | None) -> set[str]:
+        if len(names) > MANY_NAMES and len(names) > 2 * self._symbols.count:
+            # Going through its own names is then quicker than looking for each of the others.
+            with suppress(DamagedError):
+                names = {name for name in self._symbols.all_names() if name in names}
         asked, bound = self._answers[version]
         if unknown := names - asked:
             found = self._bound(unknown, version)
@@ -68,8 +74,8 @@ class ElfExports:
         while batch := list(islice(candidates, SYMBOLS_PER_BATCH)):
             count, versions = symbols.count, symbols.versions
             batch = [(name, index) for name, index in batch if index < count]
-            strings = symbols.strings.table(len(batch))
-            for (name, index), row in zip(batch, symbols.rows([index for _, index in batch]), strict=True):
+            rows, strings = symbols.look_at([index for _, index in batch])
+            for (name, index), row in zip(batch, rows, strict=True):
                 wanted = encode(name) + b"\0"
                 if strings[row[0] : row[0] + len(wanted)] == wanted and is_export(row):
                     found.append((name, versions[index]))

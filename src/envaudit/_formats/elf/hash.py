@@ -2,14 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, lru_cache, reduce
-from itertools import compress, repeat
-from operator import xor
 
 from envaudit._formats.elf.layout import ElfLayout
 from envaudit._formats.file_bytes import DamagedError, Span, encode
 
 LONGEST_CHAIN = 4096  # linkers make chains of a few entries
-MANY_NAMES, HASHES_PER_NAME = 64, 8  # from where a set of a table's hashes repays building it
 MAX_HASHES_KEPT = 1 << 18
 DIGITS = b"0123456789abcdefghijklmnopqrstuvw"
 REMAINDERS = bytes(DIGITS[byte % 33] for byte in range(256))
@@ -56,11 +53,6 @@ class GnuHash:
 
     def candidates(self, names: Collection[str]) -> Iterator[tuple[str, int]]:
         """Each name with the index of every symbol that may bear it."""
-        if len(names) > max(self._bucket_count, MANY_NAMES) and len(names) * HASHES_PER_NAME > self.symbol_count:
-            # Against the set of all its hashes, a name is ruled out in a quarter of the time that the filter takes.
-            chains = self._buckets_and_chains[1]
-            hashes = {*chains, *map(xor, chains, repeat(1))}
-            names = list(compress(names, map(hashes.__contains__, map(gnu_hash, names))))
         bloom, shift, first_hashed = self._bloom, self._shift, self.first_hashed
         word_shift, word_mask, bit_mask = self._bits.bit_length() - 1, len(bloom) - 1, self._bits - 1
         past_the_filter = [

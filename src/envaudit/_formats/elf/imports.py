@@ -1,22 +1,26 @@
 """The symbols that an ELF file needs, and how its relocations use them."""
 
+import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import compress
 from operator import not_
 
 from msgspec import Struct
 
+from envaudit._formats.address_space import occurrences
 from envaudit._formats.elf.hash import SysvHash
 from envaudit._formats.elf.relocations import Relocations
-from envaudit._formats.elf.symbols import STB_LOCAL, STB_WEAK, SymbolTable
+from envaudit._formats.elf.symbols import STB_LOCAL, STB_WEAK, Columns, SymbolTable
 from envaudit._formats.elf.versions import INDEX_MASK, read_version_needs
+from envaudit._formats.file_bytes import Table, names_at
 from envaudit._model.binary import Imports
 
 COPY_RELOCATIONS = {3: 5, 62: 5, 40: 20, 183: 1024, 21: 19, 22: 9, 243: 4}  # by machine
 GOT_RELOCATIONS = {3: 6, 62: 6, 40: 21, 183: 1025, 20: 20, 21: 20, 22: 10}
 INITIAL_EXEC_RELOCATIONS = {3: 14, 62: 18, 40: 19, 183: 1030, 21: 73, 22: 56, 243: 11}
+WEAK = 1 << 16  # beyond the bits of a symbol's version entry
 
 
 class InitialExec(Struct, frozen=True):
@@ -27,10 +31,10 @@ class InitialExec(Struct, frozen=True):
 
 
 class ElfImports:
-    def __init__(self, symbols: SymbolTable, is_executable: bool) -> None:
+    def __init__(self, symbols: SymbolTable, names: Table, is_executable: bool) -> None:
         self._machine = symbols.layout.machine
         self._relocations = Relocations(symbols.layout)
-        self.version_needs = read_version_needs(symbols.layout, symbols.strings)
+        self.version_needs = read_version_needs(symbols.layout, names)
 
         columns = symbols.columns(self._count_to_search(symbols, is_executable))
         self._is_import = bytearray(map(not_, columns.sections))
@@ -38,10 +42,12 @@ class ElfImports:
         for index, kind in self._relocations.others() if is_executable else ():
             if kind == COPY_RELOCATIONS.get(self._machine) and index < len(self._is_import):
                 self._is_import[index] = True
-        for index in _local_symbols(columns.bindings):
+        # The loader never looks up a local symbol. The first stands for no symbol, whatever its row says.
+        for index in [0, *occurrences(columns.bindings, STB_LOCAL)] if columns.bindings else ():
             self._is_import[index] = False
-        self._names = symbols.strings.names(list(compress(columns.name_offsets, self._is_import)))
-        self.groups = self._group(compress(zip(columns.versions, columns.bindings, strict=True), self._is_import))
+        offsets = list(compress(columns.name_offsets, self._is_import))
+        self._names = list(map(sys.intern, names_at(names, offsets)))
+        self.groups = self._group(columns)
 
     @cached_property
     def called(self) -> frozenset[str]:
@@ -82,21 +88,16 @@ class ElfImports:
         # A library's imports come before the hashed symbols; an executable's may be among them.
         return table.symbol_count if is_executable else table.first_hashed
 
-    def _group(self, versions_and_bindings: Iterable[tuple[int, int]]) -> tuple[Imports, ...]:
+    def _group(self, columns: Columns) -> tuple[Imports, ...]:
+        keys = list(columns.versions)
+        for index in occurrences(columns.bindings, STB_WEAK):
+            keys[index] |= WEAK
         members = defaultdict(list)
-        for key, name in zip(versions_and_bindings, self._names, strict=True):
+        for key, name in zip(compress(keys, self._is_import), self._names, strict=True):
             members[key].append(name)
         groups = []
-        for (entry, binding), names in members.items():
-            need = self.version_needs.get(entry & INDEX_MASK)
+        for key, names in members.items():
+            need = self.version_needs.get(key & INDEX_MASK)
             library, version = (need.library, need.version) if need else (None, None)
-            groups.append(Imports(frozenset(names), library, version, binding == STB_WEAK))
+            groups.append(Imports(frozenset(names), library, version, key >= WEAK))
         return tuple(groups)
-
-
-def _local_symbols(bindings: bytes) -> Iterator[int]:
-    """The loader never looks these up. The first stands for no symbol, whatever its row says."""
-    index = 0
-    while 0 <= index < len(bindings):
-        yield index
-        index = bindings.find(STB_LOCAL, index + 1)

@@ -9,10 +9,12 @@ from msgspec import Struct
 
 from envaudit._formats.elf.hash import GnuHash, SysvHash
 from envaudit._formats.elf.layout import DT_GNU_HASH, DT_HASH, DT_SYMTAB, DT_VERSYM, ElfLayout
-from envaudit._formats.file_bytes import DamagedError, Span
+from envaudit._formats.file_bytes import DamagedError, Span, Table, names_at
 
 STB_LOCAL, STB_WEAK = 0, 2
 BINDINGS = bytes(info >> 4 for info in range(256))
+# A library such as libc is asked again and again, and then its tables stay in memory.
+REQUESTS_BEFORE_KEEPING, LARGEST_KEPT = 6, 512 << 10
 
 Row = tuple[int, int, int, int, int]  # where its name is, binding and type, visibility, section, value
 
@@ -34,6 +36,8 @@ class SymbolTable:
         self._span = layout.at(layout.tags[DT_SYMTAB], "symbol table")
         self._version_span = layout.table(DT_VERSYM, "symbol versions")
         self._row = struct.Struct(layout.order + ("IBBHQ8x" if layout.is_64 else "II4xBBH"))
+        self._requests = 0
+        self._kept: tuple[bytes, bytes] | None = None
 
     @property
     def has_versions(self) -> bool:
@@ -61,10 +65,28 @@ class SymbolTable:
             self._read_versions(count),
         )
 
-    def rows(self, indexes: Sequence[int]) -> Iterable[Row]:
+    def look_at(self, indexes: Sequence[int]) -> tuple[Iterable[Row], Table]:
+        """The rows of these symbols, and the table that has their names."""
         size = self._row.size
-        table = self._span.span(0, self.count * size, "symbol table").table(len(indexes))
-        return self._unpack(b"".join([table[index * size : (index + 1) * size] for index in indexes]))
+        rows, strings = self._kept or self._tables(len(indexes))
+        return self._unpack(b"".join([rows[index * size : (index + 1) * size] for index in indexes])), strings
+
+    def rows(self, indexes: Sequence[int]) -> Iterable[Row]:
+        return self.look_at(indexes)[0]
+
+    def all_names(self) -> list[str]:
+        """Of the symbols that the hash table leads to."""
+        return names_at(
+            self.strings, self.columns(self.count).name_offsets[self.hash.first_hashed if self.hash else 0 :]
+        )
+
+    def _tables(self, reads: int) -> tuple[Table, Table]:
+        rows = self._span.span(0, self.count * self._row.size, "symbol table")
+        self._requests += 1
+        if self._requests < REQUESTS_BEFORE_KEEPING or rows.size + self.strings.size > LARGEST_KEPT:
+            return rows.table(reads), self.strings.table(reads)
+        self._kept = rows[:], self.strings[:]
+        return self._kept
 
     def all_rows(self) -> Iterable[Row]:
         return self._unpack(self._span[: self.count * self._row.size])

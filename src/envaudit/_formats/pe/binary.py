@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from envaudit._formats.address_space import WORD, AddressSpace, Region
-from envaudit._formats.file_bytes import DamagedError, Span, filled_with_zeros, string_at
+from envaudit._formats.file_bytes import DamagedError, Span, filled_with_zeros, names_at, string_at
 from envaudit._formats.pe import layout as pe
 from envaudit._formats.pe.exports import PeExports
 from envaudit._model.binary import Binary, Forward, Imports, Need
@@ -141,7 +141,7 @@ class PeBinary(Binary):
             section = self._layout.at(first, "imports")
             count = bisect_left(addresses, first + section.size)
             # Two bytes of a hint come before each name.
-            found = section.names([at - first + 2 for at in addresses[:count]])
+            found = names_at(section, [at - first + 2 for at in addresses[:count]])
             self._spend(sum(map(len, found)))
             names += found
             del addresses[:count]
