@@ -71,3 +71,11 @@ def test_no_expression_hides_a_later_load(tmp_path, expressions):
     guarded = "".join(f"try:\n    x = {expression}\nexcept BaseException:\n    pass\n" for expression in expressions)
     report = scan(tmp_path, f"x = 1\n{guarded}ctypes.CDLL('libwidget.dylib')")
     assert any("libwidget.dylib" in found.missing for found in report.findings)
+
+
+@pytest.mark.parametrize(
+    "header", ["class Api:\n    for name in 'ab':\n        pass", "class Api:\n    break", "@(yield)\nclass Api:"]
+)
+def test_a_class_that_is_first_used_by_a_trace_of_its_method(tmp_path, header):
+    report = scan(tmp_path, f"{header}\n    def load(self):\n        ctypes.CDLL('libwidget.dylib')\n")
+    assert [found.missing for found in report.findings] == [["libwidget.dylib"]]

@@ -131,7 +131,7 @@ class Expressions:
         self._tracer.trail.store(items.variables, "contents", contents)
 
     def _yield(self, more: Contents) -> None:
-        if (yielded := self._tracer.statements.frame.yielded) is not None:
+        if (yielded := self._tracer.statements.yielded) is not None:
             self.extend(yielded, more)
 
     def _call(self, node: ast.Call, scope: Scope) -> Value:

@@ -152,7 +152,8 @@ class Objects:
         bases = [self._tracer.expressions.evaluate(base, scope) for base in node.bases]
         made = Class(node.name, [base for base in bases if base != Model("object")])
         made.variables["__class__"] = made
-        self._tracer.statements.run(node.body, Scope(scope.module, made.variables, scope))
+        # A class is made when it is first used, so its body must not share the frame that is running then.
+        self._tracer.statements.run_function(node.body, Scope(scope.module, made.variables, scope), is_generator=False)
         return made
 
     def inherited(self, of: Class, name: str, receiver: Value) -> Value:

@@ -64,6 +64,11 @@ class Statements:
     def frame(self) -> Frame:
         return self._frames[-1]
 
+    @property
+    def yielded(self) -> Items | None:
+        """Of the generator that is running. A decorator may be evaluated outside every frame."""
+        return self.frame.yielded if self._frames else None
+
     def run_module(self, body: Sequence[ast.stmt], scope: Scope) -> None:
         self._frames.append(Frame(Junction(self._tracer.trail)))
         tracer = self._tracer
