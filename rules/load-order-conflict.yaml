@@ -4,6 +4,7 @@ rules:
   # also the finding for a module that loads only after an unrelated package. The report says which order works, if one
   # does. Better, keep one of the packages, or bring both to the same version of the library. A common
   # case is a wheel in a conda prefix that loads the system's older `libstdc++`, after which conda's own libraries fail.
+  # However many packages have copies of one library, they are one finding.
   - id: load-order-conflict
     description: One library name has two providers, and one import order breaks.
     for: load-failure
@@ -18,6 +19,7 @@ rules:
       - {label: wants, text: "{own_copy}"}
       - {label: in, text: "{files}"}
       - {label: needs, text: "{missing}"}
+      - {label: also, text: "{more_victims}, after another package's copy"}
       - {label: then, text: "{reason}"}
     fix:
       - summary: "import {first} before {then}"
@@ -29,10 +31,12 @@ rules:
         command: "{install_from_system}"
       - summary: "delete {other_copy}, so that both use the system's current copy"
         when: {fails_alone: false, os: windows, own_copy: {exists: false}}
+      - summary: "use releases of all these packages that are built on the same version of {library}"
+        when: {more_victims: {exists: true}}
       - summary: "keep only one of {package} and {provider}, or use releases that are built on the same version of {library}"
-        when: {fails_alone: false, removable: true}
+        when: {fails_alone: false, removable: true, more_victims: {exists: false}}
       - summary: "use builds of {package} and {provider} that are made for the same version of {library}"
-        when: {fails_alone: false, removable: false}
+        when: {fails_alone: false, removable: false, more_victims: {exists: false}}
     tests:
       warning: [{cause: load-order-conflict}]
       passes: [{cause: missing-symbol}]

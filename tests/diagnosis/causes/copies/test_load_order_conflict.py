@@ -137,3 +137,33 @@ def test_of_two_contested_libraries_it_names_the_one_that_has_the_symbol(venv):
         module(venv / f"{name}/Core{SUFFIX}", links=links, calls=symbols, runpath="$ORIGIN")
         venv.install(name, init="")
     assert detail(only(venv.scan(), "warning", "load-order-conflict"), "gets") == "older/libtoolkit.so"
+
+
+def test_one_old_copy_that_spoils_several_packages_is_one_finding_with_the_fingerprint_of_the_first(venv):
+    binding(venv, "older", ["tk_a"])
+    binding(venv, "newer", ["tk_a", "tk_b"])
+    of_two = only(venv.scan(), "warning", "load-order-conflict")
+    binding(venv, "other", ["tk_a", "tk_b"])
+    found = only(venv.scan(), "warning", "load-order-conflict")
+    assert (len(found.files), found.fingerprint) == (2, of_two.fingerprint)
+    assert detail(found, "also").startswith("other 1.0")
+    assert found.remediations[0].summary == "import newer.Core before older.Core"
+    assert venv.run("import newer.Core, older.Core, other.Core") is None
+
+
+@pytest.mark.parametrize("packages", [3, 12])
+def test_copies_that_all_differ_are_one_finding_that_names_every_copy(venv, packages):
+    for number in range(packages):
+        binding(venv, f"user{number}", ["tk_a", f"tk_{number}"])
+    found = only(venv.scan(), "warning", "load-order-conflict")
+    assert len(found.related) == packages
+    assert found.remediations[0].summary.startswith("use releases of all these packages")
+
+
+def test_one_poor_copy_is_found_among_many_that_serve_each_other(venv):
+    for number in range(10):
+        binding(venv, f"user{number}", ["tk_a", "tk_b"])
+    assert verdicts(venv.scan()) == []
+    binding(venv, "worse", ["tk_a"])
+    found = only(venv.scan(), "warning", "load-order-conflict")
+    assert (len(found.files), detail(found, "gets")) == (10, "worse/libtoolkit.so.6")

@@ -1,10 +1,10 @@
 """Two copies of a runtime that must be single can end up in one process."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from fnmatch import fnmatchcase
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Annotated
 
 from envaudit._diagnosis import messages
@@ -19,6 +19,8 @@ from envaudit._model.binary import Binary
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
 from envaudit._simulation.results import RootLoad
+
+MAX_FIRST_OF_A_SONAME = 8  # once loaded, its copies all do the same to a later one, so a few stand for the rest
 
 
 class DuplicateRuntime(Cause, frozen=True, kw_only=True):
@@ -68,12 +70,19 @@ def _copies_by_family(context: AuditContext, roots: list[RootLoad]) -> dict[Fami
 
 def _shared_copies(context: AuditContext, family: Family, copies: dict[Binary, RootLoad]) -> Iterator[DuplicateRuntime]:
     """Two copies collide only if both get loaded. Where they have one soname, the first serves both packages."""
-    for (one, first), (other, second) in combinations(copies.items(), 2):
-        if first.file.owner is second.file.owner:
+    colliding: set[Binary] = set()
+    namesakes: Counter[str | None] = Counter()
+    for number, (one, first) in enumerate(copies.items()):
+        namesakes[one.soname] += 1
+        if namesakes[one.soname] > MAX_FIRST_OF_A_SONAME:
             continue
-        loaded = {mapped.binary for mapped in load_after(context, first, second).process.mapped.values()}
-        if {one, other} <= loaded:
-            yield _cause(context, family, {one: first.file.owner, other: second.file.owner}, {})
+        for other, second in islice(copies.items(), number + 1, None):
+            if first.file.owner is second.file.owner or (one in colliding and other in colliding):
+                continue
+            loaded = {mapped.binary for mapped in load_after(context, first, second).process.mapped.values()}
+            if {one, other} <= loaded:
+                colliding |= {one, other}
+                yield _cause(context, family, {one: first.file.owner, other: second.file.owner}, {})
 
 
 def _static_copies(
