@@ -1,5 +1,6 @@
 """Hides the findings that a configuration accepts."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from fnmatch import fnmatchcase
@@ -35,20 +36,41 @@ class Ignore(Struct, frozen=True, kw_only=True):
             return False
         return not self.missing or _all_match([_spellings(name) for name in finding.missing], self.missing)
 
+    def clues(self) -> list[str]:
+        """Pieces of plain text, one of which is among the names of every finding that it covers."""
+        conditions = ([normalise(glob) for glob in self.packages], self.paths, self.missing)
+        choices = [list(map(_longest_plain_part, globs)) for globs in conditions if globs]
+        # A rule's id is shared by many findings, so it serves only where there is no other condition.
+        by_rule = [_longest_plain_part(glob.lower()) for glob in self.rules] or [""]
+        return max(choices, key=lambda clues: min(map(len, clues)), default=by_rule)
+
 
 def apply_ignores(findings: Sequence[Finding], ignores: Sequence[Ignore]) -> tuple[list[Finding], list[str]]:
     """The findings that remain, and a notice for each ignore that hides nothing."""
     hidden: set[int] = set()
     notices = []
+    # Matching every ignore against every finding would be slow, so a search for plain text comes first.
+    texts = [_names_in(finding) for finding in findings] if ignores else []
     for ignore in ignores:
         which = printable(f"{ignore.place}: the ignore of {', '.join(ignore.rules)}")
         if ignore.expires and ignore.expires < date.today():
             notices.append(f"{which} expired on {ignore.expires}")
-        elif covered := {number for number, finding in enumerate(findings) if ignore.covers(finding)}:
+            continue
+        likely = {number for clue in ignore.clues() for number, text in enumerate(texts) if clue in text}
+        if covered := {number for number in likely if ignore.covers(findings[number])}:
             hidden |= covered
         else:
             notices.append(f"{which} matches nothing")
     return [finding for number, finding in enumerate(findings) if number not in hidden], notices
+
+
+def _names_in(finding: Finding) -> str:
+    package = normalise(finding.package.name) if finding.package else ""
+    return "\n".join([finding.rule.lower(), package, *finding.files, *finding.missing, *map(demangle, finding.missing)])
+
+
+def _longest_plain_part(glob: str) -> str:
+    return max(re.split(r"[*?]", glob.partition("[")[0]), key=len)
 
 
 def _all_match(items: Sequence[Sequence[str]], globs: Sequence[str]) -> bool:
