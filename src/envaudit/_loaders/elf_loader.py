@@ -1,8 +1,10 @@
 """What the loaders of glibc and musl do alike."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain, filterfalse
+
+from msgspec import Struct
 
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._loaders.loader import Binding, Loader, Request
@@ -12,6 +14,14 @@ from envaudit._model.load import Candidate, Failure, MappedBinary, MissingLibrar
 from envaudit._model.system import System
 
 
+class Outcome(Struct):
+    """How a binary's imports were bound in one load. It holds for a later load that has the same providers."""
+
+    providers: set[Binary] = set()
+    unbound: dict[Imports, set[str]] = {}
+    searched: set[Binary] = set()  # the libraries that define none of the unbound names
+
+
 class ElfLoader(Loader):
     path_variable = SearchStep.LD_LIBRARY_PATH
 
@@ -19,18 +29,32 @@ class ElfLoader(Loader):
         super().__init__(system)
         self._static_tls = StaticTls(spare_static_tls, system.variables)
         # Two caches, since many roots share a library and nearly always bind it in the same way.
-        # For each binary, a set of libraries that together define all that it imports.
-        self._providers: dict[Binary, set[Binary]] = {}
+        self._outcomes: dict[Binary, Outcome] = {}
         # By symbol version and then by name, the library in which the symbol was last found.
         self._definers: dict[str | None, dict[str, Binary]] = defaultdict(dict)
 
     def check_request(self, binding: Binding) -> Iterable[Failure]:
         return self._static_tls.refusals(binding)
 
-    def _is_known_to_bind(self, mapped: MappedBinary, binding: Binding) -> bool:
-        """Whether the libraries that satisfied this binary in an earlier load are all in scope again."""
-        providers = self._providers.get(mapped.binary)
-        return providers is not None and binding.scope.keys() >= providers
+    def _unbound(
+        self, mapped: MappedBinary, groups: Iterable[Imports], binding: Binding, more: Sequence[Binary] = ()
+    ) -> Mapping[Imports, Set[str]]:
+        """By the group of the binary's imports, the names that nothing in scope or in `more` defines."""
+        earlier = self._outcomes.get(mapped.binary)
+        if earlier and binding.scope.keys() >= earlier.providers:
+            if not earlier.unbound:
+                return {}
+            new = {*binding.scope, *more} - earlier.searched
+            if not any(one.defines(names, group.version) for one in new for group, names in earlier.unbound.items()):
+                earlier.searched |= new
+                return earlier.unbound
+        outcome = self._outcomes[mapped.binary] = Outcome()
+        for group in groups:
+            if not group.weak and (names := self._look_up(mapped, group, binding, outcome.providers, more)):
+                outcome.unbound[group] = names
+        if outcome.unbound:
+            outcome.searched = {*binding.scope, *more}
+        return outcome.unbound
 
     def _look_up(
         self,
@@ -38,7 +62,7 @@ class ElfLoader(Loader):
         group: Imports,
         binding: Binding,
         providers: set[Binary],
-        more: Iterable[Binary] = (),
+        more: Iterable[Binary],
     ) -> set[str]:
         """Look up a group of imports in the scope, and then in `more`. Returns the names that nothing defines.
 

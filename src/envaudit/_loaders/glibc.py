@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 from itertools import takewhile
 
@@ -121,22 +121,13 @@ class GlibcLoader(ElfLoader):
             yield Refusal(mapped, None, RefusalReason.EXECUTABLE_STACK)
         absent_versions = list(self._absent_versions(mapped, binding))
         yield from absent_versions
-        if self._is_known_to_bind(mapped, binding):
-            return
-        providers: set[Binary] = set()
-        is_fully_bound = True
         reported = {(failure.name, version) for failure in absent_versions for version in failure.versions}
-        for group in mapped.binary.imports:
-            if group.weak or not (unbound := self._look_up(mapped, group, binding, providers)):
-                continue
-            is_fully_bound = False
+        for group, unbound in self._unbound(mapped, mapped.binary.imports, binding).items():
             edge = mapped.edges.get(group.library or "")
             is_library_absent = edge is not None and edge.mapped is None
             if not is_library_absent and (group.library, group.version) not in reported:
                 now = self._bound_on_loading(mapped, unbound, binding)
                 yield from symbol_failures(mapped, group.library, group.version, unbound, now, binding.is_complete)
-        if is_fully_bound:
-            self._providers[mapped.binary] = providers
 
     @cached_property
     def version(self) -> tuple[int, ...] | None:
@@ -186,7 +177,7 @@ class GlibcLoader(ElfLoader):
             names -= earlier.defines(names, need.version)
         return bool(provider.binary.defines(self._bound_on_loading(mapped, names, binding)))
 
-    def _bound_on_loading(self, mapped: MappedBinary, names: set[str], binding: Binding) -> frozenset[str]:
+    def _bound_on_loading(self, mapped: MappedBinary, names: Set[str], binding: Binding) -> frozenset[str]:
         """Those of the names that are bound during the load. Lazy binding puts off the ones that are only called."""
         elf = elf_of(mapped)
         is_lazy = binding.lazy and not elf.binds_now and not self.system.variables.get("LD_BIND_NOW")

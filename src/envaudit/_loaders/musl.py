@@ -88,20 +88,15 @@ class MuslLoader(ElfLoader):
     def bind(self, mapped: MappedBinary, binding: Binding) -> Iterator[Failure]:
         if elf_of(mapped).misalignment % SMALLEST_PAGE:  # musl does not check, and maps the wrong bytes
             yield Refusal(mapped, None, RefusalReason.MISALIGNED)
-        if self._is_known_to_bind(mapped, binding):
-            return
         elf, process = elf_of(mapped), binding.process
         libc = self.system.open_binary(self._own_path(process)) if self.system.has_system_files else None
         # If we do not know the program that opens the library, we still know that it has musl in its global scope.
         more = [libc] if process.program is None and isinstance(libc, ElfBinary) else []
-        strong = frozenset().union(*(group.names for group in elf.imports if not group.weak))
-        providers: set[Binary] = set()
-        unbound = self._look_up(mapped, Imports(strong, version=ANY_DEFAULT), binding, providers, more)
+        unbound = set[str]().union(*self._unbound(mapped, _without_versions(elf), binding, more).values())
         if isinstance(libc, ElfBinary):
             aliases = filter(LARGE_FILE_NAME.fullmatch, unbound)
             unbound -= {name for name in aliases if libc.defines({name.replace("64", "")}, ANY_DEFAULT)}
         if not unbound:
-            self._providers[elf] = providers
             return
         # Only dlopen can put binding off. A program and what it links are bound at the start.
         is_lazy = binding.lazy and not elf.binds_now and not binding.is_start
@@ -165,3 +160,8 @@ def _with_origin(search_path: str, mapped: MappedBinary) -> str:
 
 def _is_libc(file: Binary | Unusable | None) -> bool:
     return isinstance(file, ElfBinary) and file.defines(MARKS_OF_A_LIBC, ANY_DEFAULT) == MARKS_OF_A_LIBC
+
+
+def _without_versions(elf: ElfBinary) -> Iterator[Imports]:
+    """Its strong imports as one group, which is made only if it is looked up."""
+    yield Imports(frozenset().union(*(group.names for group in elf.imports if not group.weak)), version=ANY_DEFAULT)

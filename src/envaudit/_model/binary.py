@@ -78,7 +78,7 @@ class Binary(ABC):
     versions: Set[str] = frozenset()  # the symbol versions that it defines
     reexported: Sequence[str] = ()  # the needs whose exports count as its own
 
-    @property
+    @cached_property
     def name(self) -> str:
         return posixpath.basename(self.path)
 

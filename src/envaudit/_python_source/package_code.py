@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -33,6 +34,8 @@ class PackageCode:
         self.package = package
         self._texts: dict[str, bytes] = {}
         self._imports: dict[str, Sequence[Import]] = {}
+        # For each last part of a name whose search has run to its end, the statements by the module that they name.
+        self._importers: dict[str, dict[str, list[tuple[str, Import]]]] = {}
         self._import_words: dict[str, frozenset[bytes]] = {}
         self._sources: dict[str, Source | None] = {}
 
@@ -55,9 +58,11 @@ class PackageCode:
 
     def mentioning(self, *words: str) -> Iterator[str]:
         needles = list(map(encode, words))
-        for module in self.paths:
-            if any(map(self.text(module).__contains__, needles)):
-                yield module
+        if len(needles) == 1 and len(self._texts) == len(self.paths):
+            # Every file has been read, so nothing is gained by stopping early.
+            texts, needle = self._texts, needles[0]
+            return iter([module for module in self.paths if needle in texts[module]])
+        return (module for module in self.paths if any(map(self.text(module).__contains__, needles)))
 
     def naming(self, identifier: str) -> Iterator[str]:
         """The modules whose text has the identifier as a whole word."""
@@ -67,9 +72,17 @@ class PackageCode:
     def importers_of(self, module: str) -> Iterator[tuple[str, Import]]:
         """The statements of this package that name the module."""
         word = module.rpartition(".")[2]
+        if word in self._importers:
+            yield from self._importers[word].get(module, ())
+            return
+        by_module = defaultdict(list)
         for importer in self.mentioning(word):
-            if encode(word) in self._words_in_imports(importer):
-                yield from ((importer, found) for found in self.imports(importer) if module in found.modules)
+            for found in self.imports(importer) if encode(word) in self._words_in_imports(importer) else ():
+                for imported in found.modules:
+                    by_module[imported].append((importer, found))
+                if module in found.modules:
+                    yield importer, found
+        self._importers[word] = by_module
 
     def may_import(self, module: str) -> Iterator[str]:
         """The modules that have the last part of its name in an import or in quotes. None of them is parsed."""

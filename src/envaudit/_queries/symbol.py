@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._formats.file_bytes import Span
-from envaudit._formats.full_symbols import LARGEST_FILE, hidden_symbols
+from envaudit._formats.full_symbols import LARGEST_FILE, FullSymbols
 from envaudit._model.binary import Binary
 from envaudit._model.text import encodable
 from envaudit._symbols.mangling import readable
@@ -98,7 +98,7 @@ def _hidden(
             texts = Span(context.system.tree, binary.path, 0, binary.size).strings(prefixes)
             names = {start + text for text in texts if query.matches(text) for start in ("", binary.c_prefix)}
             names = {name for name in names if " " not in name}
-            yield from ((binary, name) for name in sorted(hidden_symbols(context.system.tree, binary, names)))
+            yield from ((binary, name) for name in sorted(FullSymbols(context.system.tree).hidden(binary, names)))
 
 
 def _raw_prefixes(query: Query, known: list[str]) -> list[str]:

@@ -120,6 +120,10 @@ class ElfBinary(Binary):
         section = self._layout.find_section(b".nv_fatbin")
         return read_device_code(section) if section else None
 
+    def full_names(self) -> Span | None:
+        """The names of its full symbol table, which stripping removes."""
+        return self._layout.find_section(b".strtab")
+
     def registered_methods(self) -> set[tuple[str, str]]:
         """The name and descriptor of each Java method in its tables for `RegisterNatives`."""
         from envaudit._formats.elf.jni_tables import registered_methods

@@ -48,6 +48,11 @@ class EarlierRequests:
         if not is_own and not self._providers.has_lost(package, name):
             yield from self.on_import_of(self._undeclared_frameworks(package, name, copies), copies)
 
+    def may_share_symbols(self, package: Package) -> bool:
+        """Whether `for_symbols` could give any request of the package."""
+        calls = self._packages.calls(package)
+        return self._providers.loader.shares_all_symbols or any(call.is_global for call in calls)
+
     def for_symbols(self, root: NativeFile, package: Package, definers: Files) -> Iterator[LoadRequest]:
         """Those of one package that may make the definers' symbols global."""
         shares_all = self._providers.loader.shares_all_symbols
@@ -64,7 +69,7 @@ class EarlierRequests:
         """The modules of these packages, and the libraries that their code opens and that link one of the copies."""
         for package in packages:
             near = [copy for copy in copies if self._providers.is_within_reach(package, copy)]
-            modules = [file for file in self._environment.files_of(package) if file.module] if near else []
+            modules = [file for file in self._providers.leading_to(near) if file.module and file.owner is package]
             linking = (file for copy in near for file in self._linking(copy, package))
             opened = (file for file in linking if self._roles.of(file) != "unreached")
             for file in modules if only_modules else chain(modules, opened):
@@ -144,8 +149,8 @@ class EarlierRequests:
     def _linking(self, copy: NativeFile, package: Package) -> Iterator[NativeFile]:
         """The package's libraries that link the copy, or are it."""
         libraries = self._providers.libraries
-        for file in self._environment.files_of(package):
-            if not file.module and file in libraries:
+        for file in sorted({copy, *self._providers.needing(copy)}, key=lambda file: file.path):
+            if file.owner is package and not file.module and file in libraries:
                 names = (need.name for need in libraries[file].needs)
                 is_linked = any(
                     base_name(name) == copy.name or copy in self._providers.answering(name) for name in names

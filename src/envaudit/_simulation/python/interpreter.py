@@ -70,9 +70,8 @@ class Interpreter:
             if len(preloads) == len(root_load.preloads) or self._is_loaded_by(preloads, file):
                 break
             root_load = self.open(file, preloads)
-        if not root_load.preloads and not root_load.missing_symbols:
-            return root_load
-        return self.open_after(file, root_load.preloads, lazy=self._is_bound_lazily(root_load))
+        is_lazy = self._is_bound_lazily(root_load)
+        return self.open_after(file, root_load.preloads, is_lazy) if root_load.preloads or is_lazy else root_load
 
     def _is_loaded_by(self, preloads: Sequence[Preload], file: NativeFile) -> bool:
         """Whether a preload maps the file itself. Opening it after that would succeed, and hide its failures."""

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from functools import cache
 from itertools import chain
 
 from envaudit._knowledge.facts import Knowledge
 from envaudit._model.environment import NativeFile
-from envaudit._model.load import SearchStep
+from envaudit._model.load import MissingSymbols, SearchStep
 from envaudit._model.load_request import LoadRequest, Mechanism
 from envaudit._model.package import Package
 from envaudit._simulation.python.earlier_requests import EarlierRequests
@@ -43,7 +44,11 @@ class PreloadFinder:
             preloads = self._first_bringing(self._earlier.for_library(root, name, copies), copies) if copies else []
             if not set(preloads) <= set(root_load.preloads):
                 return preloads
-        missing = sorted(root_load.missing_symbols)
+        lacking = [failure for failure in root_load.failures if isinstance(failure, MissingSymbols)]
+        if root_load.missing_libraries:
+            # The other symbols are likely to be those of the absent libraries, for which no preload makes up.
+            lacking = [failure for failure in lacking if failure.certain]
+        missing = sorted(name for failure in lacking for name in failure.symbols)
         return self._for_symbols(root, set(missing[:: len(missing) // MAX_SAMPLES + 1])) if missing else []
 
     def is_loaded_on_import(self, copy: NativeFile, package: Package) -> bool:
@@ -83,13 +88,19 @@ class PreloadFinder:
         if root.owner is None and not root.user_supplied:
             return []
         related = [root.owner, *self._packages.dependencies(root.owner)] if root.owner else self._environment.packages
-        is_within_reach, libraries = self._providers.is_within_reach, self._providers.libraries
-        files = (file for package in related for file in self._environment.files_of(package) if file is not root)
-        definers = [file for file in files if file in libraries and libraries[file].defines(missing)]
+        libraries, files_of = self._providers.libraries, self._environment.files_of
+
+        @cache
+        def definers_in(owner: Package) -> list[NativeFile]:
+            files = (file for file in files_of(owner) if file is not root and file in libraries)
+            return [file for file in files if libraries[file].defines(missing)]
+
         for package in related:
-            near = [
-                file for file in definers if file.owner is package or (root.owner and is_within_reach(package, file))
-            ]
+            if package is root.owner and not self._earlier.may_share_symbols(package):
+                continue  # asking each of its libraries, for each of its failing roots, would be slow
+            reach = {package, *self._packages.dependencies(package)} if root.owner else {package}
+            owners = [owner for owner in related if owner in reach]
+            near = [file for owner in owners for file in definers_in(owner)]
             if near or package is root.owner:
                 if preloads := self._first_bringing(self._earlier.for_symbols(root, package, near), near, missing):
                     return preloads

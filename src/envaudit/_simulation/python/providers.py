@@ -1,7 +1,7 @@
 """Which files of an environment could answer a need."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from envaudit._loaders.loader import Loader
@@ -44,9 +44,33 @@ class Providers:
         """The files that would satisfy a need for this name, if they were loaded."""
         return self._by_name.get(self.loader.key(name), ())
 
+    def needing(self, copy: NativeFile) -> Sequence[NativeFile]:
+        """The files that link a library of one of the copy's names, whichever file that leads them to."""
+        soname = copy.binary.soname if copy.binary else None
+        names = {base_name(name).lower() for name in (*copy.paths, soname) if name}
+        return [file for name in names for file in self._by_need.get(name, ())]
+
+    def leading_to(self, copies: Iterable[NativeFile]) -> list[NativeFile]:
+        """The copies, and the files that need one of them, directly or not. Loading any other cannot bring a copy."""
+        pending = list(copies)
+        found = set(pending)
+        for file in pending:
+            new = set(self.needing(file)) - found
+            found |= new
+            pending += new
+        return sorted(found, key=lambda file: file.path)
+
     def is_within_reach(self, package: Package, copy: NativeFile, extras: bool = True) -> bool:
         """Whether it is the package's own, or that of one of its dependencies."""
         return copy.owner is package or copy.owner in self.packages.dependencies(package, extras)
+
+    @cached_property
+    def _by_need(self) -> dict[str, list[NativeFile]]:
+        by_need = defaultdict(list)
+        for file, binary in self.libraries.items():
+            for need in binary.needs:
+                by_need[base_name(need.name).lower()].append(file)
+        return by_need
 
     @cached_property
     def _by_name(self) -> dict[str, list[NativeFile]]:

@@ -3,10 +3,11 @@
 from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol, paths, symbols
+from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.registry import explains
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._diagnosis.traits import Effect, Public
-from envaudit._formats.full_symbols import hidden_symbols
+from envaudit._formats.full_symbols import FullSymbols
 from envaudit._model.load import MissingSymbols, MissingVersions
 
 
@@ -29,7 +30,7 @@ def explain(problem: SymbolProblem) -> HiddenSymbol | None:
         owner = context.environment.owner_of(mapped.binary)
         if context.environment.is_published(problem.package) and owner is not problem.package:
             continue  # the symbol was exported when the wheel was built, so the cause is version-skew
-        hidden = hidden_symbols(context.system.tree, mapped.binary, problem.symbols)
+        hidden = _full_symbols(context).hidden(mapped.binary, problem.symbols)
         # A few private namesakes among many missing symbols are chance, and not the cause.
         if hidden and 2 * len(hidden) >= len(problem.symbols):
             return HiddenSymbol(
@@ -41,3 +42,8 @@ def explain(problem: SymbolProblem) -> HiddenSymbol | None:
                 hidden=symbols(hidden),
             )
     return None
+
+
+@once_per_audit
+def _full_symbols(context: AuditContext) -> FullSymbols:
+    return FullSymbols(context.system.tree)

@@ -1,6 +1,7 @@
 """A binary was built against another version of a library than the one that is installed."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Hashable
 from typing import Annotated
 
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis import messages
 from envaudit._diagnosis.cause import FilePath, Symbol, paths, symbols
+from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.evidence.cuda_needs import MayLackCuda, with_cuda_evidence
 from envaudit._diagnosis.evidence.cuda_versions import shared_cuda_files
 from envaudit._diagnosis.problem import LoadProblem
@@ -162,13 +164,28 @@ def _without_own_symbols(problem: SymbolProblem) -> SymbolProblem:
     """
     if problem.package is None or not isinstance(problem.failure, MissingSymbols) or problem.failure.provider:
         return problem
-    remaining = set(problem.symbols)
-    for file in problem.context.environment.files_of(problem.package):
-        if file.binary and file.binary is not problem.mapped.binary:
-            remaining -= file.binary.defines(remaining)
+    definers = _definers_in_own_package(problem.context)[problem.package]
+    remaining = {name for name in problem.symbols if definers[name] <= {problem.mapped.binary}}
     if remaining == problem.symbols:
         return problem
     return SymbolProblem(problem.context, problem.root_load, replace(problem.failure, symbols=frozenset(remaining)))
+
+
+@once_per_audit
+def _definers_in_own_package(context: AuditContext) -> dict[Package | None, dict[str, set[Binary]]]:
+    """For each failing package, those of its files that define each missing symbol. Each file is asked only once."""
+    environment = context.environment
+    definers: dict[Package | None, dict[str, set[Binary]]] = defaultdict(lambda: defaultdict(set))
+    missing: dict[Package | None, set[str]] = defaultdict(set)
+    for root_load in context.simulation.root_loads:
+        for failure in root_load.failures:
+            if isinstance(failure, MissingSymbols) and not failure.provider:
+                missing[LoadProblem(context, root_load, failure).package] |= failure.symbols
+    for package, names in missing.items():
+        for binary in filter(None, (file.binary for file in environment.files_of(package))) if package else ():
+            for name in binary.defines(names):
+                definers[package][name].add(binary)
+    return definers
 
 
 def _neighbour(problem: SymbolProblem) -> Binary | None:
