@@ -1,6 +1,7 @@
 """What the name of a native file says about it."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -14,6 +15,7 @@ MODULE_TAG = re.compile(
 # auditwheel adds 8 hexadecimal digits, once for each time that a library is bundled, and delvewheel 32.
 BUNDLING_HASH = re.compile(r"(-[0-9a-f]{8}|-[0-9a-f]{32})+(?=\.|$)")
 TRAILING_VERSION = re.compile(r"([-.]r?\d[\d.]*)+$")
+MAX_TAGS_KEPT = 4096  # each module's is asked for many times
 SUFFIX_PROCESSORS = {
     "x86_64": "x86_64",
     "win_amd64": "x86_64",
@@ -56,6 +58,7 @@ def is_relative_to_requester(name: str) -> bool:
     return name.startswith(("@loader_path/", "$ORIGIN/"))
 
 
+@lru_cache(MAX_TAGS_KEPT)
 def module_tag(name: str) -> ModuleTag | None:
     tag = MODULE_TAG.search(name)
     if tag is None:

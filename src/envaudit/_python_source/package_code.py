@@ -44,11 +44,16 @@ class PackageCode:
         """The path of each module, the shallowest first. Tests and examples are left out: no import leads there."""
         found, remaining = [], self.package.sources
         for folder in self._import_folders:
-            start = len(folder) + 1
-            found += [(path[start:-3].replace("/", "."), path) for path in remaining if path.startswith(folder + "/")]
-            remaining = [path for path in remaining if not path.startswith(folder + "/")]
-        found.sort(key=lambda pair: (pair[1].count("/"), "__init__" not in pair[1], pair[1]))
-        paths = {name.removesuffix(".__init__"): path for name, path in found if not TEST_FOLDERS.search(name)}
+            prefix, start = folder + "/", len(folder) + 1
+            inside = [path for path in remaining if path.startswith(prefix)]
+            remaining = [path for path in remaining if not path.startswith(prefix)] if inside != remaining else []
+            names = [path[start:-3].replace("/", ".") for path in inside]
+            found += [
+                (path.count("/"), "__init__" not in path, path, name)
+                for path, name in zip(inside, names, strict=True)
+                if not TEST_FOLDERS.search(name)
+            ]
+        paths = {name.removesuffix(".__init__"): path for _, _, path, name in sorted(found)}
         return paths | {posixpath.basename(path).replace(".", "-"): path for path in self.package.startup_files}
 
     @cached_property

@@ -6,7 +6,7 @@ import re
 from msgspec.structs import replace
 
 from envaudit._model.binary import Binary
-from envaudit._model.environment import Environment, NativeFile
+from envaudit._model.environment import Environment, NativeFile, Python
 from envaudit._model.names import ModuleTag, module_tag
 from envaudit._model.platform import Platform
 
@@ -17,6 +17,8 @@ def is_loadable(file: NativeFile, environment: Environment) -> bool:
 
 def linked_python(binary: Binary) -> tuple[int, int] | None:
     """The version of Python whose DLL a Windows module links. Any other version refuses the module."""
+    if binary.format != "pe":
+        return None
     found = (re.fullmatch(r"python(\d)(\d{1,3})t?\.dll", need.name.lower()) for need in binary.needs)
     return next(((int(dll[1]), int(dll[2])) for dll in found if dll), None)
 
@@ -45,21 +47,24 @@ def fits_python(file: NativeFile, environment: Environment) -> bool:
     python, tag = environment.python, module_tag(file.name)
     if not file.module or not file.binary or python is None or python.version is None:
         return True
-    is_pypy = "pypy" in posixpath.basename(environment.system.tree.resolve(python.interpreter or "/") or "")
     if linked_python(file.binary) not in (None, python.version):
         return False
     if tag is None:
         entry = file.module.rpartition(".")[2]
         exports = file.binary.exports_symbol
         is_for_python_2 = exports(f"init{entry}") and not exports(f"PyInit_{entry}")
-        return is_pypy or is_for_python_2 == (python.version[0] == 2)
+        return _is_pypy(python, environment) or is_for_python_2 == (python.version[0] == 2)
     if not tag.is_cpython:
-        return is_pypy or python.interpreter is None
+        return _is_pypy(python, environment) or python.interpreter is None
     if tag.version is None:
         is_tried = python.version >= tag.oldest_python or _has_suffix_early(tag, python.version, environment)
         # Free-threaded Python takes `.abi3.so` files too, until 3.15 gives it a suffix of its own.
         return is_tried and (tag.free_threaded or not python.free_threaded or python.version < (3, 15))
     return (tag.version, tag.free_threaded) == (python.version, python.free_threaded)
+
+
+def _is_pypy(python: Python, environment: Environment) -> bool:
+    return "pypy" in posixpath.basename(environment.system.tree.resolve(python.interpreter or "/") or "")
 
 
 def _has_suffix_early(tag: ModuleTag, version: tuple[int, int], environment: Environment) -> bool:

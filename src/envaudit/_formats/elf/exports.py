@@ -30,7 +30,7 @@ class ElfExports:
         if len(names) > MANY_NAMES and len(names) > 2 * self._symbols.count:
             # Going through its own names is then quicker than looking for each of the others.
             with suppress(DamagedError):
-                names = {name for name in self._symbols.all_names() if name in names}
+                names = set(filter(names.__contains__, self._symbols.all_names()))
         asked, bound = self._answers[version]
         if unknown := names - asked:
             found = self._bound(unknown, version)
@@ -73,12 +73,12 @@ class ElfExports:
         candidates = symbols.hash.candidates(names) if symbols.hash else iter(())
         while batch := list(islice(candidates, SYMBOLS_PER_BATCH)):
             count, versions = symbols.count, symbols.versions
-            batch = [(name, index) for name, index in batch if index < count]
-            rows, strings = symbols.look_at([index for _, index in batch])
-            for (name, index), row in zip(batch, rows, strict=True):
-                wanted = encode(name) + b"\0"
-                if strings[row[0] : row[0] + len(wanted)] == wanted and is_export(row):
-                    found.append((name, versions[index]))
+            row_at, strings = symbols.prepare_reads(len(batch))
+            for name, index in batch:
+                if index < count and is_export(row := row_at(index)):
+                    wanted = encode(name + "\0")
+                    if strings[row[0] : row[0] + len(wanted)] == wanted:
+                        found.append((name, versions[index]))
         return found
 
 

@@ -1,12 +1,15 @@
 """The two hash tables through which a loader finds an ELF symbol by name."""
 
+import struct
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, lru_cache, reduce
 
 from envaudit._formats.elf.layout import ElfLayout
 from envaudit._formats.file_bytes import DamagedError, Span, encode
 
-LONGEST_CHAIN = 4096  # linkers make chains of a few entries
+USUAL_CHAIN, LONGEST_CHAIN = 16, 4096
+HEADER_SIZE = 16
+USUAL_SIZE = 256  # enough for a module that exports little but its init function
 MAX_HASHES_KEPT = 1 << 18
 DIGITS = b"0123456789abcdefghijklmnopqrstuvw"
 REMAINDERS = bytes(DIGITS[byte % 33] for byte in range(256))
@@ -38,14 +41,18 @@ class GnuHash:
     def __init__(self, layout: ElfLayout, table: Span) -> None:
         self._layout = layout
         self.first_hashed: int
-        self._bucket_count, self.first_hashed, words, self._shift = table.unpack(layout.order + "4I", 0, "hash table")
+        start = table[:USUAL_SIZE]
+        if len(start) < HEADER_SIZE:
+            raise DamagedError("has its hash table past its end")
+        self._bucket_count, self.first_hashed, words, self._shift = struct.unpack_from(layout.order + "4I", start)
         self._bits = 64 if layout.is_64 else 32
         if not self._bucket_count or not words or words & (words - 1) or self._shift > 31:
             raise DamagedError("has an invalid hash table")
-        self._bloom_span = table.span(16, words * self._bits // 8, "hash table")
-        self._bucket_span = table.span(16 + self._bloom_span.size, self._bucket_count * 4, "hash table")
-        start = 16 + self._bloom_span.size + self._bucket_span.size
-        self._chain_span = table.span(start, table.size - start, "hash table")
+        self._table, self._start = table, start
+        self._buckets_at = HEADER_SIZE + words * self._bits // 8
+        self._chains_at = self._buckets_at + self._bucket_count * 4
+        if self._chains_at > table.size:
+            raise DamagedError("has its hash table past its end")
 
     @property
     def symbol_count(self) -> int:
@@ -55,38 +62,38 @@ class GnuHash:
         """Each name with the index of every symbol that may bear it."""
         bloom, shift, first_hashed = self._bloom, self._shift, self.first_hashed
         word_shift, word_mask, bit_mask = self._bits.bit_length() - 1, len(bloom) - 1, self._bits - 1
-        past_the_filter = [
-            (name, value)
-            for name, value in zip(names, map(gnu_hash, names), strict=True)
-            if (word := bloom[value >> word_shift & word_mask]) >> (value & bit_mask) & 1
-            and word >> (value >> shift & bit_mask) & 1
-        ]
-        if not past_the_filter:
-            return
-        buckets, chains = self._buckets_and_chains
-        bucket_count, chain_count = self._bucket_count, len(chains)
-        for name, value in past_the_filter:
-            start = position = buckets[value % bucket_count] - first_hashed
-            while 0 <= position < chain_count and position - start < LONGEST_CHAIN:
+        for name in names:
+            value = gnu_hash(name)
+            word = bloom[value >> word_shift & word_mask]
+            if not (word >> (value & bit_mask) & 1 and word >> (value >> shift & bit_mask) & 1):
+                continue
+            buckets, chains = self._buckets_and_chains
+            start = buckets[value % self._bucket_count] - first_hashed
+            for position in range(start, min(start + LONGEST_CHAIN, len(chains))) if start >= 0 else ():
                 entry = chains[position]
                 if entry ^ value <= 1:
                     yield name, position + first_hashed
                 if entry & 1:
                     break
-                position += 1
 
     @cached_property
     def _bloom(self) -> Sequence[int]:
-        return self._layout.numbers(self._layout.word, self._bloom_span[:])
+        return self._numbers(self._layout.word, HEADER_SIZE, self._buckets_at)
 
     @cached_property
     def _buckets_and_chains(self) -> tuple[Sequence[int], Sequence[int]]:
         """The table does not state where it ends: the last symbol ends the chain of the highest bucket."""
-        buckets = self._layout.numbers("I", self._bucket_span[:])
+        buckets = self._numbers("I", self._buckets_at, self._chains_at)
         last = max(buckets) - self.first_hashed
-        chains = self._layout.numbers("I", self._chain_span[: (last + LONGEST_CHAIN) * 4] if last >= 0 else b"")
-        end = next((position + 1 for position in range(max(last, 0), len(chains)) if chains[position] & 1), 0)
-        return buckets, chains[:end]
+        for length in (USUAL_CHAIN, LONGEST_CHAIN) if last >= 0 else ():
+            chains = self._numbers("I", self._chains_at, self._chains_at + (last + length) * 4)
+            for position in range(last, len(chains)):
+                if chains[position] & 1:
+                    return buckets, chains[: position + 1]
+        return buckets, ()
+
+    def _numbers(self, code: str, start: int, end: int) -> Sequence[int]:
+        return self._layout.numbers(code, (self._start if end <= len(self._start) else self._table)[start:end])
 
 
 class SysvHash:

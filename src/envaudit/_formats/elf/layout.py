@@ -113,8 +113,10 @@ class ElfLayout:
         sections = list(struct.iter_unpack(f"{self.order}II4{self.word}II2{self.word}", data))
         offset, size = sections[self._section_names][4:6]
         names = self.file.span(offset, size, "section names").table()
-        found = [section for section in sections if names[section[0] : section[0] + len(name)] == name]
-        address, offset, size = found[0][3:6]
+        found = (section for section in sections if names[section[0] : section[0] + len(name)] == name)
+        if (section := next(found, None)) is None:
+            raise LookupError(name)
+        address, offset, size = section[3:6]
         return Region(address, self.file.span(offset, size, "constants"))
 
     def _read_segments(self, offset: int, size: int) -> list[Segment]:

@@ -2,7 +2,7 @@
 
 import struct
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -65,14 +65,14 @@ class SymbolTable:
             self._read_versions(count),
         )
 
-    def look_at(self, indexes: Sequence[int]) -> tuple[Iterable[Row], Table]:
-        """The rows of these symbols, and the table that has their names."""
-        size = self._row.size
-        rows, strings = self._kept or self._tables(len(indexes))
-        return self._unpack(b"".join([rows[index * size : (index + 1) * size] for index in indexes])), strings
+    def prepare_reads(self, reads: int) -> tuple[Callable[[int], Row], Table]:
+        """For reading so many symbols: a function that gives the row of an index, and the table with the names."""
+        size, unpack = self._row.size, self._row.unpack if self.layout.is_64 else self._unpack_32
+        rows, strings = self._kept or self._tables(reads)
+        return lambda index: unpack(rows[index * size : (index + 1) * size]), strings
 
     def rows(self, indexes: Sequence[int]) -> Iterable[Row]:
-        return self.look_at(indexes)[0]
+        return map(self.prepare_reads(len(indexes))[0], indexes)
 
     def all_names(self) -> list[str]:
         """Of the symbols that the hash table leads to."""
@@ -89,13 +89,15 @@ class SymbolTable:
         return self._kept
 
     def all_rows(self) -> Iterable[Row]:
-        return self._unpack(self._span[: self.count * self._row.size])
-
-    def _unpack(self, data: bytes) -> Iterable[Row]:
-        rows = self._row.iter_unpack(data)
+        size = self._row.size
+        data = self._span[: self.count * size]
         if self.layout.is_64:
-            return rows
-        return ((name_at, info, other, section, value) for name_at, value, info, other, section in rows)
+            return self._row.iter_unpack(data)
+        return (self._unpack_32(data[at : at + size]) for at in range(0, len(data), size))
+
+    def _unpack_32(self, data: bytes) -> Row:
+        name_at, value, info, other, section = self._row.unpack(data)
+        return name_at, info, other, section, value
 
     def _read_versions(self, count: int) -> "array[int]":
         data = self._version_span[: count * 2] if self._version_span else b""
