@@ -12,6 +12,7 @@ from envaudit._python_source.imports import main_public_modules, public_children
 from envaudit._python_source.load_sites import Site
 from envaudit._python_source.statements import Runs
 from envaudit._python_source.syntax import is_public
+from envaudit._python_source.tracing.skeleton import Skeletons
 from envaudit._simulation.python.interpreter import Interpreter
 from envaudit._simulation.requests.companions import imported_companion, is_variant, preparing_companion
 from envaudit._simulation.requests.package_traces import PackageTraces, Trace
@@ -33,7 +34,8 @@ class SourceRequests:
         self._package = package
         self._code = interpreter.packages.code(package)
         self._sites = sites
-        self._traces = PackageTraces(interpreter, package, sites)
+        self._skeletons = Skeletons(interpreter.providers.environment.system.tree, sites)
+        self._traces = PackageTraces(interpreter, package, self._skeletons)
         self._requests: dict[str, LoadRequest] = {}  # by the key of the library. The gravest is found first.
         self.root_loads: dict[NativeFile, RootLoad] = {}  # how each file loads, when it is opened as the code opens it
         self._called_on_import: set[SourceLine] = set()
@@ -137,7 +139,7 @@ class SourceRequests:
         if self._has_run_whole or len(self._code.paths) > MAX_MODULES_RUN_WHOLE:
             return
         self._has_run_whole = True
-        whole = PackageTraces(self._interpreter, self._package, self._sites, eager=self._code.paths)
+        whole = PackageTraces(self._interpreter, self._package, self._skeletons, eager=self._code.paths)
         for top in users_imports(self._code):
             for attempts in whole.fatal_to(top):
                 self._add(attempts, Usage("required", f"import {top} fails without it"))
@@ -159,29 +161,38 @@ class SourceRequests:
                 self.root_loads[attempt.file] = attempt.root_load
 
     def _add(self, attempts: list[TracedAttempt], usage: Usage) -> None:
-        system = self._interpreter.providers.environment.system.platform.os
-        names = [attempt.attempt.name for attempt in attempts]
-        if all((system_of_library(name) or system_that_ships(name)) not in (None, system) for name in names):
-            return  # this code is for another operating system
-        if attempts[0].key in self._requests or (usage.is_dispensable and attempts[0].key in NO_LIBRARIES):
+        key = attempts[0].key
+        if key in self._requests or self._is_for_another_system(attempts) or _asks_for_no_library(attempts, usage):
             return
         found = next((attempt for attempt in attempts if attempt.file), None)
         source = (found or attempts[-1]).source
-        if found is None:
-            if usage.is_dispensable and all("/" in name and not is_library_name(name) for name in names):
-                return  # the code has tried whatever a folder holds
-            if imported_companion(self._interpreter, self._package, attempts[0].key):
-                self.unfollowed.add(source)
-                return
-            companion = preparing_companion(self._interpreter, self._package, attempts[0].key)
-            if companion and usage.role == "required":
-                usage = Usage("optional", f"{usage.reason}, unless {companion.name} is imported first")
+        if found is None and imported_companion(self._interpreter, self._package, key):
+            self.unfollowed.add(source)
+            return
         if found and found.file and found.root_load:
             self.root_loads[found.file] = found.root_load
-        self._requests[attempts[0].key] = LoadRequest(
+        self._requests[key] = LoadRequest(
             asker=self._package,
             asking_file=source.path,
             attempts=tuple(dict.fromkeys(attempt.attempt for attempt in attempts)),
-            usage=replace(usage, source=source),
+            usage=replace(usage if found else self._unless_prepared(key, usage), source=source),
             file=found.file if found else None,
         )
+
+    def _is_for_another_system(self, attempts: list[TracedAttempt]) -> bool:
+        system = self._interpreter.providers.environment.system.platform.os
+        names = (attempt.attempt.name for attempt in attempts)
+        return all((system_of_library(name) or system_that_ships(name)) not in (None, system) for name in names)
+
+    def _unless_prepared(self, key: str, usage: Usage) -> Usage:
+        """A companion wheel may lead the package to the library, if the application imports that first."""
+        companion = preparing_companion(self._interpreter, self._package, key) if usage.role == "required" else None
+        return Usage("optional", f"{usage.reason}, unless {companion.name} is imported first") if companion else usage
+
+
+def _asks_for_no_library(attempts: list[TracedAttempt], usage: Usage) -> bool:
+    """Code that can do without may be left with a failed search, or may try whatever a folder holds."""
+    names = (attempt.attempt.name for attempt in attempts)
+    is_absent = not any(attempt.file for attempt in attempts)
+    is_any_file = is_absent and all("/" in name and not is_library_name(name) for name in names)
+    return usage.is_dispensable and (attempts[0].key in NO_LIBRARIES or is_any_file)

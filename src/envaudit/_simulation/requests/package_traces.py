@@ -50,15 +50,14 @@ class Trace(Struct, frozen=True):
 
 class PackageTraces:
     def __init__(
-        self, interpreter: Interpreter, package: Package, sites: list[Site], eager: Collection[str] = ()
+        self, interpreter: Interpreter, package: Package, skeletons: Skeletons, eager: Collection[str] = ()
     ) -> None:
-        """A trace of an import runs the `eager` modules, beside those that are known to lead to the sites."""
+        """A trace of an import runs the `eager` modules, beside those that are known to lead to a loader call."""
         self._eager = eager
         self._interpreter = interpreter
         self._environment = interpreter.providers.environment
         self._package = package
-        self._sites = sites
-        self._skeletons = Skeletons(self._environment.system.tree, sites)
+        self._skeletons = skeletons
         self._own_names = {module.partition(".")[0] for module in interpreter.packages.code(package).paths}
         self._imports: dict[tuple[str, frozenset[str]], Trace] = {}
         self._ways: dict[str, set[str]] = {}
