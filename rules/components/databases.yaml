@@ -43,9 +43,9 @@ components:
     files: [sybdb, ct, tdsodbc]
     symbols: [tds_process_tokens]
     strings:
-      - tds_cursor_update() cursor id = %d
       - "tds_process_end: more_results = %d"
       - "tds_willconvert(%d, %d) returns %s"
+      - Unable to set communications timer
     packages: [conda:freetds]
     versions:
       - {string: '^freetds v{version}', sample: ["freetds v1.4.17", "1.4.17"]}
@@ -66,6 +66,13 @@ components:
     symbols: [redisReaderGetReply]
     strings: ["Protocol error, got %s as reply type byte", Bad integer value, Not enough information to reconnect]
     packages: [conda:libhiredis]
+
+  - name: libmemcached
+    licence: BSD-3-Clause
+    files: [memcached]
+    symbols: [memcached_server_push]
+    versions:
+      - {function: memcached_lib_version, sample: ["1.1.4", "1.1.4"]}
 
   - name: lmdb
     licence: OLDAP-2.8

@@ -274,3 +274,22 @@ components:
     files: [exif]
     symbols: [exif_data_load_data]
     packages: [conda:libexif]
+
+  - name: libspng
+    licence: BSD-2-Clause
+    files: [spng]
+    symbols: [spng_ctx_new]
+    versions:
+      - {function: spng_version_string, sample: ["0.7.4", "0.7.4"]}
+
+  - name: opencv
+    cpe: opencv:opencv
+    files: [opencv_core*, opencv_world*]
+    strings:
+      - OpenCV parent region exceeds children count. Bailout
+      - Unknown/unsupported norm type
+      - Failed to allocate %llu bytes
+    packages: [conda:libopencv]
+    versions:
+      - string: 'General configuration for OpenCV {version} '
+        sample: ["General configuration for OpenCV 4.8.0 =====================================", "4.8.0"]

@@ -282,6 +282,8 @@ components:
       - string: '^(?:SDL-)?(?:release-)?([23]\.\d+\.\d+)-(?:0-g[0-9a-f]+|no-vcs)'
         sample: ["release-3.2.6-0-g65864190c", "3.2.6"]
       - {file: '^libSDL(2)-2\.0\.so\.0\.([2-9]\d)00\.(\d+)$', sample: ["libSDL2-2.0.so.0.3200.56", "2.32.56"]}
+      - string: '[/\\]SDL2-(2\.\d+\.\d+)[/\\]src[/\\]render'
+        sample: ["C:\\temp\\SDL2-2.32.10\\src\\render\\opengl\\SDL_render_gl.c", "2.32.10"]
 
   - name: sdl_image
     licence: Zlib
@@ -332,3 +334,27 @@ components:
     packages: [conda:fluidsynth]
     versions:
       - {function: fluid_version, arguments: 3, sample: ["2.2.8", "2.2.8"]}
+
+  - name: libxmp
+    licence: MIT
+    files: [xmp]
+    symbols: [xmp_create_context]
+    versions:
+      - {variable: xmp_version, sample: ["4.7.4", "4.7.4"]}
+
+  - name: wavpack
+    licence: BSD-3-Clause
+    cpe: wavpack:wavpack
+    files: [wavpack, wavpackdll]
+    symbols: [WavpackUnpackSamples]
+    versions:
+      - {function: WavpackGetLibraryVersionString, sample: ["5.9.0", "5.9.0"]}
+
+  - name: pulseaudio
+    licence: LGPL-2.1-or-later
+    cpe: pulseaudio:pulseaudio
+    files: [pulse]
+    symbols: [pa_context_new_with_proplist]
+    packages: [conda:pulseaudio-client]
+    versions:
+      - {function: pa_get_library_version, sample: ["17.0.0", "17.0.0"]}

@@ -29,6 +29,20 @@ components:
     versions:
       - {bare: '1\.\d\d\.\d', sample: ["1.51.0", "1.51.0"]}
 
+  - name: nghttp3
+    licence: MIT
+    files: [nghttp3]
+    symbols: [nghttp3_conn_read_stream]
+    versions:
+      - {bare: '[01]\.\d+\.\d', sample: ["1.19.0", "1.19.0"]}
+
+  - name: ngtcp2
+    licence: MIT
+    files: [ngtcp2]
+    symbols: [ngtcp2_conn_get_expiry]
+    versions:
+      - {bare: '[01]\.\d+\.\d', sample: ["1.26.0", "1.26.0"]}
+
   - name: libssh2
     licence: BSD-3-Clause
     cpe: libssh2:libssh2
@@ -40,7 +54,7 @@ components:
       - Failed waiting for channel success
     packages: [conda:libssh2]
     versions:
-      - {string: 'SSH-2\.0-libssh2_(\d\.\d+\.\d+(?:_DEV)?)', sample: ["SSH-2.0-libssh2_1.8.0", "1.8.0"]}
+      - {string: 'SSH-2\.0-libssh2_(\d\.\d+\.\d+)(?:_(DEV))?', sample: ["SSH-2.0-libssh2_1.8.0", "1.8.0"]}
 
   - name: libssh
     licence: LGPL-2.1-or-later

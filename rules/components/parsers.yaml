@@ -30,6 +30,12 @@ components:
       - {variable: xsltEngineVersion, units: [10000, 100, 1], pattern: '^1\.1\.\d+$', sample: ["10129", "1.1.29"]}
       - {bare: '1\.1\.[2-5]\d', units: [10000, 100, 1], anywhere: true, sample: ["10129", "1.1.29"]}
 
+  - name: xmlsec
+    licence: MIT
+    files: [xmlsec1, xmlsec]
+    symbols: [xmlSecCheckVersionExt]
+    packages: [conda:libxmlsec1]
+
   - name: expat
     licence: MIT
     cpe: libexpat_project:libexpat

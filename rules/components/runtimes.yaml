@@ -10,6 +10,27 @@ components:
     versions:
       - {function: ffi_get_version, sample: ["3.7.0", "3.7.0"]}
 
+  - name: cpython
+    licence: PSF-2.0
+    cpe: python:python
+    files: [python, "python[23]*"]
+    symbols: [_PyEval_EvalFrameDefault]
+    packages: [conda:python]
+    versions:
+      - variable: Py_Version
+        units: [0x1000000, 0x10000, 0x100]
+        pattern: '^3\.\d+\.\d+$'
+        sample: ["0x30b11f0", "3.11.17"]
+
+  - name: dbus
+    licence: AFL-2.1 OR GPL-2.0-or-later
+    cpe: freedesktop:dbus
+    files: [dbus]
+    symbols: [dbus_connection_open_private]
+    packages: [conda:dbus]
+    versions:
+      - {function: dbus_get_version, arguments: 3, sample: ["1.16.2", "1.16.2"]}
+
   - name: glib
     licence: LGPL-2.1-or-later
     cpe: gnome:glib

@@ -132,6 +132,13 @@ components:
       - Error writing file (ftp_file_open)
     packages: [conda:cfitsio]
 
+  - name: htslib
+    licence: MIT AND BSD-3-Clause
+    files: [hts]
+    symbols: [hts_open_format]
+    versions:
+      - {function: hts_version, pattern: '^{version}', sample: ["1.24", "1.24"]}
+
   - name: geos
     licence: LGPL-2.1-only
     files: [geos, geos_c]
@@ -142,7 +149,7 @@ components:
       - Error computing nearest neighbor
     packages: [conda:geos]
     versions:
-      - {string: '^(3\.\d+\.\d+(?:dev|beta\d|rc\d)?)-CAPI-', sample: ["3.7.0-CAPI-1.11.0", "3.7.0"]}
+      - {string: '(3\.\d+\.\d+(?:dev|beta\d|rc\d)?)-CAPI-', sample: ["3.7.0-CAPI-1.11.0", "3.7.0"]}
 
   - name: proj
     licence: MIT

@@ -96,6 +96,13 @@ components:
     versions:
       - {function: gr_engine_version, arguments: 3, sample: ["1.3.9", "1.3.9"]}
 
+  - name: libraqm
+    licence: MIT
+    files: [raqm]
+    symbols: [raqm_layout]
+    versions:
+      - {function: raqm_version, arguments: 3, sample: ["0.10.5", "0.10.5"]}
+
   - name: libass
     licence: ISC
     cpe: libass_project:libass

@@ -25,7 +25,7 @@ class Component(Struct, frozen=True):
     file: NativeFile
     linked: Linked
     proof: str  # what shows that the file carries it
-    reading: Reading | None  # None where the evidence does not settle the version
+    reading: Reading | None = None  # None where the evidence does not settle the version
     licence: str | None = None
 
     @property

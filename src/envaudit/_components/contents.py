@@ -5,22 +5,28 @@ from collections.abc import Set
 from contextlib import suppress
 from functools import cached_property
 
-from envaudit._components.constants import Constants
+from envaudit._components.constants import Constants, StringSet
 from envaudit._formats.code.functions import Functions
 from envaudit._formats.file_bytes import SHORT_NAME, DamagedError
 from envaudit._formats.store import definitions_of
+from envaudit._knowledge.components import Library
 from envaudit._model.binary import Binary
 
 MAX_DEFINITIONS = 4  # of one name; a file may hold a few private copies of a library
 
 
 class Contents:
-    def __init__(self, binary: Binary, symbols: Set[str]) -> None:
-        """`symbols` are all that will be asked about, since the tables are read once."""
+    def __init__(self, binary: Binary, symbols: Set[str], strings: StringSet) -> None:
+        """The symbols and strings are all that will be asked about, since each table is read once."""
         self.binary = binary
         self.definitions = definitions_of(binary)
         self.constants = Constants(self.definitions.space)
-        self._symbols = symbols
+        self._symbols, self._strings = symbols, strings
+
+    @cached_property
+    def strings(self) -> set[str]:
+        """Those of the strings that it holds."""
+        return self.constants.holding(self._strings)
 
     @cached_property
     def functions(self) -> Functions:
@@ -39,6 +45,9 @@ class Contents:
                 if not self.binary.imports_symbol(name) and len(found[name]) < MAX_DEFINITIONS:
                     found[name].add(address)
         return dict(found)
+
+    def links(self, library: Library) -> bool:
+        return any(library.is_named(need.name) for need in self.binary.needs)
 
     def text_at(self, address: int) -> str:
         """The first line of the C string there. Empty if there is none, or if code may change it."""

@@ -1,68 +1,71 @@
 """Decides which of the known libraries a file carries."""
 
-import re
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
 
 from envaudit._components.component import Component, Linked
 from envaudit._components.constants import StringSet
 from envaudit._components.contents import Contents
 from envaudit._components.versions import read_version
 from envaudit._knowledge.components import STRINGS_NEEDED, Library, compile_pattern
-from envaudit._knowledge.glob_table import GlobTable
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
-from envaudit._model.names import stem
-
-DOTTED_HASH = re.compile(r"\.[0-9a-f]{8}$")  # as in PyTorch's libpng16.7f72a3c5.so.16
 
 
 class Recogniser:
-    def __init__(self, libraries: Sequence[Library]) -> None:
-        self._libraries = libraries
+    def __init__(self, libraries: Sequence[Library], bundled_only: bool = False) -> None:
+        self._libraries, self._bundled_only = libraries, bundled_only
+        self._marks = [{*library.symbols, *library.version_symbols, *library.strings} for library in libraries]
         self._symbols = {name for library in libraries for name in (*library.symbols, *library.version_symbols)}
         self._strings = StringSet(text for library in libraries for text in library.strings)
-        self._own_files = {library.name: GlobTable((glob, True) for glob in library.files) for library in libraries}
 
     def components_in(self, file: NativeFile, binary: Binary) -> list[Component]:
         """Raises DamagedError."""
-        contents = Contents(binary, self._symbols)
-        held = contents.constants.holding(self._strings)
-        if not held and not contents.addresses:
-            return []
-        name = None if file.module else short_name(file.name)
-        proven: list[tuple[Library, Linked, str]] = []
-        for library in self._libraries:
-            linked = Linked.BUNDLED if name and self._own_files[library.name].first(name) else Linked.STATIC
-            if proof := _proof(library, contents, linked, held):
-                proven.append((library, linked, proof))
-        forked = {original for library, _, _ in proven for original in library.instead_of}
-        components = []
-        for library, linked, proof in proven:
-            if library.name not in forked:
-                reading = read_version(library, contents, linked, file.owner)
-                licence = _licence(library, contents, reading.version if reading else None)
-                components.append(Component(library, file, linked, proof, reading, licence))
-        return components
+        contents = Contents(binary, self._symbols, self._strings)
+        proven = [one for library in self._candidates(file, contents) if (one := _proven(library, file, contents))]
+        forked = {original for component in proven for original in component.library.instead_of}
+        return [_with_version(component, contents) for component in proven if component.name not in forked]
+
+    def _candidates(self, file: NativeFile, contents: Contents) -> list[Library]:
+        if self._bundled_only:
+            return [library for library in self._libraries if _is_own(library, file)]
+        marks = {*contents.addresses, *contents.strings}
+        return [library for library, own in zip(self._libraries, self._marks, strict=True) if own & marks]
 
 
-def short_name(file_name: str) -> str:
-    """What a library's `files` are matched with: `libwebp-8b6d8948.so.7.1.7` and `webp.dll` give `webp`."""
-    return DOTTED_HASH.sub("", stem(file_name)).lower().removeprefix("lib")
+def _proven(library: Library, file: NativeFile, contents: Contents) -> Component | None:
+    is_own = _is_own(library, file)
+    proof = _proof_by_symbol(library, contents, is_own) or _proof_by_strings(library, contents, is_own)
+    return Component(library, file, Linked.BUNDLED if is_own else Linked.STATIC, proof) if proof else None
 
 
-def _proof(library: Library, contents: Contents, linked: Linked, held: Set[str]) -> str | None:
-    # A port to another language may define a library's public functions, but it does not take its file name too.
-    symbols = [*library.symbols, *library.version_symbols] if linked is Linked.BUNDLED else library.symbols
-    for symbol in library.symbols if library.requires else symbols:
-        if symbol in contents.addresses:
-            return f"it defines {symbol}"
-    strings = [text for text in library.strings if text in held]
-    if len(strings) < STRINGS_NEEDED:
+def _is_own(library: Library, file: NativeFile) -> bool:
+    """A binding is often named after the library that is linked into it."""
+    return library.is_named(file.name) and not file.module and not file.is_jni
+
+
+def _proof_by_symbol(library: Library, contents: Contents, is_own: bool) -> str | None:
+    # A port to another language may define the function that gives the version, but does not take the file's name too.
+    symbols = [*library.symbols, *library.version_symbols] if is_own and not library.requires else library.symbols
+    return next((f"it defines {symbol}" for symbol in symbols if symbol in contents.addresses), None)
+
+
+def _proof_by_strings(library: Library, contents: Contents, is_own: bool) -> str | None:
+    strings = [text for text in library.strings if text in contents.strings]
+    # A file that links the library may have borrowed a few lines of it.
+    if len(strings) < STRINGS_NEEDED or (not is_own and contents.links(library)):
         return None
     if library.requires and not compile_pattern(library.requires).search(contents.constants.numbered):
         return None
     return "it holds " + " and ".join(f'"{text}"' for text in strings[:STRINGS_NEEDED])
+
+
+def _with_version(component: Component, contents: Contents) -> Component:
+    reading = read_version(component, contents)
+    licence = _licence(component.library, contents, reading.version if reading else None)
+    return replace(component, reading=reading, licence=licence)
 
 
 def _licence(library: Library, contents: Contents, version: str | None) -> str | None:

@@ -29,8 +29,8 @@ class Survey(Struct, dict=True):
         return carried
 
 
-def survey(files: Iterable[NativeFile], libraries: Sequence[Library]) -> Survey:
-    recogniser = Recogniser(libraries)
+def survey(files: Iterable[NativeFile], libraries: Sequence[Library], bundled_only: bool = False) -> Survey:
+    recogniser = Recogniser(libraries, bundled_only)
     components: list[Component] = []
     unread = []
     for file in files:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import product
 
-from envaudit._components.component import Linked, Reading
+from envaudit._components.component import Component, Linked, Reading
 from envaudit._components.contents import Contents
 from envaudit._formats.code.functions import INT_SIZE
 from envaudit._knowledge.components import Library, Source, VersionSource, compile_pattern
@@ -13,8 +13,9 @@ from envaudit._model.package import Package, normalise
 PACKAGE_VERSION = r"{version}(?:-[\d.]+)?"  # a jar adds the number of its own build, as in 1.5.5-4
 
 
-def read_version(library: Library, contents: Contents, linked: Linked, owner: Package | None) -> Reading | None:
+def read_version(component: Component, contents: Contents) -> Reading | None:
     """From the first source that gives exactly one. The file's own word comes before its package's."""
+    library, linked, owner = component.library, component.linked, component.file.owner
     readings = (_read(source, library, contents, linked) for source in library.versions)
     own, stated = next(filter(None, readings), None), _version_of_package(library, owner)
     # Some libraries report only their first two numbers.
@@ -48,11 +49,9 @@ def _lines(source: VersionSource, library: Library, contents: Contents, linked: 
     """The text in which a source that names no symbol may look."""
     if source.kind is Source.FILE:
         return BUNDLING_HASH.sub("", contents.binary.name) if linked is Linked.BUNDLED else ""
-    if source.kind is Source.STRING or linked is Linked.BUNDLED:
-        return contents.constants.numbered
-    if any(map(contents.binary.imports_symbol, [*library.symbols, *library.version_symbols])):
-        return ""  # it calls a second copy, whose header the string may be from
-    if source.anywhere:
+    if linked is Linked.STATIC and contents.links(library):
+        return ""  # it calls a second copy, whose header a string may be from
+    if source.kind is Source.STRING or linked is Linked.BUNDLED or source.anywhere:
         return contents.constants.numbered
     return "\n".join(map(contents.constants.around, source.near))
 
@@ -83,7 +82,7 @@ def _fields(source: VersionSource, contents: Contents, function: int, result: in
     size = min(offsets[1] - offsets[0], INT_SIZE) if len(offsets) > 1 else INT_SIZE
     if result and contents.definitions.space.read(result, 1):
         numbers = [contents.number_at(result + offset, size) for offset in offsets]
-        return _dotted({tuple(number for number in numbers if number is not None)}) if None not in numbers else ""
+        return "" if None in numbers else ".".join(map(str, numbers))
     return _dotted(contents.functions.stored_in_fields(function, offsets, size))
 
 

@@ -1,15 +1,14 @@
 """The libraries in `rules/components/`, together with an organisation's own."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 
 import yaml
 
 from envaudit._knowledge.component_entries import read_library
-from envaudit._knowledge.components import Library
-from envaudit._knowledge.glob_table import GlobTable
+from envaudit._knowledge.components import Library, has_name
 from envaudit._knowledge.location import rules_folder
 from envaudit._knowledge.yaml_nodes import LOADER, Node, read_documents
 
@@ -21,23 +20,19 @@ def known_libraries(own: Sequence[Library]) -> list[Library]:
     return _overridden(_built_in(), own)
 
 
-def libraries_with_files(own: Sequence[Library], names: Collection[str]) -> dict[str, list[Library]]:
-    """For each short file name that is some library's, the libraries whose it may be.
+def libraries_named(own: Sequence[Library], file_names: Collection[str]) -> list[Library]:
+    """The libraries whose own files have such names.
 
-    Parsing the whole table would take a tenth of a scan, so the entries are picked out of its text.
+    Parsing the whole table would take a tenth of a scan, so their entries are picked out of its text.
     """
     built_in = []
     for file in table_files():
         for entry in file.read_text(encoding="utf-8").split(ENTRY_START)[1:]:
-            listed = FILES.search(entry)
-            if listed and _matching(names, listed[1].replace('"', "").split(", ")):
+            globs = listed[1].replace('"', "").split(", ") if (listed := FILES.search(entry)) else []
+            if any(has_name(globs, name) for name in file_names):
                 lists = (Node(str(file), node) for node in yaml.compose_all(ENTRY_START + entry, LOADER))
                 built_in += [read_library(node, check=False) for one in lists for node in one.items()]
-    found: dict[str, list[Library]] = {}
-    for library in _overridden(built_in, own):
-        for name in _matching(names, library.files):
-            found.setdefault(name, []).append(library)
-    return found
+    return [library for library in _overridden(built_in, own) if any(map(library.is_named, file_names))]
 
 
 def table_files() -> list[Path]:
@@ -54,8 +49,3 @@ def _built_in() -> list[Library]:
 def _overridden(built_in: Sequence[Library], own: Sequence[Library]) -> list[Library]:
     """An organisation's entry takes the place of a built-in one with its name. Among its own, the first wins."""
     return list({library.name: library for library in [*built_in, *reversed(own)]}.values())
-
-
-def _matching(names: Collection[str], globs: Iterable[str]) -> list[str]:
-    table = GlobTable((glob, True) for glob in globs)
-    return list(filter(table.first, names))

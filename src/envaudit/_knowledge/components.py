@@ -1,14 +1,20 @@
 """The upstream libraries that we can recognise in a file, and how each of them tells its version."""
 
 import re
+from collections.abc import Iterable
 from enum import StrEnum
+from fnmatch import fnmatchcase
+from functools import cache, lru_cache
 
 from msgspec import Struct
+
+from envaudit._model.names import stem
 
 SHORTEST_STRING, LONGEST_STRING = 12, 1024
 STRINGS_NEEDED = 2  # one might be quoted by a caller, or shared by chance
 # What `{version}` stands for in a pattern. It takes all of the number, and the mark of a build that is no release.
 VERSION = r"(?<![\d.])(\d+(?:\.\d+)+(?:[-.]?(?:dev|DEV|git|pre|rc|RC|alpha|beta)\d*\b)?)(?!\.?\d)"
+DOTTED_HASH = re.compile(r"\.[0-9a-f]{8}$")  # as in PyTorch's libpng16.7f72a3c5.so.16
 PLAIN_VERSION = "^v?{version}$"
 
 
@@ -78,6 +84,33 @@ class Library(Struct, frozen=True):
     @property
     def version_symbols(self) -> list[str]:
         return [symbol for source in self.versions for symbol in source.symbols]
+
+    def is_named(self, file_name: str) -> bool:
+        """Whether one of its own files would have this name."""
+        return has_name(self.files, file_name)
+
+
+def has_name(globs: Iterable[str], file_name: str) -> bool:
+    names = _short_names(file_name)
+    return any(_fits(name, glob) for glob in globs for name in names)
+
+
+def _fits(name: str, glob: str) -> bool:
+    # Compiling every glob would cost more than reading most files, so its plain start is tried first.
+    start = _plain_start(glob)
+    return name == glob or (start != glob and name.startswith(start) and fnmatchcase(name, glob))
+
+
+@cache
+def _plain_start(glob: str) -> str:
+    return re.split(r"[*?\[]", glob)[0]
+
+
+@lru_cache(maxsize=1024)
+def _short_names(file_name: str) -> tuple[str, str]:
+    """`libwebp-8b6d8948.so.7.1.7` gives `webp`. Some wheels add a word of their own, as in `libgdal-fiona`."""
+    name = DOTTED_HASH.sub("", stem(file_name)).lower().removeprefix("lib")
+    return name, name.partition("-")[0]
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:

@@ -19,8 +19,8 @@ JUMP_THROUGH_REGISTER = {
 }
 LARGEST_SWITCH = 4096  # bytes from the start of its function
 LONGEST_RETURN = 32  # instructions, for a function that only returns a constant
-LONGEST_WALK = 2000  # instructions, on all the paths through one function
-MAX_STORES_KEPT = 32  # of those before a branch
+LONGEST_WALK = 1000  # instructions, on all the paths through one function
+MAX_STORES = 100  # on one path
 POINTER_SIZE, INT_SIZE = 8, 4
 
 
@@ -30,6 +30,20 @@ class Written(Struct, frozen=True):
     place: Offset
     size: int
     value: int | None
+
+
+class Path(Struct, frozen=True):
+    stores: list[Written]
+    is_whole: bool  # it was followed from the function's start to a return
+
+    def objects(self) -> defaultdict[object, dict[int, int | None]]:
+        """The bytes that it leaves behind each pointer, by their offset."""
+        objects: defaultdict[object, dict[int, int | None]] = defaultdict(dict)
+        for written in self.stores:
+            for at in range(written.size):
+                byte = None if written.value is None else written.value >> 8 * at & 0xFF
+                objects[written.place.base][written.place.distance + at] = byte
+        return objects
 
 
 class Functions(Code):
@@ -58,33 +72,26 @@ class Functions(Code):
     def stored_through_arguments(self, address: int, count: int) -> set[tuple[int, ...]]:
         """The ints that the function stores through each of its first arguments, as in `version(&major, &minor)`."""
         pointers = [Offset(object()) for _ in range(count)]
-        found = set()
-        for objects in self._objects_written(address, dict(zip(self._convention.arguments, pointers, strict=False))):
-            numbers = [_number(objects[pointer.base], 0, INT_SIZE) for pointer in pointers]
-            found.add(tuple(number for number in numbers if number is not None))
-        return {numbers for numbers in found if len(numbers) == count}
+        found = []
+        for path in self._paths(address, dict(zip(self._convention.arguments, pointers, strict=False))):
+            objects = path.objects()
+            found.append([_number(objects[pointer.base], 0, INT_SIZE) for pointer in pointers])
+        return _complete(found)
 
     def stored_in_fields(self, address: int, offsets: Sequence[int], size: int) -> set[tuple[int, ...]]:
         """The numbers that the function stores at these offsets, for each structure in which it sets them all."""
-        found = set()
-        for objects in self._objects_written(address, {}):
-            for content in objects.values():
+        found = []
+        for path in self._paths(address, {}):
+            for content in path.objects().values():
                 numbers = [_number(content, offset, size) for offset in offsets]
-                found.add(tuple(number for number in numbers if number is not None))
-        return {numbers for numbers in found if len(numbers) == len(offsets)}
+                # A compiler drops the store of a zero into memory that it has just cleared, as for the 0 of 2.15.0.
+                if path.is_whole and len(offsets) > 2 and offsets[-1] not in content:
+                    numbers[-1] = 0
+                found.append(numbers)
+        return _complete(found)
 
-    def _objects_written(self, start: int, state: State) -> Iterator[defaultdict[object, dict[int, int | None]]]:
-        """For each path: the bytes that it leaves behind each pointer, by their offset."""
-        for path in self._paths(start, state):
-            objects: defaultdict[object, dict[int, int | None]] = defaultdict(dict)
-            for written in path:
-                for at in range(written.size):
-                    byte = None if written.value is None else written.value >> 8 * at & 0xFF
-                    objects[written.place.base][written.place.distance + at] = byte
-            yield objects
-
-    def _paths(self, start: int, state: State) -> Iterator[list[Written]]:
-        """The stores on each path, up to where it returns, joins an earlier one or cannot be decoded."""
+    def _paths(self, start: int, state: State) -> Iterator[Path]:
+        """Each path, up to where it returns, joins an earlier one or cannot be decoded."""
         pending: list[tuple[int, State, list[Written]]] = [(start, state, [])] if self.is_readable else []
         seen: set[int] = set()
         # We do not read the table of a switch. Its cases are among the blocks that follow a jump or a return.
@@ -92,7 +99,8 @@ class Functions(Code):
         has_switch = False
         while pending or (has_switch and blocks):
             address, state, stores = pending.pop() if pending else (blocks.pop(), {}, [])
-            while address not in seen and len(seen) < LONGEST_WALK:
+            has_returned = False
+            while address not in seen and len(seen) < LONGEST_WALK and len(stores) < MAX_STORES:
                 seen.add(address)
                 instruction = self._decode(address)
                 if instruction is None:
@@ -102,15 +110,15 @@ class Functions(Code):
                 address += instruction.size
                 if instruction.flow in (Flow.JUMP, Flow.RETURN) and 0 < address - start < LARGEST_SWITCH:
                     blocks.append(address)
-                if instruction.flow is Flow.RETURN:
+                if has_returned := instruction.flow is Flow.RETURN:
                     break
                 if instruction.flow is Flow.JUMP:
                     address = instruction.destination
                 elif instruction.flow is Flow.BRANCH:
-                    pending.append((instruction.destination, state.copy(), stores[-MAX_STORES_KEPT:]))
+                    pending.append((instruction.destination, state.copy(), stores.copy()))
                 elif instruction.flow is Flow.CALL:
                     _, state = self._call(state)
-            yield stores
+            yield Path(stores, has_returned and not has_switch)
 
     def _step(self, state: State, instruction: Instruction, address: int) -> list[Written]:
         """Apply one instruction to the state, and return what it stores."""
@@ -155,3 +163,7 @@ def _place(state: State, memory: Memory) -> Offset:
 def _number(content: dict[int, int | None], offset: int, size: int) -> int | None:
     known = [byte for at in range(offset, offset + size) if (byte := content.get(at)) is not None]
     return int.from_bytes(bytes(known), "little") if len(known) == size else None
+
+
+def _complete(results: list[list[int | None]]) -> set[tuple[int, ...]]:
+    return {tuple(number or 0 for number in numbers) for numbers in results if None not in numbers}
