@@ -12,7 +12,14 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(
-    include=["envaudit._formats", "envaudit._loaders", "envaudit._c_apis", "envaudit._explain", "envaudit._scanners"]
+    include=[
+        "envaudit._formats",
+        "envaudit._components",
+        "envaudit._loaders",
+        "envaudit._c_apis",
+        "envaudit._explain",
+        "envaudit._scanners",
+    ]
 ):
     from envaudit._c_apis.function_lists import find_list
     from envaudit._c_apis.string_table import string_table
@@ -33,6 +40,7 @@ with atheris.instrument_imports(
     from envaudit._scanners.profiles.reading import parse_profile
     from envaudit._sources.pyinstaller import packed_files
     from tests.support.binaries import exercise
+    from tests.support.components import labels_in
 
 LIMITS = ["-timeout=3", "-rss_limit_mb=1024", "-max_len=65536", "-print_final_stats=1"]
 
@@ -65,6 +73,10 @@ def binary(magics: tuple[bytes, ...], data: bytes) -> None:
         exercise(BinaryStore(OneFile(data)).open("/libx.so"))
         elf_hash.gnu_hash.cache_clear()
         elf_hash.sysv_hash.cache_clear()
+
+
+def components(data: bytes) -> None:
+    labels_in(BinaryStore(OneFile(data)).open("/libwebp.so"))
 
 
 def cython_table(data: bytes) -> None:
@@ -107,6 +119,7 @@ PARSERS = {
     "elf": partial(binary, (b"\x7fELF",)),
     "macho": partial(binary, (b"\xcf\xfa", b"\xce\xfa", b"\xfe\xed", b"\xca\xfe")),
     "pe": partial(binary, (b"MZ",)),
+    "components": components,
     "cython-table": cython_table,
     "ld-cache": read_ld_cache,
     "java-class": java_class,

@@ -11,7 +11,7 @@ from pathlib import Path
 from envaudit._c_apis.string_table import DECOMPRESSOR_ERROR, LZSS_ERROR
 from envaudit._explain.catalogue import all_messages
 from tests.c_apis.test_constants import build as build_checks
-from tests.support import bundles, elf, java, macho, pe
+from tests.support import bundles, components, elf, java, macho, pe
 from tests.support.profiles import SMALL_PROFILE
 
 
@@ -106,6 +106,15 @@ def write_error_text(folder: Path) -> None:
         (folder / str(number)).write_text(text, encoding="utf-8")
 
 
+def write_components(folder: Path) -> None:
+    for system in components.SYSTEMS:
+        for arch in ("x86_64", "aarch64"):
+            for exported in (True, False):
+                with tempfile.TemporaryDirectory() as scratch:
+                    built = components.build(Path(scratch), components.VERSIONS, system, arch, exported=exported)
+                    shutil.copy(built, folder / f"{system}-{arch}-{exported}")
+
+
 def write_profile(folder: Path) -> None:
     (folder / "small").write_text(SMALL_PROFILE, encoding="utf-8")
 
@@ -114,6 +123,7 @@ WRITERS = {
     "elf": write_elf,
     "macho": write_macho,
     "pe": write_pe,
+    "components": write_components,
     "cython-table": write_cython_table,
     "ld-cache": write_ld_cache,
     "java-class": write_java_class,

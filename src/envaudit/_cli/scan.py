@@ -1,6 +1,7 @@
 """envaudit scan"""
 
 import click
+from msgspec.structs import replace
 
 from envaudit._audit import audit
 from envaudit._cli.options import with_policy_options, with_target_options, with_verify_options
@@ -64,6 +65,7 @@ def scan(
       envaudit scan .venv --baseline known.json --format sarif --output envaudit.sarif
     """
     policy = load_policy(config, rule_paths, baseline).overridden(fail_on, fail_on_unchecked)
+    policy = replace(policy, only_counts_notes=format_name == "text" and not verbose)
     with progress_bar() as progress:
         report = audit(targets, options, policy, verify_timeout if verify else None, progress)
     emit(render(report, format_name, verbose), output)

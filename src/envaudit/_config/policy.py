@@ -32,11 +32,14 @@ class Policy(Struct, frozen=True):
     required: Sequence[str] = ()  # what the application uses, beside what `--require` names
     gpus: Sequence[Gpu] = ()
     driver: Version | None = None
+    only_counts_notes: bool = False  # so that their details, such as upstream versions, need not be worked out
 
     def rule(self, rule_id: str) -> Rule:
         """The rule, with the severity that the configuration gives it."""
         rule, chosen = self.rule_set[rule_id], self.severities.get(rule_id)
-        return replace(rule, severities=[(chosen, when) for _, when in rule.severities]) if chosen else rule
+        rule = replace(rule, severities=[(chosen, when) for _, when in rule.severities]) if chosen else rule
+        is_unseen = self.only_counts_notes and all(severity == "note" for severity, _ in rule.severities)
+        return replace(rule, details=[]) if is_unseen else rule
 
     def active_rules(self, causes: Collection[str]) -> list[Rule]:
         """The rules that are switched on, apart from those of causes that did not occur."""

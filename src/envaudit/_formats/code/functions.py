@@ -104,7 +104,9 @@ class Functions(Code):
                 seen.add(address)
                 instruction = self._decode(address)
                 if instruction is None:
-                    has_switch |= bool(JUMP_THROUGH_REGISTER[self._arch].match(self.space.read(address, 4)))
+                    if jump := JUMP_THROUGH_REGISTER[self._arch].match(self.space.read(address, 4)):
+                        has_switch = True
+                        blocks.append(address + jump.end())
                     break
                 stores += self._step(state, instruction, address)
                 address += instruction.size
