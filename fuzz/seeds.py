@@ -1,18 +1,32 @@
 """Compiles the inputs that fuzzing starts from: python -m fuzz.seeds FOLDER"""
 
+import bz2
+import gzip
+import lzma
 import re
 import shutil
 import struct
 import sys
 import tempfile
+import zipfile
 import zlib
 from pathlib import Path
 
 from envaudit._c_apis.string_table import DECOMPRESSOR_ERROR, LZSS_ERROR
 from envaudit._explain.catalogue import all_messages
+from envaudit._formats.code.calls import CONVENTIONS
+from envaudit._formats.store import address_space_of
+from fuzz.harnesses import listing
+from fuzz.python_source import HEADER
 from tests.c_apis.test_constants import build as build_checks
-from tests.support import bundles, components, elf, java, macho, pe
+from tests.simulation.requests.test_from_source import FATAL, SURVIVED
+from tests.support import bundles, components, cuda, elf, java, macho, pe
+from tests.support.binaries import read
 from tests.support.profiles import SMALL_PROFILE
+
+SMALL = ["-z", "max-page-size=16", "-z", "noseparate-code", "--strip-all"]
+JNI_TABLE = 'static void f(void) {} void *methods[] = {"f", "(Ljava/lang/String;)I", f};'
+JAVA_CLASS = "package a; class A { long n = 1L << 40; static native int f(String s); static { f(null); } }"
 
 
 def write_elf(folder: Path) -> None:
@@ -32,6 +46,8 @@ def write_elf(folder: Path) -> None:
                 flags=[f"--hash-style={style}", "-z", "max-page-size=16"],
             )
     elf.program(folder / "program", calls=["g"], defines=["f"])
+    elf.library(folder / "jni", source=JNI_TABLE, flags=SMALL)
+    cuda.gpu_library(folder / "cuda", "sm_86", flags=SMALL)
 
 
 def write_macho(folder: Path) -> None:
@@ -61,6 +77,38 @@ def write_checks(folder: Path, system: str) -> None:
             shutil.copy(build_checks(Path(scratch), system, arch, "-O2"), folder / f"checks-{arch}")
 
 
+def write_machine_code(folder: Path) -> None:
+    """Compiled checks as they lie in memory, with a first byte that names their calling convention."""
+    for system, format in (("linux", "elf"), ("macos", "macho"), ("windows", "pe")):
+        for arch in ("x86_64", "aarch64"):
+            with tempfile.TemporaryDirectory() as scratch:
+                image = bytearray()
+                for region in address_space_of(read(build_checks(Path(scratch), system, arch, "-O2"))).regions:
+                    if region.address < 1 << 15:
+                        image = image.ljust(region.address, b"\0") + region.span[:]
+            image[0] = list(CONVENTIONS).index((format, arch))
+            (folder / f"{system}-{arch}").write_bytes(image.rstrip(b"\0"))
+
+
+def write_fat_binary(folder: Path) -> None:
+    containers = [cuda.container("sm_86", "sm_90a", "compute_75", size=8), cuda.container("sm_70", size=600)]
+    (folder / "two").write_bytes(bytes(8).join(containers))
+
+
+def write_python_source(folder: Path) -> None:
+    for number, source in enumerate([*FATAL.values(), *SURVIVED.values()]):
+        (folder / str(number)).write_text(HEADER + source, encoding="utf-8")
+
+
+def write_components(folder: Path) -> None:
+    for system in components.SYSTEMS:
+        for arch in ("x86_64", "aarch64"):
+            for exported in (True, False):
+                with tempfile.TemporaryDirectory() as scratch:
+                    built = components.build(Path(scratch), components.VERSIONS, system, arch, exported=exported)
+                    shutil.copy(built, folder / f"{system}-{arch}-{exported}")
+
+
 def write_cython_table(folder: Path) -> None:
     table = b"__main__rundouble (int)\0\0area\0volume\x80"
     as_plain_bytes = b"".join(b"\xff" + table[at : at + 8] for at in range(0, len(table), 8))
@@ -76,8 +124,7 @@ def write_ld_cache(folder: Path) -> None:
 
 
 def write_java_class(folder: Path) -> None:
-    source = "class A implements Cloneable { long n = 1L << 40; static native int f(String s); static { f(null); } }"
-    for name, data in java.classes(A=source).items():
+    for name, data in java.classes(A=JAVA_CLASS).items():
         (folder / Path(name).name).write_bytes(data)
 
 
@@ -87,8 +134,86 @@ def write_java_text(folder: Path) -> None:
         (folder / str(number)).write_text(text, encoding="utf-8")
 
 
+def write_jar(folder: Path) -> None:
+    classes = {name: data for name, data in java.classes(A=JAVA_CLASS).items() if name.endswith(".class")}
+    library = java.native(defines=["Java_a_A_g", "JNI_OnLoad"], source=JNI_TABLE, text=["a/B"], flags=SMALL)
+    described = {**java.pom("g", "a", "1", "g:a:1:linux-x86_64"), **java.manifest(Main_Class="a.A", Class_Path="b.jar")}
+    _write_listings(
+        folder,
+        {**classes, **described},
+        {**classes, **described, "linux-x86-64/libx.so": library},
+        {"BOOT-INF/lib/a-1.jar": java.zipped(classes), "BOOT-INF/classpath.idx": '- "BOOT-INF/lib/a-1.jar"'},
+        {"org/bytedeco/x/presets/x.class": classes["a/A.class"], "org/bytedeco/x/linux-x86_64/libjnix.so": library},
+    )
+
+
 def write_pyinstaller(folder: Path) -> None:
-    (folder / "app").write_bytes(b"\x7fELF" + bundles.pyinstaller_archive({"libx.so": b"data", "liby.so": "libx.so"}))
+    files = {"base_library.zip": b"", "libpython3.11.so": b"data", "a/libx.so": b"\x7fELF", "liby.so": "a/libx.so"}
+    (folder / "app").write_bytes(b"\x7fELF" + bundles.pyinstaller_archive(files))
+
+
+def write_zip(folder: Path) -> None:
+    wheel = java.zipped({"pkg/_ext.so": b"\x7fELF" + bytes(5000)})
+    members = {"PEX-INFO": b"{}", ".deps/pkg-1.0-cp311-abi3-linux_x86_64.whl": wheel}
+    (folder / "pex").write_bytes(b"#!/usr/bin/env python3\n" + java.zipped(members, zipfile.ZIP_STORED))
+
+
+def write_bundle(folder: Path) -> None:
+    _write_listings(
+        folder,
+        {"PEX-INFO": "{}", **_package(".deps/pkg-1.0-cp311-abi3-linux_x86_64.whl/")},
+        {"lambda_function.py": "", **_package("")},
+        _package("site-packages/"),
+    )
+
+
+def write_root(folder: Path) -> None:
+    site = "app/lib/python3.11/site-packages/"
+    system = {
+        "etc/os-release": 'ID=debian\nVERSION_ID="12"\n',
+        "etc/passwd": "app:x:1000:1000::/app:/bin/sh\n",
+        "etc/ld.so.conf": "include ld.so.conf.d/*.conf\n/opt/lib\n",
+        "lib": "-> usr/lib",
+        "usr/lib/libc.so.6": java.native("libc.so.6", flags=SMALL),
+        "usr/bin/python3.11": java.native("python", elf.program, flags=SMALL),
+        "app/bin/python": "-> /usr/bin/python3.11",
+    }
+    editable = {
+        "app/pyvenv.cfg": "home = /usr/bin\ninclude-system-site-packages = true\nversion = 3.11.2\n",
+        f"{site}a-editable.pth": "import _a_editable_loader\n/src\n",
+        f"{site}_a_editable_loader.py": "install('a', {'a'}, '/build', ['ninja'], False)\n",
+        "build/meson-info/intro-install_plan.json": '{"targets": {"/build/_a.so": {}}}',
+    }
+    conda = {
+        "app/conda-meta/state": '{"env_vars": {"LD_LIBRARY_PATH": "/opt/lib"}}',
+        "app/conda-meta/python-3.11.2-0.json": '{"name": "python", "version": "3.11.2", "depends": ["a >=1,<2"], '
+        '"subdir": "linux-64", "files": ["bin/python", "lib/libz.so"]}',
+    }
+    _write_listings(folder, system | editable | _package(site), system | conda | _package(site))
+
+
+def _package(site: str) -> dict[str, bytes | str]:
+    """An installed package whose module lacks a library."""
+    files = {
+        "pkg/__init__.py": "from . import _ext\n",
+        "pkg/_ext.abi3.so": java.native("_ext.so", elf.module, links=["libx.so.1"], runpath="$ORIGIN", flags=SMALL),
+        "pkg-1.0.dist-info/METADATA": "Name: pkg\nVersion: 1.0\nRequires-Dist: numpy>=1.2,<3; extra == 'a'\n",
+        "pkg-1.0.dist-info/WHEEL": "Tag: cp311-abi3-manylinux_2_17_x86_64\n",
+        "pkg-1.0.dist-info/RECORD": "pkg/__init__.py,,\npkg/_ext.abi3.so,sha256=AAAA,9\n",
+        "pkg-1.0.dist-info/direct_url.json": '{"url": "file:///src", "dir_info": {"editable": true}}',
+    }
+    return {site + name: data for name, data in files.items()}
+
+
+def _write_listings(folder: Path, *archives: dict[str, bytes | str]) -> None:
+    for number, members in enumerate(archives):
+        (folder / str(number)).write_bytes(listing(members))
+
+
+def write_compressed(folder: Path) -> None:
+    for module in (gzip, bz2, lzma):
+        (folder / module.__name__).write_bytes(module.compress(b"a" * 100) * 2)
+    (folder / "zstd").write_bytes(b"\x28\xb5\x2f\xfd\x20\x01\x09\x00\x00a")
 
 
 def write_error_text(folder: Path) -> None:
@@ -106,15 +231,6 @@ def write_error_text(folder: Path) -> None:
         (folder / str(number)).write_text(text, encoding="utf-8")
 
 
-def write_components(folder: Path) -> None:
-    for system in components.SYSTEMS:
-        for arch in ("x86_64", "aarch64"):
-            for exported in (True, False):
-                with tempfile.TemporaryDirectory() as scratch:
-                    built = components.build(Path(scratch), components.VERSIONS, system, arch, exported=exported)
-                    shutil.copy(built, folder / f"{system}-{arch}-{exported}")
-
-
 def write_profile(folder: Path) -> None:
     (folder / "small").write_text(SMALL_PROFILE, encoding="utf-8")
 
@@ -123,12 +239,20 @@ WRITERS = {
     "elf": write_elf,
     "macho": write_macho,
     "pe": write_pe,
+    "machine-code": write_machine_code,
     "components": write_components,
     "cython-table": write_cython_table,
+    "fat-binary": write_fat_binary,
     "ld-cache": write_ld_cache,
+    "python-source": write_python_source,
     "java-class": write_java_class,
     "java-text": write_java_text,
+    "jar": write_jar,
     "pyinstaller": write_pyinstaller,
+    "zip": write_zip,
+    "bundle": write_bundle,
+    "root": write_root,
+    "compressed": write_compressed,
     "error-text": write_error_text,
     "profile": write_profile,
 }

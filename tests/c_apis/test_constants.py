@@ -97,6 +97,6 @@ def test_garbled_code_and_data_raise_nothing(tmp_path, system, arch):
     for mutated in mutations(data, random.Random(1), 150):
         (tmp_path / "mutated.so").write_bytes(mutated)
         if isinstance(binary := read(tmp_path / "mutated.so"), Binary):
-            exercise_code(binary)
+            exercise_code(Code(binary))
             readable += 1
     assert readable > 50

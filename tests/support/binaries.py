@@ -39,13 +39,13 @@ def exercise(binary):
             binary.defines(names, ANY_DEFAULT)
         if binary.format == "pe":
             assert binary.file_version is None or len(binary.file_version) == 2
-        exercise_code(binary)
+        assert binary.device_code is None or binary.format != "macho"
+        exercise_code(Code(binary))
     return binary
 
 
-def exercise_code(binary):
+def exercise_code(code):
     """Look for each check between packages, and follow the code from its start as well."""
-    code = Code(binary)
     read_imports(code, module_names(code.space, ["shapes", "lib"]))
     object_size(code.space, "shapes.Fixed")
     numpy_api_level(code)
@@ -62,7 +62,7 @@ def mutations(data, rng, count):
     interesting = [at for at in range(4, len(data)) if any(data[max(at - 3, 0) : at + 4])]
     for _ in range(count):
         copy = bytearray(data)
-        for at in rng.sample(interesting, rng.randint(1, 4)):
+        for at in rng.sample(interesting, min(rng.randint(1, 4), len(interesting))):
             new = rng.choice(
                 [b"\0", b"\xff", b"\xff\xff\xff\x7f", b"\xff" * 8, bytes(4), rng.randbytes(1), rng.randbytes(2)]
             )
