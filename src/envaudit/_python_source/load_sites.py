@@ -10,6 +10,7 @@ from envaudit._model.platform import Platform
 from envaudit._python_source.package_code import PackageCode
 
 # Reading every file of every package would add half to a scan, so a larger package is searched where it is likely.
+# The files that this leaves out are counted.
 MAX_FILES_SEARCHED_IN_FULL = 100
 LIKELY_NAME = re.compile(r"dll|load|lib|native|bind|wrap|shared|backend|c_?api")
 MAX_SITES = 200
@@ -40,10 +41,13 @@ class Site(Struct, frozen=True):
 
 
 class LoadSites:
-    def __init__(self, code: PackageCode, platform: Platform, has_modules: bool) -> None:
+    def __init__(self, code: PackageCode, platform: Platform, has_modules: bool, in_full: bool) -> None:
         self._code = code
         self._platform = platform
-        self._searched = _modules_to_search(code, has_modules)
+        modules = [name for name in code.paths if not name.startswith("numpy.")]  # the tracer models NumPy's loader
+        is_skimmed = len(modules) > MAX_FILES_SEARCHED_IN_FULL and not in_full
+        self._searched = _likely_modules(modules, has_modules) if is_skimmed else modules
+        self.unsearched = len(modules) - len(self._searched)
 
     def find(self) -> list[Site]:
         """The loader calls first, then the lines that name their functions, and so on outward."""
@@ -124,11 +128,8 @@ class LoadSites:
         return [Site(module, text.count(b"\n", 0, start) + 1, path, is_in_function, depth)]
 
 
-def _modules_to_search(code: PackageCode, has_modules: bool) -> list[str]:
+def _likely_modules(modules: list[str], has_modules: bool) -> list[str]:
     """A package with extension modules seldom needs ctypes, so there only the top and the likely names are read."""
-    modules = [module for module in code.paths if not module.startswith("numpy.")]  # the tracer models NumPy's loader
-    if len(modules) <= MAX_FILES_SEARCHED_IN_FULL:
-        return modules
     deepest = 0 if has_modules else 1
     return [module for module in modules if module.count(".") <= deepest or _is_likely(module)]
 

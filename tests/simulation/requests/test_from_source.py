@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.support.commands import run
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
 from tests.support.reports import detail, finding, only, verdicts
@@ -274,11 +275,20 @@ def test_in_a_large_package_the_likely_files_are_searched(venv):
     only(venv.scan(), "error", "missing-library")
 
 
-@pytest.mark.parametrize(("own", "notes"), [("libwidget.so", []), ("libother.so", [[NAME]])])
-def test_a_function_that_opens_the_packages_only_library_is_not_traced(venv, own, notes):
-    library(venv / f"pkg/native/{own}")
+def test_the_other_files_of_a_large_package_are_counted_or_else_searched(venv):
+    for number in range(120):
+        venv.write(f"pkg/parts/part{number}.py", HEADER + FATAL["plain"] if number == 7 else "")
+    venv.install("pkg", init="from .parts import part7")
+    assert venv.scan().targets[0].unsearched_sources == 120
+    assert "not checked: loader calls in 120 Python files" in run("scan", venv.path, "-v").out
+    thorough = venv.scan(fail_on_unchecked=True)
+    assert (verdicts(thorough), thorough.targets[0].unsearched_sources) == ([("error", "missing-library")], 0)
+
+
+def test_a_function_is_traced_even_if_it_seems_to_open_the_packages_only_library(venv):
+    library(venv / "pkg/native/libwidget.so")
     install(venv, SURVIVED["function"])
-    assert [found.missing for found in venv.scan().findings] == notes
+    assert [found.missing for found in venv.scan().findings] == [[NAME]]
 
 
 @pytest.mark.parametrize(("other", "severity"), [("tests", "error"), ("helpers", "warning")])

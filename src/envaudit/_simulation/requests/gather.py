@@ -9,10 +9,9 @@ from msgspec.structs import replace
 from envaudit._knowledge.plugins import feature_of_library
 from envaudit._model.environment import NativeFile
 from envaudit._model.load_request import LoadRequest
-from envaudit._model.names import library_key, stem
-from envaudit._model.package import Package
+from envaudit._model.names import library_key
 from envaudit._model.usage import Feature, SourceLine, Usage
-from envaudit._python_source.load_sites import LoadSites, Site
+from envaudit._python_source.load_sites import LoadSites
 from envaudit._simulation.python.interpreter import Interpreter
 from envaudit._simulation.requests.from_plugins import plugin_requests
 from envaudit._simulation.results import RootLoad
@@ -24,6 +23,7 @@ class Requests(Struct):
     requests: list[LoadRequest] = []
     root_loads: dict[NativeFile, RootLoad] = {}  # of the files that a trace has opened
     unfollowed: list[SourceLine] = []
+    unsearched_sources: int = 0
 
 
 def gather_requests(interpreter: Interpreter, root_loads: Sequence[RootLoad]) -> Requests:
@@ -31,8 +31,9 @@ def gather_requests(interpreter: Interpreter, root_loads: Sequence[RootLoad]) ->
     found = Requests(list(plugin_requests(environment)))
     for package in environment.packages:
         code = interpreter.packages.code(package)
-        sites = LoadSites(code, environment.system.platform, environment.has_modules(package)).find()
-        if sites and not _only_opens_its_own_later(interpreter, package, sites):
+        search = LoadSites(code, environment.system.platform, environment.has_modules(package), environment.is_thorough)
+        found.unsearched_sources += search.unsearched
+        if sites := search.find():
             # Imported here because it brings the tracer, which many environments never need.
             from envaudit._simulation.requests.from_source import SourceRequests
 
@@ -44,17 +45,6 @@ def gather_requests(interpreter: Interpreter, root_loads: Sequence[RootLoad]) ->
     found.unfollowed = list(dict.fromkeys(found.unfollowed))  # two packages may list one file
     found.requests += _cuda_requests(interpreter, root_loads)
     return found
-
-
-def _only_opens_its_own_later(interpreter: Interpreter, package: Package, sites: list[Site]) -> bool:
-    """One function opens a library, in a module that names the package's only one. That file is judged anyway.
-
-    A trace could add no more than a note, and is a large part of a healthy scan.
-    """
-    files, calls = interpreter.providers.environment.files_of(package), [site for site in sites if site.depth == 0]
-    if len(files) != 1 or len(calls) != 1 or files[0].module or not all(site.is_in_function for site in sites):
-        return False
-    return stem(files[0].name).encode(errors="replace") in interpreter.packages.code(package).text(calls[0].module)
 
 
 def _cuda_requests(interpreter: Interpreter, root_loads: Sequence[RootLoad]) -> Iterator[LoadRequest]:
