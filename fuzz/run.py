@@ -10,6 +10,7 @@ import atheris
 
 from fuzz.python_source import mutated_source
 
+STAGES = ("c_apis", "explain", "formats", "loaders", "python_source", "scanners", "sources")  # those that parse
 LIMITS = ["-timeout=5", "-rss_limit_mb=1024", "-max_len=65536", "-print_final_stats=1"]
 
 
@@ -21,7 +22,7 @@ def mutate_source(data: bytes, max_size: int, seed: int) -> bytes:
 
 def main() -> None:
     # The block stays open, since envaudit imports much of itself only when it is needed.
-    with atheris.instrument_imports(include=["envaudit"]):
+    with atheris.instrument_imports(include=[f"envaudit._{stage}" for stage in STAGES]):
         from fuzz.harnesses import PARSERS
 
         if len(sys.argv) < 3 or sys.argv[1] not in PARSERS:

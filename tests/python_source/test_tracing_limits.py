@@ -18,6 +18,7 @@ ENDLESS = {
     "recursion": "def name():\n    return name() + name()\nctypes.CDLL(name())",
     "branches": "name = 'a'\n" + "if os.getpid():\n    name += 'b'\n" * 200 + "ctypes.CDLL(name)",
     "nesting": "ctypes.CDLL(" + "'a' + " * 5000 + "'a')",
+    "a long line of mentions": "def f(): ctypes.CDLL(x)\n" + " f;" * 100_000,
     "tuples": "t = ()\n" + "t = (t, t)\n" * 100 + "ctypes.CDLL({t: 'a'}[t] if t == (t, t) else f'{t}')",
 }
 ATOMS = [
@@ -79,3 +80,8 @@ def test_no_expression_hides_a_later_load(tmp_path, expressions):
 def test_a_class_that_is_first_used_by_a_trace_of_its_method(tmp_path, header):
     report = scan(tmp_path, f"{header}\n    def load(self):\n        ctypes.CDLL('libwidget.dylib')\n")
     assert [found.missing for found in report.findings] == [["libwidget.dylib"]]
+
+
+def test_loader_calls_far_below_their_definition_are_counted_as_not_checked(tmp_path):
+    report = scan(tmp_path, "def load():\n" + "\n" * 100_000 + "    ctypes.CDLL(None or 'libSystem.dylib')\n" * 8)
+    assert "4 loader calls whose library cannot be worked out" in " ".join(report.targets[0].unchecked)

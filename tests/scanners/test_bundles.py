@@ -155,3 +155,10 @@ def test_an_archive_that_is_cut_off_is_refused(tmp_path):
     (tmp_path / "a.tar").write_bytes(tar_of(unpacked("files", files))[:3000])
     assert "not a whole zip" in complaint("scan", "a.zip")
     assert "is cut off" in complaint("scan", "a.tar")
+
+
+@pytest.mark.parametrize("pack", [zipped, lambda files: b"\x7fELF" + pyinstaller_archive(files)])
+@pytest.mark.parametrize("name", ["a/" * 200 + "libx.so", "a" * 5000])
+def test_a_bundle_with_a_path_past_the_limit_is_refused(tmp_path, pack, name):
+    (tmp_path / "app").write_bytes(pack({name: b""}))
+    assert "more than 4,096 characters or 128 folders" in complaint("scan", "app")

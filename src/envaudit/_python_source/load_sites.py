@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 
 from msgspec import Struct
 
 from envaudit._model.platform import Platform
+from envaudit._model.usage import SourceLine
 from envaudit._python_source.package_code import PackageCode
 
 # Reading every file of every package would add half to a scan, so a larger package is searched where it is likely.
@@ -16,6 +18,8 @@ LIKELY_NAME = re.compile(r"dll|load|lib|native|bind|wrap|shared|backend|c_?api")
 MAX_SITES = 200
 MAX_MENTIONS = 12  # a name that is used more often than this is a common word, or the library itself
 MAX_CALLER_DEPTH = 6
+MAX_LINES_LOOKED_BACK = 500_000  # in one package, to find the definitions around its sites
+LONGEST_LINE = 4096
 
 LOADER_WORD = re.compile(rb"DLL\b|dll\b|dlopen\(|find_library\b|load_library\(")
 LOADER_CALL = re.compile(rb"\b(?:(?:C|Py)DLL\b|DLL\(|(?:c|py)dll\b|dlopen\(|find_library\b|ctypeslib\.load_library)")
@@ -23,7 +27,7 @@ WINDOWS_LOADER_CALL = re.compile(rb"\b(?:(?:Win|Ole)DLL|(?:win|ole)dll)\b")
 OPENS_NOTHING_NEW = re.compile(rb"\w*\((None\b|[^()]{0,80}RTLD_NOLOAD)")
 ASKS_FOR_LIBC = re.compile(rb"""(?:\.LoadLibrary)?\((?:[\w.]*find_library\()?["'](?:c|libc\.so\.6)["']""")
 HEADER = re.compile(rb"(?:async )?(def|class) (\w+)")
-ALIAS = re.compile(rb"(\w+) *= *(?:[^(]|\([^()]*\))*")  # the word is outside any call
+ALIAS = re.compile(rb"(\w+) *= *(?:[^(]|\([^()]*\))*+")  # the word is outside any call
 IS_CALLED = re.compile(rb"\(|.[\w.]*[(\[]")
 RENAMED = re.compile(rb" as (\w+)")
 NOT_CODE = (b"#", b">>>", b"...")
@@ -48,6 +52,8 @@ class LoadSites:
         is_skimmed = len(modules) > MAX_FILES_SEARCHED_IN_FULL and not in_full
         self._searched = _likely_modules(modules, has_modules) if is_skimmed else modules
         self.unsearched = len(modules) - len(self._searched)
+        self.unfollowed: list[SourceLine] = []  # the sites that came past the limit
+        self._lines_left = MAX_LINES_LOOKED_BACK
 
     def find(self) -> list[Site]:
         """The loader calls first, then the lines that name their functions, and so on outward."""
@@ -91,14 +97,17 @@ class LoadSites:
     def _first_calls_at_the_top(self, mentions: list[tuple[str, int, int]]) -> list[tuple[str, int, int]]:
         """In each module, the first mention that is outside every definition and is no import."""
         found: dict[str, tuple[str, int, int]] = {}
+        first_definition = cache(lambda module: self._code.text(module).find(b"def "))
         for module, start, end in mentions:
             text = self._code.text(module)
-            line_start = text.rfind(b"\n", 0, start) + 1
-            if module in found or text[line_start:start].lstrip().startswith((*IMPORT, *NOT_CODE, b"def ", b"class ")):
+            line_start = text.rfind(b"\n", max(start - LONGEST_LINE, 0), start) + 1
+            if module in found or start - line_start > LONGEST_LINE:
+                continue
+            if text[line_start:start].lstrip().startswith((*IMPORT, *NOT_CODE, b"def ", b"class ")):
                 continue
             is_indented = text[line_start : line_start + 1].isspace()
             # A call in a function is nearly always below a definition, which is quicker to see than its indentation.
-            if not is_indented or (text[end : end + 1] == b"(" and not _has_definition_before(text, start)):
+            if not is_indented or (text[end : end + 1] == b"(" and not 0 <= first_definition(module) < start):
                 found[module] = module, start, end
         return list(found.values())
 
@@ -116,7 +125,11 @@ class LoadSites:
                 names.setdefault(renamed[1], depth)
             if before or renamed:
                 return []
-        definitions = _definitions_around(text, line_start)
+        line = text.count(b"\n", 0, start) + 1
+        definitions = self._definitions_around(text, line_start)
+        if definitions is None:
+            self.unfollowed.append(self._code.source_line(module, line))
+            return []
         if header := HEADER.match(before):
             names.setdefault(header[2], depth + 1)  # it has the word as a base class or a default
         elif not IS_CALLED.match(text, end - 1) and not definitions and (assigned := ALIAS.fullmatch(before)):
@@ -125,7 +138,26 @@ class LoadSites:
             names.setdefault(called, depth + 1)
         is_in_function = any(keyword == b"def" for keyword, _ in definitions)
         path = tuple(name.decode() for _, name in definitions)
-        return [Site(module, text.count(b"\n", 0, start) + 1, path, is_in_function, depth)]
+        return [Site(module, line, path, is_in_function, depth)]
+
+    def _definitions_around(self, text: bytes, line_start: int) -> list[tuple[bytes, bytes]] | None:
+        """The keyword and name of each `def` and `class` that holds a line, as the indentation above it shows."""
+        found: list[tuple[bytes, bytes]] = []
+        limit = 1 << 16
+        end = text.find(b"\n", line_start) % (len(text) + 1)
+        while limit and end > 0:
+            self._lines_left -= 1
+            if self._lines_left < 0:
+                return None
+            start = text.rfind(b"\n", 0, end) + 1
+            line = text[start:end].lstrip()
+            indent = end - start - len(line)
+            if line and indent < limit and not line.startswith((b"#", b")", b"]", b"}", b'"', b"'")):
+                if start < line_start and (header := HEADER.match(line)):
+                    found.insert(0, (header[1], header[2]))
+                limit = indent
+            end = start - 1
+        return found
 
 
 def _likely_modules(modules: list[str], has_modules: bool) -> list[str]:
@@ -138,29 +170,8 @@ def _is_likely(module: str) -> bool:
     return "ctypes" in module or "ffi" in module or LIKELY_NAME.search(module, module.rfind(".")) is not None
 
 
-def _has_definition_before(text: bytes, position: int) -> bool:
-    return text.find(b"def ", 0, position) >= 0
-
-
 def _is_word_part(character: bytes) -> bool:
     return character.isalnum() or character == b"_"
-
-
-def _definitions_around(text: bytes, line_start: int) -> list[tuple[bytes, bytes]]:
-    """The keyword and name of each `def` and `class` that holds a line, as the indentation above it shows."""
-    found: list[tuple[bytes, bytes]] = []
-    limit = 1 << 16
-    end = text.find(b"\n", line_start) % (len(text) + 1)
-    while limit and end > 0:
-        start = text.rfind(b"\n", 0, end) + 1
-        line = text[start:end].lstrip()
-        indent = end - start - len(line)
-        if line and indent < limit and not line.startswith((b"#", b")", b"]", b"}", b'"', b"'")):
-            if start < line_start and (header := HEADER.match(line)):
-                found.insert(0, (header[1], header[2]))
-            limit = indent
-        end = start - 1
-    return found
 
 
 def _name_that_callers_use(definitions: list[tuple[bytes, bytes]]) -> bytes | None:

@@ -14,9 +14,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from envaudit._model.tree import Entry, Kind, Tree
+from envaudit._model.tree import LONGEST_PATH, Entry, Kind, Tree
 
 MAX_NESTING = 4
+MAX_DEPTH = 128  # the path of each folder above a member is kept
 LARGEST_DIRECTORY = 256 << 20
 # What may be unpacked: this much, and so many times the size of the archives.
 FREE_BYTES, MAX_EXPANSION = 1 << 30, 50
@@ -80,7 +81,7 @@ class ArchiveTree(Tree):
                 stat.S_ISLNK(info.external_attr >> 16),
             )
             for info in infos
-            if not info.filename.endswith("/") and (name := _inner_path(info.filename))
+            if not info.filename.endswith("/") and (name := _inner_path(info.filename, path))
         }
 
     def mount(self, top: str, name: str, member: Member) -> str:
@@ -103,7 +104,7 @@ class ArchiveTree(Tree):
         top = f"{self.resolve(path)}!"
         self._folders.setdefault(top, {})
         for name, member in members.items():
-            if not (name := _inner_path(name)):
+            if not (name := _inner_path(name, path)):
                 continue
             if member.is_link:
                 self._mount_link(top, name, self.unpack(member, START).rstrip(b"\0").decode(errors="surrogateescape"))
@@ -211,8 +212,11 @@ class ArchiveTree(Tree):
             raise OSError(errno.EBADMSG, "its data in the archive is damaged", member.archive)
 
 
-def _inner_path(name: str) -> str:
-    """No name leads out of its archive."""
+def _inner_path(name: str, archive: str) -> str:
+    """No name leads out of its archive. Raises OSError."""
+    if len(name) > LONGEST_PATH or name.count("/") + name.count("\\") > MAX_DEPTH:
+        reason = f"it has a path of more than {LONGEST_PATH:,} characters or {MAX_DEPTH} folders"
+        raise OSError(errno.ENAMETOOLONG, reason, archive)
     return posixpath.normpath("/" + name.replace("\\", "/")).lstrip("/")
 
 

@@ -10,7 +10,7 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.cuda_versions import Versions, built_for, installed, major_for
 from envaudit._diagnosis.remedies import AddRequirements, Remedy
 from envaudit._knowledge.cuda import CudaLibrary, component_of_package, cuda_library
-from envaudit._model.environment import NativeFile
+from envaudit._model.environment import Environment, NativeFile, is_within
 from envaudit._model.package import Package
 
 
@@ -72,9 +72,16 @@ def _with_wheel(cause: Lacking, context: AuditContext, library: CudaLibrary, maj
         other.label for other in context.environment.packages if _owns_folder(context, other, library, inside)
     ]:
         return replace(cause, cuda_in_the_way=tuple(in_the_way))
-    folder = f"{context.environment.import_folders[0]}/{inside}"
+    folder = f"{_install_folder(context.environment)}/{inside}"
     folders = () if folder in map(posixpath.normpath, tried) else (system.tree.spell(folder),)
     return replace(cause, cuda_packages=(requirement,), folders=folders)
+
+
+def _install_folder(environment: Environment) -> str:
+    """PYTHONPATH and the user's site come first on the import path, but an installer writes to neither."""
+    prefix = environment.python.prefix if environment.python else None
+    own = (folder for folder in environment.import_folders if prefix and is_within(folder, prefix))
+    return next((folder for folder in own if folder.endswith("-packages")), environment.import_folders[0])
 
 
 def _owns_folder(context: AuditContext, package: Package, library: CudaLibrary, folder: str) -> bool:

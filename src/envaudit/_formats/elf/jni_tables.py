@@ -6,14 +6,14 @@ from envaudit._formats.elf.layout import DT_RELA, DT_RELACOUNT, ElfLayout
 from envaudit._formats.file_bytes import DamagedError, string_at
 
 ENTRY_SIZE = 24
-MAX_POINTERS = 200_000  # a library with more is not read
+MAX_POINTERS, MAX_SEGMENTS = 200_000, 32  # a library with more is not read
 DESCRIPTOR = re.compile(r"\([\w/$;\[]*\)[\w/$;\[]+")
 
 
 def registered_methods(layout: ElfLayout) -> set[tuple[str, str]]:
     """Each name with its descriptor. The pointers in such a table are filled in by relative relocations."""
     count = layout.tags.get(DT_RELACOUNT, 0)
-    if not layout.is_64 or not 0 < count <= MAX_POINTERS:
+    if not layout.is_64 or not 0 < count <= MAX_POINTERS or len(layout.segments) > MAX_SEGMENTS:
         return set()
     methods = set()
     try:

@@ -32,8 +32,10 @@ def gather_requests(interpreter: Interpreter, root_loads: Sequence[RootLoad]) ->
     for package in environment.packages:
         code = interpreter.packages.code(package)
         search = LoadSites(code, environment.system.platform, environment.has_modules(package), environment.is_thorough)
+        sites = search.find()
         found.unsearched_sources += search.unsearched
-        if sites := search.find():
+        found.unfollowed += search.unfollowed
+        if sites:
             # Imported here because it brings the tracer, which many environments never need.
             from envaudit._simulation.requests.from_source import SourceRequests
 
