@@ -83,5 +83,5 @@ def test_a_class_that_is_first_used_by_a_trace_of_its_method(tmp_path, header):
 
 
 def test_loader_calls_far_below_their_definition_are_counted_as_not_checked(tmp_path):
-    report = scan(tmp_path, "def load():\n" + "\n" * 100_000 + "    ctypes.CDLL(None or 'libSystem.dylib')\n" * 8)
+    report = scan(tmp_path, "def load():\n" + "\n" * 100_000 + "    ctypes.CDLL('libSystem.dylib')\n" * 8)
     assert "4 loader calls whose library cannot be worked out" in " ".join(report.targets[0].unchecked)

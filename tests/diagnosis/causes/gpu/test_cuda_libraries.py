@@ -169,3 +169,10 @@ def test_explain_takes_the_gpu_to_be_required(venv, text):
     opening(venv, "libcublas.so.12", links=[front], runpath="$ORIGIN")
     explanation = json.loads(cli("explain", venv.path, "--format", "json", input=text).stdout)
     assert [found["rule"] for found in explanation["findings"]] == ["missing-library"]
+
+
+def test_the_wheels_folder_is_in_site_packages_whatever_comes_first_on_the_import_path(venv, tmp_path):
+    install(venv, ["libcudart.so.12"])
+    (tmp_path / "project").mkdir()
+    found = only(venv.scan(env={"PYTHONPATH": str(tmp_path / "project")}), "error", "missing-library")
+    assert f"LD_LIBRARY_PATH={venv.site}/nvidia/cuda_runtime/lib" in commands(found)[0]
