@@ -30,7 +30,7 @@ rules:
       - summary: "try another release of {package}"
         when: {published: true, cpu_framework: {exists: false}}
         command: "{upgrade}"
-      - summary: "add the source file or library that defines it to the build; linking with -Wl,--no-undefined shows such gaps early"
+      - summary: "add the source file or library that defines it to the build"
         when: {published: false, cpu_framework: {exists: false}}
     tests:
       error: [{cause: missing-symbol, required: true, reached: true, proven: true}]

@@ -4,6 +4,8 @@ import pytest
 
 import envaudit
 from tests.scanners.python.test_wheels import X86, extension, wheel
+from tests.support.elf import library
+from tests.support.environments import Site
 from tests.support.java import native
 from tests.support.reports import only, verdicts
 
@@ -78,3 +80,10 @@ def test_on_a_known_machine_an_absent_requirement_may_still_supply_it(tmp_path):
     path = wheel(tmp_path / "dist", "pkg", extension(uses=["helper"], links=LIBC), requires=["flow"])
     report = envaudit.scan(path, on="python:3.11-slim")
     assert (verdicts(report), len(unchecked(report))) == ([], 1)
+
+
+def test_an_installed_module_that_links_nothing_has_the_unseen_c_library(tmp_path):
+    site = Site(tmp_path / "site", tag="py3-none-linux_aarch64")
+    library(site / "pkg/_ext.so", arch="aarch64", defines=["PyInit__ext"], calls=["getpid"], flags=["-nostdlib"])
+    site.install("pkg", init="from . import _ext")
+    assert not verdicts(envaudit.scan(tmp_path / "site", platform="linux-aarch64"))

@@ -1,4 +1,4 @@
-"""Which of the symbols that a Linux wheel lacks are sure to be missing on its users' machines too."""
+"""Which of the symbols that are missing in a wheel, or on an unseen Linux, are sure to be missing for users too."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -38,8 +38,15 @@ def unchecked_symbols(context: AuditContext) -> Iterator[str]:
 
 def _is_open_question(context: AuditContext, root_load: RootLoad, failure: MissingSymbols) -> bool:
     """A file that nothing loads is left as it is. It may be a plugin, whose host has the symbols."""
-    is_incomplete = context.environment.may_lack_requirements and context.system.platform.os == "linux"
-    return is_incomplete and failure.provider is None and root_load.role != "unreached"
+    # A file that links nothing seems to have its whole scope in sight, but the unseen C library is in every scope.
+    overlooks_the_system = failure.certain and not context.system.has_system_files
+    is_incomplete = context.environment.may_lack_requirements or overlooks_the_system
+    return (
+        is_incomplete
+        and context.system.platform.os == "linux"
+        and failure.provider is None
+        and root_load.role != "unreached"
+    )
 
 
 def _beyond_the_system(context: AuditContext, root_load: RootLoad, failure: MissingSymbols) -> frozenset[str]:
