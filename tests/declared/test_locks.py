@@ -157,8 +157,10 @@ def test_behind_a_mirror_the_files_come_from_the_users_index(releases, monkeypat
         ("poetry.lock", "[[package]]\nname = 'a'\nversion = '1'\n[metadata]\n", "needs its pyproject.toml beside it"),
         ("poetry.lock", "[[package]]\nname = 'a'\nversion = '1'\ngroups = []\nmarkers = 'x y'\n[metadata]\n", "marker"),
         ("pylock.prod.toml", "lock-version = '1.0'\n", "is not a valid pylock.toml"),
+        ("uv.lock", "version = 1\n" + "[[package]]\nname = 'a'\nsource = {}\n" * 51, "with 50 releases of each"),
         ("uv.lock", "<<<<<<< HEAD\n", "uv.lock:1: not valid TOML"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_a_broken_lock_gets_one_message(name, text, message):
     Path(name).write_text(text)

@@ -146,3 +146,10 @@ def test_a_project_that_does_not_state_its_requirements(tmp_path, text, message)
 def test_an_empty_file_is_no_pass(tmp_path):
     (tmp_path / "requirements.txt").write_text("# the export failed\n")
     assert complaint("scan", "requirements.txt") == "nothing to audit in requirements.txt: it requires no package"
+
+
+def test_too_many_requirements_are_refused(tmp_path):
+    (tmp_path / "requirements.txt").write_text("--pre\n" * 10_001)
+    assert "requirements.txt:10001: a requirements file may have at most 10,000" in complaint(
+        "scan", "requirements.txt"
+    )

@@ -75,7 +75,7 @@ class PoetryLock(Lock):
         if (version := document.metadata.lock_version).partition(".")[0] not in ("1", "2"):
             raise EnvauditError(f"{file} has version {version} of Poetry's format, and envaudit reads 1 and 2")
         self.python_range = _ranges(document.metadata.python_versions, spanning=True)[0]
-        lines = entry_lines(file, text, "package", len(document.package))
+        lines = entry_lines(file, text, "package", [package.name for package in document.package])
         self._lines = dict(zip(document.package, lines, strict=True))
         has_groups = all(package.groups is not None for package in document.package)
         self._direct = None if has_groups else self._read_project()

@@ -26,7 +26,7 @@ class Pylock(Lock):
             self._lock = pylock.Pylock.from_dict(parse_strictly(file, text))
         except (pylock.PylockValidationError, RecursionError) as error:
             raise EnvauditError(f"{file} is not a valid pylock.toml: {' '.join(str(error).split())}") from None
-        self._lines = entry_lines(file, text, "packages", len(self._lock.packages))
+        self._lines = entry_lines(file, text, "packages", [package.name for package in self._lock.packages])
         self._default_groups = set(map(normalise, self._lock.default_groups or ()))
         self.python_range = self._lock.requires_python or SpecifierSet()
         named = map(normalise, [*(self._lock.extras or ()), *(self._lock.dependency_groups or ())])

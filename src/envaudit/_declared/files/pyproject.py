@@ -24,7 +24,7 @@ from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
 from envaudit._model.toml import parse_strictly, subtable
 
-STRING = re.compile(r"""'[^']*+'|"(?:[^"\\]|\\.)*+["]""")
+STRING = re.compile(r"""'[^']*+'|(?<!\\)"(?:[^"\\]|\\.)*+["]""")
 
 Entry = Wanted | FromSource
 

@@ -16,7 +16,7 @@ from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
 
 ADDRESS = re.compile(r"[a-z][a-z0-9+]+:/", re.IGNORECASE)
-PLACE = re.compile(r"(?P<place>.+?)(?P<extras>\[[\w, .-]*\])?(?:\s*;\s*(?P<marker>.*))?", re.DOTALL)
+EXTRAS = re.compile(r"\[[\w, .-]*\]$")
 EGG = re.compile(r"[#&]egg=([\w.-]+)")
 HINTS = {
     r"[\w\]]\s*=\s*\d": "write == for an exact version",
@@ -48,11 +48,11 @@ def read_requirement(text: str, line: Line, hashes: tuple[str, ...] = ()) -> Wan
 
 def folder_of(line: Line) -> tuple[Path, list[str]] | None:
     """The folder of the project that a line such as `.[gpu]` names, and the extras that it asks for."""
-    parts = PLACE.fullmatch(line.text)
-    if parts is None or ADDRESS.match(line.text):
+    if ADDRESS.match(line.text):
         return None
-    folder = _path(parts["place"], line)
-    return (folder, re.findall(r"[\w.-]+", parts["extras"] or "")) if os.path.isdir(folder) else None
+    place, extras, _ = _split_place(line.text)
+    folder = _path(place, line)
+    return (folder, re.findall(r"[\w.-]+", extras)) if os.path.isdir(folder) else None
 
 
 def _is_place(text: str) -> bool:
@@ -61,17 +61,23 @@ def _is_place(text: str) -> bool:
     return start.startswith(".") or "/" in start or "\\" in start or start.lower().endswith(ARCHIVES)
 
 
+def _split_place(text: str) -> tuple[str, str, str]:
+    """The path or address, its extras with their brackets, and its marker."""
+    start, _, marker = text.partition(";")
+    place = EXTRAS.sub("", start.rstrip())
+    return place, start.rstrip().removeprefix(place), marker.strip()
+
+
 def _from_place(text: str, line: Line, hashes: tuple[str, ...]) -> Wanted | FromSource:
-    parts = PLACE.fullmatch(text)
-    assert parts is not None
-    marker = parse_marker(parts["marker"], line)
-    address = parts["place"] if ADDRESS.match(text) else _file_address(parts["place"], line)
+    place, extras, marker_text = _split_place(text)
+    marker = parse_marker(marker_text, line)
+    address = place if ADDRESS.match(text) else _file_address(place, line)
     if not _is_wheel(address, line):
         egg = EGG.search(text)
         return FromSource(normalise(egg[1]) if egg else None, line, marker)
     try:
         name = parse_wheel_filename(unquote(os.path.basename(urlsplit(address).path)))[0]
-        requirement = Requirement(f"{name}{parts['extras'] or ''} @ {address}")
+        requirement = Requirement(f"{name}{extras} @ {address}")
     except (InvalidWheelFilename, InvalidRequirement):
         raise EnvauditError(f"{line}: {line.text!r} is not named like a wheel") from None
     requirement.marker = marker

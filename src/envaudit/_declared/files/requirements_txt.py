@@ -49,6 +49,7 @@ class _Reader:
     def __init__(self, result: Requirements) -> None:
         self.result = result
         self._read: set[tuple[str, bool]] = set()
+        self._line_count = 0
 
     def read(self, file: str, as_constraints: bool) -> None:
         if (os.path.realpath(file), as_constraints) in self._read:
@@ -56,8 +57,9 @@ class _Reader:
         self._read.add((os.path.realpath(file), as_constraints))
         if len(self._read) > MAX_FILES:
             raise EnvauditError(f"{self.result.file} includes more than {MAX_FILES} files, which is the limit")
-        for count, (number, text) in enumerate(_logical_lines(read_text(file))):
-            if count + len(self.result.wanted) > 2 * MAX_PACKAGES or len(text) > LONGEST_LINE:
+        for number, text in _logical_lines(read_text(file)):
+            self._line_count += 1
+            if self._line_count > MAX_PACKAGES or len(text) > LONGEST_LINE:
                 limits = f"{MAX_PACKAGES:,} requirements, of {LONGEST_LINE:,} characters each"
                 raise EnvauditError(f"{file}:{number}: a requirements file may have at most {limits}")
             found = FIRST_OPTION.search(text)

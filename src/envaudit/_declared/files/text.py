@@ -4,6 +4,8 @@ import io
 import json
 import os
 import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,11 +16,12 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from envaudit._model.declaration import Line
 from envaudit._model.errors import EnvauditError
+from envaudit._model.package import normalise
 
 T = TypeVar("T")
 LARGEST_FILE = 32 << 20
 LONGEST_REQUIREMENT = 16_000  # uv's markers for projects with conflicting extras run to thousands of characters
-MAX_PACKAGES = 10_000
+MAX_PACKAGES, MAX_RELEASES = 10_000, 50
 
 
 def read_text(file: str) -> str:
@@ -42,10 +45,11 @@ def converted(file: str, table: dict[str, Any], shape: type[T]) -> T:
         raise EnvauditError(f"{file} is not a valid {os.path.basename(file)}: {error}") from None
 
 
-def entry_lines(file: str, text: str, table: str, count: int) -> list[Line]:
+def entry_lines(file: str, text: str, table: str, names: Sequence[str]) -> list[Line]:
     """The line of each `[[table]]`'s name, in order. A lock that is laid out in another way gets no numbers."""
-    if count > MAX_PACKAGES:
-        raise EnvauditError(f"{file} has more than {MAX_PACKAGES:,} packages, which is the limit")
+    count = len(names)
+    if count > MAX_PACKAGES or max(Counter(map(normalise, names)).values(), default=0) > MAX_RELEASES:
+        raise EnvauditError(f"{file} may have at most {MAX_PACKAGES:,} packages, with {MAX_RELEASES} releases of each")
     header, lines = re.compile(rf"\s*\[\[\s*{table}\s*\]\]"), text.split("\n")
     numbers = []
     for number, line in enumerate(lines, 1):

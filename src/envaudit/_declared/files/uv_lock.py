@@ -80,7 +80,7 @@ class UvLock(Lock):
             raise EnvauditError(f"{file} has version {document.version} of uv's format, and envaudit reads version 1")
         self.python_range = parse_python_range(document.requires_python, file)
         self._supported = [parse_marker(marker, Line(file)) for marker in document.supported_markers]
-        lines = entry_lines(file, text, "package", len(document.package))
+        lines = entry_lines(file, text, "package", [package.name for package in document.package])
         self._lines = dict(zip(document.package, lines, strict=True))
         self._by_name: dict[str, list[Package]] = defaultdict(list)
         for package in document.package:
