@@ -53,7 +53,7 @@ def built_in():
 
 
 def components_in(*contents):
-    return survey([NativeFile(content.path, content) for content in contents], built_in()).components
+    return survey([NativeFile(content.path, content, for_jvm=True) for content in contents], built_in()).components
 
 
 def labels_in(*contents):

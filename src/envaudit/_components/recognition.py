@@ -43,7 +43,7 @@ def _proven(library: Library, file: NativeFile, contents: Contents) -> Component
 
 def _is_own(library: Library, file: NativeFile) -> bool:
     """A binding is often named after the library that is linked into it."""
-    return library.is_named(file.name) and not file.module and not file.is_jni
+    return library.is_named(file.name) and not file.module and not (file.for_jvm and file.is_jni)
 
 
 def _proof_by_symbol(library: Library, contents: Contents, is_own: bool) -> str | None:
