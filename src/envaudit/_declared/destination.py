@@ -14,10 +14,16 @@ from envaudit._index.releases import Download
 from envaudit._index.wheel_platform import MANYLINUX_LEVELS, WheelPlatform, wheel_platform
 from envaudit._model.environment import python_version_text
 from envaudit._model.errors import EnvauditError
-from envaudit._model.platform import PYTHON_NAMES, Platform, tagged_platforms
+from envaudit._model.platform import (
+    NAMED_MANYLINUX_TAGS,
+    PYTHON_NAMES,
+    TAG_SYSTEMS,
+    Platform,
+    tagged_platforms,
+    tagged_releases,
+)
 
 LAST_PATCH = 99  # a machine is taken to have the newest patch release of its Python
-OLD_GLIBC_TAGS = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 # For a machine that we cannot see, so that no wheel is refused for its age.
 NEWEST_RELEASES = {"glibc": (2, MANYLINUX_LEVELS[-1]), "musl": (1, 2), "macos": (15, 0), "windows": (10, 0)}
 SYSTEM_NAMES = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
@@ -130,8 +136,8 @@ class Destination(Struct, frozen=True, dict=True):
         tags = []
         for older in range(minor, -1, -1):
             tags.append(f"{'musl' if self.platform.libc == 'musl' else 'many'}linux_{major}_{older}_{machine}")
-            if self.platform.libc == "glibc" and older in OLD_GLIBC_TAGS:
-                tags.append(f"{OLD_GLIBC_TAGS[older]}_{machine}")
+            if self.platform.libc == "glibc":
+                tags += [f"{name}_{machine}" for name, named in NAMED_MANYLINUX_TAGS.items() if named == (major, older)]
         return [*tags, f"linux_{machine}"]
 
 
@@ -148,9 +154,8 @@ def _tags_of(name: str) -> frozenset[Tag]:
 
 
 def _release_of(platform_tag: str) -> tuple[int, int]:
-    if numbered := re.search(r"_(\d+)_(\d+)_", platform_tag):
-        return int(numbered[1]), int(numbered[2])
-    return next(((2, minor) for minor, name in OLD_GLIBC_TAGS.items() if platform_tag.startswith(f"{name}_")), (0, 0))
+    releases = (release for family in TAG_SYSTEMS for release in tagged_releases([platform_tag], family))
+    return next(releases, (0, 0))
 
 
 def _pythons_of(tags: Sequence[Tag], python: tuple[int, int]) -> str:

@@ -7,7 +7,7 @@ from envaudit._index.wheel_platform import WheelPlatform, wheel_platform
 from envaudit._loaders.glibc import GlibcLoader
 from envaudit._model.environment import Environment, is_within
 from envaudit._model.package import Package
-from envaudit._model.platform import tagged_platforms
+from envaudit._model.platform import tagged_platforms, tagged_releases
 
 
 @once_per_audit
@@ -54,8 +54,8 @@ def _fits_python(context: AuditContext, interpreter: str, abi: str) -> bool:
 
 
 def _fits_system(context: AuditContext, tag: str) -> bool:
-    needed, glibc = re.match(r"manylinux_(\d)_(\d{1,3})", tag), _glibc(context)
-    if needed and glibc and (int(needed[1]), int(needed[2])) > glibc:
+    needed, glibc = tagged_releases([tag], "manylinux"), _glibc(context)
+    if needed and glibc and min(needed) > glibc:
         return False
     return tag == "any" or context.system.platform in tagged_platforms(tag)
 

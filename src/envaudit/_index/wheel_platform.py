@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from envaudit._model.platform import Platform
+from envaudit._model.platform import Platform, tagged_releases
 
 TRIPLES = {"musl": "unknown-linux-musl", "macos": "apple-darwin", "windows": "pc-windows-msvc"}
 MANYLINUX_LEVELS = (17, 28, *range(31, 41))  # the minor releases of glibc that uv has a name for
@@ -28,17 +28,12 @@ def wheel_platform(
     platform: Platform, python: str | None, glibc: tuple[int, ...] | None, installed_tags: Iterable[str] = ()
 ) -> WheelPlatform:
     """Where the system cannot be seen, it is taken to be as new as the wheels that are installed for it need."""
-    tags = " ".join(installed_tags)
+    tags = list(installed_tags)
     if platform.libc == "glibc":
-        minor = (glibc or _newest("manylinux", tags, USUAL_GLIBC))[1]
+        minor = (glibc or max([USUAL_GLIBC, *tagged_releases(tags, "manylinux")]))[1]
         level = max((level for level in MANYLINUX_LEVELS if level <= minor), default=MANYLINUX_LEVELS[0])
         return WheelPlatform(f"{platform.arch}-manylinux_2_{level}", python)
-    macos = _newest("macosx", tags, UV_MACOS)
+    macos = max([UV_MACOS, *tagged_releases(tags, "macosx")])
     needs_telling = platform.os == "macos" and macos > UV_MACOS
     triple = f"{platform.arch}-{TRIPLES[platform.loader]}"
     return WheelPlatform(triple, python, "{}.{}".format(*macos) if needs_telling else None)
-
-
-def _newest(system: str, tags: str, at_least: tuple[int, int]) -> tuple[int, int]:
-    releases = re.findall(rf"{system}_(\d{{1,3}})_(\d{{1,3}})_", tags)
-    return max([at_least, *((int(major), int(minor)) for major, minor in releases)])

@@ -78,6 +78,10 @@ class Package:
         return ()
 
     @property
+    def is_for_any_platform(self) -> bool:
+        return any(tag.endswith("-any") for tag in self.wheel_tags)
+
+    @property
     def origin(self) -> Sequence[str]:
         """The installer's arguments that name it, if it did not come from an index."""
         return ()

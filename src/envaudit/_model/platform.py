@@ -1,6 +1,7 @@
 """The operating system, processor and C library that native code is built for."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -25,6 +26,9 @@ TAG_ARCHES = {
     "universal": ["x86_64"],
     "universal2": ["x86_64", "aarch64"],
 }
+
+# Before PEP 600, a tag had a name in place of its release of glibc.
+NAMED_MANYLINUX_TAGS = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
 
 
 class PythonNames(Struct, frozen=True):
@@ -90,3 +94,14 @@ def tagged_platforms(tags: str) -> frozenset[Platform]:
             system, libc = TAG_SYSTEMS[found[1]]
             platforms.update(Platform(system, arch, libc) for arch in TAG_ARCHES.get(found[2], [found[2]]))
     return frozenset(platforms)
+
+
+def tagged_releases(tags: Iterable[str], family: str) -> list[tuple[int, int]]:
+    """The releases of the C library, or of macOS, that a family of tags asks for, such as `manylinux` or `macosx`."""
+    releases = []
+    for tag in tags:
+        numbered = re.findall(rf"{family}_(\d{{1,3}})_(\d{{1,3}})", tag)
+        releases += [(int(major), int(minor)) for major, minor in numbered]
+        if family == "manylinux":
+            releases += [release for name, release in NAMED_MANYLINUX_TAGS.items() if f"{name}_" in tag]
+    return releases

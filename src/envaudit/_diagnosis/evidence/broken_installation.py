@@ -4,7 +4,6 @@ import re
 
 from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import NativeFile
-from envaudit._model.package import Package
 from envaudit._model.usage import Usage
 from envaudit._simulation.compatibility import is_loadable
 
@@ -31,10 +30,6 @@ def usage_when_unfit(context: AuditContext, file: NativeFile, usage: Usage) -> U
         return usage
     modules = [other for other in environment.files_of(package) if other.module]
     any_fits = any(is_loadable(other, environment) for other in modules)
-    if any_fits or _is_pure(package):
+    if any_fits or package.is_for_any_platform:
         return Usage("unreached", "it is a spare build for another platform or Python")
     return Usage("required", "none of the package's modules fits, so the installation is broken")
-
-
-def _is_pure(package: Package) -> bool:
-    return any(tag.endswith("-any") for tag in package.wheel_tags)

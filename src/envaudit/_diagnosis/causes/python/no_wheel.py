@@ -1,6 +1,5 @@
 """A package has no wheel for the machine, so an installer must build it, or cannot install it at all."""
 
-import re
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -10,9 +9,11 @@ from envaudit._diagnosis.evidence.requirements import applies, is_met
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._diagnosis.remedies import AddRequirements, Remedy
 from envaudit._diagnosis.traits import Effect, Public
+from envaudit._model.cuda import dotted
 from envaudit._model.declaration import Declaration
 from envaudit._model.load import MissingVersions
 from envaudit._model.package import Package
+from envaudit._model.platform import tagged_releases
 from envaudit._model.usage import Usage
 
 DECLARED = Usage("required", "it is to be installed")
@@ -75,11 +76,15 @@ def _refused_for_their_tags(context: AuditContext, machine: str) -> Iterator[NoW
     )
     too_new_in_fact = {root_load.file.owner for root_load in failing}  # these have `runtime-too-old`
     for package in context.environment.packages:
-        tags = [re.search(r"manylinux_2_(\d{1,3})_", tag) for tag in package.wheel_tags]
-        needed = min((int(tag[1]) if tag else 0 for tag in tags), default=0)
         files = [file.path for file in context.environment.files_of(package)]
         if package.key in context.environment.own_packages and package not in too_new_in_fact and files:
-            if (2, needed) > release:
-                why = f"its tag asks for glibc 2.{needed}, and this machine has glibc {release[0]}.{release[1]}"
+            if (needed := _oldest_glibc(package)) and needed > release:
+                why = f"its tag asks for glibc {dotted(needed)}, and this machine has glibc {dotted(release[:2])}"
                 impact = Impact(DECLARED, package, paths(files[:1]))
                 yield NoWheel(impact=impact, has_source=False, is_nearest_known=False, why=why, machine=machine)
+
+
+def _oldest_glibc(package: Package) -> tuple[int, int] | None:
+    """None if one of its tags, such as a plain `linux_x86_64`, sets no bound."""
+    bounds = [tagged_releases([tag], "manylinux") for tag in package.wheel_tags]
+    return min(map(min, bounds), default=None) if all(bounds) else None

@@ -42,7 +42,7 @@ def check(context: AuditContext) -> Iterator[WheelTagMismatch]:
             continue
         if modules := [file for file in environment.files_of(package) if file.module]:
             yield from _narrower_modules(context, package, modules)
-        elif not _is_for_any_platform(package) and (cause := _left_out(context, package)):
+        elif not package.is_for_any_platform and (cause := _left_out(context, package)):
             yield cause
 
 
@@ -58,17 +58,13 @@ def _narrower_modules(context: AuditContext, package: Package, modules: list[Nat
 
 
 def _only_for(context: AuditContext, package: Package, file: NativeFile) -> str | None:
-    if file.binary and _is_for_any_platform(package):
+    if file.binary and package.is_for_any_platform:
         return built_for(file.binary)
     tag = module_tag(file.name)
     if tag is None or tag.version is None or not all(name.startswith(("py2-", "py3-")) for name in package.wheel_tags):
         return None
     is_pinned = not _admits_other_pythons(context, package, tag.version)
     return None if is_pinned else f"Python {python_version_text(tag.version, tag.free_threaded)}"
-
-
-def _is_for_any_platform(package: Package) -> bool:
-    return any(tag.endswith("-any") for tag in package.wheel_tags)
 
 
 def _admits_other_pythons(context: AuditContext, package: Package, version: tuple[int, int]) -> bool:

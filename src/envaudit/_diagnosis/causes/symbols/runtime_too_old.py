@@ -16,7 +16,7 @@ from envaudit._diagnosis.traits import Effect, Public
 from envaudit._formats.macho.binary import MachOBinary
 from envaudit._knowledge.manylinux import newest_tag_within, oldest_tag_with, version_numbers
 from envaudit._model.load import MissingSymbols, MissingVersions, Refusal, RefusalReason, SearchStep
-from envaudit._model.package import Package
+from envaudit._model.platform import tagged_releases
 from envaudit._model.usage import IRRELEVANT, Usage
 
 RUNTIME_VERSION = re.compile(r"(GLIBC|GLIBCXX|CXXABI|GCC|GOMP|OMP|GFORTRAN|LIBATOMIC)_(\d[\d.]*|ABI_\w+)")
@@ -105,7 +105,7 @@ def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
     for file, binary in context.libraries:
         if not isinstance(binary, MachOBinary) or binary.oldest_macos is None or file.owner is None:
             continue
-        promised = _oldest_tagged_macos(file.owner)
+        promised = min(tagged_releases(file.owner.wheel_tags, "macosx"), default=None)
         # No arm64 Mac is older than macOS 11, whatever the tag of a universal wheel says.
         if promised and binary.oldest_macos > max(promised, FIRST_MACOS.get(binary.arch, promised)):
             # Once it is installed, only this Mac matters. Before that, its maker can still mend the tag.
@@ -123,11 +123,6 @@ def _misleads(promised: tuple[int, int], needed: tuple[int, int]) -> bool:
     """From macOS 11 on, a tag can name only the major version."""
     taggable = (needed[0], 0) if needed >= (11, 0) else needed
     return taggable > max(promised, OLDEST_MACOS_IN_USE)
-
-
-def _oldest_tagged_macos(package: Package) -> tuple[int, int] | None:
-    tags = (re.search(r"macosx_(\d{1,3})_(\d{1,3})_", tag) for tag in package.wheel_tags)
-    return min(((int(tag[1]), int(tag[2])) for tag in tags if tag), default=None)
 
 
 def _runtime_versions(versions: Iterable[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """What a wheel's tag and metadata promise about the machine that it will be installed on."""
 
-import re
 from collections.abc import Iterator
 
 from envaudit._diagnosis.cause import impact_on
@@ -9,10 +8,8 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._knowledge.manylinux import oldest_tag_with, policies, version_numbers
 from envaudit._model.binary import Binary
-from envaudit._model.package import Package
+from envaudit._model.platform import tagged_releases
 from envaudit._model.usage import Usage
-
-OLD_TAGS = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
 
 
 @checks_environment
@@ -23,7 +20,7 @@ def check(context: AuditContext) -> Iterator[RuntimeTooOld]:
     arch = context.system.platform.arch
     wheels = filter(context.environment.holds_to_its_tags, context.environment.packages)
     for file, binary in context.libraries.owned_by(wheels):
-        release = _oldest_glibc(file.owner) if file.owner else None
+        release = min(tagged_releases(file.owner.wheel_tags, "manylinux"), default=None) if file.owner else None
         if release is None:
             continue
         from_system = _versions_from_system(context, binary)
@@ -54,15 +51,6 @@ def _allowed_versions(release: tuple[int, int], arch: str) -> set[str]:
     """Those of the newest manylinux policy that is no newer than this release of glibc."""
     fitting = [policy for policy in policies("manylinux") if version_numbers(policy.name) <= list(release)]
     return fitting[-1].versions(arch) if fitting else set()
-
-
-def _oldest_glibc(package: Package) -> tuple[int, int] | None:
-    releases = []
-    for tag in package.wheel_tags:
-        if numbered := re.search(r"manylinux_(\d)_(\d{1,3})", tag):
-            releases.append((int(numbered[1]), int(numbered[2])))
-        releases += [release for name, release in OLD_TAGS.items() if f"{name}_" in tag]
-    return min(releases, default=None)
 
 
 def _is_too_new(version: str, release: tuple[int, int], allowed: set[str]) -> bool:

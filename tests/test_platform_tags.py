@@ -1,0 +1,8 @@
+from envaudit._model.platform import tagged_releases
+
+
+def test_a_tag_gives_its_release_by_number_or_by_name():
+    tags = ["cp312-cp312-manylinux_2_28_x86_64", "cp312-cp312-manylinux2014_x86_64", "py3-none-macosx_11_0_arm64"]
+    assert tagged_releases(tags, "manylinux") == [(2, 28), (2, 17)]
+    assert tagged_releases(tags, "macosx") == [(11, 0)]
+    assert tagged_releases(tags, "musllinux") == []
