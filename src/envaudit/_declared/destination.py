@@ -22,6 +22,7 @@ from envaudit._model.platform import (
     tagged_platforms,
     tagged_releases,
 )
+from envaudit._model.text import dotted
 
 LAST_PATCH = 99  # a machine is taken to have the newest patch release of its Python
 # For a machine that we cannot see, so that no wheel is refused for its age.
@@ -45,7 +46,7 @@ class Destination(Struct, frozen=True, dict=True):
     def for_uv(self) -> WheelPlatform:
         python = self.python_text if self.free_threaded else self._markers["python_full_version"]
         triple = wheel_platform(self.platform, python, self._release).triple
-        return WheelPlatform(triple, python, _dotted(self._release) if self.platform.os == "macos" else None)
+        return WheelPlatform(triple, python, dotted(self._release) if self.platform.os == "macos" else None)
 
     def holds(self, marker: Marker | None, extras: Collection[str] = ()) -> bool:
         """Whether it holds without an extra, or with one of these."""
@@ -86,7 +87,7 @@ class Destination(Struct, frozen=True, dict=True):
             return f"its wheels {_pythons_of(tags, self.python)}, and this machine has Python {self.python_text}"
         runtime = platform.libc or system
         needed = min(_release_of(tag.platform) for tag in for_this_python)
-        return f"its wheels need {runtime} {_dotted(needed)}, and this machine has {runtime} {_dotted(self._release)}"
+        return f"its wheels need {runtime} {dotted(needed)}, and this machine has {runtime} {dotted(self._release)}"
 
     @property
     def _release(self) -> tuple[int, int]:
@@ -170,10 +171,6 @@ def _pythons_of(tags: Sequence[Tag], python: tuple[int, int]) -> str:
     if not words:
         return "are for other implementations of Python"
     return f"end at Python {words[-1]}" if max(builds)[:2] < python else f"are for Python {', '.join(words)}"
-
-
-def _dotted(release: Sequence[int]) -> str:
-    return ".".join(map(str, release))
 
 
 def _listed(names: Collection[str]) -> str:

@@ -17,7 +17,7 @@ from envaudit._explain.relevance import explaining
 from envaudit._explain.symptoms import Clues, Symptom, is_load_error
 from envaudit._fixes.shell import quote
 from envaudit._model.binary import Binary
-from envaudit._model.names import base_name, stem
+from envaudit._model.names import bare_name, base_name
 from envaudit._model.report import Detail, Finding, Reason
 from envaudit._model.text import encodable, printable
 from envaudit._queries.symbol import find_symbol, first_exporter
@@ -146,8 +146,8 @@ def _search_symbol(error: LoadError, name: str, context: AuditContext) -> None:
 
 
 def _search_library(error: LoadError, name: str, context: AuditContext) -> None:
-    wanted = stem(name).removeprefix("lib").lower()
-    copies = [binary for file, binary in context.libraries if stem(file.name).removeprefix("lib").lower() == wanted]
+    wanted = bare_name(name)
+    copies = [binary for file, binary in context.libraries if bare_name(file.name) == wanted]
     for copy in sorted(copies, key=lambda copy: copy.name != base_name(name))[:MAX_HOLDERS]:
         error.details.append(Detail("found", printable(context.environment.short_path(copy.path))))
     if copies and error.kind == "link-library":

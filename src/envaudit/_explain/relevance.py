@@ -8,8 +8,10 @@ from envaudit._explain.catalogue import causes_of, effect_of, explaining_rules
 from envaudit._explain.java import java_fit
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._knowledge.cuda import cuda_library
-from envaudit._model.names import base_name, stem
+from envaudit._model.java import NativeMethod
+from envaudit._model.names import bare_name, base_name, stem
 from envaudit._model.report import SEVERITIES, Finding
+from envaudit._symbols.jni_names import short_name
 from envaudit._symbols.mangling import demangle
 from envaudit._symbols.query import Query
 
@@ -78,13 +80,15 @@ def _names_the_fault(symptom: Symptom, finding: Finding) -> bool:
     if kind == "module":
         return any(f"/{path}".lower().count(f"/{name.lower().replace('.', '/')}.") for path in finding.files)
     if kind == "java-method":
-        function = "Java_" + name.replace("_", "_1").replace(".", "_").replace("$", "_00024")
+        owner, _, method = name.rpartition(".")
+        function = short_name(NativeMethod(owner.replace(".", "/"), method, descriptor=""))
         return any(missing.lstrip("_").partition("__")[0] == function or name in missing for missing in finding.missing)
     if kind == "qt-plugin":
         return any(stem(path).removeprefix("lib") == f"q{name}" for path in [*finding.files, *finding.chain])
     if kind == "opened-library":
+        # Packages name a library loosely: `gobject-2.0-0`, `PortAudio` and `libmagic` each stand for several files.
         return any(
-            _project(name) == _project(library) for library in [*finding.missing, *finding.files, *finding.chain]
+            bare_name(name) == bare_name(library) for library in [*finding.missing, *finding.files, *finding.chain]
         )
     if kind in ("library", "dependency"):
         return any(_is_library(name, missing) for missing in finding.missing)
@@ -94,11 +98,6 @@ def _names_the_fault(symptom: Symptom, finding: Finding) -> bool:
 def _is_library(name: str, missing: str) -> bool:
     """The JVM names a library without its prefix and suffix, as `z` for `libz.so`."""
     return base_name(name).lower() == base_name(missing).lower() or stem(missing).removeprefix("lib") == name
-
-
-def _project(name: str) -> str:
-    """Packages name a library loosely: `gobject-2.0-0`, `PortAudio` and `libmagic` each stand for several files."""
-    return stem(name).lower().removeprefix("lib")
 
 
 def _file_key(path: str) -> str:

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from msgspec import Struct
 
 from envaudit._model.names import stem
+from envaudit._model.text import plain_start
 
 SHORTEST_STRING, LONGEST_STRING = 12, 1024
 STRINGS_NEEDED = 2  # one might be quoted by a caller, or shared by chance
@@ -101,9 +102,7 @@ def _fits(name: str, glob: str) -> bool:
     return name == glob or (start != glob and name.startswith(start) and fnmatchcase(name, glob))
 
 
-@cache
-def _plain_start(glob: str) -> str:
-    return re.split(r"[*?\[]", glob)[0]
+_plain_start = cache(plain_start)  # every glob of the table is asked about for every file
 
 
 @lru_cache(maxsize=1024)

@@ -1,17 +1,18 @@
 """Values that are looked up by matching a name against globs, without regard to case."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Generic, TypeVar
+
+from envaudit._model.text import plain_start
 
 T = TypeVar("T")
 
 
 class GlobTable(Generic[T]):
     def __init__(self, entries: Iterable[tuple[str, T]]) -> None:
-        self._entries = [(re.split(r"[*?\[]", glob.lower())[0], glob.lower(), value) for glob, value in entries]
+        self._entries = [(plain_start(glob.lower()), glob.lower(), value) for glob, value in entries]
         self._by_start: dict[str, list[int]] = defaultdict(list)
         for number, (start, _, _) in enumerate(self._entries):
             self._by_start[start].append(number)

@@ -55,7 +55,3 @@ class Gpu(Struct, frozen=True):
     @property
     def label(self) -> str:
         return f"{self.name} (sm_{self.capability})" if self.name else f"sm_{self.capability}"
-
-
-def dotted(version: Version) -> str:
-    return ".".join(map(str, version))

@@ -242,11 +242,6 @@ def checksum(tree: Tree, path: str) -> int:
     return crc
 
 
-def library_file_name(name: str, system: OperatingSystem) -> str:
-    """What `System.mapLibraryName` gives."""
-    return {"linux": f"lib{name}.so", "macos": f"lib{name}.dylib", "windows": f"{name}.dll"}[system]
-
-
 def netty_file_prefix(package_prefix: str) -> str:
     """Relocated to `my_app.shaded.io.netty`, Netty puts `my_1app_shaded_` before the names of its libraries."""
     return package_prefix.replace("_", "_1").replace("/", "_")

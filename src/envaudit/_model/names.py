@@ -6,6 +6,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from envaudit._model.platform import OperatingSystem
+from envaudit._model.text import plain_start
 
 LIBRARY_SUFFIX = re.compile(r"\.(so(\.\d[\da-z_+-]*)*|dylib|jnilib|dll|pyd)$", re.IGNORECASE)
 MODULE_TAG = re.compile(
@@ -78,6 +79,16 @@ def stem(name: str) -> str:
     return TRAILING_VERSION.sub("", BUNDLING_HASH.sub("", LIBRARY_SUFFIX.sub("", base_name(name))))
 
 
+def bare_name(name: str) -> str:
+    """The stem in lower case and without `lib`, which is the same on every system: `libZ.so.1` and `z.dll` give `z`."""
+    return stem(name).lower().removeprefix("lib")
+
+
+def library_file_name(name: str, system: OperatingSystem) -> str:
+    """The usual file name for a short one such as `z`. Java's `System.mapLibraryName` gives this too."""
+    return {"linux": f"lib{name}.so", "macos": f"lib{name}.dylib", "windows": f"{name}.dll"}[system]
+
+
 def library_version(name: str) -> str | None:
     """The version in a library's name, if it has one."""
     plain = BUNDLING_HASH.sub("", base_name(name))
@@ -97,6 +108,6 @@ def system_of_library(name: str) -> OperatingSystem | None:
 
 def library_key(name: str) -> str:
     """Equal for the usual spellings of one library: `pq`, `libpq.so.5`, `libpq.5.dylib` and `/opt/lib/libpq.so*`."""
-    plain = re.split(r"[*?\[]", base_name(name).lower())[0].rstrip(".")
+    plain = plain_start(base_name(name).lower()).rstrip(".")
     short = stem(plain).removeprefix("lib")
     return short or plain

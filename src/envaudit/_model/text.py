@@ -1,6 +1,7 @@
-"""Keeps text from a target or a user from acting as anything but text."""
+"""Reads and writes numbers and globs, and keeps text from a target or a user from acting as anything but text."""
 
 import re
+from collections.abc import Iterable
 
 # Control codes, line and direction marks, and the surrogates that stand for bytes which are not UTF-8.
 UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -33,6 +34,21 @@ def parse_size(text: str) -> float | None:
     """A number, which may have a unit such as MB or GiB."""
     found = re.fullmatch(r"(\d[\d_]{0,20}(?:\.\d+)?)\s*([a-z]*)", text.lower())
     return float(found[1].replace("_", "")) * UNITS[found[2]] if found and found[2] in UNITS else None
+
+
+def dotted(numbers: Iterable[int]) -> str:
+    return ".".join(map(str, numbers))
+
+
+def major_and_minor(version: str | None) -> tuple[int, int] | None:
+    """The two numbers with which a version starts."""
+    numbers = re.match(r"(\d{1,9})\.(\d{1,9})", version or "")
+    return (int(numbers[1]), int(numbers[2])) if numbers else None
+
+
+def plain_start(glob: str) -> str:
+    """What comes before its first wildcard. Testing that is far cheaper than compiling the glob."""
+    return re.split(r"[*?\[]", glob)[0]
 
 
 def _escape(match: re.Match[str]) -> str:

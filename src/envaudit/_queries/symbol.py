@@ -1,6 +1,5 @@
 """Who exports, hides and imports a symbol."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
@@ -9,7 +8,7 @@ from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._formats.file_bytes import Span
 from envaudit._formats.full_symbols import LARGEST_FILE, FullSymbols
 from envaudit._model.binary import Binary
-from envaudit._model.text import encodable
+from envaudit._model.text import encodable, plain_start
 from envaudit._symbols.mangling import readable
 from envaudit._symbols.query import Query, qualified_name
 
@@ -105,7 +104,7 @@ def _raw_prefixes(query: Query, known: list[str]) -> list[str]:
     if query.is_mangled:
         return ["_" + query.text.lstrip("_")]
     if query.is_glob:
-        start = re.split(r"[*?\[]", query.text)[0]
+        start = plain_start(query.text)
         return [start] if len(start) > 3 and "::" not in start else known[:MAX_PREFIXES]
     parts = qualified_name(query.text).split("::")
     if len(parts) == 1:

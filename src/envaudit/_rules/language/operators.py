@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from envaudit._knowledge.yaml_nodes import Node, unknown
 from envaudit._model.package import normalise
-from envaudit._model.text import parse_size
+from envaudit._model.text import parse_size, plain_start
 from envaudit._rules.subjects.base import Field
 from envaudit._symbols.mangling import demangle
 
@@ -45,7 +45,7 @@ def compile_plain(node: Node, name: str, field: Field) -> ValueTest:
     matches = _glob(glob)
     if field.kind == "symbol" and _is_demangled(glob):
         return ValueTest(lambda value: any(map(matches, _with_and_without_parameters(value))))
-    return ValueTest(matches, WILDCARD.split(glob)[0])
+    return ValueTest(matches, plain_start(glob))
 
 
 def compile_operator(operator: str, node: Node, name: str, field: Field) -> ValueTest:
@@ -90,7 +90,7 @@ def _glob(glob: str) -> Callable[[str], object]:
         return glob.__eq__
     if glob.endswith("*") and not WILDCARD.search(start := glob[:-1]):
         return lambda value: value.startswith(start)
-    start = WILDCARD.split(glob)[0]
+    start = plain_start(glob)
     return lambda value: value.startswith(start) and fnmatch.fnmatchcase(value, glob)
 
 

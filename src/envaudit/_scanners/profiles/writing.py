@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import yaml
 
 from envaudit._model.environment import python_version_text
+from envaudit._model.text import dotted
 from envaudit._scanners.profiles.profile import FORMAT_VERSION, UNKNOWN, LibraryGroup, Profile
 
 
@@ -28,7 +29,7 @@ def profile_text(profile: Profile) -> str:
         "made-from": list(profile.made_from),
         "cannot-vouch-for": list(profile.cannot_vouch_for),
         "platform": profile.platform.name,
-        "libc-release": ".".join(map(str, profile.libc_release or ())),
+        "libc-release": dotted(profile.libc_release or ()),
         "python": python
         and {"version": python_version_text(python.version, python.free_threaded), "prefix": python.prefix},
         "packaged-python": profile.packaged_python and python_version_text(profile.packaged_python),

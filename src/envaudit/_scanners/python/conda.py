@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from envaudit._model.platform import Platform
 from envaudit._model.target_kind import TargetKind
+from envaudit._model.text import major_and_minor
 from envaudit._model.tree import Tree
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.conda_package import CondaPackage
@@ -47,10 +48,8 @@ def scan_conda(tree: Tree, path: str, version: tuple[int, int] | None) -> Target
     listing.platform = next(
         (SUBDIRS[found.record.subdir] for found in packages if found.record.subdir in SUBDIRS), None
     )
-    stated = next(
-        (re.match(r"(\d)\.(\d{1,3})", found.version or "") for found in packages if found.key == "python"), None
-    )
-    python = read_python(tree, path, (int(stated[1]), int(stated[2])) if stated else version)
+    stated = next((major_and_minor(found.version) for found in packages if found.key == "python"), None)
+    python = read_python(tree, path, stated or version)
     is_for_windows = listing.platform is not None and listing.platform.os == "windows"
     listing.python = replace(
         python,

@@ -1,11 +1,11 @@
 """Virtual environments made by venv, virtualenv or uv."""
 
 import posixpath
-import re
 
 from msgspec.structs import replace
 
 from envaudit._model.target_kind import TargetKind
+from envaudit._model.text import major_and_minor
 from envaudit._model.tree import Tree
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.layout import library_folders, read_python, site_folders
@@ -19,8 +19,8 @@ def is_venv(tree: Tree, path: str, names: list[str]) -> bool:
 
 def scan_venv(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetListing:
     settings = _read_settings(tree, path)
-    stated = re.match(r"(\d{1,3})\.(\d{1,3})", settings.get("version_info") or settings.get("version") or "")
-    python = read_python(tree, path, (int(stated[1]), int(stated[2])) if stated else version)
+    stated = major_and_minor(settings.get("version_info") or settings.get("version"))
+    python = read_python(tree, path, stated or version)
     is_for_windows = tree.is_folder(f"{path}/Scripts")
     # Python's own default is true, though every tool writes the key.
     sees_the_system = settings.get("include-system-site-packages", "true").lower() == "true"

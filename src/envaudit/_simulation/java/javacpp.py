@@ -8,7 +8,7 @@ from envaudit._formats.file_bytes import DamagedError
 from envaudit._formats.java_class import class_strings
 from envaudit._model.environment import NativeFile
 from envaudit._model.java import JAVACPP_FOLDER, Artifact, ClassPath
-from envaudit._model.names import base_name, stem
+from envaudit._model.names import bare_name, base_name, stem
 
 
 def is_javacpp(file: NativeFile) -> bool:
@@ -56,7 +56,7 @@ def _has_soname(file: NativeFile, name: str) -> bool:
 
 def _is_renamed(class_path: ClassPath, file: NativeFile, name: str) -> bool:
     """Whether the file's preset has an entry `old#new`, which extracts the file under the wanted name."""
-    old, new = (stem(text).lower().removeprefix("lib") for text in (file.name, name))
+    old, new = bare_name(file.name), bare_name(name)
     package = posixpath.dirname(posixpath.dirname(file.path)).rpartition("!/")[2] + "/presets"
     holders = [artifact for artifact in class_path.artifacts if package in artifact.java_packages]
     if not holders:

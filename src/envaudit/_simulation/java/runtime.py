@@ -6,7 +6,7 @@ from envaudit._loaders.loader import Loader
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import Process
-from envaudit._model.names import stem
+from envaudit._model.names import bare_name
 from envaudit._model.usage import Usage
 from envaudit._simulation.host_program import assumed_process
 from envaudit._simulation.java.jvm import launcher_of, with_jvm_search
@@ -20,7 +20,7 @@ BASE_MODULE = frozenset({*OPENED_FIRST, "verify", "zip", "jimage", "net", "nio"}
 
 
 def runtime_usage(file: NativeFile) -> Usage:
-    if _short_name(file) in BASE_MODULE:
+    if bare_name(file.name) in BASE_MODULE:
         return Usage("required", "the Java runtime cannot work without it")
     return Usage("unreached", "it serves a module of the Java runtime that a program may never use")
 
@@ -39,11 +39,7 @@ def start_runtime(loader: Loader, home: str, libraries: Sequence[NativeFile]) ->
 
 
 def _named(libraries: Sequence[NativeFile], names: Sequence[str]) -> Iterator[tuple[NativeFile, Binary]]:
-    by_name = {_short_name(file): file for file in libraries}
+    by_name = {bare_name(file.name): file for file in libraries}
     for name in names:
         if (file := by_name.get(name)) and file.binary:
             yield file, file.binary
-
-
-def _short_name(file: NativeFile) -> str:
-    return stem(file.name).lower().removeprefix("lib")

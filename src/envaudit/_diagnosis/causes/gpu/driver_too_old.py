@@ -12,9 +12,10 @@ from envaudit._diagnosis.registry import checks_environment
 from envaudit._diagnosis.remedies import Remedy
 from envaudit._diagnosis.traits import Effect, Message, Precision, Public
 from envaudit._knowledge.gpus import Release, is_older, release_for_machine_code, release_for_ptx
-from envaudit._model.cuda import Version, dotted
+from envaudit._model.cuda import Version
 from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
+from envaudit._model.text import dotted
 
 OLD_DRIVER = Message(
     "gpu-driver",

@@ -13,9 +13,9 @@ from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import checks_environment, explains
 from envaudit._diagnosis.remedies import AddArtifact, Remedy
 from envaudit._diagnosis.traits import Effect, Public
-from envaudit._model.java import Coordinates, library_file_name
+from envaudit._model.java import Coordinates
 from envaudit._model.load import MissingLibrary
-from envaudit._model.names import stem
+from envaudit._model.names import bare_name, library_file_name
 
 if TYPE_CHECKING:
     from envaudit._diagnosis.evidence.java.absent_natives import AbsentNatives
@@ -57,7 +57,7 @@ def explain(problem: LoadProblem[MissingLibrary]) -> NativesMissing | None:
     """A preset's library links one of a preset that it inherits, whose natives are absent."""
     if not problem.root_load.file.for_jvm:
         return None
-    wanted = stem(problem.failure.name).lower().removeprefix("lib")
+    wanted = bare_name(problem.failure.name)
     for absent in all_absent_natives(problem.context):
         if absent.need.is_javacpp and any(name.startswith(f"jni{wanted}") for name in absent.need.libraries):
             cause = _cause(problem.context, absent)

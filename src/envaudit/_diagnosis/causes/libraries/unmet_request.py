@@ -20,11 +20,10 @@ from envaudit._diagnosis.registry import checks_environment
 from envaudit._model.environment import is_within
 from envaudit._model.load import Process
 from envaudit._model.load_request import LoadRequest, Mechanism
-from envaudit._model.names import base_name, is_library_name, system_of_library
+from envaudit._model.names import base_name, is_library_name, library_file_name, system_of_library
 from envaudit._model.package import Package
 
 HIGHEST_MAJOR = 30
-SUFFIXES = {"linux": ".so", "macos": ".dylib", "windows": ".dll"}
 
 
 @checks_environment
@@ -52,7 +51,7 @@ def file_names(context: AuditContext, request: LoadRequest) -> list[str]:
         name = base_name(attempt.name)
         if attempt.mechanism is Mechanism.FIND_LIBRARY and not is_library_name(name):
             known = knowledge.system_library_like(name) if system == "linux" else None
-            name = f"{'' if system == 'windows' else 'lib'}{name}{SUFFIXES[system]}"
+            name = library_file_name(name, system)
             name = known.library if known and "*" not in known.library else _with_its_version(context, request, name)
         elif system == "windows" and not is_library_name(name):
             name += ".dll"

@@ -9,11 +9,11 @@ from envaudit._diagnosis.evidence.requirements import applies, is_met
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._diagnosis.remedies import AddRequirements, Remedy
 from envaudit._diagnosis.traits import Effect, Public
-from envaudit._model.cuda import dotted
 from envaudit._model.declaration import Declaration
 from envaudit._model.load import MissingVersions
 from envaudit._model.package import Package
 from envaudit._model.platform import tagged_releases
+from envaudit._model.text import dotted
 from envaudit._model.usage import Usage
 
 DECLARED = Usage("required", "it is to be installed")

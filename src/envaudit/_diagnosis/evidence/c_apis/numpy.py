@@ -1,6 +1,5 @@
 """What `import_array()`, which NumPy's headers compile into each user of its C API, demands of the running NumPy."""
 
-import re
 from collections import defaultdict
 
 from msgspec import Struct
@@ -10,6 +9,7 @@ from envaudit._knowledge.location import read_table
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
+from envaudit._model.text import major_and_minor
 
 Release = tuple[int, int]
 
@@ -36,7 +36,7 @@ class NumpyBuild(Struct, frozen=True):
 
 
 def release_of(numpy: Package) -> Release | None:
-    return _release(numpy.version or "")
+    return major_and_minor(numpy.version)
 
 
 @once_per_audit
@@ -79,7 +79,7 @@ def _built_for_major(binary: Binary) -> int | None:
 def _newer_api_wanted(binary: Binary, major: int, installed: Release) -> NewerApi | None:
     """A build runs on the level of the API that it was made for, and on every later one."""
     message = next(binary.strings([NAMED_RELEASE]), "") if major == 2 else ""
-    if named := _release(message.removeprefix(NAMED_RELEASE)):
+    if named := major_and_minor(message.removeprefix(NAMED_RELEASE)):
         level = _level_of(named)
         if level < max(_first_releases()):
             named = _first_releases()[level]  # the headers may name a later release of the same level
@@ -102,13 +102,8 @@ def _newer_api_wanted(binary: Binary, major: int, installed: Release) -> NewerAp
 
 
 def _first_releases() -> dict[int, Release]:
-    return {int(level, 16): _release(release) or (0, 0) for level, release in read_table("numpy-api-levels.txt")}
+    return {int(level, 16): major_and_minor(release) or (0, 0) for level, release in read_table("numpy-api-levels.txt")}
 
 
 def _level_of(release: Release) -> int:
     return max((level for level, first in _first_releases().items() if first <= release), default=0)
-
-
-def _release(text: str) -> Release | None:
-    numbers = re.match(r"(\d{1,9})\.(\d{1,9})", text)
-    return (int(numbers[1]), int(numbers[2])) if numbers else None

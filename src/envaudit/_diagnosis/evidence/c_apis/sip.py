@@ -1,6 +1,5 @@
 """Compares the version of sip's API that PyQt's modules were generated for with that of the installed sip module."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from envaudit._c_apis.versions import sip_api_version
@@ -8,6 +7,7 @@ from envaudit._diagnosis.evidence.c_apis.results import ApiMismatch, ApiResult, 
 from envaudit._formats.code.calls import Code
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
+from envaudit._model.text import major_and_minor
 
 FIRST_NUMBERED_BY_API = 12  # from this release on, a sip package's version is that of the API which it implements
 
@@ -30,5 +30,5 @@ def compare_sip(users: Sequence[tuple[NativeFile, Binary]], sip: NativeFile) -> 
 
 
 def _implemented(version: str | None) -> tuple[int, int] | None:
-    numbers = re.match(r"(\d{1,3})\.(\d{1,3})", version or "")
-    return (int(numbers[1]), int(numbers[2])) if numbers and int(numbers[1]) >= FIRST_NUMBERED_BY_API else None
+    release = major_and_minor(version)
+    return release if release and release[0] >= FIRST_NUMBERED_BY_API else None
