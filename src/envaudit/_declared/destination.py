@@ -16,7 +16,6 @@ from envaudit._model.environment import python_version_text
 from envaudit._model.errors import EnvauditError
 from envaudit._model.platform import (
     NAMED_MANYLINUX_TAGS,
-    PYTHON_NAMES,
     TAG_SYSTEMS,
     Platform,
     tagged_platforms,
@@ -103,19 +102,16 @@ class Destination(Struct, frozen=True, dict=True):
     @cached_property
     def _markers(self) -> dict[str, str]:
         """Every one of them, since what is left out would be taken from the machine that runs envaudit."""
-        names, version = PYTHON_NAMES[self.platform.os], python_version_text(self.python)
+        version = python_version_text(self.python)
         return {
+            **self.platform.markers,
             "implementation_name": "cpython",
             "implementation_version": f"{version}.{LAST_PATCH}",
-            "os_name": names.os_name,
-            "platform_machine": self.platform.machine,
             "platform_python_implementation": "CPython",
             "platform_release": KERNEL_RELEASES[self.platform.os],
-            "platform_system": names.system,
             "platform_version": "",
             "python_full_version": f"{version}.{LAST_PATCH}",
             "python_version": version,
-            "sys_platform": names.sys_platform,
         }
 
     def _ranks_of(self, name: str) -> list[int]:

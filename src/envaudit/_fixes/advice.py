@@ -76,7 +76,7 @@ class Advice:
 
     def remove_both(self) -> Command | None:
         package, provider = self.package, self.provider
-        if package is None or provider is None or "conda" in (package.installer, provider.installer):
+        if package is None or provider is None or package.is_from_conda or provider.is_from_conda:
             return None
         return self._command(
             repairs.removal(self._context, [package] if package.key == provider.key else [package, provider])

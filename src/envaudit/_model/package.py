@@ -52,6 +52,10 @@ class Package:
         return f"{self.name} {self.version}" if self.version else self.name
 
     @property
+    def is_from_conda(self) -> bool:
+        return self.installer == "conda"
+
+    @property
     def requirements(self) -> Sequence[Requirement]:
         return ()
 

@@ -62,6 +62,22 @@ class Platform(Struct, frozen=True):
         return MACHINE_NAMES.get((self.os, self.arch), self.arch)
 
     @property
+    def path_separator(self) -> str:
+        """What separates the folders in a variable such as PATH."""
+        return ";" if self.os == "windows" else ":"
+
+    @property
+    def markers(self) -> dict[str, str]:
+        """The values of those of a requirement's markers (PEP 508) that the platform decides."""
+        names = PYTHON_NAMES[self.os]
+        return {
+            "os_name": names.os_name,
+            "platform_machine": self.machine,
+            "platform_system": names.system,
+            "sys_platform": names.sys_platform,
+        }
+
+    @property
     def name(self) -> str:
         arch = "arm64" if self.arch == "aarch64" and self.os != "linux" else self.arch
         return f"{self.os}-{arch}" + ("-musl" if self.libc == "musl" else "")

@@ -101,7 +101,7 @@ def _listed_owner(tree: Tree, path: str, claimants: list[Package]) -> Package | 
     if entry and len({records[package].sha256 for package in fitting}) > 1:
         digest = tree.sha256(path)
         fitting = [package for package in fitting if records[package].sha256 == digest] or fitting
-    return min(fitting, key=lambda package: package.installer == "conda")
+    return min(fitting, key=lambda package: package.is_from_conda)
 
 
 def _folder_owner(tree: Tree, listing: TargetListing, path: str, import_folders: Sequence[str]) -> Package | None:

@@ -20,6 +20,6 @@ def working_roots(context: AuditContext) -> list[RootLoad]:
         if root_load.failures or package is None or file.for_jvm:
             continue
         # A wheel with no module opens its main library through ctypes. A conda package of libraries has no Python code.
-        if file.module or (package.installer != "conda" and file is context.packages.main_binary(package)):
+        if file.module or (not package.is_from_conda and file is context.packages.main_binary(package)):
             roots.append(root_load)
     return roots

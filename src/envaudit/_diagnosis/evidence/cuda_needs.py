@@ -43,7 +43,7 @@ def with_cuda_evidence(cause: Lacking, context: AuditContext, asker: NativeFile 
         cause = replace(cause, cuda_built_for=str(mix[0]), cuda_installed=str(mix[1]), cuda_mix=True)
     if not context.environment.kind.is_installed or not context.environment.import_folders:
         return cause
-    if package.installer == "conda" if package else context.environment.kind.is_conda_prefix:
+    if package.is_from_conda if package else context.environment.kind.is_conda_prefix:
         # A prefix holds one CUDA, so asking for another would take it from the packages that use it.
         return cause if mix else replace(cause, cuda_packages=tuple(library.conda_requirements(major)))
     return _with_wheel(cause, context, library, major, tried)

@@ -7,7 +7,6 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import python_version_text
 from envaudit._model.names import stem
 from envaudit._model.package import Package, Requirement, normalise
-from envaudit._model.platform import PYTHON_NAMES
 
 SHORTEST_TELLING_WORD = 3  # shorter ones, such as `py` and `z`, are part of too many names
 
@@ -92,10 +91,7 @@ def applies(context: AuditContext, requirement: Requirement) -> bool:
         return True
     from packaging.markers import Marker
 
-    platform, python = context.system.platform, context.environment.python
-    names = PYTHON_NAMES[platform.os]
-    values = {"sys_platform": names.sys_platform, "platform_system": names.system, "os_name": names.os_name}
-    values["platform_machine"] = platform.machine
+    values, python = context.system.platform.markers, context.environment.python
     if python and python.version:
         values["python_version"] = values["python_full_version"] = python_version_text(python.version)
     extra = re.search(r"""extra == ["']([^"']*)""", requirement.marker)

@@ -36,7 +36,7 @@ def installer_for(context: AuditContext, package: Package | None) -> Installer |
 
 
 def is_condas(context: AuditContext, package: Package | None) -> bool:
-    return context.environment.kind.is_conda_prefix and (package is None or package.installer == "conda")
+    return context.environment.kind.is_conda_prefix and (package is None or package.is_from_conda)
 
 
 def can_be_replaced(context: AuditContext, package: Package) -> bool:

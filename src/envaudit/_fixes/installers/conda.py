@@ -48,7 +48,7 @@ class Pixi(Installer):
     def __init__(self, context: AuditContext, project: Project, package: Package | None) -> None:
         super().__init__(context, "pixi")
         self._project = project
-        self._source_flags = ("--pypi",) if package and package.installer != "conda" else ()
+        self._source_flags = ("--pypi",) if package and not package.is_from_conda else ()
 
     @property
     def start_of_install(self) -> Command:

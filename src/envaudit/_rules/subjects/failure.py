@@ -35,7 +35,7 @@ def _jar(package: Package | None) -> str | None:
 
 
 def _is_conda(package: Package | None) -> bool:
-    return package is not None and package.installer == "conda"
+    return package is not None and package.is_from_conda
 
 
 def _file_name(cause: Cause) -> str:
@@ -43,8 +43,7 @@ def _file_name(cause: Cause) -> str:
 
 
 def _search_path(cause: Cause, context: AuditContext) -> str | None:
-    separator = ";" if context.system.platform.os == "windows" else ":"
-    return separator.join(getattr(cause, "folders", ())) or None
+    return context.system.platform.path_separator.join(getattr(cause, "folders", ())) or None
 
 
 COMMON_FIELDS = {

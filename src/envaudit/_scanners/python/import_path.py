@@ -45,7 +45,7 @@ def _put_first(listing: TargetListing, tree: Tree, folder: str) -> None:
     distributions, parts = read_distributions(tree, folder), importable_parts(tree, folder)
     hidden = [f"{later}/{posixpath.basename(part)}" for later in listing.import_folders for part in parts]
     keys = {distribution.key for distribution in distributions}
-    replaced = [package for package in listing.packages if package.key in keys and package.installer != "conda"]
+    replaced = [package for package in listing.packages if package.key in keys and not package.is_from_conda]
     gone = {path for package in replaced for path in package.listed}
     starts = tuple(f"{top}/" for top in hidden)
     listing.paths = [path for path in listing.paths if path not in gone and not f"{path}/".startswith(starts)]

@@ -54,8 +54,7 @@ def _possible_homes(environment: Environment) -> Iterator[str | None]:
         yield file.path.rsplit("/", 3)[0]
     if not system.has_system_files:
         return
-    separator = ";" if system.platform.os == "windows" else ":"
-    path_folders = map(tree.parse, system.variables.get("PATH", "").split(separator))
+    path_folders = map(tree.parse, system.variables.get("PATH", "").split(system.platform.path_separator))
     for folder in filter(None, ("/usr/bin", *path_folders)):
         if launcher := tree.resolve(f"{folder}/{_launcher_name(system)}"):
             yield posixpath.dirname(posixpath.dirname(launcher))
@@ -70,7 +69,7 @@ def library_path(system: System) -> list[str]:
     lists = re.findall(r"-D(?:java|jna\.boot)\.library\.path=(\S+)", options)
     variable = {"linux": "LD_LIBRARY_PATH", "macos": "DYLD_LIBRARY_PATH", "windows": "PATH"}[system.platform.os]
     lists.append(system.variables.get(variable, ""))
-    separator = ";" if system.platform.os == "windows" else ":"
+    separator = system.platform.path_separator
     folders = [system.tree.parse(entry.strip("\"'")) for text in lists for entry in text.split(separator)]
     if system.has_system_files and system.platform.os == "linux":
         debian = f"/usr/lib/{system.platform.arch}-linux-gnu"

@@ -64,7 +64,7 @@ class Roles:
         if python is None or not re.fullmatch(rf"{re.escape(python.prefix or '')}/(bin|Scripts)/[^/]+", file.path):
             return Usage("unreached", "it is a program, but not one of the environment's commands")
         # conda also installs programs that nobody asked for, as the dependencies of libraries.
-        if package and package.installer != "conda" and len(self._environment.files_of(package)) == 1:
+        if package and not package.is_from_conda and len(self._environment.files_of(package)) == 1:
             return Usage("required", "its package exists to install this program")
         return Usage("optional", "it is one of the environment's commands")
 

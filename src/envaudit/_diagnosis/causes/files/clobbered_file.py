@@ -30,7 +30,7 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
         if loser is None or winner is None:
             return []
         # conda's other packages were built against conda's copy.
-        is_over_conda = loser.installer == "conda" and winner.installer != "conda"
+        is_over_conda = loser.is_from_conda and not winner.is_from_conda
         first, second = (loser, winner) if is_over_conda else (winner, loser)
         return [KeepOne(first, second), KeepOne(second, first)]
 
@@ -73,12 +73,12 @@ def replaced_packages(context: AuditContext) -> dict[Package, Package]:
     def signs_of_being_older(package: Package) -> tuple[bool, int]:
         """It is usually pip that installs over conda, and the older release that has lost files."""
         files_gone = sum(file.is_damaged("gone") for file in environment.files_of(package))
-        return package.installer == "conda", files_gone
+        return package.is_from_conda, files_gone
 
     replaced: dict[Package, Package] = {}
     for packages in releases.values():
         # Several conda packages may share a name on PyPI, as matplotlib and matplotlib-base do.
-        if len(packages) > 1 and any(package.installer != "conda" for package in packages):
+        if len(packages) > 1 and not all(package.is_from_conda for package in packages):
             winner = min(packages, key=signs_of_being_older)
             replaced |= {package: winner for package in packages if package is not winner}
     return replaced

@@ -135,7 +135,7 @@ def _why_for_an_add_on(problem: LoadProblem[load.MissingLibrary]) -> str | None:
     if extra := next((wanted for wanted in absent if wanted.is_extra and is_named_like(wanted, name)), None):
         return f"it is a part for {extra.name}, which is not installed"
     # conda's packages name every library that they cannot do without, so what is still absent was left out on purpose.
-    if package.installer == "conda" and all(wanted.is_extra for wanted in absent):
+    if package.is_from_conda and all(wanted.is_extra for wanted in absent):
         if not context.libraries.named_like(name):
             return "it is a part for an add-on that the package does not require"
     return None
