@@ -12,6 +12,7 @@ from envaudit._model.environment import NativeFile
 from envaudit._model.names import is_library_name
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
+from envaudit._scanners.python.site_packages import SITE_NAMES
 
 # These are no rules, since no scan can find them: they depend on where and how Python was started.
 SOURCE_TREE_FIRST, NOT_BUILT = "source-tree-first", "module-not-built"
@@ -55,7 +56,7 @@ def _package_folder(top: str, python_files: Sequence[str]) -> str | None:
 
 def _is_installed(folder: str, context: AuditContext | None) -> bool:
     parent = posixpath.dirname(folder)
-    if posixpath.basename(parent) in ("site-packages", "dist-packages"):
+    if posixpath.basename(parent) in SITE_NAMES:
         return True
     if context is None:
         return False
@@ -70,7 +71,7 @@ def _hidden(name: str, imported_from: str, installed: NativeFile, context: Audit
     top = name.partition(".")[0]
     details = [
         Detail("gets", printable(f"{top} from {imported_from}, which is not the installed copy")),
-        Detail("found", printable(f"{context.environment.relative_path(installed.path)}")),
+        Detail("found", printable(context.environment.relative_path(installed.path))),
     ]
     fix = "start Python in another folder or with -P, and keep that tree off PYTHONPATH; or build it: pip install -e ."
     return Absence(details, SOURCE_TREE_FIRST, fix)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from envaudit._formats.store import BinaryStore
 from envaudit._scanners.native_files import open_native
+from envaudit._scanners.python.site_packages import SITE_NAMES
 from envaudit._sources.folder import FolderTree, tree_path
 
 
@@ -26,7 +27,7 @@ def environment_of(path: str) -> str | None:
         is_cache = folder.parts[-2:] == (".javacpp", "cache")
         if is_cache or os.path.isfile(folder / "pyvenv.cfg") or os.path.isdir(folder / "conda-meta"):
             return _as_typed(folder)
-    return next((_as_typed(folder) for folder in folders if folder.name in ("site-packages", "dist-packages")), None)
+    return next((_as_typed(folder) for folder in folders if folder.name in SITE_NAMES), None)
 
 
 def is_outside(path: str, targets: Iterable[str]) -> bool:

@@ -141,7 +141,7 @@ class DyldLoader(Loader):
         for mapped in requesters(requester, process):
             for entry in mapped.binary.search_paths:
                 if folder := self._expand(entry, mapped, process.program):
-                    yield Candidate(f"{folder.rstrip('/')}/{name}", SearchStep.LC_RPATH, mapped.binary.path)
+                    yield Candidate(f"{folder.rstrip('/')}/{name}", SearchStep.LC_RPATH)
 
     def _in_variable(self, variable: SearchStep, leaf_name: str) -> Iterator[Candidate]:
         for entry in self.system.variables.get(variable, "").split(":"):

@@ -186,12 +186,11 @@ class GlibcLoader(ElfLoader):
     def _search(
         self, name: str, entries: Iterable[str], mapped: MappedBinary | None, via: SearchStep
     ) -> Iterator[Candidate]:
-        source = mapped.binary.path if mapped and via in (SearchStep.RPATH, SearchStep.RUNPATH) else None
         for entry in entries:
             if (folder := self.expand(entry, mapped)) is None:
                 continue
             for subfolder in self._folders_within(folder.rstrip("/")):
-                yield Candidate(f"{subfolder}/{name}", via, source)
+                yield Candidate(f"{subfolder}/{name}", via)
             # Any error but "no such file" makes the loader give up on the rest of the list.
             if self.system.tree.is_loop(f"{folder.rstrip('/')}/{name}") and self.system.tree.is_folder(folder):
                 return

@@ -127,14 +127,14 @@ class MuslLoader(ElfLoader):
             search_path = ":".join(mapped.binary.search_paths)
             if not _has_unknown_token(search_path):
                 via = SearchStep.RUNPATH if elf_of(mapped).runpath else SearchStep.RPATH
-                yield from self._within(_with_origin(search_path, mapped), name, via, mapped.binary.path)
+                yield from self._within(_with_origin(search_path, mapped), name, via)
         if self.system.has_system_files:
             yield from self._within(self._system_path(self._own_path(process)), name, SearchStep.DEFAULT_FOLDER)
 
-    def _within(self, folders: str, name: str, via: SearchStep, source: str | None = None) -> Iterator[Candidate]:
+    def _within(self, folders: str, name: str, via: SearchStep) -> Iterator[Candidate]:
         for entry in ENTRY.findall(folders):
             if folder := self.absolute(entry):
-                yield Candidate(f"{folder.rstrip('/')}/{name}", via, source)
+                yield Candidate(f"{folder.rstrip('/')}/{name}", via)
 
     def _system_path(self, own_path: str) -> str:
         """The system's search path, from a file in the `etc` beside the loader's folder. An empty file counts too."""

@@ -65,7 +65,6 @@ class Candidate(Struct, frozen=True):
 
     path: str
     via: SearchStep
-    source: str | None = None  # the binary whose search path it is
 
 
 class DependencyEdge(Struct, frozen=True):

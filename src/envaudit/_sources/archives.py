@@ -123,9 +123,6 @@ class ArchiveTree(Tree):
             child, kind = folder, "folder"
         return path
 
-    def member(self, path: str) -> Member | None:
-        return self._members.get(path)
-
     def unpack(self, member: Member, most: int) -> bytes:
         """A small member, without keeping it. Raises OSError."""
         if member.size > most:

@@ -1,6 +1,5 @@
 """A conda package, known by its record in conda-meta."""
 
-import hashlib
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
@@ -19,7 +18,6 @@ IN_SITE = re.compile(r"site-packages/([^/]+)")
 class Record(msgspec.Struct):
     name: str
     version: str
-    native: str = ""
     subdir: str = ""
     channel: str | None = None
     depends: list[str] = []
@@ -68,7 +66,7 @@ class CondaPackage(Package):
 
     @cached_property
     def import_names(self) -> frozenset[str]:
-        names = (name.removesuffix(".py") if name.endswith(".py") else name for name in self._site_entries)
+        names = (name.removesuffix(".py") for name in self._site_entries)
         return frozenset(name for name in names if name.isidentifier() and name != "__pycache__")
 
     @cached_property
@@ -102,12 +100,8 @@ class CondaPackage(Package):
             return True
         # Some recipes leave pip's name in the file.
         marker = f"{distribution.folder}/INSTALLER"
-        listed = self.checksums.get(marker)
-        try:
-            digest = hashlib.sha256(self._tree.read_bytes(marker)).hexdigest()
-        except OSError:
-            return False
-        return listed is not None and listed.sha256 in (None, digest)
+        listed, digest = self.checksums.get(marker), self._tree.sha256(marker)
+        return listed is not None and digest is not None and listed.sha256 in (None, digest)
 
 
 def _channel(record: Record) -> str | None:

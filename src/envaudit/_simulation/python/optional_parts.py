@@ -15,7 +15,7 @@ from envaudit._python_source.syntax import is_public, with_parents
 def optional_module_usage(environment: Environment, code: PackageCode, module: str, guard: SourceLine | None) -> Usage:
     """For an extension module that importing its package does not need. `guard` is a `try` on the way to it."""
     imports = list(code.importers_of(module))
-    if guard and _has_fallback(code, module, imports, guard):
+    if guard and _has_fallback(code, imports, guard):
         return dispensable(Excuse.FALLBACK, "the package carries on without it if this import fails", guard)
     if not imports:
         return _unimported_usage(code, module)
@@ -50,7 +50,7 @@ def _is_in(folder: str, module: str, environment: Environment) -> bool:
     return any(name.partition(".")[0] == module for name in environment.system.tree.names(folder))
 
 
-def _has_fallback(code: PackageCode, module: str, imports: list[tuple[str, Import]], guard: SourceLine) -> bool:
+def _has_fallback(code: PackageCode, imports: list[tuple[str, Import]], guard: SourceLine) -> bool:
     """A package that warns of the failure has none. Nor has a public module that imports it without a guard."""
     guarding = next(name for name, path in code.paths.items() if path == guard.path)
     source = code.source(guarding)
