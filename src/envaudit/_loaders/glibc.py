@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 from itertools import takewhile
 
-from envaudit._formats.elf.binary import LINUX_OS_ABIS, SMALLEST_PAGE, ElfBinary
+from envaudit._formats.elf.binary import LINUX_OS_ABIS, ElfBinary
+from envaudit._formats.elf.layout import SMALLEST_PAGE
 from envaudit._formats.elf.versions import VersionNeed
 from envaudit._knowledge.manylinux import system_libraries
 from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
-from envaudit._loaders.ld_cache import read_ld_cache
+from envaudit._loaders.ld_cache import cached_libraries
 from envaudit._loaders.loader import Binding, Request, requesters
 from envaudit._loaders.static_tls import glibc_spare_room
 from envaudit._model.binary import Binary, Unusable
@@ -224,10 +225,7 @@ class GlibcLoader(ElfLoader):
 
     @cached_property
     def _cache(self) -> dict[str, list[str]]:
-        try:
-            return read_ld_cache(self.system.tree.read_bytes("/etc/ld.so.cache"))
-        except OSError:
-            return {}
+        return cached_libraries(self.system.tree)
 
 
 def _searches_subfolder(glibc_version: tuple[int, ...], name: str) -> bool:

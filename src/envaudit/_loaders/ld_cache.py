@@ -3,12 +3,20 @@
 import struct
 
 from envaudit._formats.file_bytes import decode
+from envaudit._model.tree import LONGEST_PATH, Tree
 
 MAGIC, OLD_MAGIC = b"glibc-ld.so.cache1.1", b"ld.so-1.7.0"
 HEADER_SIZE, ENTRY_SIZE = 48, 24
 BIG_ENDIAN = 3
-LONGEST_PATH = 4096
 TEXT_BYTES_PER_FILE_BYTE = 8  # entries may share their strings, but not without bound
+
+
+def cached_libraries(tree: Tree) -> dict[str, list[str]]:
+    """What the system's cache lists. One that is absent or unreadable lists nothing."""
+    try:
+        return read_ld_cache(tree.read_bytes("/etc/ld.so.cache"))
+    except OSError:
+        return {}
 
 
 def read_ld_cache(data: bytes) -> dict[str, list[str]]:

@@ -4,8 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
-from envaudit._formats.elf.binary import SMALLEST_PAGE, ElfBinary
+from envaudit._formats.elf.binary import ElfBinary
 from envaudit._formats.elf.exports import ANY_DEFAULT
+from envaudit._formats.elf.layout import SMALLEST_PAGE
 from envaudit._knowledge.manylinux import system_libraries
 from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
 from envaudit._loaders.loader import Binding, Request

@@ -40,6 +40,11 @@ class Python(Struct, frozen=True):
     dll_folders: tuple[str, ...] = ()  # those that its launcher adds to the search on Windows
 
     @property
+    def base_prefix(self) -> str | None:
+        """The prefix of a venv's base Python, whose interpreter is in `bin` on every system but Windows."""
+        return posixpath.dirname(self.home.rstrip("/")) if self.home else None
+
+    @property
     def version_text(self) -> str | None:
         return self.version and python_version_text(self.version, self.free_threaded)
 

@@ -4,14 +4,13 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 from envaudit._fixes.system_packages import RPM_MANAGERS, os_release
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._formats.elf.described import newest_of_each_family
 from envaudit._formats.store import BinaryStore
 from envaudit._knowledge.system_exports import C_LIBRARY_PART
-from envaudit._loaders.ld_cache import read_ld_cache
+from envaudit._loaders.ld_cache import cached_libraries
 from envaudit._loaders.ld_so_conf import read_ld_so_conf
 from envaudit._model.environment import python_version_text
 from envaudit._model.errors import EnvauditError
@@ -50,10 +49,8 @@ class _Survey:
         self._machine, self._platform, self._tree = machine, platform, machine.tree
         self._store = BinaryStore(machine.tree)
         self._links: dict[str, str] = {}
-        self._cached: list[str] = []
-        with suppress(OSError):
-            cache = read_ld_cache(self._tree.read_bytes("/etc/ld.so.cache")) if platform.libc == "glibc" else {}
-            self._cached = [path for paths in cache.values() for path in paths if path.startswith("/")]
+        cache = cached_libraries(self._tree) if platform.libc == "glibc" else {}
+        self._cached = [path for paths in cache.values() for path in paths if path.startswith("/")]
 
     def profile(self, made_from: str) -> Profile:
         machine = self._machine

@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 ET_EXEC, ET_DYN = 2, 3
 DF_BIND_NOW, DF_STATIC_TLS, DF_1_NOW, DF_1_NODEFLIB, DF_1_PIE = 8, 0x10, 1, 0x800, 0x8000000
-SMALLEST_PAGE = 4096
 LINUX_OS_ABIS = (0, 3)
 OTHER_SYSTEM_NOTES = (b"Android\0", b"FreeBSD\0", b"NetBSD\0", b"OpenBSD\0", b"DragonFly\0")
 ARCHES = {  # by machine, 64 bits and byte order
@@ -110,7 +109,7 @@ class ElfBinary(Binary):
         bits = 0
         for segment in self._layout.segments:
             if segment.kind == elf.PT_LOAD:
-                bits |= (segment.address - segment.offset) % max(segment.alignment, SMALLEST_PAGE)
+                bits |= (segment.address - segment.offset) % max(segment.alignment, elf.SMALLEST_PAGE)
         return bits
 
     @cached_property

@@ -1,7 +1,5 @@
 """The interpreter's own extension modules that need a library of the system, which slim images often lack."""
 
-import posixpath
-
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile
 
@@ -14,8 +12,7 @@ def base_modules(environment: Environment) -> list[NativeFile]:
     python, system = environment.python, environment.system
     if not environment.kind.has_base_python or python is None or python.home is None or not system.has_system_files:
         return []
-    prefix = posixpath.dirname(python.home.rstrip("/"))
-    folders = [f"{prefix}/{lib}/python{python.version_text}/lib-dynload" for lib in ("lib", "lib64")]
+    folders = [f"{python.base_prefix}/{lib}/python{python.version_text}/lib-dynload" for lib in ("lib", "lib64")]
     folder = next(filter(system.tree.is_folder, folders), "")
     paths = {name.partition(".")[0]: f"{folder}/{name}" for name in system.tree.names(folder)} if folder else {}
     binaries = {module: system.open_binary(paths[module]) for module in WRAPPERS if module in paths}

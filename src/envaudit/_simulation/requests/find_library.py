@@ -1,11 +1,10 @@
 """`ctypes.util.find_library`, which does not ask the loader but searches in ways of its own."""
 
-import posixpath
 from collections.abc import Iterator
 from functools import cached_property
 
 from envaudit._knowledge.system_files import macos_libraries, windows_libraries
-from envaudit._loaders.ld_cache import read_ld_cache
+from envaudit._loaders.ld_cache import cached_libraries
 from envaudit._loaders.loader import Loader
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment
@@ -113,12 +112,7 @@ class LibraryFinder:
 
     @cached_property
     def _cache(self) -> dict[str, list[str]]:
-        if not self.can_use_cache:
-            return {}
-        try:
-            return read_ld_cache(self._tree.read_bytes("/etc/ld.so.cache"))
-        except OSError:
-            return {}
+        return cached_libraries(self._tree) if self.can_use_cache else {}
 
     @cached_property
     def _has_linker(self) -> bool:
@@ -127,13 +121,13 @@ class LibraryFinder:
 
     @cached_property
     def _searches_folders(self) -> bool:
-        """Alpine patches its own Python to, since musl has no cache. One that we cannot read may be that one."""
+        """musl has no cache, so Alpine patches its Python to search folders. One that we cannot read may be Alpine's."""
         return self._system.platform.libc == "musl" and (not self._own_source or b"musl" in self._own_source)
 
     @property
     def _base_prefix(self) -> str | None:
         python = self._environment.python
-        return posixpath.dirname(python.home.rstrip("/")) if python and python.home else self._prefix
+        return (python.base_prefix if python else None) or self._prefix
 
     @cached_property
     def _own_source(self) -> bytes:

@@ -56,7 +56,7 @@ class LayeredTree(Tree):
 
     def act_as(self, user: User | None) -> None:
         """From now on, refuse what the kernel would refuse this user. None stands for root."""
-        super().__init__()  # forget the paths that have been looked up
+        self.forget_paths()
         self._read_before.clear()
         self.user = user if user and user.uid else None
 

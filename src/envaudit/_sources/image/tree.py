@@ -4,7 +4,8 @@ import io
 import os
 import posixpath
 import re
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from itertools import islice
 
@@ -63,14 +64,9 @@ class TarTree(LayeredTree):
 
     def __init__(self, path: str) -> None:
         super().__init__()
-        try:
-            with ExitStack() as opened:
-                _apply_archive(self, path, opened.enter_context(closing(Spool())), opened)
-                self._opened = opened.pop_all()
-        except ImageError as error:
-            raise EnvauditError(printable(f"the archive {path} {error}")) from None
-        except OSError as error:
-            raise EnvauditError(printable(f"the archive {path} cannot be read: {error.strerror or error}")) from None
+        with _complaints_about(f"the archive {path}"), ExitStack() as opened:
+            _apply_archive(self, path, opened.enter_context(closing(Spool())), opened)
+            self._opened = opened.pop_all()
 
     def close(self) -> None:
         self._opened.close()
@@ -81,19 +77,14 @@ class ImageTree(LayeredTree):
 
     def __init__(self, path: str, platform: Platform | None, default: Platform) -> None:
         super().__init__()
-        try:
-            with ExitStack() as opened:
-                self._spool = opened.enter_context(closing(Spool()))
-                archive = self._open_archive(path, opened)
-                image = Catalogue(archive).choose(platform, default)
-                if isinstance(archive, FolderTree):
-                    self._spool.allow(sum(entry.size for entry in map(archive.stat, set(image.layers)) if entry))
-                self._apply_layers(archive, image.layers)
-                self._opened = opened.pop_all()
-        except ImageError as error:
-            raise EnvauditError(printable(f"the image {path} {error}")) from None
-        except OSError as error:
-            raise EnvauditError(printable(f"the image {path} cannot be read: {error.strerror or error}")) from None
+        with _complaints_about(f"the image {path}"), ExitStack() as opened:
+            self._spool = opened.enter_context(closing(Spool()))
+            archive = self._open_archive(path, opened)
+            image = Catalogue(archive).choose(platform, default)
+            if isinstance(archive, FolderTree):
+                self._spool.allow(sum(entry.size for entry in map(archive.stat, set(image.layers)) if entry))
+            self._apply_layers(archive, image.layers)
+            self._opened = opened.pop_all()
         settings = image.config.config or Settings()
         pairs = (pair.partition("=") for pair in settings.env or ())
         self.variables = {name: value for name, equals, value in pairs if equals}
@@ -124,6 +115,16 @@ class ImageTree(LayeredTree):
                         self.apply(read_tar(unpacked[layer]))
             except ImageError as error:
                 raise ImageError(f"{error} (layer {number} of {len(layers)})") from None
+
+
+@contextmanager
+def _complaints_about(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except ImageError as error:
+        raise EnvauditError(printable(f"{subject} {error}")) from None
+    except OSError as error:
+        raise EnvauditError(printable(f"{subject} cannot be read: {error.strerror or error}")) from None
 
 
 def _apply_archive(tree: LayeredTree, path: str, spool: Spool, opened: ExitStack) -> None:

@@ -154,7 +154,7 @@ def _outside_folders(context: AuditContext, name: str) -> list[str]:
     if not context.system.has_system_files:
         return []
     known, python = context.knowledge.system_library(name), context.environment.python
-    base = [f"{posixpath.dirname(python.home)}/lib"] if python and python.home else []
+    base = [f"{python.base_prefix}/lib"] if python and python.home else []
     return [*configured_folders(context), *LOCAL_FOLDERS, *(known.folders if known else ()), *base]
 
 

@@ -81,7 +81,7 @@ def _fault(context: AuditContext, python: Python, path: str) -> Fault | None:
     content = context.system.open_binary(path)
     if content is None:
         end = _end_of_links(tree, path)
-        if _is_hidden_from_us(tree, end):
+        if tree.why_unreadable(end):
             return None  # the report counts the interpreter as unchecked
         return Fault("absent") if end == path else Fault("dangling", end)
     if isinstance(content, Unusable):
@@ -91,7 +91,7 @@ def _fault(context: AuditContext, python: Python, path: str) -> Fault | None:
     is_copy = content.path.startswith(f"{python.prefix}/")
     if is_copy and python.home and not tree.is_folder(python.home):
         # A copied interpreter still takes its standard library from the base installation.
-        return None if _is_hidden_from_us(tree, python.home) else Fault("no-base", python.home)
+        return None if tree.why_unreadable(python.home) else Fault("no-base", python.home)
     running, _ = version_in(content.name)
     own_folders = [folder for folder in python.import_folders if folder.startswith(f"{python.prefix}/")]
     made_for = {version_in(folder)[0] for folder in own_folders} - {None}
@@ -107,17 +107,6 @@ def _end_of_links(tree: Tree, path: str) -> str:
             break
         path = posixpath.normpath(target)
     return path
-
-
-def _is_hidden_from_us(tree: Tree, path: str) -> bool:
-    """Whether it lies in a folder that this user may not read, such as another's home."""
-    while (folder := tree.resolve(path)) is None:
-        path = posixpath.dirname(path)
-    try:
-        tree.entries(folder)
-    except OSError as error:
-        return isinstance(error, PermissionError)
-    return False
 
 
 def _replacement(context: AuditContext, python: Python) -> str | None:

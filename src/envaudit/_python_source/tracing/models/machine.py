@@ -1,6 +1,5 @@
 """What `sys`, `os` and `platform` say about the target's machine."""
 
-import posixpath
 from typing import TYPE_CHECKING
 
 from envaudit._model.environment import Environment
@@ -73,7 +72,7 @@ def constant(tracer: "Tracer", name: str, otherwise: Value) -> Value:
         case "os.name":
             return PYTHON_NAMES[system].os_name
         case "os.pathsep" | "os.path.pathsep":
-            return ";" if system == "windows" else ":"
+            return environment.system.platform.path_separator
         case "os.environ":
             return tracer.environ
         case "sys.maxsize":
@@ -84,7 +83,7 @@ def constant(tracer: "Tracer", name: str, otherwise: Value) -> Value:
         case "sys.prefix" | "sys.exec_prefix":
             return python.prefix if python and python.prefix else UNKNOWN
         case "sys.base_prefix" if python and python.prefix:
-            return posixpath.dirname(python.home) if python.home else python.prefix
+            return python.base_prefix or python.prefix
         case "sys.executable":
             return python.interpreter if python and python.interpreter else UNKNOWN
     return otherwise
