@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
+from envaudit._model.java import Coordinates
 from envaudit._model.package import Package
 
 
@@ -103,5 +104,5 @@ class AddArtifact(Remedy, frozen=True):
     classifier: str | None = None
 
     @property
-    def coordinates(self) -> str:
-        return ":".join(filter(None, (self.group, self.name, self.version, self.classifier)))
+    def coordinates(self) -> Coordinates:
+        return Coordinates(self.group, self.name, self.version, self.classifier)

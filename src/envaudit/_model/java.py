@@ -38,6 +38,15 @@ class Coordinates(Struct, frozen=True):
     def __str__(self) -> str:
         return ":".join(filter(None, (self.group, self.name, self.version, self.classifier)))
 
+    @property
+    def maven_dependency(self) -> str:
+        """The element to put into a pom."""
+        import html  # slow to import, and only a fix needs it
+
+        parts = {"groupId": self.group, "artifactId": self.name, "version": self.version, "classifier": self.classifier}
+        elements = (f"<{tag}>{html.escape(text, quote=False)}</{tag}>" for tag, text in parts.items() if text)
+        return f"<dependency>{''.join(elements)}</dependency>"
+
 
 class Artifact(Package):
     """A jar, a folder of classes, or the folder that JavaCPP extracted a jar to.

@@ -13,6 +13,7 @@ from envaudit._fixes import guesses
 from envaudit._fixes.actions import Action, Install, Reinstall
 from envaudit._fixes.commands import commands_for
 from envaudit._fixes.guesses import parties
+from envaudit._fixes.installers.base import split_requirement
 from envaudit._fixes.installers.choice import can_be_replaced, is_condas
 from envaudit._fixes.repairs import can_be_reinstalled, differs_from_record, reinstalling_may_help
 from envaudit._fixes.wheel_choice import local_label, was_built_here
@@ -97,7 +98,7 @@ def add_requirements(
         if changes := resolver.changes(requirements, parties(cause, trial.context)):
             yield resolver.check(changes, package)
         else:
-            trial.supplies.must_know(re.split(r"[<>=!~]", requirements[0])[0])
+            trial.supplies.must_know(split_requirement(requirements[0])[0])
     except CannotCheck as reason:
         yield trial.assume([as_declared, *then], str(reason))
 

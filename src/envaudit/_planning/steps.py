@@ -1,5 +1,7 @@
 """Puts an action, or a rule's own advice, into the words and commands of a step."""
 
+import re
+
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.remedies import AddArtifact, CopyFile, Delete, LinkFile
 from envaudit._fixes.actions import Action, AddSystemPackages, Install, Reinstall, Remove, SetVariable
@@ -7,6 +9,7 @@ from envaudit._fixes.commands import commands_for
 from envaudit._fixes.edits import edits_for
 from envaudit._fixes.installers.base import split_requirement
 from envaudit._fixes.shell import command_line
+from envaudit._model.java import Coordinates
 from envaudit._planning.plan import Step
 from envaudit._planning.situation import Trouble
 
@@ -68,7 +71,7 @@ def _described(action: Action, before: AuditContext) -> Step:
         case Delete(paths):
             return Step(name="edit", summary=f"delete {', '.join(map(shown, paths))}")
         case AddArtifact():
-            return Step(name="edit", summary=_build_file_lines(action), packages=[action.coordinates])
+            return Step(name="edit", summary=_build_file_lines(action.coordinates), packages=[str(action.coordinates)])
 
 
 def _change(requirement: str, before: AuditContext) -> str:
@@ -76,15 +79,6 @@ def _change(requirement: str, before: AuditContext) -> str:
     return f"{requirement} (now {installed.version})" if installed else requirement
 
 
-def _build_file_lines(artifact: AddArtifact) -> str:
-    from xml.sax.saxutils import escape
-
-    parts = {"groupId": artifact.group, "artifactId": artifact.name, "version": artifact.version}
-    parts |= {"classifier": artifact.classifier} if artifact.classifier else {}
-    elements = "".join(f"<{tag}>{escape(text)}</{tag}>" for tag, text in parts.items())
-    quoted = artifact.coordinates.translate({ord(character): None for character in '"$\\'})
-    return (
-        f"put {artifact.coordinates} in the build\n"
-        f"Maven: <dependency>{elements}</dependency>\n"
-        f'Gradle: implementation("{quoted}")'
-    )
+def _build_file_lines(artifact: Coordinates) -> str:
+    quotable = re.sub(r'["$\\]', "", str(artifact))
+    return f'put {artifact} in the build\nMaven: {artifact.maven_dependency}\nGradle: implementation("{quotable}")'

@@ -13,7 +13,6 @@ from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import checks_environment, explains
 from envaudit._diagnosis.remedies import AddArtifact, Remedy
 from envaudit._diagnosis.traits import Effect, Public
-from envaudit._model.java import Coordinates
 from envaudit._model.load import MissingLibrary
 from envaudit._model.names import bare_name, library_file_name
 
@@ -87,19 +86,9 @@ def _cause(context: AuditContext, absent: "AbsentNatives") -> NativesMissing:
         related=paths(native.path for native in absent.elsewhere),
         coordinates=(str(addition),) if addition else (),
         java_package=need.java_package.replace("/", "."),
-        maven_dependency=_maven_dependency(addition) if addition else None,
+        maven_dependency=addition.maven_dependency if addition else None,
         other_systems=tuple(sorted({native.platform_name for native in absent.elsewhere})),
         publisher=str(replace(publisher, classifier=None)) if publisher else None,
         repackaged=need.holder.is_repackaged,
         indirect=need.is_indirect,
     )
-
-
-def _maven_dependency(artifact: Coordinates) -> str:
-    parts = {
-        "groupId": artifact.group,
-        "artifactId": artifact.name,
-        "version": artifact.version,
-        "classifier": artifact.classifier,
-    }
-    return f"<dependency>{''.join(f'<{tag}>{text}</{tag}>' for tag, text in parts.items() if text)}</dependency>"
