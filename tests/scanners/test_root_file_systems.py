@@ -143,6 +143,13 @@ def test_without_a_target_every_environment_is_found(tmp_path):
     }  # fmt: skip
 
 
+@pytest.mark.parametrize("name", ["app.ear", "APP.JAR"])
+def test_a_root_is_searched_for_every_kind_of_jar(tmp_path, name):
+    make_root(tmp_path)
+    jar(tmp_path / "deployments" / name, {"libx.so": native(defines=["JNI_OnLoad"])})
+    assert "/deployments" in [target.path for target in envaudit.scan(root=tmp_path).targets]
+
+
 def test_a_root_with_nothing_in_it_is_an_error(tmp_path):
     with pytest.raises(envaudit.EnvauditError, match="no Python environment"):
         envaudit.scan(root=tmp_path)

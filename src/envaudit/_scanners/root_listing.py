@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from envaudit._model.java import is_jar_name
 from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Kind, Tree
 from envaudit._scanners.bundles.candidates import packed_among
@@ -54,7 +55,7 @@ class _Search:
         for folder, entries in walk(tree, "/", self.unchecked, self._is_done):
             paths = [f"{folder}/{name}" for name in sorted(entries) if entries[name] != "folder"]
             modules += [path for path in paths if path.endswith(".so")]
-            jars = [path for path in paths if path.endswith((".jar", ".war"))]
+            jars = list(filter(is_jar_name, paths))
             packed = [] if f"{folder}/".startswith(DISTRIBUTION_FOLDERS) else packed_among(tree, paths)
             if jars or packed:
                 self._found.append(
