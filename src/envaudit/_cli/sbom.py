@@ -4,9 +4,8 @@ import click
 
 from envaudit._audit import simulated
 from envaudit._cli.options import with_policy_options, with_target_options
-from envaudit._cli.output import emit
+from envaudit._cli.output import emit, say
 from envaudit._config.policy import load_policy
-from envaudit._model.text import printable
 from envaudit._queries.bill import draw_up_bill
 from envaudit._reports.cyclonedx import cyclonedx
 from envaudit._scanners.target import TargetOptions
@@ -38,5 +37,5 @@ def sbom(
     emit(cyclonedx(bills), output)
     for bill in bills:
         for line in bill.unchecked:
-            click.echo(printable(f"not checked: {bill.target}: {line}"), err=True)
+            say(f"not checked: {bill.target}: {line}")
     return 0

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
@@ -107,4 +108,4 @@ def _would_find_brews(context: AuditContext, library: str, needed_by: Sequence[s
 
 
 def _is_root() -> bool:
-    return getattr(os, "geteuid", int)() == 0
+    return sys.platform == "win32" or os.geteuid() == 0  # Windows has no sudo

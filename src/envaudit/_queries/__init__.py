@@ -1,1 +1,1 @@
-"""The answers of `list`, `tree` and `symbol`, from the same simulation as a scan."""
+"""The answers of `list`, `sbom`, `tree` and `symbol`, from the same simulation as a scan, and that of `profile`."""

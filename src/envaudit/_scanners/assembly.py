@@ -1,4 +1,4 @@
-"""Turns a survey into an environment: settles its platform and Python, and opens its binaries."""
+"""Turns a listing into an environment: settles its platform and Python, and opens its binaries."""
 
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -25,7 +25,7 @@ from envaudit._sources.host import host_platform
 def assemble(
     machine: Machine, tree: Tree, listing: TargetListing, label: str, named: Sequence[str], options: TargetOptions
 ) -> Environment:
-    """`tree` is the machine's, with any archives of the survey mounted on it."""
+    """`tree` is the machine's, with any archives of the listing mounted on it."""
     store = BinaryStore(tree, described=machine.described)
     platform = options.platform or _shown_platform(store, listing, machine) or machine.platform or host_platform()
     if listing.remote_system == "linux" and options.platform is None:

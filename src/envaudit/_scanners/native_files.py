@@ -1,4 +1,4 @@
-"""Opens the paths of a survey, and gives each native file its owner and module name."""
+"""Opens the paths of a listing, and gives each native file its owner and module name."""
 
 import posixpath
 from collections import defaultdict

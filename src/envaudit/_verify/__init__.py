@@ -1,1 +1,1 @@
-"""Really loads what a scan simulated. No other part of envaudit starts a process."""
+"""Really loads what a scan simulated. It runs the target's code, in child processes."""

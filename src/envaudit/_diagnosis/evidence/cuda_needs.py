@@ -43,7 +43,8 @@ def with_cuda_evidence(cause: Lacking, context: AuditContext, asker: NativeFile 
         cause = replace(cause, cuda_built_for=str(mix[0]), cuda_installed=str(mix[1]), cuda_mix=True)
     if not context.environment.kind.is_installed or not context.environment.import_folders:
         return cause
-    if package.is_from_conda if package else context.environment.kind.is_conda_prefix:
+    is_for_conda = package.is_from_conda if package else context.environment.kind.is_conda_prefix
+    if is_for_conda:
         # A prefix holds one CUDA, so asking for another would take it from the packages that use it.
         return cause if mix else replace(cause, cuda_packages=tuple(library.conda_requirements(major)))
     return _with_wheel(cause, context, library, major, tried)

@@ -18,7 +18,11 @@ CUDA_LESS_PTX = 4  # CUDA 11 writes PTX 7, and 12 writes PTX 8
 FIRST_REGULAR_PTX = 7
 PRIVATE_FOLDER = re.compile(r"/stubs/|\.libs/")
 TOOLKIT_FOLDERS = (("/usr/local", "cuda"), ("/opt", "cuda"))
-SYSTEM_NAMES = (*(f"libcudart.so.{n}" for n in ("10.2", "11.0", *MAJORS[2:])), *(f"libcudnn.so.{n}" for n in (7, 8, 9)))
+CUDART_VERSIONS, CUDNN_VERSIONS = ("10.2", "11.0", *MAJORS[2:]), (7, 8, 9)  # as their sonames have them
+SYSTEM_NAMES = (
+    *(f"libcudart.so.{version}" for version in CUDART_VERSIONS),
+    *(f"libcudnn.so.{version}" for version in CUDNN_VERSIONS),
+)
 
 
 class Versions(Struct, frozen=True):

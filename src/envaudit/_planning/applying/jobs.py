@@ -178,7 +178,7 @@ def _program(name: str) -> str:
 def _refuse_cache(context: AuditContext) -> None:
     """Other environments may share what is in a cache."""
     target = Path(context.system.tree.spell(context.environment.path))
-    for folder in filter(_is_cache, target.parents):
+    if folder := next(filter(_is_cache, target.parents), None):
         raise EnvauditError(f"--apply does not change what is in a cache, and {target} is in {folder}")
 
 

@@ -29,8 +29,10 @@ def list_packed(
         return scan_pex(tree, top, platform, version)
     listings = list_target(tree, top, version)
     is_layer = "python" in names and LAMBDA_LAYER_FOLDERS.issuperset(names) and tree.is_folder(f"{top}/python")
-    for listing in listings if is_layer or any(name in names for name in LAMBDA_HANDLERS) else ():
-        listing.remote_system, listing.library_folders = "linux", (top, f"{top}/lib")
+    is_function = any(name in names for name in LAMBDA_HANDLERS)
+    if is_layer or is_function:
+        for listing in listings:
+            listing.remote_system, listing.library_folders = "linux", (top, f"{top}/lib")
     return listings
 
 

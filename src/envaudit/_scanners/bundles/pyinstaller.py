@@ -20,17 +20,17 @@ def is_pyinstaller(tree: Tree, path: str, names: list[str]) -> bool:
     return MARK in names and any(LIBPYTHON.fullmatch(name) or name in ("Python", "Python.framework") for name in names)
 
 
-def scan_pyinstaller(tree: Tree, path: str, version: tuple[int, int] | None) -> TargetListing:
+def scan_pyinstaller(tree: Tree, path: str, _: tuple[int, int] | None) -> TargetListing:
     """Records are not read, since PyInstaller takes only those of a package's files that the program can import."""
     names = tree.names(path)
     libpython = next(filter(None, map(LIBPYTHON.fullmatch, names)), None)
-    major, minor, threading = (part for part in libpython.groups() if part is not None) if libpython else ("", "", "")
+    version, free_threaded = _python_of(libpython) if libpython else (None, False)
     unchecked: list[str] = []
     paths = native_paths(tree, path, unchecked)
     standard = sorted({posixpath.dirname(file) for file in paths if STANDARD_MODULES.search(file)})
     python = Python(
-        (int(major), int(minor)) if libpython else None,
-        free_threaded=bool(threading),
+        version,
+        free_threaded=free_threaded,
         import_folders=(*standard, path),
         dll_folders=(path,),
     )
@@ -43,3 +43,9 @@ def scan_pyinstaller(tree: Tree, path: str, version: tuple[int, int] | None) -> 
         listing.packages.append(package)
     listing.required_paths = [f"{path}/{libpython[0]}"] if libpython else []
     return listing
+
+
+def _python_of(libpython: re.Match[str]) -> tuple[tuple[int, int], bool]:
+    """Its version, and whether it is free-threaded. Only the groups of one of the two spellings have matched."""
+    major, minor, threading = (part for part in libpython.groups() if part is not None)
+    return (int(major), int(minor)), bool(threading)

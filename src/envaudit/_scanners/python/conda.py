@@ -51,10 +51,10 @@ def scan_conda(tree: Tree, path: str, version: tuple[int, int] | None) -> Target
     stated = next((major_and_minor(found.version) for found in packages if found.key == "python"), None)
     python = read_python(tree, path, stated or version)
     is_for_windows = listing.platform is not None and listing.platform.os == "windows"
+    usual_interpreter = f"{path}/python.exe" if is_for_windows else f"{path}/bin/python"
     listing.python = replace(
         python,
-        interpreter=python.interpreter
-        or (f"{path}/{'python.exe' if is_for_windows else 'bin/python'}" if stated else None),
+        interpreter=python.interpreter or (usual_interpreter if stated else None),
         import_folders=tuple(standard_library_folders(tree, python)),
         installer=_installer(tree, path),
     )

@@ -37,7 +37,7 @@ class Interpreter:
         self._states: dict[tuple[Preload, ...], tuple[Process, list[Failure]]] = {(): (self.host.process, [])}
 
     def load_root(self, file: NativeFile) -> RootLoad | None:
-        """None for a file that cannot be opened, or whose own judging has led here."""
+        """Simulate loading the file, once. Returns None if it cannot be opened, or is part of a cycle of preloads."""
         if file not in self._simulated and file in self.providers.libraries and self._depth < MAX_NESTED_ROOTS:
             self._simulated[file] = None
             self._depth += 1

@@ -121,7 +121,7 @@ class LibraryFinder:
 
     @cached_property
     def _searches_folders(self) -> bool:
-        """musl has no cache, so Alpine patches its Python to search folders. One that we cannot read may be Alpine's."""
+        """musl has no cache, so Alpine patches its Python to search folders. An unreadable one may be Alpine's."""
         return self._system.platform.libc == "musl" and (not self._own_source or b"musl" in self._own_source)
 
     @property
