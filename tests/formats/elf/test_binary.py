@@ -257,3 +257,12 @@ def test_a_table_may_lie_in_the_rest_of_a_segments_last_page(tmp_path):
         path.write_bytes(data)
         needs = getattr(read(path), "needs", None)
         assert (needs and [need.name for need in needs]) == expected
+
+
+@pytest.mark.parametrize("arch", ["x86_64-linux-gnu", "i686-linux-gnu"])
+def test_the_answer_is_the_same_for_few_names_for_many_and_after_many_requests(tmp_path, arch):
+    defined = [f"f{number}" for number in range(20)]
+    path = library(tmp_path / "libx.so", arch=arch, defines=defined, calls=["imported"])
+    binary = read(path)
+    assert [name for name in [*defined, "imported"] if binary.defines({name})] == defined
+    assert read(path).defines({"imported", *(f"f{number}" for number in range(1000))}) == set(defined)

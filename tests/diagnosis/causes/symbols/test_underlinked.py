@@ -122,3 +122,14 @@ def test_another_copy_of_a_linked_library_is_not_to_be_linked_as_well(tmp_path):
     (tmp_path / "app/libcore.so.1").symlink_to(old.name)
     library(tmp_path / "app/libuser.so", links=[old], calls=["core_old", "core_new"], runpath="$ORIGIN")
     only(envaudit.scan(tmp_path), "error", "version-skew")
+
+
+@pytest.mark.parametrize(("lacking", "supplying"), [("_a", "_b"), ("_b", "_a")])
+def test_a_library_is_bound_again_for_a_root_that_supplies_what_another_lacks(venv, lacking, supplying):
+    user = library(venv / "pkg/libuser.so", calls=["helper"])
+    helper = library(venv / "pkg/libhelper.so", defines=["helper"])
+    module(venv / f"pkg/{lacking}.so", links=[user], runpath="$ORIGIN")
+    module(venv / f"pkg/{supplying}.so", links=[user, helper], runpath="$ORIGIN")
+    venv.install("pkg", init=f"from . import {supplying}")
+    assert venv.run("import pkg") is None
+    assert only(venv.scan(), "warning", "underlinked").chain[0].endswith(f"{lacking}.so")
