@@ -109,3 +109,10 @@ def test_a_program_has_a_process_of_its_own(venv):
     program(venv / "two/tool", links=[runtime], rpath=runtime.parent)
     venv.install("two", init="")
     assert verdicts(venv.scan()) == []
+
+
+def test_each_of_many_copies_is_named_in_the_one_finding(venv):
+    for number in range(10):
+        bundling(venv, f"user{number}", "libomp.so")
+    bundling(venv, "worse", "libiomp5.so")
+    assert len(only(venv.scan(), "warning", "duplicate-runtime").files) == 11

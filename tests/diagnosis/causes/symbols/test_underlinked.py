@@ -1,3 +1,5 @@
+import pytest
+
 import envaudit
 from tests.support.elf import library, module
 from tests.support.macho import dylib
@@ -132,4 +134,5 @@ def test_a_library_is_bound_again_for_a_root_that_supplies_what_another_lacks(ve
     module(venv / f"pkg/{supplying}.so", links=[user, helper], runpath="$ORIGIN")
     venv.install("pkg", init=f"from . import {supplying}")
     assert venv.run("import pkg") is None
-    assert only(venv.scan(), "warning", "underlinked").chain[0].endswith(f"{lacking}.so")
+    (found,) = venv.scan().findings
+    assert (found.rule, found.severity, found.chain[0].rpartition("/")[2]) == ("underlinked", "note", f"{lacking}.so")

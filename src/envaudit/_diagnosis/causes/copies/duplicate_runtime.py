@@ -20,7 +20,7 @@ from envaudit._model.package import Package
 from envaudit._model.usage import Usage
 from envaudit._simulation.results import RootLoad
 
-MAX_FIRST_OF_A_SONAME = 8  # once loaded, its copies all do the same to a later one, so a few stand for the rest
+MAX_FIRST_OF_A_SONAME = 8  # once loaded, its copies all do the same to a namesake, so a few stand for the rest
 
 
 class DuplicateRuntime(Cause, frozen=True, kw_only=True):
@@ -74,10 +74,9 @@ def _shared_copies(context: AuditContext, family: Family, copies: dict[Binary, R
     namesakes: Counter[str | None] = Counter()
     for number, (one, first) in enumerate(copies.items()):
         namesakes[one.soname] += 1
-        if namesakes[one.soname] > MAX_FIRST_OF_A_SONAME:
-            continue
         for other, second in islice(copies.items(), number + 1, None):
-            if first.file.owner is second.file.owner or (one in colliding and other in colliding):
+            is_settled = one.soname == other.soname and namesakes[one.soname] > MAX_FIRST_OF_A_SONAME
+            if first.file.owner is second.file.owner or is_settled or (one in colliding and other in colliding):
                 continue
             loaded = {mapped.binary for mapped in load_after(context, first, second).process.mapped.values()}
             if {one, other} <= loaded:
