@@ -154,7 +154,7 @@ class _Target:
             options = options_for(listing, machine, options)
             run_by_machines_python(listing, machine, options)
         if options.resolution and listing.kind is TargetKind.WHEEL:
-            from envaudit._scanners.python.wheel_requirements import add_requirements
+            from envaudit._scanners.wheels.requirements import add_requirements
 
             add_requirements(listing, self._tree, label, machine, options, self._opened)
         label += f" on {options.machine}" if options.machine else ""
@@ -177,7 +177,7 @@ class _Target:
             wheels = [path for path in listing.paths if path.lower().endswith(".whl")] if listing.user_supplied else []
             yield listing
             if wheels:
-                from envaudit._scanners.python.wheels import scan_wheels
+                from envaudit._scanners.wheels.listing import scan_wheels
 
                 wheels += self._named_wheels if listing.path in wheels else []
                 yield from scan_wheels(self._archives(), listing.path, wheels, *self._platform_and_python())
@@ -190,7 +190,7 @@ class _Target:
         return machine.platform, options.python or machine.python
 
     def _with_named_wheels(self, listings: list[TargetListing]) -> list[TargetListing]:
-        from envaudit._scanners.python.named_wheels import NamedWheels
+        from envaudit._scanners.wheels.named import NamedWheels
 
         wheels = NamedWheels(self._archives(), listings, self._named_wheels)
         self._tree = wheels.tree

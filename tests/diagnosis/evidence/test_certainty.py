@@ -3,7 +3,7 @@
 import pytest
 
 import envaudit
-from tests.scanners.python.test_wheels import EXT, TAG, extension, wheel
+from tests.scanners.wheels.test_wheels import EXT, TAG, extension, wheel
 from tests.support.elf import OTHER_ARCH, library, module
 from tests.support.environments import SUFFIX, Site
 from tests.support.reports import only, verdicts

@@ -3,7 +3,7 @@
 import pytest
 
 import envaudit
-from tests.scanners.python.test_wheels import X86, extension, wheel
+from tests.scanners.wheels.test_wheels import X86, extension, wheel
 from tests.support.elf import library
 from tests.support.environments import Site
 from tests.support.java import native

@@ -6,8 +6,8 @@ from envaudit._model.target_kind import TargetKind
 from envaudit._model.tree import Tree
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.python.site_packages import add_site
-from envaudit._scanners.python.wheels import WHEEL_NAME, wheel_sets
 from envaudit._scanners.walk import native_paths
+from envaudit._scanners.wheels.listing import WHEEL_NAME, wheel_sets
 from envaudit._sources.archives import ArchiveTree
 
 

@@ -1,1 +1,1 @@
-"""Finds the packages and native files of Python environments and wheels."""
+"""Finds the packages and native files of Python environments."""

@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 import envaudit
-from tests.scanners.python.test_wheels import TAG, extension, wheel
+from tests.scanners.wheels.test_wheels import TAG, extension, wheel
 from tests.support.java import jar
 from tests.support.reports import only, verdicts
 

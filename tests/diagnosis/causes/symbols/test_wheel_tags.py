@@ -2,7 +2,7 @@ import pytest
 
 import envaudit
 from sample_envs.toolchain import HOST_ARCH
-from tests.scanners.python.test_wheels import X86, extension, wheel
+from tests.scanners.wheels.test_wheels import X86, extension, wheel
 from tests.support.elf import linked_against, module
 from tests.support.java import native
 from tests.support.macho import bundle

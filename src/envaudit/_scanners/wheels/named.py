@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from envaudit._model.environment import is_within
 from envaudit._model.errors import EnvauditError
 from envaudit._scanners.listing import TargetListing
-from envaudit._scanners.python.wheels import unpacked_wheels
+from envaudit._scanners.wheels.listing import unpacked_wheels
 from envaudit._sources.archives import ArchiveTree
 from envaudit._sources.overlay import OverlayTree, lay_wheels
 

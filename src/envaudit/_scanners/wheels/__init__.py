@@ -1,0 +1,1 @@
+"""Wheels that are not installed: alone, laid over an environment, or with what they require."""
