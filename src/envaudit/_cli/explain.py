@@ -10,7 +10,7 @@ import click
 from msgspec.structs import replace
 
 from envaudit._audit import default_target, findings_of, simulated
-from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
+from envaudit._cli.options import with_policy_options, with_target_options, with_targets, with_text_or_json
 from envaudit._cli.output import emit
 from envaudit._cli.progress import progress_bar
 from envaudit._config.policy import load_policy
@@ -29,7 +29,7 @@ NO_ERROR = "this text holds no error of a loader or linker that envaudit knows"
 
 
 @click.command()
-@click.argument("targets", nargs=-1, type=click.Path(readable=False), metavar="[TARGET]...")
+@with_targets
 @with_target_options
 @with_policy_options
 @with_text_or_json

@@ -5,7 +5,7 @@ import sys
 import click
 
 from envaudit._audit import audit
-from envaudit._cli.options import with_policy_options, with_target_options, with_verify_options
+from envaudit._cli.options import with_policy_options, with_target_options, with_targets, with_verify_options
 from envaudit._cli.output import emit, say
 from envaudit._config.policy import load_policy
 from envaudit._model.declaration import format_of
@@ -28,7 +28,7 @@ def _size(context: click.Context, parameter: click.Parameter, text: str) -> int:
 
 
 @click.command()
-@click.argument("targets", nargs=-1, type=click.Path(readable=False), metavar="[TARGET]...")
+@with_targets
 @with_target_options
 @click.option(
     "--format",

@@ -20,6 +20,10 @@ def _variables(context: click.Context, parameter: click.Parameter, pairs: tuple[
     return {key: value for key, _, value in (pair.partition("=") for pair in pairs)}
 
 
+def with_targets(command: Callable[..., int]) -> Callable[..., int]:
+    return click.argument("targets", nargs=-1, type=click.Path(readable=False), metavar="[TARGET]...")(command)
+
+
 def with_target_options(command: Callable[..., int]) -> Callable[..., int]:
     """Passes them on as one argument, `options`."""
 

@@ -4,7 +4,7 @@ import click
 from msgspec.structs import replace
 
 from envaudit._audit import audit
-from envaudit._cli.options import with_policy_options, with_target_options, with_verify_options
+from envaudit._cli.options import with_policy_options, with_target_options, with_targets, with_verify_options
 from envaudit._cli.output import emit
 from envaudit._cli.progress import progress_bar
 from envaudit._config.policy import load_policy
@@ -14,7 +14,7 @@ from envaudit._scanners.target import TargetOptions
 
 
 @click.command()
-@click.argument("targets", nargs=-1, type=click.Path(readable=False), metavar="[TARGET]...")
+@with_targets
 @with_target_options
 @click.option(
     "--format", "format_name", type=click.Choice(FORMATS, case_sensitive=False), default="text", help="[default: text]"

@@ -3,7 +3,7 @@
 import click
 
 from envaudit._audit import simulated
-from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
+from envaudit._cli.options import with_policy_options, with_target_options, with_targets, with_text_or_json
 from envaudit._cli.output import emit
 from envaudit._config.policy import load_policy
 from envaudit._model.errors import EnvauditError
@@ -15,7 +15,7 @@ from envaudit._scanners.target import TargetOptions
 
 @click.command()
 @click.argument("name")
-@click.argument("targets", nargs=-1, type=click.Path(readable=False), metavar="[TARGET]...")
+@with_targets
 @with_target_options
 @with_policy_options
 @with_text_or_json

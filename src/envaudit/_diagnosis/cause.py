@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from envaudit._diagnosis.remedies import AddLibraries, MeetRequirements, OtherRelease, Remedy, Restore
 from envaudit._diagnosis.traits import Effect, Message
 from envaudit._model.environment import NativeFile
+from envaudit._model.load import MappedBinary
 from envaudit._model.package import Package
 from envaudit._model.usage import Role, Usage
 
@@ -27,6 +28,11 @@ class Command(tuple[str, ...]):
 
 def paths(items: Iterable[str]) -> tuple[FilePath, ...]:
     return tuple(map(FilePath, dict.fromkeys(items)))
+
+
+def chain_to(mapped: MappedBinary) -> tuple[FilePath, ...]:
+    """From the file at which loading started to this one."""
+    return paths(step.binary.path for step in reversed(mapped.chain))
 
 
 def symbols(items: Iterable[str]) -> tuple[Symbol, ...]:

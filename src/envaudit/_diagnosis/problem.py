@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
-from envaudit._diagnosis.cause import Impact, paths
+from envaudit._diagnosis.cause import Impact, chain_to, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import Candidate, Failure
@@ -25,7 +25,7 @@ class LoadProblem(Generic[F]):
         self.package = next(filter(None, files_in_chain), root_load.file).owner
 
     def impact(self, proven: bool = True) -> Impact:
-        chain = paths(mapped.binary.path for mapped in reversed(self.mapped.chain))
+        chain = chain_to(self.mapped)
         return Impact(self.root_load.usage, self.package, paths([self.mapped.binary.path]), chain, proven)
 
     def candidates(self, name: str) -> Iterator[Candidate]:

@@ -1,7 +1,6 @@
 """Reads one entry in the `components` section of a rule file."""
 
 import re
-from collections.abc import Mapping
 
 from envaudit._knowledge.components import (
     LONGEST_STRING,
@@ -14,7 +13,7 @@ from envaudit._knowledge.components import (
     VersionSource,
     compile_pattern,
 )
-from envaudit._knowledge.yaml_nodes import Node
+from envaudit._knowledge.yaml_nodes import Node, items_under, texts_under
 from envaudit._model.package import ECOSYSTEMS
 
 LIBRARY_KEYS = (
@@ -46,23 +45,25 @@ def read_library(node: Node, check: bool) -> Library:
     """Without `check`, no pattern is compiled and no sample tried. Tests do that for the built-in table."""
     keys = node.mapping(LIBRARY_KEYS, required=["name"])
     name = _matching(keys["name"], r"\w[\w.+-]*", "a name of letters, digits and . _ + -")
-    strings = tuple(map(_string, _items(keys, "strings")))
+    strings = tuple(map(_string, items_under(keys, "strings")))
     if 0 < len(set(strings)) < STRINGS_NEEDED:
         keys["strings"].fail(f"give at least {STRINGS_NEEDED} strings, since a file must hold that many of them")
-    if not strings and not _items(keys, "symbols"):
+    if not strings and not items_under(keys, "symbols"):
         node.fail(f"{name} needs 'symbols' or 'strings', or no file could be shown to carry it")
     package = f"({'|'.join(ECOSYSTEMS)}):.+"
     return Library(
         name,
-        tuple(map(_licence, _items(keys, "licence"))),
+        tuple(map(_licence, items_under(keys, "licence"))),
         _matching(keys["cpe"], r"[\w.+-]+:[\w.+-]+", "a CPE's vendor:product") if "cpe" in keys else None,
-        tuple(text.lower().removeprefix("lib") for text in _texts(keys, "files")),
-        _texts(keys, "symbols"),
+        tuple(text.lower().removeprefix("lib") for text in texts_under(keys, "files")),
+        texts_under(keys, "symbols"),
         strings,
         _pattern(keys["requires"], check) if "requires" in keys else None,
-        _texts(keys, "instead-of"),
-        tuple(_matching(item, package, "conda:NAME, pypi:NAME or maven:NAME") for item in _items(keys, "packages")),
-        tuple(_version_source(item, check) for item in _items(keys, "versions")),
+        texts_under(keys, "instead-of"),
+        tuple(
+            _matching(item, package, "conda:NAME, pypi:NAME or maven:NAME") for item in items_under(keys, "packages")
+        ),
+        tuple(_version_source(item, check) for item in items_under(keys, "versions")),
     )
 
 
@@ -87,12 +88,12 @@ def _version_source(node: Node, check: bool) -> VersionSource:
     pattern = _pattern(pattern_node, check) if pattern_node else PLAIN_VERSION
     source = VersionSource(
         kind,
-        _texts(keys, kind)[:MAX_PARTS] if has_symbols else (),
+        texts_under(keys, kind)[:MAX_PARTS] if has_symbols else (),
         f"{START_OF_BARE}(?:{pattern})$" if kind is Source.BARE else pattern,
-        tuple(_number(item, 1, 1 << 32) for item in _items(keys, "units")),
-        tuple(sorted({_number(item, 0, 1 << 16) for item in _items(keys, "fields")})),
+        tuple(_number(item, 1, 1 << 32) for item in items_under(keys, "units")),
+        tuple(sorted({_number(item, 0, 1 << 16) for item in items_under(keys, "fields")})),
         _number(keys["arguments"], 1, MAX_PARTS) if "arguments" in keys else 0,
-        _texts(keys, "near"),
+        texts_under(keys, "near"),
         "anywhere" in keys and keys["anywhere"].flag(),
     )
     if has_symbols and not source.symbols:
@@ -139,11 +140,3 @@ def _matching(node: Node, pattern: str, what: str) -> str:
     if not re.fullmatch(pattern, node.text(what), re.ASCII):
         node.fail(f"expected {what}, not {node.text()!r}")
     return node.text()
-
-
-def _items(keys: Mapping[str, Node], name: str) -> list[Node]:
-    return keys[name].items() if name in keys else []
-
-
-def _texts(keys: Mapping[str, Node], name: str) -> tuple[str, ...]:
-    return tuple(item.text() for item in _items(keys, name))

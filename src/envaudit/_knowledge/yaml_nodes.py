@@ -1,6 +1,6 @@
 """A YAML document as typed, with the line of each value, so that every mistake can be pointed at."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NoReturn
 
@@ -115,6 +115,15 @@ class Node:
             if name not in found:
                 self.fail(f"missing {what} {name!r}")
         return found
+
+
+def items_under(keys: Mapping[str, Node], name: str) -> list[Node]:
+    """For a key that may be left out."""
+    return keys[name].items() if name in keys else []
+
+
+def texts_under(keys: Mapping[str, Node], name: str) -> tuple[str, ...]:
+    return tuple(item.text() for item in items_under(keys, name))
 
 
 def unknown(what: str, name: str, valid: Collection[str]) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from envaudit._formats.elf.binary import ElfBinary
-from envaudit._formats.elf.exports import ANY_DEFAULT
+from envaudit._formats.elf.exports import ANY_DEFAULT, MARKS_OF_A_LIBC
 from envaudit._formats.elf.layout import SMALLEST_PAGE
 from envaudit._knowledge.manylinux import system_libraries
 from envaudit._loaders.elf_loader import ElfLoader, elf_of, relocated, symbol_failures
@@ -16,7 +16,6 @@ from envaudit._model.system import System
 
 # The loader is the C library too, and answers to the names of the parts into which other systems split that.
 RESERVED = re.compile(r"lib(c|pthread|rt|m|dl|util|xnet)\.")
-MARKS_OF_A_LIBC = frozenset({"__libc_start_main", "stdin"})
 ORIGIN = re.compile(r"\$ORIGIN|\$\{ORIGIN\}")
 ENTRY = re.compile(r"[^:\n]+")
 DEFAULT_PATH = "/lib:/usr/local/lib:/usr/lib"

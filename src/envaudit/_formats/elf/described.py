@@ -6,14 +6,12 @@ from functools import cached_property
 
 from envaudit._formats.address_space import AddressSpace
 from envaudit._formats.elf.binary import ElfBinary
-from envaudit._formats.elf.exports import ANY_DEFAULT
+from envaudit._formats.elf.exports import ANY_DEFAULT, MARKS_OF_A_LIBC
 from envaudit._formats.elf.imports import InitialExec
 from envaudit._knowledge.system_exports import PossibleExports, possible_exports
 from envaudit._model.platform import Platform
 
 NUMBERED_VERSION = re.compile(r"(.*?_)(\d{1,9}(?:[._]\d{1,9})*)")
-# musl takes any library that defines these for a second C library.
-MARKS_OF_A_LIBC = frozenset({"__libc_start_main", "stdin"})
 
 
 def family_and_numbers(version: str) -> tuple[str, tuple[int, ...]]:

@@ -17,6 +17,8 @@ SYMBOLS_PER_BATCH = 4096
 MANY_NAMES = 256
 MAX_MISSES_KEPT = 256  # of one request; keeping them all would double the memory of a scan
 ANY_DEFAULT = "\0"  # stands for a version in the requests of a loader that knows no versions
+# musl takes any library that defines these for a second C library.
+MARKS_OF_A_LIBC = frozenset({"__libc_start_main", "stdin"})
 
 
 class ElfExports:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from envaudit._knowledge.facts import Embedded, Family, Framework, Knowledge, SystemLibrary
-from envaudit._knowledge.yaml_nodes import Node
+from envaudit._knowledge.yaml_nodes import Node, items_under, texts_under
 
 if TYPE_CHECKING:
     from envaudit._knowledge.components import Library
@@ -15,15 +15,12 @@ MANAGERS = ("apt", "dnf", "apk", "conda", "brew", "advice")
 
 
 def read_knowledge(sections: Mapping[str, Node]) -> Knowledge:
-    def entries(name: str) -> list[Node]:
-        return sections[name].items() if name in sections else []
-
     return Knowledge(
-        tuple(map(_framework, entries("frameworks"))),
-        tuple(node.text() for node in entries("drivers")),
-        tuple(map(_family, entries("families"))),
-        tuple(map(_system_library, entries("system-libraries"))),
-        tuple(map(_component, entries("components"))),
+        tuple(map(_framework, items_under(sections, "frameworks"))),
+        tuple(node.text() for node in items_under(sections, "drivers")),
+        tuple(map(_family, items_under(sections, "families"))),
+        tuple(map(_system_library, items_under(sections, "system-libraries"))),
+        tuple(map(_component, items_under(sections, "components"))),
     )
 
 
@@ -33,10 +30,6 @@ def _component(node: Node) -> "Library":
     return read_library(node, check=True)
 
 
-def _texts(keys: Mapping[str, Node], name: str) -> tuple[str, ...]:
-    return tuple(item.text() for item in keys[name].items()) if name in keys else ()
-
-
 def _text(keys: Mapping[str, Node], name: str) -> str | None:
     return keys[name].text().strip() if name in keys else None
 
@@ -44,7 +37,7 @@ def _text(keys: Mapping[str, Node], name: str) -> str | None:
 def _framework(node: Node) -> Framework:
     keys = node.mapping(("name", "twins", "same-version", "build-flags"), required=["name"])
     return Framework(
-        keys["name"].text(), _texts(keys, "twins"), _texts(keys, "same-version"), _text(keys, "build-flags")
+        keys["name"].text(), texts_under(keys, "twins"), texts_under(keys, "same-version"), _text(keys, "build-flags")
     )
 
 
@@ -52,9 +45,9 @@ def _family(node: Node) -> Family:
     keys = node.mapping(("name", "libraries", "single", "platforms", "embedded"), required=["name", "libraries"])
     return Family(
         keys["name"].text(),
-        _texts(keys, "libraries"),
+        texts_under(keys, "libraries"),
         _text(keys, "single"),
-        _texts(keys, "platforms") or ("*",),
+        texts_under(keys, "platforms") or ("*",),
         _embedded(keys["embedded"]) if "embedded" in keys else None,
     )
 
@@ -67,10 +60,10 @@ def _embedded(node: Node) -> Embedded:
         re.compile(pattern.text())
     except (re.error, OverflowError) as error:
         pattern.fail(f"bad regex {pattern.text()!r}: {error}")
-    return Embedded(keys["symbol"].text(), _texts(keys, "version-prefixes"), pattern.text())
+    return Embedded(keys["symbol"].text(), texts_under(keys, "version-prefixes"), pattern.text())
 
 
 def _system_library(node: Node) -> SystemLibrary:
     keys = node.mapping(("library", "folders", *MANAGERS), required=["library"])
     named = {name: _text(keys, name) for name in MANAGERS}
-    return SystemLibrary(keys["library"].text(), folders=_texts(keys, "folders"), **named)
+    return SystemLibrary(keys["library"].text(), folders=texts_under(keys, "folders"), **named)

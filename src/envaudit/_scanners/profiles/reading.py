@@ -4,7 +4,7 @@ import posixpath
 import re
 from pathlib import Path
 
-from envaudit._knowledge.yaml_nodes import Node, read_documents
+from envaudit._knowledge.yaml_nodes import Node, items_under, read_documents
 from envaudit._model.errors import EnvauditError
 from envaudit._model.platform import PLATFORMS
 from envaudit._scanners.profiles.profile import (
@@ -64,19 +64,19 @@ class _Reader:
         if "python" in values and "packaged-python" in values:
             values["packaged-python"].fail("packaged-python is for an image that has no python; remove one of the two")
         profile = Profile(
-            made_from=[node.text() for node in self._items("made-from")],
-            cannot_vouch_for=[node.text() for node in self._items("cannot-vouch-for")],
+            made_from=[node.text() for node in items_under(values, "made-from")],
+            cannot_vouch_for=[node.text() for node in items_under(values, "cannot-vouch-for")],
             platform=PLATFORMS[values["platform"].choice(LINUX_PLATFORMS, "platform")],
             libc_release=_libc_release(values["libc-release"]) if "libc-release" in values else None,
             python=_python(values["python"]) if "python" in values else None,
             packaged_python=_python_version(values["packaged-python"]) if "packaged-python" in values else None,
-            python_links=[_matching(node, NAME, "a library's name") for node in self._items("python-links")],
+            python_links=[_matching(node, NAME, "a library's name") for node in items_under(values, "python-links")],
             os_release=_os_release(values["os-release"]) if "os-release" in values else {},
             variables={_variable_name(key): _value(value) for key, value in self._pairs("variables", "variable")},
             links={self._add(key, _path(key)): _link_target(value) for key, value in self._pairs("links", "path")},
-            files=[self._marker(node) for node in self._items("files")],
-            search_folders=[_path(node) for node in self._items("search-folders")],
-            libraries=[self._group(node) for node in self._items("libraries")],
+            files=[self._marker(node) for node in items_under(values, "files")],
+            search_folders=[_path(node) for node in items_under(values, "search-folders")],
+            libraries=[self._group(node) for node in items_under(values, "libraries")],
         )
         if not profile.made_from:
             values["made-from"].fail("say what the profile was made from")
@@ -85,9 +85,6 @@ class _Reader:
         if profile.platform.libc == "glibc" and profile.libc_release is None:
             values["platform"].fail("missing key 'libc-release', which decides the wheels that fit a glibc system")
         return profile
-
-    def _items(self, key: str) -> list[Node]:
-        return self._values[key].items() if key in self._values else []
 
     def _pairs(self, key: str, what: str) -> list[tuple[Node, Node]]:
         return self._values[key].pairs(what) if key in self._values else []

@@ -23,6 +23,7 @@ MAX_NESTED_ROOTS = 24
 
 class Interpreter:
     def __init__(self, environment: Environment, knowledge: Knowledge, loader: Loader) -> None:
+        self.environment = environment
         self._loader = loader
         self.host = PythonHost(environment, loader)
         self.packages = PythonPackages(environment, knowledge)

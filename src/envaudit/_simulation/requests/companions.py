@@ -26,14 +26,14 @@ def preparing_companion(interpreter: Interpreter, asker: Package, key: str) -> P
     """A package that holds the library, and has loader calls or patches of its own. Its users import it first."""
     for other in _holders(interpreter, asker, key):
         code = interpreter.packages.code(other)
-        if not interpreter.providers.environment.has_modules(other) and any(code.mentioning("ctypes", "environ")):
+        if not interpreter.environment.has_modules(other) and any(code.mentioning("ctypes", "environ")):
             return other
     return None
 
 
 def _holders(interpreter: Interpreter, asker: Package, key: str) -> Iterator[Package]:
     """What a package with extension modules has bundled under a name of its own is for those modules."""
-    environment = interpreter.providers.environment
+    environment = interpreter.environment
     for file in environment.files:
         if file.owner and file.owner is not asker and is_variant(key, library_key(file.name)):
             if not (BUNDLING_HASH.search(file.name) and environment.has_modules(file.owner)):

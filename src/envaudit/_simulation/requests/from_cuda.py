@@ -32,7 +32,7 @@ FALLS_BACK = Usage("optional", "without it, the package falls back to the CPU", 
 class CudaRequests:
     def __init__(self, interpreter: Interpreter, root_loads: Sequence[RootLoad]) -> None:
         self._interpreter = interpreter
-        self._environment = interpreter.providers.environment
+        self._environment = interpreter.environment
         self._loader = interpreter.providers.loader
         self._is_windows = self._environment.system.platform.os == "windows"
         # Where each binary is loaded. A module's process counts before that of a library which is tried on its own.

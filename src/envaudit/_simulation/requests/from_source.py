@@ -34,7 +34,7 @@ class SourceRequests:
         self._package = package
         self._code = interpreter.packages.code(package)
         self._sites = sites
-        self._skeletons = Skeletons(interpreter.providers.environment.system.tree, sites)
+        self._skeletons = Skeletons(interpreter.environment.system.tree, sites)
         self._traces = PackageTraces(interpreter, package, self._skeletons)
         self._requests: dict[str, LoadRequest] = {}  # by the key of the library. The gravest is found first.
         self.root_loads: dict[NativeFile, RootLoad] = {}  # how each file loads, when it is opened as the code opens it
@@ -180,7 +180,7 @@ class SourceRequests:
         )
 
     def _is_for_another_system(self, attempts: list[TracedAttempt]) -> bool:
-        system = self._interpreter.providers.environment.system.platform.os
+        system = self._interpreter.environment.system.platform.os
         names = (attempt.attempt.name for attempt in attempts)
         return all((system_of_library(name) or system_that_ships(name)) not in (None, system) for name in names)
 

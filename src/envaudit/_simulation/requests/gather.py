@@ -27,7 +27,7 @@ class Requests(Struct):
 
 
 def gather_requests(interpreter: Interpreter, root_loads: Sequence[RootLoad]) -> Requests:
-    environment = interpreter.providers.environment
+    environment = interpreter.environment
     found = Requests(list(plugin_requests(environment)))
     for package in environment.packages:
         code = interpreter.packages.code(package)
@@ -51,7 +51,7 @@ def gather_requests(interpreter: Interpreter, root_loads: Sequence[RootLoad]) ->
 
 def _cuda_requests(interpreter: Interpreter, root_loads: Sequence[RootLoad]) -> Iterator[LoadRequest]:
     """They matter only where the GPU is required, or a package's name says that it is made for one."""
-    environment, is_required = interpreter.providers.environment, Feature.GPU in interpreter.demands.features
+    environment, is_required = interpreter.environment, Feature.GPU in interpreter.demands.features
     packages = [package for package in environment.packages if is_required or MADE_FOR_A_GPU.search(package.key)]
     if not (is_required or packages) or environment.system.platform.os == "macos":
         return

@@ -55,7 +55,7 @@ class PackageTraces:
         """A trace of an import runs the `eager` modules, beside those that are known to lead to a loader call."""
         self._eager = eager
         self._interpreter = interpreter
-        self._environment = interpreter.providers.environment
+        self._environment = interpreter.environment
         self._package = package
         self._skeletons = skeletons
         self._own_names = {module.partition(".")[0] for module in interpreter.packages.code(package).paths}

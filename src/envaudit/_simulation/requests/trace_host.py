@@ -42,7 +42,7 @@ class TraceHost:
         """The trace gives up rather than open more than `most_files`."""
         self._files_left = most_files
         self._interpreter = interpreter
-        self._environment = interpreter.providers.environment
+        self._environment = interpreter.environment
         self._loader = interpreter.providers.loader
         self._finder = interpreter.providers.library_finder
         self._package = package

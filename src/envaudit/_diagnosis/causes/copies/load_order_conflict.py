@@ -12,7 +12,7 @@ from typing import Annotated
 from msgspec.structs import replace
 
 from envaudit._diagnosis import messages
-from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths, symbols
+from envaudit._diagnosis.cause import Cause, FilePath, Impact, chain_to, paths, symbols
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.contested_libraries import Clash, LibraryUser, clashes, failures_after
 from envaudit._diagnosis.problem import LoadProblem
@@ -99,7 +99,7 @@ def _conflict(context: AuditContext, clash: Clash) -> LoadOrderConflict:
             Usage("optional", "it fails only in one order of imports"),
             package,
             files=paths(failure.mapped.binary.path for failure in failures),
-            chain=paths(mapped.binary.path for mapped in reversed(failures[0].mapped.chain)),
+            chain=chain_to(failures[0].mapped),
             proven=False,
         ),
         provider=other,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from envaudit._diagnosis.cause import Cause, FilePath, Impact, paths, symbols
+from envaudit._diagnosis.cause import Cause, FilePath, Impact, chain_to, paths, symbols
 from envaudit._diagnosis.causes.files.wrong_platform import WrongPlatform, built_for
 from envaudit._diagnosis.causes.python.python_abi_mismatch import PythonAbiMismatch
 from envaudit._diagnosis.causes.symbols.missing_symbol import MissingSymbol
@@ -74,7 +74,6 @@ def _cause(context: AuditContext, root_load: RootLoad, mapped: MappedBinary, nam
 
 
 def _impact(context: AuditContext, root_load: RootLoad, mapped: MappedBinary) -> Impact:
-    chain = paths(step.binary.path for step in reversed(mapped.chain))
     package = context.environment.owner_of(mapped.binary) or root_load.file.owner
     usage = context.simulation.roles.usage_of(root_load.file)
-    return Impact(usage, package, paths([mapped.binary.path]), chain, roots=paths([root_load.file.path]))
+    return Impact(usage, package, paths([mapped.binary.path]), chain_to(mapped), roots=paths([root_load.file.path]))
