@@ -16,12 +16,12 @@ MAX_DEFINITIONS = 4  # of one name; a file may hold a few private copies of a li
 
 
 class Contents:
-    def __init__(self, binary: Binary, symbols: Set[str], strings: StringSet) -> None:
+    def __init__(self, binary: Binary, symbols: Set[str], strings: StringSet, exports_only: bool = False) -> None:
         """The symbols and strings are all that will be asked about, since each table is read once."""
         self.binary = binary
         self.definitions = definitions_of(binary)
         self.constants = Constants(self.definitions.space)
-        self._symbols, self._strings = symbols, strings
+        self._symbols, self._strings, self._exports_only = symbols, strings, exports_only
 
     @cached_property
     def strings(self) -> set[str]:
@@ -38,6 +38,8 @@ class Contents:
         found = defaultdict(set)
         for name, address in self.definitions.exported(self._symbols).items():
             found[name].add(address)
+        if self._exports_only:
+            return dict(found)
         # No loader reads the full symbol table, so a file works however garbled that is.
         with suppress(DamagedError):
             for name, address in self.definitions.listed(self._symbols):

@@ -16,6 +16,7 @@ from envaudit._model.environment import NativeFile
 
 class Recogniser:
     def __init__(self, libraries: Sequence[Library], bundled_only: bool = False) -> None:
+        """With `bundled_only` it asks only whether a file is the library that its name suggests, which is quick."""
         self._libraries, self._bundled_only = libraries, bundled_only
         self._marks = [{*library.symbols, *library.version_symbols, *library.strings} for library in libraries]
         self._symbols = {name for library in libraries for name in (*library.symbols, *library.version_symbols)}
@@ -23,7 +24,7 @@ class Recogniser:
 
     def components_in(self, file: NativeFile, binary: Binary) -> list[Component]:
         """Raises DamagedError."""
-        contents = Contents(binary, self._symbols, self._strings)
+        contents = Contents(binary, self._symbols, self._strings, exports_only=self._bundled_only)
         proven = [one for library in self._candidates(file, contents) if (one := _proven(library, file, contents))]
         forked = {original for component in proven for original in component.library.instead_of}
         return [_with_version(component, contents) for component in proven if component.name not in forked]

@@ -12,7 +12,7 @@ from envaudit._formats.file_bytes import CHUNK, SHORT_NAME, Span, decode, encode
 ROWS_PER_READ = 1 << 16
 NAME_OFFSET = struct.Struct("<I")
 MAX_SPELLINGS = 8
-LARGEST_STRING_TABLE = 1 << 31
+MAX_OFFSETS = 1024  # each is searched for in the symbol table
 
 
 class Definitions(ABC):
@@ -44,13 +44,15 @@ class Definitions(ABC):
 def name_offsets(strings: Span, names: Set[str], prefix: str = "") -> dict[int, str]:
     """Where a table of C strings has each of the names, after the prefix. It takes one pass for any number of them."""
     wanted = {encode(prefix + name) for name in names}
-    found = {}
-    for start in range(0, min(strings.size, LARGEST_STRING_TABLE), CHUNK):
+    found: dict[int, str] = {}
+    for start in range(0, strings.size, CHUNK):
         chunk = strings[start : start + CHUNK + SHORT_NAME]
         for name in wanted.intersection(chunk.split(b"\0")):
             # A linker may write a name several times, or let it share the end of a longer one.
             for at in islice(occurrences(chunk, name + b"\0"), MAX_SPELLINGS):
                 found[start + at] = decode(name).removeprefix(prefix)
+        if len(found) > MAX_OFFSETS:
+            break
     return found
 
 
