@@ -128,7 +128,7 @@ components:
     symbols: [_nc_read_entry, _nc_read_entry2, _nc_wgetch]
     packages: [conda:ncurses]
     versions:
-      - {function: curses_version, pattern: '^ncurses {version}', sample: ["ncurses 5.9.20110404", "5.9.20110404"]}
+      - {function: curses_version, pattern: '^ncurses (\d\.\d)', sample: ["ncurses 5.9.20110404", "5.9"]}
 
   - name: readline
     licence: GPL-3.0-or-later
