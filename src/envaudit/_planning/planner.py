@@ -3,34 +3,46 @@
 from collections.abc import Sequence
 
 from envaudit._diagnosis.remedies import Restore
-from envaudit._fixes.actions import FileAction, Reinstall, Remove, SetVariable
+from envaudit._fixes.actions import Action, FileAction, Reinstall, Remove, SetVariable
 from envaudit._fixes.edits import edits_for
 from envaudit._fixes.repairs import can_be_reinstalled, reinstallation, reinstalling_may_help
+from envaudit._model.environment import Environment
 from envaudit._model.package import Package
 from envaudit._model.report import Severity
 from envaudit._model.text import plural
 from envaudit._planning.options import verdicts
+from envaudit._planning.other_machines import as_seen_by, have_one_file
 from envaudit._planning.plan import Plan, Step
 from envaudit._planning.situation import Situation, Trouble
 from envaudit._planning.steps import advice_step, step_for
-from envaudit._planning.supplies import Supplies
+from envaudit._planning.supplies import CannotCheck, NoSuchRelease, Supplies
 from envaudit._planning.trial import Trial, Verdict
 from envaudit._planning.what_if import WhatIf
 
 
 class Planner:
-    def __init__(self, plan: Plan, start: Situation, threshold: Severity, what_if: WhatIf, supplies: Supplies) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        start: Situation,
+        goals: Sequence[Trouble],
+        threshold: Severity,
+        what_if: WhatIf,
+        supplies: Supplies,
+    ) -> None:
         self._plan = plan
         self._original = start.context
         self._situation = start
         self._threshold = threshold
         self._what_if = what_if
         self._supplies = supplies
-        self._open: dict[Trouble, None] = {}  # in order
+        self._open = dict.fromkeys(goals)  # in order
+        self._others: list[Planner] = []  # those for the same file on other machines
         self._uncovered_by: dict[Trouble, Sequence[Step]] = {}
 
-    def mend(self, goals: Sequence[Trouble]) -> None:
-        self._open = dict.fromkeys(goals)
+    def mend(self, all_planners: Sequence["Planner"]) -> None:
+        own = self._original.environment
+        self._others = [other for other in all_planners if have_one_file(own, other._original.environment)]
         self._restore_together()
         # Those that found no fix at first. A later step may yet mend them, or clear the way.
         stuck: dict[Trouble, Trial] = {}
@@ -79,7 +91,35 @@ class Planner:
 
     def _trial(self, goal: Trouble) -> Trial:
         current = self._situation.current(goal, self._threshold) or goal
-        return Trial(current, self._situation, self._original, self._threshold, self._what_if, self._supplies)
+        return Trial(
+            current, self._situation, self._original, self._threshold, self._what_if, self._supplies, self._veto
+        )
+
+    def _veto(self, actions: Sequence[Action]) -> str | None:
+        """Why the actions would make things worse on another machine."""
+        for other in self._others:
+            machine, before = other._original.environment.machine, other._situation
+            try:
+                after = other._after_changes_for(self._original.environment, actions)
+            except NoSuchRelease:
+                return f"it has no wheel for {machine}"
+            except CannotCheck as reason:
+                return f"it cannot be tried on {machine}: {reason}"
+            if new := after.new_since(before, self._threshold):
+                return f"then, on {machine}, {new[0].finding.message}"
+        return None
+
+    def _after_changes_for(self, environment: Environment, actions: Sequence[Action]) -> Situation:
+        seen = as_seen_by(self._situation.context.environment, environment, actions)
+        return self._what_if.after(self._situation, seen) if seen else self._situation
+
+    def _follow(self, environment: Environment, actions: Sequence[Action], steps: Sequence[Step]) -> None:
+        """Take on the steps that were planned for another machine."""
+        self._situation = self._after_changes_for(environment, actions)
+        for goal in [goal for goal in self._open if not self._situation.current(goal, self._threshold)]:
+            del self._open[goal]
+            for step in steps:
+                step.findings += [goal.finding] if goal.finding.fingerprint not in _fingerprints(step) else []
 
     def _take(self, verdict: Verdict, *goals: Trouble) -> None:
         after = verdict.after
@@ -103,6 +143,8 @@ class Planner:
         if verdict.not_checked:
             self._doubt(mended)
         if after:
+            for other in self._others:
+                other._follow(self._original.environment, verdict.actions, steps)
             self._situation = after
             self._open |= dict.fromkeys(verdict.uncovered)
             self._uncovered_by |= dict.fromkeys(verdict.uncovered, steps)
@@ -128,6 +170,10 @@ class Planner:
         for goal in goals:
             for step in self._uncovered_by.get(goal, ()):
                 step.not_checked = f"it brings another finding to light: {goal.finding.message}"
+
+
+def _fingerprints(step: Step) -> set[str]:
+    return {finding.fingerprint for finding in step.findings}
 
 
 def _versions(trouble: Trouble) -> list[str]:

@@ -16,7 +16,7 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.unchecked import unchecked
 from envaudit._fixes.actions import AddSystemPackages
 from envaudit._model.report import SEVERITIES, Finding, Severity
-from envaudit._model.text import format_size
+from envaudit._model.text import format_size, plural
 from envaudit._planning.plan import Plan, Step
 from envaudit._planning.planner import Planner
 from envaudit._planning.situation import Situation, Trouble, judge
@@ -40,14 +40,20 @@ def planned(targets: Sequence[str], options: TargetOptions, policy: Policy, max_
     with reading_errors_explained(), ExitStack() as opened:
         scratch = Path(opened.enter_context(tempfile.TemporaryDirectory(prefix="envaudit-")))
         allowance = Allowance(max_bytes, options.is_offline, scratch, options.say)
+        planners: list[Planner] = []
+        warnings = 0
         for start, target in _situations(targets, with_configured_options(options, policy), policy, opened):
             goals = _goals(start, policy, threshold)
             result.plan.findings += [goal.finding for goal in goals]
             result.plan.unchecked += unchecked(start.context)
             supplies = result.supplies[start.context] = Supplies(start.context, allowance)
-            Planner(result.plan, start, threshold, WhatIf(start, target, policy, supplies, opened), supplies).mend(
-                goals
-            )
+            what_if = WhatIf(start, target, policy, supplies, opened)
+            planners.append(Planner(result.plan, start, goals, threshold, what_if, supplies))
+            warnings += sum(trouble.finding.severity == "warning" for trouble in start.troubles)
+        for planner in planners:
+            planner.mend(planners)
+        if warnings and threshold == "error" and not result.plan.findings:
+            result.plan.notes.append(f"the scan has {plural(warnings, 'warning')}; --fail-on warning mends those too")
         result.plan.steps = _tidied(result.plan.steps)
         result.plan.notes = _notes(result, allowance)
         yield result

@@ -60,6 +60,11 @@ class Situation(Struct, eq=False, dict=True):
         same = (found for found in alike if found.finding.fingerprint == trouble.finding.fingerprint)
         return next(same, alike[0]) if alike else None
 
+    def new_since(self, earlier: "Situation", at_least: Severity) -> list[Trouble]:
+        """The troubles that were not there, or were milder."""
+        grave = (trouble for trouble in self.troubles if trouble.is_at_least(at_least))
+        return [trouble for trouble in grave if not earlier.current(trouble, trouble.finding.severity)]
+
     @cached_property
     def _by_subject(self) -> dict[Hashable, list[Trouble]]:
         found: dict[Hashable, list[Trouble]] = {}

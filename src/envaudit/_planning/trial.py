@@ -1,6 +1,6 @@
 """Tries one way to mend a trouble, and says whether it does."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -40,6 +40,7 @@ class Trial:
         threshold: Severity,
         what_if: WhatIf,
         supplies: Supplies,
+        veto: Callable[[Sequence[Action]], str | None],
     ) -> None:
         self.trouble = trouble
         self.situation = situation
@@ -50,6 +51,7 @@ class Trial:
         self.tried: dict[str, Verdict] = {}
         self.obstacle: str | None = None  # why a search could not be carried through
         self._what_if = what_if
+        self._veto = veto  # has the last word on actions that work here
 
     def check(
         self, label: str, actions: Sequence[Action], *, restores: bool = False, bypass_cache: bool = False
@@ -80,11 +82,7 @@ class Trial:
             return Verdict(actions=actions, not_checked=str(reason))
         except NoSuchRelease as reason:
             return Verdict(actions=actions, objection=str(reason), is_unavailable=True)
-        new = [
-            trouble
-            for trouble in after.troubles
-            if trouble.is_at_least(self.threshold) and not self.situation.current(trouble, trouble.finding.severity)
-        ]
+        new = after.new_since(self.situation, self.threshold)
         # A package whose metadata was lost could not state its requirements before.
         unmet = [] if restores else newly_unmet(self.context, after.context)
         objection = None
@@ -94,6 +92,8 @@ class Trial:
             objection = f"then {new[0].finding.message}"
         elif unmet:
             objection = f"{unmet[0].by.label} requires {unmet[0].text}"
+        else:
+            objection = self._veto(actions)
         return Verdict(actions=actions, objection=objection, after=after, uncovered=new, unmet=unmet)
 
     def _plain_objection(self, actions: Sequence[Action]) -> str | None:
