@@ -28,6 +28,7 @@ class Dependency(Struct, frozen=True):
     specifier: str = ""
     group: str | None = None
     optional: str | None = None  # the extra of the project under which it stands
+    marker: str = ""
 
 
 class Project:
@@ -56,7 +57,15 @@ class Project:
     @cached_property
     def dependencies(self) -> Mapping[str, Dependency]:
         """By normalised name. If a package is listed twice, the main list counts."""
-        return dict(reversed([*self._standard_dependencies(), *self._poetry_dependencies()]))
+        return dict(reversed(self._listed))
+
+    def mentions(self, key: str) -> list[Dependency]:
+        """Each place where the package is listed, the main list first."""
+        return [dependency for name, dependency in self._listed if name == key]
+
+    @cached_property
+    def _listed(self) -> list[tuple[str, Dependency]]:
+        return [*self._standard_dependencies(), *self._poetry_dependencies()]
 
     def _standard_dependencies(self) -> Iterator[tuple[str, Dependency]]:
         settings = self._settings
@@ -71,7 +80,8 @@ class Project:
             for line in lines if isinstance(lines, list) else ():
                 if found := isinstance(line, str) and REQUIREMENT.match(line):
                     extras, specifier = ((part or "").replace(" ", "") for part in found.group(2, 3))
-                    yield normalise(found[1]), Dependency(extras, specifier, group, optional)
+                    marker = line.partition(";")[2].strip()
+                    yield normalise(found[1]), Dependency(extras, specifier, group, optional, marker)
 
     def _poetry_dependencies(self) -> Iterator[tuple[str, Dependency]]:
         poetry = subtable(self._settings, "tool", "poetry")

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.requirements import applies
 from envaudit._fixes.actions import Install, Reinstall, Remove
 from envaudit._fixes.installers.base import Installer, split_requirement
 from envaudit._fixes.installers.pip import Pip
 from envaudit._fixes.projects import Dependency, Project
 from envaudit._fixes.shell import Command, as_operand
-from envaudit._model.package import Package
+from envaudit._model.package import Package, Requirement
 
 FOLDER_FLAGS = {"uv": "--project", "poetry": "--directory", "pdm": "--project", "pixi": "--manifest-path"}
 LOCK_ONLY_FLAGS = {"uv": "--no-sync", "poetry": "--lock"}
@@ -25,11 +26,14 @@ class ProjectTool(Installer):
         return self._start("add")
 
     def install(self, action: Install) -> list[Command]:
-        requirements = dict(map(split_requirement, action.requirements))
-        return [
-            (*self.start_of_install, *flags, *(key + self._declared(key).extras + requirements[key] for key in keys))
-            for flags, keys in self._by_list(requirements).items()
-        ]
+        lists: dict[Command, list[str]] = {}
+        for key, specifier in map(split_requirement, action.requirements):
+            for mention in self._mentions_to_change(key):
+                marker = f"; {mention.marker}" if mention.marker else ""
+                lists.setdefault(self._list_flags(mention), []).append(key + mention.extras + specifier + marker)
+        commands = [(*self.start_of_install, *flags, *requirements) for flags, requirements in lists.items()]
+        # Until the last list is changed, the lists may contradict each other, and uv must not try to lock them.
+        return [*map(_without_locking, commands[:-1]), *commands[-1:]] if self.tool == "uv" else commands
 
     def reinstall(self, action: Reinstall) -> list[Command]:
         """The same release goes back, so the lock stays true."""
@@ -46,6 +50,14 @@ class ProjectTool(Installer):
 
     def _start(self, verb: str) -> Command:
         return project_command(self.context, self._project, verb)
+
+    def _mentions_to_change(self, key: str) -> list[Dependency]:
+        """Those that hold on the target: the first and, for uv, each other one that limits the version."""
+        mentions = [
+            one for one in self._project.mentions(key) if applies(self.context, Requirement(key, "", one.marker))
+        ]
+        limiting = [mention for mention in mentions[1:] if mention.specifier and self.tool == "uv"]
+        return [*mentions[:1], *limiting] or [Dependency()]
 
     def _declared(self, key: str) -> Dependency:
         return self._project.dependencies.get(key, Dependency())
@@ -76,6 +88,10 @@ class LockingTool(ProjectTool):
         folder = self.environment.declaration.folder
         place = () if folder == "." else (FOLDER_FLAGS[self.tool], as_operand(folder))
         return self.tool, verb, *place, LOCK_ONLY_FLAGS[self.tool]
+
+
+def _without_locking(command: Command) -> Command:
+    return *command[:2], "--frozen", *(word for word in command[2:] if word != LOCK_ONLY_FLAGS["uv"])
 
 
 def project_command(context: AuditContext, project: Project, verb: str) -> Command:
