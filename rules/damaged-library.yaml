@@ -33,7 +33,7 @@ rules:
       - summary: "build or download {jar} again; delete it from the local Maven or Gradle repository first"
         when: {damage: {not: [filtered, unreadable]}, in_archive: true}
       - summary: "build the wheel again"
-        when: {kind: wheel}
+        when: {kind: wheel, published: false}
       - summary: "reinstall {package}"
         when: {damage: {not: unreadable}, java: false, kind: {not: wheel}, reinstall_helps: true}
         command: "{reinstall}"

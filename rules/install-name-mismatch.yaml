@@ -29,7 +29,7 @@ rules:
       - summary: "in {jar}, rename the file to the name that is asked for, or use a release that has it so"
         when: {java: true}
       - summary: "in the wheel, give the file the name that is asked for; a wheel cannot hold links"
-        when: {kind: wheel}
+        when: {kind: wheel, published: false}
       - summary: "rename {found} to the name that is asked for, and put its folder on the run path of {file}"
         when: {link: {exists: false}, better_name: {exists: false}}
       - summary: "ask for it where it is now; to mend the build, give the library a soname with -Wl,-soname"

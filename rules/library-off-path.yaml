@@ -28,7 +28,7 @@ rules:
       - summary: "put {folders} on the PATH before the JVM starts"
         when: {load_first: "*"}
       - summary: "link with -Wl,-rpath,{run_path}, or bundle the library with auditwheel, delocate-wheel or delvewheel"
-        when: {kind: wheel, opened: false}
+        when: {kind: wheel, published: false, opened: false}
       - summary: "refresh the loader's cache; the folder is in ld.so.conf already"
         when: {cache_is_stale: true}
         command: "ldconfig"

@@ -22,7 +22,7 @@ rules:
         when: {kind: {not: wheel}}
         command: "{reinstall}"
       - summary: "build the wheel again; its RECORD lists files that it does not hold"
-        when: {kind: wheel}
+        when: {kind: wheel, published: false}
     tests:
       error: [{cause: missing-file, required: true, reached: true, proven: true}]
       warning: [{cause: missing-file, required: false, reached: true, proven: true}]

@@ -46,7 +46,7 @@ rules:
       - summary: "use {headless}, the same package without a GUI"
         command: "{swap}"
       - summary: "bundle it with auditwheel repair, or require a package that has it"
-        when: {kind: wheel, os: linux, driver: false}
+        when: {kind: wheel, published: false, os: linux, driver: false}
       - summary: "install what {package} requires"
         when: {uninstalled: "*"}
         command: "{install} {uninstalled}"

@@ -27,10 +27,12 @@ rules:
       - summary: "build the wheel in an older manylinux image"
         when: {published: false}
       - summary: "build its wheel in a stage of the same base image that has a compiler"
-        when: {has_source: true}
+        when: {has_source: true, os: linux}
+      - summary: "build its wheel on such a machine, with a compiler"
+        when: {has_source: true, os: {not: linux}}
       - summary: "nothing, if it is pure Python, which needs no compiler"
         when: {has_source: true, why: "*on any platform"}
-      - summary: "choose a base image, processor or Python that it has a wheel for"
+      - summary: "choose a system, processor or Python that it has a wheel for"
         when: {any: [{has_source: false}, {why: {not: "*on any platform"}}]}
     tests:
       error: [{cause: no-wheel, has_source: false}]

@@ -34,7 +34,7 @@ rules:
       - summary: "tag the wheel as abi3 for Python {abi3_needs} and later"
       - summary: "build with Py_LIMITED_API set for Python {abi3_from}, or else make a wheel for each version of Python"
       - summary: "build the wheel for Python {python}, and tag it so"
-        when: {kind: wheel, abi3_from: {exists: false}}
+        when: {kind: wheel, published: false, abi3_from: {exists: false}}
       - summary: "rebuild {file} with this environment's own Python"
         when: {package: {exists: false}}
     tests:

@@ -33,7 +33,7 @@ rules:
       - summary: "give the module the suffix of {platform}; a cross build takes it from the Python that runs the build"
         when: {suffix: "*", published: false}
       - summary: "use a wheel that is built and tagged for {platform}"
-        when: {kind: wheel}
+        when: {kind: wheel, published: false}
       - summary: "use a base image with the C library that the packages were installed for"
         when: {java: false, any: [{platform: "*-musl"}, {built_for: "*-musl"}], system_visible: true}
       - summary: "nothing, unless the program needs that library on {platform}"

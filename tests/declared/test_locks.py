@@ -127,6 +127,40 @@ def test_the_fix_for_a_lock_locks_again_and_installs_nothing(releases):
     assert not verdicts(envaudit.scan("uv.lock", on=SLIM))
 
 
+def test_the_fix_keeps_markers_and_changes_every_list_that_pins_the_package(releases):
+    lists = (
+        'dependencies = ["plugin", "flow==2.0; sys_platform == \'linux\'"]\n[dependency-groups]\ndev = ["flow==2.0"]\n'
+    )
+    lock_with_uv(f'[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.11"\n{lists}')
+    follow(plan("uv.lock", "--on", SLIM)["steps"][0]["command"])
+    assert not verdicts(envaudit.scan("uv.lock", on=SLIM, extra="dev"))
+    assert "flow==1.0 ; sys_platform == 'linux'" in Path("pyproject.toml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("root", "name"),
+    [('[project]\nname = "app"\nversion = "1"\n', "api"), ('[dependency-groups]\ndev = ["tool"]\n', "dev")],
+)
+def test_a_workspaces_other_members_and_own_groups_are_listed_and_can_be_named(releases, root, name):
+    Path("api").mkdir()
+    Path("api/pyproject.toml").write_text('[project]\nname = "api"\nversion = "1"\ndependencies = ["extra-part"]\n')
+    lock_with_uv(f'{root}[tool.uv.workspace]\nmembers = ["api"]\n')
+    (plain,), (more,) = envaudit.scan("uv.lock").targets, envaudit.scan("uv.lock", extra=name).targets
+    assert f"the extras and groups that --extra does not name: {name}" in plain.unchecked
+    assert more.packages == plain.packages + 1
+
+
+def test_poetry_can_choose_a_release_by_the_absence_of_an_extra(releases):
+    entries = [
+        poetry_entry(releases, "flow 1.0", 'groups = ["main"]\nmarkers = "extra != \'new\'"'),
+        poetry_entry(releases, "flow 2.0", 'groups = ["main"]\nmarkers = "extra == \'new\'"'),
+        poetry_entry(releases, "plugin 1.0", 'groups = ["main", "dev"]'),
+    ]
+    Path("poetry.lock").write_text("".join(entries) + '[extras]\nnew = ["flow"]\n[metadata]\n')
+    assert not verdicts(envaudit.scan("poetry.lock"))
+    only(envaudit.scan("poetry.lock", extra=["new", "dev"]), "error", "version-skew")
+
+
 def test_a_release_without_a_wheel_is_reported_and_the_others_are_judged(index, releases):
     was_built = index.source("legacy", "1.0")
     index.native("legacy", "1.0", tag="py3-none-win_amd64")

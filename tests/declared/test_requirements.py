@@ -14,7 +14,7 @@ import envaudit
 from tests.support.commands import run
 from tests.support.elf import linked_against
 from tests.support.reports import detail, only, verdicts
-from tests.support.wheels import install, plan, steps
+from tests.support.wheels import install, plan, requiring_python, steps
 
 SLIM, LAMBDA = "python:3.12-slim", "aws-lambda:3.11"
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the wheels are built for Linux")
@@ -174,8 +174,78 @@ def test_hashes_are_kept(index):
     wheel = index.native("plain", "1.0")
     right, wrong = f"--hash=sha256:{hashlib.sha256(wheel.read_bytes()).hexdigest()}", f"--hash=sha256:{'0' * 64}"
     assert scan(f"plain==1.0 {wrong} {right}").targets[0].binaries == 1
-    assert refusal(f"plain==1.0 {wrong}").startswith(f"requirements.txt:1: the hash of {wheel.name} is wrong")
-    assert f"no hash on this line is that of {wheel.name}" in refusal(f"plain==1.0 {wrong} {wrong.replace('0', '1')}")
+    said = refusal(f"plain==1.0 {wrong}")
+    assert (
+        said == f"requirements.txt:1: the hash is wrong: this machine would get {wheel.name}, whose hash is {right[7:]}"
+    )
+    assert "the hash is wrong" in refusal(f"plain @ {wheel.as_uri()}#sha256={'0' * 64}")
+
+
+def test_a_hash_of_the_source_alone_means_a_build(index):
+    index.native("plain", "1.0")
+    index.source("plain", "1.0")
+    index.source("legacy", "1.0")
+    digest = hashlib.sha256((index.folder / "plain-1.0.tar.gz").read_bytes()).hexdigest()
+    found = only(scan(f"plain==1.0 --hash=sha256:{digest}"), "warning", "no-wheel")
+    assert detail(found, "because").startswith("its line lists the hash of its source")
+    assert "would get legacy-1.0.tar.gz" in refusal(f"legacy==1.0 --hash=sha256:{digest}")
+
+
+def test_hashes_that_cannot_be_compared_are_counted(index):
+    wheel = index.native("plain", "1.0", requires=["unlisted"])
+    index.publish("unlisted", "1.0")
+    (target,) = scan(f"plain==1.0 --hash=sha512:{hashlib.sha512(wheel.read_bytes()).hexdigest()}").targets
+    assert target.unchecked[:2] == [
+        "the hashes of plain, since none of them is a SHA-256",
+        "the hashes of unlisted, which the file does not list, so that pip would refuse it",
+    ]
+
+
+def test_pip_steps_back_from_a_release_that_refuses_the_python(index):
+    index.native("capped", "1.0", calls=["nowhere"])
+    requiring_python(index.native("capped", "2.0"), "<3.12")
+    assert not verdicts(scan("capped", on=LAMBDA))
+    assert only(scan("capped", on=SLIM), "error", "missing-symbol").package.version == "1.0"
+
+
+def test_a_package_that_must_be_built_is_not_judged_by_its_wheel(index):
+    index.native("broken", "1.0", calls=["nowhere"])
+    index.publish("user", "1.0", requires=["broken"])
+    for text in ("user\n--no-binary broken", "broken\n--no-binary :all:"):
+        report = scan(text)
+        assert not verdicts(report)
+        assert "broken (requirements.txt:1), which would be built from its source" in report.targets[0].unchecked
+
+
+def test_a_projects_overrides_hold_only_for_that_project(index, tmp_path, monkeypatch):
+    index.native("broken", "1.0", calls=["nowhere"])
+    monkeypatch.delenv("UV_CONFIG_FILE")
+    (tmp_path / "uv.toml").unlink()
+    project = "[project]\nname = 'a'\ndependencies = ['broken']\n[tool.uv]\nexclude-dependencies = ['broken']\n"
+    assert not verdicts(scan(project, "pyproject.toml"))
+    only(scan("broken"), "error", "missing-symbol")
+
+
+def test_a_source_counts_where_its_marker_holds_and_may_be_the_workspaces(index, tmp_path):
+    index.native("broken", "1.0", calls=["nowhere"])
+    project = "[project]\nname = 'a'\ndependencies = ['broken']\n"
+    source = "[tool.uv.sources]\nbroken = {path = 'b', marker = \"sys_platform == 'darwin'\"}\n"
+    only(scan(project + source, "pyproject.toml"), "error", "missing-symbol")
+    assert not verdicts(scan(project + source.replace("darwin", "linux"), "pyproject.toml"))
+    (tmp_path / "member").mkdir()
+    (tmp_path / "pyproject.toml").write_text("[tool.uv]\nworkspace = {}\nsources = {broken = {workspace = true}}\n")
+    assert not verdicts(scan(project, "member/pyproject.toml"))
+
+
+def test_a_change_must_suit_every_machine(index):
+    index.framework("1.0", "old")
+    index.framework("1.5", "old", tag="py3-none-manylinux_2_28_x86_64")
+    index.framework("2.0", "new")
+    index.plugin("1.0", "old")
+    scan("plugin\nflow==2.0\n")
+    assert steps(plan("requirements.txt", "--on", SLIM)) == [("edit", ["flow==1.5"], True)]
+    document = plan("requirements.txt", "--on", SLIM, "--on", LAMBDA)
+    assert (steps(document), document["remaining"]) == ([("edit", ["flow==1.0"], True)], [])
 
 
 class QuietHandler(SimpleHTTPRequestHandler):
@@ -210,7 +280,7 @@ def test_an_index_that_cannot_be_reached_gets_one_message(index, tmp_path, monke
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         said = refusal(f"-i http://u:secret@127.0.0.1:{closed.getsockname()[1]}/simple\nplain\n")
-    assert said.startswith("the packages cannot be fetched from the index; uv says:")
+    assert said.startswith("the packages cannot be fetched; uv says:")
     assert "Connection refused" in said
     assert "secret" not in said
     assert "\n" not in said

@@ -105,7 +105,7 @@ def test_what_would_have_to_be_built_is_kept_from_uv(tmp_path):
         ("numpy==1.26 --hash=md5:abc", "'md5:abc' is not a hash"),
         ("-i https://${NOT_SET}@one.example", "the variable NOT_SET is not set"),
         ("./gone", "names a file or folder that does not exist"),
-        ("https://example.org/x.whl", "is not named like a wheel"),
+        ("https://u:secret@example.org/x.whl", "is not named like a wheel"),
         ("x @ https://[/x.whl", "has no valid address"),
         ("x" * 20_000, "at most 16,000 characters"),
     ],
@@ -119,6 +119,11 @@ def test_a_bad_line_is_named_before_any_request(tmp_path, monkeypatch, line, mes
     assert "bad.txt:2: " in said
     assert message in said
     assert "secret" not in said
+
+
+def test_pdms_name_for_the_projects_folder(tmp_path):
+    declared = read(tmp_path, "a @ file://${PROJECT_ROOT}/a-1-py3-none-any.whl")
+    assert declared.wanted[0].requirement.url == (tmp_path / "a-1-py3-none-any.whl").as_uri()
 
 
 def test_a_folder_scan_never_picks_one_up(tmp_path):

@@ -109,3 +109,11 @@ def follow_plan(*arguments, then=""):
 
 def snapshot(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and not path.is_symlink()}
+
+
+def requiring_python(wheel, specifier):
+    with zipfile.ZipFile(wheel) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(wheel, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data.replace(b"\nVersion:", f"\nRequires-Python: {specifier}\nVersion:".encode()))

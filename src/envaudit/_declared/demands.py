@@ -21,7 +21,7 @@ class Demand(Struct):
     """All that is asked of one package."""
 
     origin: Origin  # the shortest way by which it comes in
-    specifier: SpecifierSet = SpecifierSet()
+    specifiers: list[SpecifierSet] = []  # one for each that asks
     extras: set[str] = set()
     requires: list[Requirement] = []  # its own requirements that apply, if it was unpacked
     python_range: SpecifierSet = SpecifierSet()  # likewise
@@ -36,7 +36,7 @@ def follow(wanted: Sequence[Wanted], site: Path, destination: Destination) -> di
         key = normalise(requirement.name)
         is_new = key not in demands
         demand = demands.setdefault(key, Demand(origin))
-        demand.specifier &= requirement.specifier
+        demand.specifiers.append(requirement.specifier)
         if key in folders and (is_new or not requirement.extras <= demand.extras):
             demand.extras |= requirement.extras
             headers = _headers_in(folders[key])

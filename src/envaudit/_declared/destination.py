@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 from packaging.markers import Marker
@@ -12,8 +12,9 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from envaudit._index.releases import Download
 from envaudit._index.wheel_platform import MANYLINUX_LEVELS, WheelPlatform, wheel_platform
-from envaudit._model.environment import python_version_text
+from envaudit._model.environment import LAST_PATCH, python_version_text
 from envaudit._model.errors import EnvauditError
+from envaudit._model.package import normalise
 from envaudit._model.platform import (
     NAMED_MANYLINUX_TAGS,
     TAG_SYSTEMS,
@@ -23,11 +24,14 @@ from envaudit._model.platform import (
 )
 from envaudit._model.text import dotted
 
-LAST_PATCH = 99  # a machine is taken to have the newest patch release of its Python
 # For a machine that we cannot see, so that no wheel is refused for its age.
 NEWEST_RELEASES = {"glibc": (2, MANYLINUX_LEVELS[-1]), "musl": (1, 2), "macos": (15, 0), "windows": (10, 0)}
 SYSTEM_NAMES = {"linux": "Linux", "macos": "macOS", "windows": "Windows"}
 KERNEL_RELEASES = {"linux": "6.1.0", "macos": "24.0.0", "windows": "10"}
+EXTRA_TEST = re.compile(r'\bextra (==|!=) "([^"]*)"')
+ALWAYS, NEVER = 'os_name != ""', 'os_name == ""'
+
+_parsed = lru_cache(maxsize=1024)(Marker)
 
 
 class Destination(Struct, frozen=True, dict=True):
@@ -47,9 +51,22 @@ class Destination(Struct, frozen=True, dict=True):
         triple = wheel_platform(self.platform, python, self._release).triple
         return WheelPlatform(triple, python, dotted(self._release) if self.platform.os == "macos" else None)
 
+    @property
+    def has_glibc_that_uv_lacks(self) -> bool:
+        """uv is then told of an older one, and passes over some wheels that fit."""
+        return self.platform.libc == "glibc" and self._release[1] not in MANYLINUX_LEVELS and self._release < (2, 31)
+
     def holds(self, marker: Marker | None, extras: Collection[str] = ()) -> bool:
-        """Whether it holds without an extra, or with one of these."""
-        return marker is None or any(self._evaluate(marker, {"extra": extra}) for extra in ("", *extras))
+        """`extra == "x"` holds if x is among the extras, and `extra != "x"` if it is not."""
+        if marker is None:
+            return True
+
+        def decided(test: re.Match[str]) -> str:
+            return ALWAYS if (test[2] in chosen) == (test[1] == "==") else NEVER
+
+        chosen = set(map(normalise, extras))
+        text, count = EXTRA_TEST.subn(decided, str(marker)) if extras else ("", 0)
+        return self._evaluate(_parsed(text) if count else marker, {"extra": ""})
 
     def holds_in_pylock(self, marker: Marker | None, extras: Collection[str], groups: Collection[str]) -> bool:
         chosen = {"extras": frozenset(extras), "dependency_groups": frozenset(groups)}

@@ -139,7 +139,7 @@ class Index:
             return IndexUnavailable(
                 f"no index may be asked, and uv's cache does not have all that is needed; {uv_says}"
             )
-        return IndexUnavailable(f"the packages cannot be fetched from the index; {self.session.failure or uv_says}")
+        return IndexUnavailable(f"the packages cannot be fetched; {self.session.failure or uv_says}")
 
     def _home_of(self, release: Release) -> str | None:
         """The index under which uv keeps the wheel, so that it shares the user's cache.

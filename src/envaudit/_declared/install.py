@@ -16,7 +16,7 @@ from envaudit._declared.records import Declared, Requirements
 from envaudit._declared.selection import Selection
 from envaudit._declared.wishes import Wishes
 from envaudit._index.settings import IndexSettings, index_settings
-from envaudit._index.uv import Unpacked, without_password
+from envaudit._index.uv import Unpacked
 from envaudit._model.declaration import Declaration, Format
 from envaudit._model.errors import EnvauditError
 from envaudit._sources.folder import tree_path
@@ -81,12 +81,13 @@ def _settings(declared: Declared, project: Path) -> IndexSettings:
         variables["UV_INDEX_URL"] = ""
     if "UV_INDEX" in declared.index_variables and "UV_INDEX_STRATEGY" not in os.environ:
         variables["UV_INDEX_STRATEGY"] = "unsafe-best-match"  # pip takes the best release of all its indexes
-    return IndexSettings(variables, tuple(dict.fromkeys([*users.flags, *declared.index_flags])))
+    flags = tuple(dict.fromkeys([*users.flags, *declared.index_flags]))
+    return IndexSettings(variables, flags, is_for_the_project=declared.format is Format.PYPROJECT)
 
 
 def _unchecked(declared: Declared, extras: Collection[str], selection: Selection, session: Session) -> Iterator[str]:
     for name, line in selection.from_source.items():
-        yield f"{without_password(name)} ({line}), which would be built from its source"
+        yield f"{name} ({line}), which would be built from its source"
     yield from selection.unchecked
     if others := sorted(set(declared.optional) - set(extras)):
         yield f"the extras and groups that --extra does not name: {', '.join(others)}"

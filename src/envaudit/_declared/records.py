@@ -18,6 +18,7 @@ class Wanted(Struct, frozen=True):
     requirement: Requirement
     line: Line
     hashes: tuple[str, ...] = ()  # such as `sha256:0f3a...`
+    asks_for_all_hashes: bool = False  # pip then installs nothing that has none
 
     @property
     def key(self) -> str:

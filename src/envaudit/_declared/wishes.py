@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 from packaging.specifiers import SpecifierSet
 
+from envaudit._declared.demands import Demand
 from envaudit._declared.destination import Destination
 from envaudit._declared.records import FromSource, Requirements, Wanted
 from envaudit._index.releases import Download, Release
@@ -24,7 +25,11 @@ class Wishes:
         self.wanted = [one for one in wanted if destination.holds(one.requirement.marker, extras)]
         self.constraints = [one for one in declared.constraints if destination.holds(one.requirement.marker)]
         self.from_source = {one.key or one.line.text: one.line for one in sources}
-        self.given = declared.given | {one.key for one in sources if one.key}  # no index is asked about these
+        self.unfit = {one.key: one for one in self.wanted if _is_unfit_address(one, destination)}
+        self.never_binary = {one.key for one in self.wanted if ":all:" in declared.source_only} | declared.source_only
+        self.never_binary -= {":all:", *declared.wheels_only}
+        # No index is asked about these.
+        self.given = declared.given | {one.key for one in sources if one.key} | self.unfit.keys() | self.never_binary
         self.own_indexes = {
             key: name
             for key, choices in declared.own_indexes.items()
@@ -46,25 +51,44 @@ class Wishes:
     def specifier(self, key: str) -> SpecifierSet:
         return SpecifierSet(clause for one in self._limits.get(key, ()) for clause in one.requirement.specifier)
 
+    def limit(self, key: str, demands: Mapping[str, Demand]) -> SpecifierSet:
+        """All that the file and the other packages ask of it."""
+        return self.specifier(key) & SpecifierSet(clause for asked in demands[key].specifiers for clause in asked)
+
+    def requirement(self, key: str, demands: Mapping[str, Demand]) -> str:
+        return key + str(self.limit(key, demands))
+
     def pins(self, key: str) -> bool:
         return is_pin(self.specifier(key))
 
-    def wheel_of(self, release: Release) -> Download:
-        """An installer takes only a file whose hash is listed, if any are."""
-        best = self._destination.best_wheel(release.wheels) or release.wheels[0]
-        listed = next((one for one in self._limits.get(release.name, ()) if one.hashes), None)
-        if listed is None:
-            return best
-        allowed = [wheel for wheel in release.wheels if f"sha256:{wheel.hashes.get('sha256')}" in listed.hashes]
-        if wheel := self._destination.best_wheel(allowed):
-            return wheel
-        algorithm, _, digest = listed.hashes[0].partition(":")
-        if len(listed.hashes) == 1:
-            return replace(best, hashes={algorithm: digest})  # uv compares it with the file itself
-        raise EnvauditError(
-            f"{listed.line}: no hash on this line is that of {best.name}, which {self._destination.name} would get; "
-            f"the index gives sha256:{best.hashes.get('sha256')}"
+    def admitted(self, release: Release) -> Release:
+        """With only the files that an installer may take: those whose hashes are listed, if any are."""
+        listed = self._listed_hashes(release.name)
+        if not listed:
+            return release
+        wheels = tuple(wheel for wheel in release.wheels if wheel.hashes.get("sha256") in listed)
+        is_source_listed = release.sdist is not None and release.sdist.hashes.get("sha256") in listed
+        return replace(release, wheels=wheels, sdist=release.sdist if is_source_listed else None)
+
+    def wrong_hash(self, release: Release) -> EnvauditError:
+        file = self._destination.best_wheel(release.wheels) or release.sdist or release.wheels[0]
+        return EnvauditError(
+            f"{self.hashed_lines[release.name]}: the hash is wrong: {self._destination.name} would get {file.name}, "
+            f"whose hash is sha256:{file.hashes.get('sha256')}"
         )
+
+    def unchecked_hashes(self, keys: Collection[str]) -> Iterator[str]:
+        """`keys` are all the packages that would be installed."""
+        hashed = self.hashed_lines
+        if others := [key for key in sorted(keys) if key in hashed and not self._listed_hashes(key)]:
+            yield f"the hashes of {', '.join(others)}, since none of them is a SHA-256"
+        unlisted = sorted(set(keys) - hashed.keys())
+        if unlisted and any(one.asks_for_all_hashes for one in self.wanted):
+            yield f"the hashes of {', '.join(unlisted)}, which the file does not list, so that pip would refuse it"
+
+    def _listed_hashes(self, key: str) -> set[str]:
+        hashes = (text for one in self._limits.get(key, ()) for text in one.hashes)
+        return {text.removeprefix("sha256:") for text in hashes if text.startswith("sha256:")}
 
     def unsatisfiable(self, objection: str) -> EnvauditError:
         """uv's account, with the lines of the packages that it names."""
@@ -73,6 +97,11 @@ class Wishes:
         lines = [one.line for one in (*self.wanted, *self.constraints) if one.key in words]
         place = ", ".join(map(str, lines[:3])) or self.declared.file
         return EnvauditError(f"{place}: the requirements cannot be met on {self._destination.name}; uv says: {account}")
+
+
+def _is_unfit_address(wanted: Wanted, destination: Destination) -> bool:
+    url = wanted.requirement.url
+    return url is not None and destination.best_wheel([Download(url)]) is None
 
 
 def is_pin(specifier: SpecifierSet) -> bool:

@@ -25,17 +25,11 @@ ACCESS_KEYS = INDEX_KEYS | {
     "offline",
     "system-certs",
 }
-CHOICE_KEYS = frozenset(
-    {
-        "constraint-dependencies",
-        "dependency-metadata",
-        "exclude-dependencies",
-        "exclude-newer",
-        "exclude-newer-package",
-        "override-dependencies",
-        "prerelease",
-    }
+# These change what packages require, which holds only for the project that says so.
+PROJECT_KEYS = frozenset(
+    {"constraint-dependencies", "dependency-metadata", "exclude-dependencies", "override-dependencies"}
 )
+CHOICE_KEYS = PROJECT_KEYS | {"exclude-newer", "exclude-newer-package", "prerelease"}
 PLACE_KEYS = ("cache-dir", "extra-index-url", "find-links", "index", "index-url", "url")
 
 

@@ -61,6 +61,8 @@ class Question(Struct, frozen=True, kw_only=True):
     admits_sources: bool = False  # the releases need no wheel for the platform. Dependencies are then not followed
     with_files: bool = True  # those for the platform or, if sources are admitted, all
     own_indexes: Mapping[str, str] = {}  # for a package, the name of the configured index that it must come from
+    # Releases that uv is to take as if they had a wheel without requirements, as a name and a version.
+    stand_ins: Collection[tuple[str, str]] = ()
     offline: bool = False
 
 

@@ -19,6 +19,7 @@ class IndexSettings(Struct, frozen=True):
 
     variables: Mapping[str, str] = {}
     flags: tuple[str, ...] = ()
+    is_for_the_project: bool = True  # so its constraints and overrides count
 
     @property
     def names_an_index(self) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import tempfile
+import zipfile
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +20,7 @@ from msgspec.structs import replace
 from packaging.requirements import InvalidRequirement, Requirement
 from uv import find_uv_bin
 
-from envaudit._index.configuration import CHOICE_KEYS, INDEX_KEYS, TRUE, uv_configuration
+from envaudit._index.configuration import CHOICE_KEYS, INDEX_KEYS, PROJECT_KEYS, TRUE, uv_configuration
 from envaudit._index.programs import IndexUnavailable, run_program
 from envaudit._index.releases import Answer, Download, Question, Release
 from envaudit._index.settings import UV_VARIABLES, IndexSettings
@@ -51,7 +52,9 @@ class Uv:
         self._platform = platform
         self._flags = settings.flags
         self._scratch = scratch
-        self._configuration = uv_configuration(project or Path.cwd())
+        configuration = uv_configuration(project or Path.cwd())
+        unwanted = frozenset() if settings.is_for_the_project else PROJECT_KEYS
+        self._configuration = {key: value for key, value in configuration.items() if key not in unwanted}
         # For an installation that is to find what was resolved and fetched here.
         self.user_variables = {**os.environ, **settings.variables, "UV_PYTHON_DOWNLOADS": "never"}
         if self.user_variables.pop("UV_NO_CACHE", "").lower() in TRUE:
@@ -99,6 +102,9 @@ class Uv:
         )
         output = lock if question.with_files else folder / "pins.txt"
         configuration = self._for_sources(question) if question.admits_sources else self._configuration
+        if question.stand_ins:
+            links = [*configuration.get("find-links", ()), _write_stand_ins(self._new_folder(), question.stand_ins)]
+            configuration = {**configuration, "find-links": links}
         done = self._run([*arguments, f"--output-file={output}"], configuration)
         if NO_HASHES in done.stderr and question.offline and not question.admits_sources:
             # To write a lock, uv downloads each file that its index gives no hash for. The cache still tells the pins.
@@ -153,7 +159,7 @@ class Uv:
 
     def _for_sources(self, question: Question) -> dict[str, Any]:
         """With the metadata of each package given, uv has no reason to build one."""
-        kept = self._configuration.keys() - (CHOICE_KEYS - {"exclude-newer", "exclude-newer-package", "prerelease"})
+        kept = self._configuration.keys() - PROJECT_KEYS
         metadata = [{"name": _name(line)} for line in question.requirements]
         return {key: self._configuration[key] for key in kept} | {"dependency-metadata": metadata}
 
@@ -229,6 +235,17 @@ def _python_options(version: str | None) -> list[str]:
         # It has no option for a free-threaded Python's wheels, and must find such a Python on the machine.
         return [f"--python={version}", "--system"]
     return [f"--python={sys.executable}", *([f"--python-version={version}"] if version else [])]
+
+
+def _write_stand_ins(folder: Path, releases: Collection[tuple[str, str]]) -> str:
+    for name, version in releases:
+        stem = f"{name.replace('-', '_')}-{version}"
+        info = f"{stem}.dist-info"
+        with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as wheel:
+            wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+            wheel.writestr(f"{info}/RECORD", "")
+    return str(folder)
 
 
 def _write_toml(path: Path, table: dict[str, Any]) -> str:

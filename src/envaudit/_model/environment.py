@@ -15,6 +15,8 @@ from envaudit._model.package import Package
 from envaudit._model.system import System
 from envaudit._model.target_kind import TargetKind
 
+LAST_PATCH = 99  # where it matters, a Python is taken to be at its newest patch release
+
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from envaudit._diagnosis.context import AuditContext, once_per_audit
-from envaudit._diagnosis.evidence.requirements import applies, is_met
+from envaudit._diagnosis.evidence.requirements import is_binding, is_met
 from envaudit._fixes.projects import project_of
 from envaudit._model.package import Package, Requirement
 
@@ -45,7 +45,7 @@ def _demands(context: AuditContext) -> Iterator[Demand]:
             continue
         for wanted in package.requirements:
             is_virtual = wanted.name.startswith("-")  # conda's `__glibc` and the like
-            if not (wanted.is_extra or is_virtual) and applies(context, wanted):
+            if not is_virtual and is_binding(context, wanted):
                 yield Demand(package, wanted, context.packages.satisfying(wanted))
 
 

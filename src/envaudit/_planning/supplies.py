@@ -13,6 +13,7 @@ from envaudit._index.programs import IndexUnavailable
 from envaudit._index.releases import Question, Release
 from envaudit._index.settings import IndexSettings, index_settings
 from envaudit._index.uv import Unpacked, Uv
+from envaudit._model.declaration import Format
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import Package
 from envaudit._model.text import format_size
@@ -76,7 +77,8 @@ class Supplies:
     def _start_uv(self) -> Uv:
         system, project = self._context.system, project_of(self._context)
         if declaration := self._context.environment.declaration:
-            self.settings = IndexSettings(declaration.index_variables, declaration.index_flags)
+            is_for_the_project = declaration.format is not Format.REQUIREMENTS
+            self.settings = IndexSettings(declaration.index_variables, declaration.index_flags, is_for_the_project)
             return Uv(
                 platform_for_wheels(self._context), self.settings, self.allowance.scratch, Path(declaration.folder)
             )

@@ -93,7 +93,7 @@ def _what_options_leave_open(
     has_interpreter = listing.python is not None and listing.python.interpreter is not None
     if system.is_host and (listing.declaration or (options.platform and not has_interpreter)):
         yield "any other machine than this one, whose system libraries were used; name one with --on"
-    if listing.kind.is_installed and not listing.declaration:
+    if has_files and listing.kind.is_installed and not listing.declaration:
         if options.resolution:
             yield "--resolution, which is only for wheels and requirements"
         if options.extras:

@@ -66,3 +66,11 @@ def test_the_option_is_not_passed_over_in_silence_where_it_does_nothing(index, f
     assert (
         "--resolution, which is only for wheels and requirements" in venv.scan(resolution="lowest").targets[0].unchecked
     )
+
+
+def test_an_extra_may_be_made_of_others(index, flows):
+    wheel = index.plugin("1.0", "first", requires=['flow; extra == "gpu-x"', 'plugin[gpu_x]; extra == "all"'])
+    report = envaudit.scan(wheel, resolution="highest", extra=["all", "typo"])
+    only(report, "error", "version-skew")
+    about_options = [line for line in report.targets[0].unchecked if line.startswith("--")]
+    assert about_options == ["--extra typo, which the wheels do not have"]

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct, field
@@ -19,6 +20,8 @@ from envaudit._declared.files.text import (
     read_text,
 )
 from envaudit._declared.records import FromSource, Requirements, Wanted
+from envaudit._index.configuration import read_toml
+from envaudit._index.uv import without_password
 from envaudit._model.declaration import Format, Line
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
@@ -103,10 +106,7 @@ class Project:
         found: dict[str, list[tuple[str, Marker | None]]] = {}
         for key, sources in self._sources.items():
             for source in (source for source in sources if "index" in source):
-                extra = source.get("extra") or source.get("group")
-                parts = [f"({source['marker']})" if "marker" in source else "", f"extra == {extra!r}" if extra else ""]
-                marker = parse_marker(" and ".join(filter(None, parts)), Line(self._file))
-                found.setdefault(key, []).append((str(source["index"]), marker))
+                found.setdefault(key, []).append((str(source["index"]), self._marker_of(source)))
         return found
 
     def _entries(self, optional: str | None, seen: set[str | None]) -> Iterator[Entry]:
@@ -120,30 +120,39 @@ class Project:
             if isinstance(item, dict):
                 yield from self._entries(normalise(item.get("include-group", "")) or None, seen)
                 continue
-            entry = self._with_source(read_requirement(item, Line(self._file, self._line_numbers.get(item), item)))
+            entry = read_requirement(item, Line(self._file, self._line_numbers.get(item), without_password(item)))
             if isinstance(entry, Wanted) and entry.key == self.key:
                 # An extra may be made of others, as in `all = ["project[gpu,gui]"]`.
                 for extra in sorted(entry.requirement.extras):
                     yield from self._entries(normalise(extra), seen)
             else:
                 yield entry
+                yield from self._from_sources(entry) if isinstance(entry, Wanted) else ()
 
-    def _with_source(self, entry: Entry) -> Entry:
-        """`tool.uv.sources` may take a package from elsewhere than an index. The first of those counts."""
-        sources = self._sources.get(entry.key or "", [])
-        source = next((source for source in sources if "index" not in source), None)
-        if source is None or isinstance(entry, FromSource) or entry.key == self.key:
-            return entry
-        place = str(source.get("url") or source.get("path") or "")
-        found = read_requirement(place, entry.line) if place.endswith(".whl") and len(sources) == 1 else None
-        if not isinstance(found, Wanted):
-            return FromSource(entry.key, entry.line, entry.requirement.marker)
-        found.requirement.extras, found.requirement.marker = entry.requirement.extras, entry.requirement.marker
-        return found
+    def _from_sources(self, wanted: Wanted) -> Iterator[Entry]:
+        """`tool.uv.sources` may take it from elsewhere than an index. Where such an entry's marker holds, it wins."""
+        for source in self._sources.get(wanted.key, []):
+            if "index" in source:
+                continue
+            marker = self._marker_of(source, wanted.requirement.marker)
+            place = str(source.get("url") or source.get("path") or "")
+            found = read_requirement(place, wanted.line) if place.endswith(".whl") else None
+            if isinstance(found, Wanted):
+                found.requirement.marker = marker
+            yield found if isinstance(found, Wanted) else FromSource(wanted.key, wanted.line, marker)
+
+    def _marker_of(self, source: dict[str, Any], also: Marker | None = None) -> Marker | None:
+        extra = source.get("extra") or source.get("group")
+        parts = [source.get("marker"), f"extra == {extra!r}" if extra else None, also]
+        return parse_marker(" and ".join(f"({part})" for part in parts if part), Line(self._file))
 
     @cached_property
     def _sources(self) -> dict[str, list[dict[str, Any]]]:
-        listed = subtable(self._document.tool, "uv", "sources")
+        """A member of a workspace has those of its root too."""
+        above = (read_toml(folder / "pyproject.toml") for folder in Path(self._file).absolute().parents[1:])
+        tools = (subtable(table, "tool", "uv") for table in above)
+        root = next((tool for tool in tools if "workspace" in tool), {})
+        listed = {**subtable(root, "sources"), **subtable(self._document.tool, "uv", "sources")}
         lists = {normalise(name): value if isinstance(value, list) else [value] for name, value in listed.items()}
         return {key: [source for source in sources if isinstance(source, dict)] for key, sources in lists.items()}
 

@@ -17,6 +17,7 @@ from envaudit._model.package import normalise
 
 ADDRESS = re.compile(r"[a-z][a-z0-9+]+:/", re.IGNORECASE)
 EXTRAS = re.compile(r"\[[\w, .-]*\]$")
+HASH_FRAGMENT = re.compile(r"[#&](sha256|sha384|sha512)=([0-9a-fA-F]+)")
 EGG = re.compile(r"[#&]egg=([\w.-]+)")
 HINTS = {
     r"[\w\]]\s*=\s*\d": "write == for an exact version",
@@ -43,7 +44,7 @@ def read_requirement(text: str, line: Line, hashes: tuple[str, ...] = ()) -> Wan
         requirement.url = _file_address(requirement.url, line)
     if requirement.url and not _is_wheel(requirement.url, line):
         return FromSource(normalise(requirement.name), line, requirement.marker)
-    return Wanted(requirement, line, hashes)
+    return _wanted(requirement, line, hashes)
 
 
 def folder_of(line: Line) -> tuple[Path, list[str]] | None:
@@ -81,7 +82,16 @@ def _from_place(text: str, line: Line, hashes: tuple[str, ...]) -> Wanted | From
     except (InvalidWheelFilename, InvalidRequirement):
         raise EnvauditError(f"{line}: {line.text!r} is not named like a wheel") from None
     requirement.marker = marker
-    return Wanted(requirement, line, hashes)
+    return _wanted(requirement, line, hashes)
+
+
+def _wanted(requirement: Requirement, line: Line, hashes: tuple[str, ...]) -> Wanted:
+    """An address may end in its file's hash."""
+    if found := HASH_FRAGMENT.search(requirement.url or ""):
+        requirement.url = found.string.partition("#")[0]
+        hashes = hashes or (f"{found[1]}:{found[2].lower()}",)
+        return Wanted(requirement, line, hashes, asks_for_all_hashes=False)
+    return Wanted(requirement, line, hashes, asks_for_all_hashes=bool(hashes))
 
 
 def _is_wheel(address: str, line: Line) -> bool:

@@ -4,11 +4,13 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from envaudit._declared.files.pyproject import add_local_project
 from envaudit._declared.files.requirement_line import ADDRESS, read_requirement
 from envaudit._declared.files.text import MAX_PACKAGES, read_text
 from envaudit._declared.records import FromSource, Requirements
+from envaudit._index.uv import without_password
 from envaudit._model.declaration import Format, Line
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
@@ -64,16 +66,17 @@ class _Reader:
                 raise EnvauditError(f"{file}:{number}: a requirements file may have at most {limits}")
             found = FIRST_OPTION.search(text)
             start = found.start() if found else len(text)
-            line = Line(file, number, text[:start].strip())
+            line = Line(file, number)
             options = list(_options(text[start:], line))
-            if line.text:
-                self._add(line, _hashes(options, line), as_constraints)
+            if requirement := text[:start].strip():
+                self._add(requirement, line, _hashes(options, line), as_constraints)
             else:
                 for name, value in options:
                     self._apply(name, value, line)
 
-    def _add(self, line: Line, hashes: tuple[str, ...], as_constraints: bool) -> None:
-        found = read_requirement(_expanded(line.text, line), line, hashes)
+    def _add(self, text: str, place: Line, hashes: tuple[str, ...], as_constraints: bool) -> None:
+        line = Line(place.file, place.number, without_password(text))
+        found = read_requirement(_expanded(text, line), line, hashes)
         if not isinstance(found, FromSource):
             (self.result.constraints if as_constraints else self.result.wanted).append(found)
         elif not as_constraints:
@@ -84,7 +87,7 @@ class _Reader:
         if name in ("--requirement", "--constraint"):
             self.read(_included(value, line), as_constraints=name == "--constraint")
         elif name == "--editable":
-            self._add(Line(line.file, line.number, value), (), as_constraints=False)
+            self._add(value, line, (), as_constraints=False)
         elif name == "--index-url":
             variables["UV_DEFAULT_INDEX"] = _expanded(value, line)
         elif name in INDEX_OPTIONS:
@@ -147,6 +150,8 @@ def _hashes(options: list[tuple[str, str]], line: Line) -> tuple[str, ...]:
 
 def _expanded(text: str, line: Line) -> str:
     def value_of(variable: re.Match[str]) -> str:
+        if variable[1] == "PROJECT_ROOT" and variable[1] not in os.environ:
+            return Path(line.file).absolute().parent.as_posix()  # PDM writes it, and uv fills it in
         if variable[1] not in os.environ:
             raise EnvauditError(f"{line}: the variable {variable[1]} is not set")
         return os.environ[variable[1]]

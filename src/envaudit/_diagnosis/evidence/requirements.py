@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from envaudit._diagnosis.context import AuditContext
-from envaudit._model.environment import python_version_text
+from envaudit._diagnosis.context import AuditContext, once_per_audit
+from envaudit._model.environment import LAST_PATCH, python_version_text
 from envaudit._model.names import stem
 from envaudit._model.package import Package, Requirement, normalise
 
@@ -61,6 +61,24 @@ def uninstalled_requirements(context: AuditContext, package: Package) -> Iterato
             yield wanted
 
 
+def is_binding(context: AuditContext, wanted: Requirement) -> bool:
+    """Whether an installer would hold to it. Of an extra that is known only where nothing else brings the package."""
+    if wanted.is_extra and wanted.name not in _brought_by_extras(context):
+        return False
+    return applies(context, wanted)
+
+
+@once_per_audit
+def _brought_by_extras(context: AuditContext) -> set[str]:
+    declaration = context.environment.declaration
+    if declaration is None:
+        return set()
+    mandatory = {
+        one.name for package in context.environment.packages for one in package.requirements if not one.is_extra
+    }
+    return declaration.origins.keys() - mandatory - declaration.lines.keys()
+
+
 def unseen_requirements(context: AuditContext, package: Package) -> list[Requirement]:
     """Those that are absent here, and would be there when the code runs."""
     environment = context.environment
@@ -93,7 +111,8 @@ def applies(context: AuditContext, requirement: Requirement) -> bool:
 
     values, python = context.system.platform.markers, context.environment.python
     if python and python.version:
-        values["python_version"] = values["python_full_version"] = python_version_text(python.version)
+        values["python_version"] = python_version_text(python.version)
+        values["python_full_version"] = f"{values['python_version']}.{LAST_PATCH}"
     extra = re.search(r"""extra == ["']([^"']*)""", requirement.marker)
     try:
         return Marker(requirement.marker).evaluate({**values, "extra": extra[1] if extra else ""})

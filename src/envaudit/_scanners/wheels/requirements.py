@@ -1,16 +1,19 @@
 """`--resolution`: puts what some wheels require beside them, at one end of the ranges that they declare."""
 
 import sys
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from envaudit._declared.demands import parsed
+from envaudit._declared.destination import Destination
 from envaudit._declared.install import install
 from envaudit._declared.records import Requirements, Wanted
 from envaudit._model.declaration import Format, Line
 from envaudit._model.environment import Python
+from envaudit._model.package import normalise
 from envaudit._model.tree import Tree
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.machine import Machine
@@ -28,8 +31,8 @@ def add_requirements(
 ) -> None:
     python = listing.python or Python()
     own = [package for package in listing.packages if isinstance(package, Distribution)]
-    wanted = [Wanted(one, Line(label)) for package in own for one in parsed(package.stated_requirements())]
-    wanted = [one for one in wanted if one.key not in listing.own_packages]
+    stated = [Wanted(one, Line(label)) for package in own for one in parsed(package.stated_requirements())]
+    wanted = [one for one in stated if one.key not in listing.own_packages]
     if not wanted or python.prefix is None:
         return
     version = options.python or python.version or machine.packaged_python or sys.version_info[:2]
@@ -41,7 +44,8 @@ def add_requirements(
     declared = Requirements(file=label, format=Format.REQUIREMENTS, wanted=wanted, prefers_wheels=True)
     declared.given = listing.own_packages
     session = new_session(Path.cwd(), options, opened)
-    done = install(declared, destination, options.extras, options.resolution == "lowest", session)
+    extras = _with_those_they_name(options.extras, stated, listing.own_packages, destination)
+    done = install(declared, destination, extras, options.resolution == "lowest", session)
 
     overlay, site = OverlayTree(tree), own[0].site
     fetched_prefix, fetched_site = tree_path(str(done.unpacked.prefix)), tree_path(str(done.unpacked.site))
@@ -49,7 +53,23 @@ def add_requirements(
     listing.python = replace(python, version=version)
     listing.tree, listing.resolution = overlay, options.resolution
     listing.unchecked += done.unchecked
+    markers = " ".join(str(one.requirement.marker) for one in stated)
+    if unknown := [extra for extra in options.extras if f'extra == "{extra}"' not in markers]:
+        listing.unchecked.append(f"--extra {', '.join(unknown)}, which the wheels do not have")
     listing.paths = native_paths(overlay, python.prefix, [])
     target, listing.path = listing.path, python.prefix  # so that the site counts as inside
     add_site(listing, overlay, site)
     listing.path = target
+
+
+def _with_those_they_name(
+    extras: Collection[str], stated: Sequence[Wanted], own: Collection[str], destination: Destination
+) -> set[str]:
+    """An extra may be made of others, as in `pkg[gpu,gui]; extra == "all"`."""
+    chosen = set(extras)
+    while True:
+        applying = (one for one in stated if one.key in own and destination.holds(one.requirement.marker, chosen))
+        named = {normalise(extra) for one in applying for extra in one.requirement.extras}
+        if named <= chosen:
+            return chosen
+        chosen |= named

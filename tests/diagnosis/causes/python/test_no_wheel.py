@@ -1,4 +1,3 @@
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -7,7 +6,7 @@ import envaudit
 from sample_envs.toolchain import HOST_ARCH
 from tests.support.elf import linked_against
 from tests.support.reports import detail, only, verdicts
-from tests.support.wheels import plan
+from tests.support.wheels import plan, requiring_python
 
 SLIM, LAMBDA, ALPINE = "python:3.12-slim", "aws-lambda:3.11", "python:3.12-alpine"
 NEWER_GLIBC = "py3-none-manylinux_2_28_x86_64"
@@ -54,12 +53,7 @@ def test_without_a_source_release_it_is_an_error_that_gives_the_reason(index, ta
 
 def test_a_release_that_needs_a_newer_python(index):
     index.native("arrays", "1.0")
-    wheel = index.native("arrays", "2.0")
-    with zipfile.ZipFile(wheel) as archive:
-        files = {name: archive.read(name) for name in archive.namelist()}
-    with zipfile.ZipFile(wheel, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data.replace(b"\nVersion:", b"\nRequires-Python: >=3.12\nVersion:"))
+    requiring_python(index.native("arrays", "2.0"), ">=3.12")
     found = only(scan("arrays==2.0\n", LAMBDA), "error", "no-wheel")
     assert detail(found, "because") == "it needs Python >=3.12, and this machine has Python 3.11"
     assert found.remediations[0].summary.startswith("use arrays 1.0,")
@@ -114,3 +108,58 @@ def test_a_nearest_release_that_another_package_refuses_is_no_fix(index):
     found = only(scan("frames\n", SLIM), "warning", "no-wheel")
     assert detail(found, "nearest") == "arrays 1.0 has one, but frames 1.0 requires arrays>=2"
     assert not any("1.0" in fix.summary for fix in found.remediations)
+
+
+def test_a_nearest_release_that_an_extra_in_use_refuses_is_no_fix(index):
+    index.native("arrays", "1.0")
+    index.source("arrays", "2.0")
+    index.publish("frames", "1.0", requires=['arrays>=2; extra == "fast"'])
+    assert "requires arrays>=2" in detail(only(scan("frames[fast]\n", SLIM), "warning", "no-wheel"), "nearest")
+    assert [step["action"] for step in plan("requirements.txt", "--on", SLIM, "--fail-on", "warning")["steps"]] == [
+        "manual"
+    ]
+    assert plan("requirements.txt", "--on", SLIM)["notes"] == [
+        "the scan has 1 warning; --fail-on warning mends those too"
+    ]
+
+
+def test_a_pin_without_a_wheel_still_holds_its_users_back(index):
+    index.source("arrays", "1.0")
+    index.native("arrays", "2.0")
+    index.native("plots", "1.0", requires=["arrays>=1"], calls=["nowhere"])
+    index.native("plots", "2.0", requires=["arrays>=2"])
+    report = scan("arrays==1.0\nplots\n", SLIM)
+    assert {(found.rule, found.package.version) for found in report.findings} >= {("no-wheel", "1.0")}
+    assert [line for line in report.targets[0].unchecked if "nowhere" in line]
+    with pytest.raises(envaudit.EnvauditError, match="cannot be met"):
+        scan("arrays==1.0\nplots==2.0\n", SLIM)
+
+
+def test_a_newer_wheel_that_only_pip_sees_is_the_one_that_is_judged(index):
+    index.native("arrays", "1.0")
+    index.native("arrays", "2.0", tag="py3-none-manylinux_2_24_x86_64", calls=["nowhere"])
+    index.native("arrays", "3.0", tag=NEWER_GLIBC)
+    for text in ("arrays", "arrays<4\n--only-binary :all:"):
+        assert only(scan(text, LAMBDA), "error", "missing-symbol").package.version == "2.0"
+
+
+def test_a_wheel_that_is_named_by_its_path_may_not_fit(index):
+    wheel = index.publish("arrays", "1.0", tag="py3-none-win_amd64")
+    assert only(scan(f"# app\n{wheel}\n", SLIM), "error", "no-wheel").line == 2
+
+
+def test_many_are_found_with_few_questions(index, caplog):
+    for number in range(6):
+        index.source(f"old{number}", "1.0")
+    caplog.set_level("DEBUG", "envaudit._index")
+    assert len(scan("".join(f"old{number}==1.0\n" for number in range(6)), SLIM).findings) == 6
+    resolutions = [line for line in caplog.messages if "pip compile" in line and "--no-deps" not in line]
+    assert len(resolutions) < 6
+
+
+def test_a_requirement_for_early_patch_releases_holds_nowhere(index):
+    index.native("arrays", "1.0")
+    index.source("arrays", "2.0")
+    index.publish("frames", "1.0", requires=['arrays>=2; python_full_version < "3.12.3"'])
+    found = only(scan("frames\narrays\n", SLIM), "warning", "no-wheel")
+    assert found.remediations[0].summary.startswith("use arrays 1.0,")

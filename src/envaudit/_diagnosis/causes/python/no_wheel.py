@@ -5,7 +5,7 @@ from typing import Annotated
 
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.evidence.requirements import applies, is_met
+from envaudit._diagnosis.evidence.requirements import is_binding, is_met
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._diagnosis.remedies import AddRequirements, Remedy
 from envaudit._diagnosis.traits import Effect, Public
@@ -62,7 +62,7 @@ def _declared_without_wheels(context: AuditContext, declaration: Declaration) ->
 def _requirements_against(context: AuditContext, key: str, version: str | None) -> Iterator[str]:
     for package in context.environment.packages if version else ():
         for wanted in package.requirements:
-            if wanted.name == key and not wanted.is_extra and applies(context, wanted) and not is_met(wanted, version):
+            if wanted.name == key and is_binding(context, wanted) and not is_met(wanted, version):
                 yield f"{package.label} requires {key}{wanted.specifier}"
 
 
