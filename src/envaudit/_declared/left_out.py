@@ -105,6 +105,8 @@ class LeftOut:
         for step in sorted(range(-OTHER_PYTHONS, OTHER_PYTHONS + 1), key=abs)[1:]:
             index = self._index.for_python((major, minor + step))
             if release := self._newest([key + str(demands[key].specifiers[0])], index).get(key):
+                if step < 0 and release.wheels and not self._destination.best_wheel(release.wheels):
+                    return Lack(self._index, key, release.version, release.wheels, has_source=False)
                 bound = "or later" if step > 0 else "at the latest"
                 return self._needing_python(release, f"{index.destination.python_text} {bound}")
         raise self._wishes.unsatisfiable(self._entries[key].objection)

@@ -42,6 +42,8 @@ def _unreadable_files(context: AuditContext) -> Iterator[str]:
 
 
 def _unseen_system_libraries(context: AuditContext) -> Iterator[str]:
+    if context.system.caveat and context.environment.files:
+        yield context.system.caveat
     if context.system.has_system_files:
         return
     edges = (edge for root_load in context.simulation.root_loads for edge in root_load.load.edges)
@@ -52,7 +54,8 @@ def _unseen_system_libraries(context: AuditContext) -> Iterator[str]:
 
 def _unseen_interpreter(context: AuditContext) -> Iterator[str]:
     modules = [file for file in context.environment.files if file.module and file.binary]
-    if modules and context.simulation.host_process.program is None:
+    is_said_already = context.environment.machine and context.system.caveat
+    if modules and context.simulation.host_process.program is None and not is_said_already:
         yield f"Python's own symbols in {plural(len(modules), 'module')}, since there is no interpreter to read"
 
 

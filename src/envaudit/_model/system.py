@@ -20,5 +20,6 @@ class System(Struct, frozen=True, eq=False):
     working_folder: str | None = None
     is_user_known: bool = False  # what we cannot read, the application cannot either
     libc_release: tuple[int, ...] | None = None  # known for a machine of `--on`
+    caveat: str | None = None  # what it cannot vouch for. It completes the words "not checked:"
     is_host: bool = False  # the target could be run here, as it lies
     global_libraries: Sequence[str] = ()  # those that a profile says its Python loads at the start

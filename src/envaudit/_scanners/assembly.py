@@ -45,6 +45,7 @@ def assemble(
         inherited = filter(None, [variables.get("LD_LIBRARY_PATH")])
         variables["LD_LIBRARY_PATH"] = ":".join([*listing.library_folders, *inherited])
     is_packed = listing.is_packed or is_in_archive(f"{listing.path}/")
+    is_host = has_system_files and machine.rootfs is None and not is_packed
     system = System(
         tree,
         platform,
@@ -54,11 +55,13 @@ def assemble(
         working_folder=machine.working_folder if has_system_files else None,
         is_user_known=machine.is_user_known,
         libc_release=machine.libc_release,
-        is_host=has_system_files and machine.rootfs is None and not is_packed,
+        is_host=is_host,
+        caveat=_caveat(machine, is_host, listing, options),
         global_libraries=machine.global_libraries,
     )
     python = _python(listing, files, options)
-    listing.unchecked += _what_options_leave_open(machine, system, listing, options, bool(files))
+    if files:
+        listing.unchecked += _options_without_effect(listing, options)
     return Environment(
         label=label,
         path=listing.path,
@@ -85,15 +88,15 @@ def assemble(
     )
 
 
-def _what_options_leave_open(
-    machine: Machine, system: System, listing: TargetListing, options: TargetOptions, has_files: bool
-) -> Iterator[str]:
-    if machine.unchecked and has_files:
-        yield machine.unchecked
+def _caveat(machine: Machine, is_host: bool, listing: TargetListing, options: TargetOptions) -> str | None:
     has_interpreter = listing.python is not None and listing.python.interpreter is not None
-    if system.is_host and (listing.declaration or (options.platform and not has_interpreter)):
-        yield "any other machine than this one, whose system libraries were used; name one with --on"
-    if has_files and listing.kind.is_installed and not listing.declaration:
+    if is_host and (listing.declaration or (options.platform and not has_interpreter)):
+        return "any other machine than this one, whose system libraries were used; name one with --on"
+    return machine.unchecked
+
+
+def _options_without_effect(listing: TargetListing, options: TargetOptions) -> Iterator[str]:
+    if listing.kind.is_installed and not listing.declaration:
         if options.resolution:
             yield "--resolution, which is only for wheels and requirements"
         if options.extras:

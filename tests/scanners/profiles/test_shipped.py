@@ -97,9 +97,10 @@ def test_the_full_image_has_what_slim_lacks_and_runs_programs(tmp_path):
     assert verdicts(scan_on(f"python:3.12@{HOST_ARCH}", site.path)) == []
 
 
-def test_on_musl_a_library_of_unknown_symbols_is_not_taken_for_the_c_library(tmp_path):
+@pytest.mark.parametrize(("library", "function"), [("libsqlite3.so.0", "sqlite3_open"), ("libz.so.1", "deflate")])
+def test_on_musl_no_other_library_is_taken_for_the_c_library(tmp_path, library, function):
     site = Site(tmp_path / "site")
-    links = [f"libc.musl-{HOST_ARCH}.so.1", "libsqlite3.so.0"]
-    module(site / "pkg/_ext.abi3.so", uses=["sqlite3_open", "strlen"], links=links)
+    links = [f"libc.musl-{HOST_ARCH}.so.1", library]
+    module(site / "pkg/_ext.abi3.so", uses=[function, "strlen", "stdin"], links=links)
     site.install("pkg", init="from . import _ext")
     assert verdicts(scan_on(f"python:3.12-alpine@{HOST_ARCH}", site.path)) == []

@@ -8,7 +8,7 @@ from envaudit._formats.address_space import AddressSpace
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._formats.elf.exports import ANY_DEFAULT, MARKS_OF_A_LIBC
 from envaudit._formats.elf.imports import InitialExec
-from envaudit._knowledge.system_exports import PossibleExports, possible_exports
+from envaudit._knowledge.system_exports import C_LIBRARY_PART, PossibleExports, possible_exports
 from envaudit._model.platform import Platform
 
 NUMBERED_VERSION = re.compile(r"(.*?_)(\d{1,9}(?:[._]\d{1,9})*)")
@@ -76,13 +76,18 @@ class DescribedLibrary(ElfBinary):
     def defines(self, names: Set[str], version: str | None = None) -> set[str]:
         if version is not None and version != ANY_DEFAULT and self.versions:
             return set(names) if version in self.versions else set()
-        return set(names - MARKS_OF_A_LIBC) if self._possible is None else self._possible.among(names)
+        possible = set(names) if self._possible is None else self._possible.among(names)
+        # musl would take any library that has these for a second C library, and answer with itself.
+        return possible if C_LIBRARY_PART.fullmatch(self.name) else possible - MARKS_OF_A_LIBC
 
     def strings(self, prefixes: Sequence[str]) -> Iterator[str]:
         return iter(())
 
     def address_space(self) -> AddressSpace:
         return AddressSpace((), (), lambda space, address: iter(()))
+
+    def full_names(self) -> None:
+        return None
 
     def registered_methods(self) -> set[tuple[str, str]]:
         return set()

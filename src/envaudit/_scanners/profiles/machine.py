@@ -59,7 +59,7 @@ def machine_of_profile(profile: Profile, name: str) -> Machine:
         packaged_python=profile.packaged_python,
         global_libraries=[*profile.variables.get("LD_PRELOAD", "").replace(":", " ").split(), *profile.python_links],
         described=described,
-        unchecked=f"the symbols inside the system libraries of {name}, whose profile has only names and versions",
+        unchecked=f"the symbols of the system's libraries and Python, since the profile {name} has only their versions",
     )
 
 
