@@ -68,13 +68,14 @@ class GnuHash:
             if not (word >> (value & bit_mask) & 1 and word >> (value >> shift & bit_mask) & 1):
                 continue
             buckets, chains = self._buckets_and_chains
-            start = buckets[value % self._bucket_count] - first_hashed
-            for position in range(start, min(start + LONGEST_CHAIN, len(chains))) if start >= 0 else ():
+            start = position = buckets[value % self._bucket_count] - first_hashed
+            while 0 <= position < len(chains) and position - start < LONGEST_CHAIN:
                 entry = chains[position]
                 if entry ^ value <= 1:
                     yield name, position + first_hashed
                 if entry & 1:
                     break
+                position += 1
 
     @cached_property
     def _bloom(self) -> Sequence[int]:
