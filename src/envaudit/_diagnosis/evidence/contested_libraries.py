@@ -106,7 +106,7 @@ def _one_for_each_offer(copies: list[Binary], wanted: Mapping[str | None, Set[st
     by_offer: dict[Offer, Binary] = {}
     for copy in copies:
         symbols = ((version, name) for version, names in wanted.items() for name in copy.defines(names, version))
-        traits = copy.versions, copy.needs, getattr(copy, "file_version", None)
+        traits = frozenset(copy.versions), copy.needs, getattr(copy, "file_version", None)
         by_offer.setdefault(Offer(frozenset(symbols), traits), copy)
     return [by_offer[offer] for offer in sorted(by_offer, key=lambda offer: len(offer.symbols))]
 
