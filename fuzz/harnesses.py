@@ -36,6 +36,7 @@ from envaudit._scanners.profiles.reading import parse_profile
 from envaudit._scanners.target import TargetOptions
 from envaudit._sources.image.compression import decompress
 from envaudit._sources.image.limits import ImageError
+from fuzz.declared import declared_file
 from tests.support.binaries import exercise, exercise_code
 from tests.support.components import labels_in
 from tests.support.images import member, symlink, tar
@@ -208,4 +209,5 @@ PARSERS: dict[str, Callable[[bytes], object]] = {
     "compressed": compressed,
     "error-text": error_text,
     "profile": profile,
+    "declared": declared_file,
 }

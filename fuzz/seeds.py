@@ -16,6 +16,7 @@ from envaudit._c_apis.string_table import DECOMPRESSOR_ERROR, LZSS_ERROR
 from envaudit._explain.catalogue import all_messages
 from envaudit._formats.code.calls import CONVENTIONS
 from envaudit._formats.store import address_space_of
+from fuzz.declared import write_declared_files
 from fuzz.harnesses import listing
 from fuzz.python_source import HEADER
 from tests.c_apis.test_constants import build as build_checks
@@ -255,6 +256,7 @@ WRITERS = {
     "compressed": write_compressed,
     "error-text": write_error_text,
     "profile": write_profile,
+    "declared": write_declared_files,
 }
 
 if __name__ == "__main__":
