@@ -1,35 +1,35 @@
 """Has uv resolve and fetch wheels for any platform. Nothing is built, and no code of a wheel or a target is run."""
 
 import os
-import re
 import sys
 import tempfile
-import zipfile
-from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
-from urllib.parse import urlsplit
 
-import msgspec
-import tomli
-import tomli_w
 from msgspec import Struct
 from msgspec.structs import replace
-from packaging.requirements import InvalidRequirement, Requirement
 from uv import find_uv_bin
 
+from envaudit._index.addresses import without_password
 from envaudit._index.configuration import CHOICE_KEYS, INDEX_KEYS, PROJECT_KEYS, TRUE, uv_configuration
 from envaudit._index.programs import IndexUnavailable, run_program
-from envaudit._index.releases import Answer, Download, Question, Release
+from envaudit._index.releases import Answer, Question, Release
 from envaudit._index.settings import UV_VARIABLES, IndexSettings
+from envaudit._index.uv_files import (
+    lock_entry,
+    name_in,
+    pins_in,
+    plain_requirement,
+    releases_in,
+    write_list,
+    write_stand_ins,
+    write_toml,
+)
 from envaudit._index.wheel_platform import WheelPlatform
-from envaudit._model.package import normalise
 
-ARCHIVES = (".whl", ".zip", ".gz", ".tgz", ".bz2", ".xz", ".zst", ".tar")
 NO_SOLUTION, NO_HASHES = "No solution found", "to compute missing hashes"
-PIN = re.compile(r"^([\w.-]+)==([^\s;]+)", re.MULTILINE)
 # These would choose other releases or another interpreter than we ask for, or refuse files that have no hashes.
 OVERRULED = ("UV_PYTHON", "UV_SYSTEM_PYTHON", "UV_RESOLUTION", "UV_REQUIRE_HASHES", "UV_COMPILE_BYTECODE")
 # These would have uv read another configuration than ours, or take a file with a wrong hash.
@@ -87,7 +87,7 @@ class Uv:
         lock = folder / "pylock.toml"
         # uv keeps the versions that it finds in the file that it is about to write.
         preferred = [{"name": name, "version": version} for name, version in question.preferred.items()]
-        _write_toml(lock, {**LOCK_HEAD, "packages": preferred})
+        write_toml(lock, {**LOCK_HEAD, "packages": preferred})
         arguments = ["compile", *self._inputs(question, folder), "--quiet"]
         arguments.append(f"--resolution={'lowest-direct' if question.lowest else 'highest'}")
         arguments += ["--offline"] if question.offline else []
@@ -103,7 +103,7 @@ class Uv:
         output = lock if question.with_files else folder / "pins.txt"
         configuration = self._for_sources(question) if question.admits_sources else self._configuration
         if question.stand_ins:
-            links = [*configuration.get("find-links", ()), _write_stand_ins(self._new_folder(), question.stand_ins)]
+            links = [*configuration.get("find-links", ()), write_stand_ins(self._new_folder(), question.stand_ins)]
             configuration = {**configuration, "find-links": links}
         done = self._run([*arguments, f"--output-file={output}"], configuration)
         if NO_HASHES in done.stderr and question.offline and not question.admits_sources:
@@ -113,11 +113,11 @@ class Uv:
             raise IndexUnavailable(complaint(done.stderr))
         if done.returncode:
             return Answer(None, done.stderr)
-        return Answer(_releases_in(lock) if question.with_files else _pins_in(output))
+        return Answer(releases_in(lock) if question.with_files else pins_in(output))
 
     def fetch(self, pins: Sequence[str], bypass_cache: bool = False, offline: bool = False) -> Unpacked:
         """Unpack exactly these releases into a new folder. Raises IndexUnavailable."""
-        prefix, wanted = self._new_folder(), ["--quiet", "--", *map(_plain, pins)]
+        prefix, wanted = self._new_folder(), ["--quiet", "--", *map(plain_requirement, pins)]
         if bypass_cache:
             wanted.insert(0, f"--cache-dir={self._new_folder()}")
         # What is in the cache needs no request, and exact versions cannot come out differently offline.
@@ -135,7 +135,7 @@ class Uv:
     def fetch_files(self, releases: Sequence[Release], offline: bool, listen: Callable[[str], None]) -> Unpacked:
         """Unpack the one wheel of each release, and check its hashes. Raises IndexUnavailable with uv's output."""
         prefix, lock = self._new_folder(), self._new_folder() / "pylock.toml"
-        _write_toml(lock, {**LOCK_HEAD, "packages": list(map(_lock_entry, releases))})
+        write_toml(lock, {**LOCK_HEAD, "packages": list(map(lock_entry, releases))})
         arguments = [f"--requirements={lock}", *(["--offline"] if offline else [])]
         done = self._install(prefix, arguments, self._platform.widest_triple, listen)
         if done.returncode:
@@ -143,24 +143,24 @@ class Uv:
         return _unpacked(prefix)
 
     def _inputs(self, question: Question, folder: Path) -> list[str]:
-        arguments = [_listed(folder / "requirements.in", question.requirements)]
+        arguments = [write_list(folder / "requirements.in", question.requirements)]
         if question.constraints:
-            arguments += ["--constraints", _listed(folder / "constraints.txt", question.constraints)]
+            arguments += ["--constraints", write_list(folder / "constraints.txt", question.constraints)]
         if question.left_out:
-            arguments += ["--excludes", _listed(folder / "excludes.txt", question.left_out)]
-        tied = [line for line in question.requirements if _name(line) in question.own_indexes]
+            arguments += ["--excludes", write_list(folder / "excludes.txt", question.left_out)]
+        tied = [line for line in question.requirements if name_in(line) in question.own_indexes]
         if not tied:
             return [*arguments, "--no-sources"]
         # Only a project can tie a package to an index. uv reads static dependencies without building it.
-        sources = {name: {"index": question.own_indexes[name]} for name in map(_name, tied)}
+        sources = {name: {"index": question.own_indexes[name]} for name in map(name_in, tied)}
         project = {"name": "envaudit-question", "version": "0", "dependencies": tied}
         tool = {"sources": sources, "index": self._configuration.get("index", []), "workspace": {"members": []}}
-        return [*arguments, _write_toml(folder / "pyproject.toml", {"project": project, "tool": {"uv": tool}})]
+        return [*arguments, write_toml(folder / "pyproject.toml", {"project": project, "tool": {"uv": tool}})]
 
     def _for_sources(self, question: Question) -> dict[str, Any]:
         """With the metadata of each package given, uv has no reason to build one."""
         kept = self._configuration.keys() - PROJECT_KEYS
-        metadata = [{"name": _name(line)} for line in question.requirements]
+        metadata = [{"name": name_in(line)} for line in question.requirements]
         return {key: self._configuration[key] for key in kept} | {"dependency-metadata": metadata}
 
     def _install(
@@ -174,7 +174,7 @@ class Uv:
         self, arguments: Sequence[str], configuration: dict[str, Any], listen: Callable[[str], None] | None = None
     ) -> CompletedProcess[str]:
         folder = self._new_folder()
-        options = [f"--config-file={_write_toml(folder / 'uv.toml', configuration)}", f"--project={folder}"]
+        options = [f"--config-file={write_toml(folder / 'uv.toml', configuration)}", f"--project={folder}"]
         options += ["--color=never", *self._flags, *_python_options(self._platform.python)]
         return run_program([find_uv_bin(), "pip", arguments[0], *options, *arguments[1:]], self._variables, listen)
 
@@ -190,37 +190,8 @@ def complaint(output: str) -> str:
     return "uv says: " + "; ".join(dict.fromkeys([*causes[:2], *causes[-1:]]))
 
 
-def without_password(text: str) -> str:
-    return re.sub(r"(?<=://)[^/@\s]*@", "", text)
-
-
 def _wheels_only(triple: str) -> list[str]:
     return ["--only-binary=:all:", f"--python-platform={triple}"]
-
-
-def _releases_in(lock: Path) -> list[Release] | None:
-    try:
-        releases = msgspec.convert(tomli.loads(lock.read_text("utf-8")).get("packages", []), list[Release])
-    except msgspec.ValidationError:
-        return None  # the user's settings take a package from a folder or a repository, so it has no version
-
-    def with_address(wheel: Download) -> Download:
-        return replace(wheel, url=Path(os.path.abspath(lock.parent / wheel.path)).as_uri()) if wheel.path else wheel
-
-    return [
-        replace(release, wheels=tuple(map(with_address, [release.archive] if release.archive else release.wheels)))
-        for release in releases
-    ]
-
-
-def _pins_in(file: Path) -> list[Release]:
-    return [Release(name, version) for name, version in PIN.findall(file.read_text("utf-8"))]
-
-
-def _lock_entry(release: Release) -> dict[str, Any]:
-    (wheel,) = release.wheels
-    entry = {"name": release.name, "version": release.version, "wheels": [{"url": wheel.url, "hashes": wheel.hashes}]}
-    return entry | ({"index": release.index} if release.index else {})
 
 
 def _unpacked(prefix: Path) -> Unpacked:
@@ -235,46 +206,3 @@ def _python_options(version: str | None) -> list[str]:
         # It has no option for a free-threaded Python's wheels, and must find such a Python on the machine.
         return [f"--python={version}", "--system"]
     return [f"--python={sys.executable}", *([f"--python-version={version}"] if version else [])]
-
-
-def _write_stand_ins(folder: Path, releases: Collection[tuple[str, str]]) -> str:
-    for name, version in releases:
-        stem = f"{name.replace('-', '_')}-{version}"
-        info = f"{stem}.dist-info"
-        with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as wheel:
-            wheel.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
-            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-            wheel.writestr(f"{info}/RECORD", "")
-    return str(folder)
-
-
-def _write_toml(path: Path, table: dict[str, Any]) -> str:
-    path.write_text(tomli_w.dumps(table), encoding="utf-8")
-    return str(path)
-
-
-def _listed(path: Path, lines: Collection[str]) -> str:
-    path.write_text("".join(f"{_plain(line)}\n" for line in lines), encoding="utf-8")
-    return str(path)
-
-
-def _name(requirement: str) -> str:
-    return normalise(Requirement(requirement).name)
-
-
-def _plain(requirement: str) -> str:
-    """Names and versions come from the target. An option, or the address of any source, could have uv run a build."""
-    with suppress(InvalidRequirement):
-        url = Requirement(requirement).url
-        if requirement.isprintable() and (is_wheel_address(url) if url else not requirement.endswith(ARCHIVES)):
-            return requirement
-    raise IndexUnavailable(f"{requirement!r} is no requirement that an index could answer")
-
-
-def is_wheel_address(url: str) -> bool:
-    parts = urlsplit(url)
-    if parts.scheme == "file":
-        from urllib.request import url2pathname
-
-        return parts.path.endswith(".whl") and not os.path.isdir(url2pathname(parts.path))
-    return parts.scheme in ("http", "https") and parts.path.endswith(".whl")

@@ -20,8 +20,8 @@ from envaudit._declared.files.text import (
     read_text,
 )
 from envaudit._declared.records import FromSource, Requirements, Wanted
+from envaudit._index.addresses import without_password
 from envaudit._index.configuration import read_toml
-from envaudit._index.uv import without_password
 from envaudit._model.declaration import Format, Line
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise

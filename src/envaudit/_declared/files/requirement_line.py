@@ -10,7 +10,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from envaudit._declared.files.text import LONGEST_REQUIREMENT, parse_marker
 from envaudit._declared.records import FromSource, Wanted
-from envaudit._index.uv import ARCHIVES, is_wheel_address
+from envaudit._index.addresses import ARCHIVES, is_wheel_address
 from envaudit._model.declaration import Line
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise

@@ -10,7 +10,7 @@ from envaudit._declared.files.pyproject import add_local_project
 from envaudit._declared.files.requirement_line import ADDRESS, read_requirement
 from envaudit._declared.files.text import MAX_PACKAGES, read_text
 from envaudit._declared.records import FromSource, Requirements
-from envaudit._index.uv import without_password
+from envaudit._index.addresses import without_password
 from envaudit._model.declaration import Format, Line
 from envaudit._model.errors import EnvauditError
 from envaudit._model.package import normalise
