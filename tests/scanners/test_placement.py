@@ -9,6 +9,7 @@ from tests.support.elf import library, linked_against, module
 from tests.support.environments import SUFFIX
 from tests.support.reports import commands, only, verdicts
 from tests.support.roots import make_root
+from tests.support.wheels import plan, steps
 
 
 def needs(venv, soname, **options):
@@ -69,3 +70,10 @@ def test_a_site_for_a_stated_platform_says_whose_libraries_it_got(venv):
     site = venv.site.rename(venv.path.parent / "site")
     (target,) = envaudit.scan(site, platform=host_platform().name).targets
     assert any("name one with --on" in line for line in target.unchecked)
+
+
+def test_a_plan_is_tried_on_the_copy(venv):
+    library(venv / "other/lib/libown.so")
+    venv.install("other", init="")
+    needs(venv, "libown.so")
+    assert steps(plan(venv.path, "--on", "debian:13")) == steps(plan(venv.path)) == [("set-variable", [], True)]

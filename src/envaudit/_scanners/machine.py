@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from envaudit._formats.store import BinaryStore
 from envaudit._model.binary import Binary
 from envaudit._model.errors import EnvauditError
-from envaudit._model.java import is_jar_name
 from envaudit._model.platform import PLATFORMS, Platform
 from envaudit._model.tree import Tree
 from envaudit._sources.folder import FolderTree, tree_path
@@ -37,12 +36,12 @@ class Machine(Struct, frozen=True):
     global_libraries: Sequence[str] = ()  # those that its Python loads at the start
     described: Mapping[str, Binary] = {}  # by real path, the stand-ins for its libraries, whose files have no content
     unchecked: str | None = None  # what is taken on trust. It completes the words "not checked:"
-    # For a machine of `--on`: where the things are that the user names. Each is copied over as it is located.
-    host: "Machine | None" = None
+    # For a machine of `--on`: puts something that the user has named on this host into the tree, and gives its path.
+    copy_over: Callable[[str], str] | None = None
 
     @property
     def takes_host_paths(self) -> bool:
-        return self.rootfs is None or self.host is not None
+        return self.rootfs is None or self.copy_over is not None
 
     def runs(self, platform: Platform) -> bool:
         """Whether code for that platform would get this machine's system libraries."""
@@ -53,8 +52,8 @@ class Machine(Struct, frozen=True):
 
     def locate(self, typed: str) -> str:
         """The path in the tree of something that the user named."""
-        if self.host:
-            return self._copy_from(self.host, typed)
+        if self.copy_over:
+            return self.copy_over(typed)
         tree, path = self.tree, self._path_of(typed)
         real_path = tree.resolve(path)
         if real_path is None:
@@ -68,18 +67,6 @@ class Machine(Struct, frozen=True):
         except OSError as error:
             raise EnvauditError(f"{typed} cannot be read: {error.strerror}") from None
         return real_path
-
-    def _copy_from(self, host: "Machine", typed: str) -> str:
-        from envaudit._sources.grafted import GraftedTree
-
-        assert isinstance(self.tree, GraftedTree)
-        path = host.locate(typed)
-        # A jar's manifest may name its neighbours, and a tar archive's files are mounted beside it.
-        is_among_jars = is_jar_name(path) and posixpath.dirname(path) != "/"
-        for place in [posixpath.dirname(path)] if is_among_jars else [path, f"{path}!"]:
-            if source := host.tree.resolve(place):
-                self.tree.graft(place, host.tree, source)
-        return path
 
     def _path_of(self, typed: str) -> str:
         if self.rootfs is None:

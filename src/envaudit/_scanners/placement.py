@@ -3,10 +3,12 @@
 import os
 import posixpath
 import re
+from functools import partial
 
 from msgspec.structs import replace
 
 from envaudit._model.errors import EnvauditError
+from envaudit._model.java import is_jar_name
 from envaudit._scanners.listing import TargetListing
 from envaudit._scanners.machine import Machine, open_root
 from envaudit._scanners.options import TargetOptions
@@ -40,7 +42,18 @@ def receiving(machine: Machine, host: Machine) -> Machine:
     """The machine, ready to be given what the user names on the host."""
     if host.rootfs is not None:
         raise EnvauditError(f"{host.rootfs} is a machine itself, so it does not go with --on")
-    return replace(machine, tree=GraftedTree(machine.tree), host=host)
+    tree = GraftedTree(machine.tree)
+    return replace(machine, tree=tree, copy_over=partial(_copy_over, host, tree))
+
+
+def _copy_over(host: Machine, tree: GraftedTree, typed: str) -> str:
+    path = host.locate(typed)
+    # A jar's manifest may name its neighbours, and a tar archive's files are mounted beside it.
+    is_among_jars = is_jar_name(path) and posixpath.dirname(path) != "/"
+    for place in [posixpath.dirname(path)] if is_among_jars else [path, f"{path}!"]:
+        if source := host.tree.resolve(place):
+            tree.graft(place, host.tree, source)
+    return path
 
 
 def options_on(machine: Machine, options: TargetOptions) -> TargetOptions:

@@ -71,6 +71,7 @@ def open_machine(target: Selection, options: TargetOptions) -> Iterator[tuple[Ma
             machine = receiving(named_machine(options.machine, options), host=machine)
             options = options_on(machine, options)
             opened.enter_context(closing(machine.tree))
+            # A slip in one of these is found before anything is fetched.
             for typed in options.with_paths:
                 machine.locate(typed)
         if isinstance(target, DeclaredTarget):
