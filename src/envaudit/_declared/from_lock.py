@@ -49,8 +49,11 @@ def _fetch(wheels: Mapping[Locked, Download], index: Index) -> Unpacked:
         return fetch(located)
     except IndexUnavailable:
         # Behind a mirror, PyPI's own addresses cannot be reached. The hashes show that the files are the same.
-        from_pypi = {package: wheel for package, wheel in wheels.items() if package.index in (None, PYPI)}
-        from_pypi = {package: wheel for package, wheel in from_pypi.items() if wheel.url.startswith("http")}
+        from_pypi = {
+            package: wheel
+            for package, wheel in wheels.items()
+            if package.index in (None, PYPI) and wheel.url.startswith("http")
+        }
         if not (index.is_users_own and from_pypi):
             raise
         return fetch({**located, **_looked_up(from_pypi, index)})

@@ -77,7 +77,7 @@ class LeftOut:
                 yield self._lack_of(entry, entry.release) if entry.release else self._for_another_python(key, demands)
         for key, wanted in self._wishes.unfit.items():
             wheel = Download(wanted.requirement.url or "")
-            yield Lack(self._index, key, [*wheel.name.split("-"), ""][1], [wheel], has_source=False)
+            yield Lack(self._index, key, wheel.version, [wheel], has_source=False)
 
     def _release_of(self, key: str) -> Release | None:
         return self._entries[key].release if key in self._entries else None

@@ -54,11 +54,11 @@ class Advice:
         installer = installer_for(self._context, package)
         if package is None or package.version is None or package.origin:
             return None
-        if installer is None and not is_held_by_its_file(package, self._context):
-            return None
-        if installer is None:
+        if installer:
+            return joined(installer.upgrade(package))
+        if is_held_by_its_file(package, self._context):
             return in_words([Install((f"{package.name}>{package.version}",), package)], self._context)
-        return joined(installer.upgrade(package))
+        return None
 
     def is_altered(self) -> bool:
         return repairs.differs_from_record(self._cause, self._context)

@@ -21,6 +21,11 @@ class Download(Struct, frozen=True):
     def name(self) -> str:
         return unquote(posixpath.basename(urlsplit(self.url).path))
 
+    @property
+    def version(self) -> str:
+        """As a wheel's name gives it. Empty if it has none."""
+        return self.name.partition("-")[2].partition("-")[0]
+
 
 class Release(Struct, frozen=True):
     """A package of a resolution, with those of its wheels that fit the platform."""

@@ -98,7 +98,7 @@ class TargetOnMachine:
             return
         # An environment that the image's user cannot reach must still be found, to be reported as such.
         with self._machine.as_root():
-            listings = self._top_listings(self._tree)
+            listings = self._top_listings()
         if self._named_wheels and not self._path.lower().endswith(".whl"):
             listings = self._with_named_wheels(listings)
         for listing in self._with_packed(listings):
@@ -122,13 +122,13 @@ class TargetOnMachine:
 
         wheels = NamedWheels(self._archives(), listings, self._named_wheels)
         self._tree = wheels.tree
-        listings = self._top_listings(self._tree)
+        listings = self._top_listings()
         for listing in listings:
             wheels.mark(listing)
         return listings
 
-    def _top_listings(self, tree: Tree) -> list[TargetListing]:
-        machine, options = self._machine, self._options
+    def _top_listings(self) -> list[TargetListing]:
+        machine, options, tree = self._machine, self._options, self._tree
         if self._fetched:
             return [self._fetched.listing(tree)]
         if machine.rootfs is not None and self._path == "/":

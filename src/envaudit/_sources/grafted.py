@@ -4,6 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Mapping
 
+from envaudit._model.environment import is_within
 from envaudit._model.tree import Entry, Kind, Tree
 
 
@@ -64,6 +65,6 @@ class GraftedTree(Tree):
 
     def _holder(self, real_path: str) -> tuple[Tree, str]:
         for top, (tree, source) in self._grafts.items():
-            if real_path.startswith(top) and real_path[len(top) : len(top) + 1] in ("", "/"):
+            if is_within(real_path, top):
                 return tree, source + real_path[len(top) :]
         return self._base, real_path

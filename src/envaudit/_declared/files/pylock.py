@@ -50,8 +50,7 @@ class Pylock(Lock):
         ]
         wheels = tuple(wheel for wheel in map(self._download, files) if wheel.name.endswith(".whl"))
         # The version may be left out, since a wheel's name has it too.
-        from_names = (part for wheel in wheels for part in wheel.name.split("-")[1:2])
-        version = str(package.version or next(from_names, ""))
+        version = str(package.version or next((wheel.version for wheel in wheels if wheel.version), ""))
         is_from_source = not wheels and package.sdist is None
         return Locked(package.name, version, line, wheels, package.sdist is not None, package.index, is_from_source)
 
