@@ -74,7 +74,7 @@ class OneFile(Tree):
 def binary(magics: tuple[bytes, ...], data: bytes) -> None:
     if data.startswith(magics):
         exercise(BinaryStore(OneFile(data)).open("/libx.so"))
-        elf_hash.gnu_hash.cache_clear()
+        elf_hash.KNOWN_GNU_HASHES.clear()
         elf_hash.sysv_hash.cache_clear()
 
 

@@ -2,7 +2,7 @@
 
 import errno
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from envaudit._model.binary import Damage
@@ -12,6 +12,8 @@ BYTES_PER_READ = 8 << 10  # reading this much more costs about as much as one mo
 LARGEST_TABLE = 16 << 20  # to hold in memory for the sake of speed
 NAME_BYTES_PER_TABLE_BYTE = 8  # names may share their ends, but not without bound
 NAMES_PER_BATCH = 256
+BYTES_DECODED_PER_NAME = 4 << 10  # decoding this many costs about as much as taking one name by itself
+UNENDING_NAME = "has a name that lies outside its string table or does not end"
 CHUNK = 1 << 20
 SHORT_NAME, LONGEST_NAME = 256, 64 << 10
 
@@ -99,7 +101,7 @@ def string_at(table: Table, offset: int) -> str:
         text, end, _ = table[offset : offset + size].partition(b"\0")
         if end:
             return decode(text)
-    raise DamagedError("has a name that lies outside its string table or does not end")
+    raise DamagedError(UNENDING_NAME)
 
 
 def names_at(table: Table, offsets: Sequence[int]) -> list[str]:
@@ -110,24 +112,24 @@ def names_at(table: Table, offsets: Sequence[int]) -> list[str]:
         first, last = min(offsets), max(offsets)
         table = table.span(first, min(last + LONGEST_NAME, table.size) - first, "names").table(len(offsets))
         offsets = [offset - first for offset in offsets]
-    # Decoding the table once is quicker than decoding each name.
-    text = table.decode("latin-1") if isinstance(table, bytes) else ""
+    # For many names, decoding the table once is quicker than decoding each of them.
+    is_dense = len(table) <= len(offsets) * BYTES_DECODED_PER_NAME
+    text = table.decode("ascii") if is_dense and isinstance(table, bytes) and table.isascii() else None
     names: list[str] = []
     for at in range(0, len(offsets), NAMES_PER_BATCH):
-        batch = _cut_names(table, text, offsets[at : at + NAMES_PER_BATCH])
-        if (budget := budget - sum(map(len, batch))) < 0:
+        starts = offsets[at : at + NAMES_PER_BATCH]
+        batch = _cut_names(text, starts) if text else [string_at(table, start) for start in starts]
+        if (budget := budget - len("".join(batch))) < 0:
             raise DamagedError("has more names than it can hold")
         names += batch
     return names
 
 
-def _cut_names(table: Table, text: str, starts: Sequence[int]) -> list[str]:
-    """`text` is the table with a character for each byte, which will do for the names that are short and ASCII."""
-    names = []
-    for start in starts:
-        name, end, _ = text[start : start + SHORT_NAME].partition("\0")
-        names.append(name if end and name.isascii() else string_at(table, start))
-    return names
+def _cut_names(text: str, starts: Sequence[int]) -> list[str]:
+    try:
+        return [text[start : text.index("\0", start, start + LONGEST_NAME)] for start in starts]
+    except ValueError:
+        raise DamagedError(UNENDING_NAME) from None
 
 
 def decode(name: bytes) -> str:
@@ -136,3 +138,7 @@ def decode(name: bytes) -> str:
 
 def encode(name: str) -> bytes:
     return name.encode("utf-8", "surrogateescape")
+
+
+def encode_all(names: Iterable[str]) -> list[bytes]:
+    return [name.encode("utf-8", "surrogateescape") for name in names]

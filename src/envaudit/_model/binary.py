@@ -1,6 +1,5 @@
 """The link facts of a native file, in terms that ELF, Mach-O and PE share."""
 
-import posixpath
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence, Set
@@ -78,9 +77,9 @@ class Binary(ABC):
     versions: Set[str] = frozenset()  # the symbol versions that it defines
     reexported: Sequence[str] = ()  # the needs whose exports count as its own
 
-    @cached_property
+    @property
     def name(self) -> str:
-        return posixpath.basename(self.path)
+        return self.path.rpartition("/")[2]
 
     @property
     def arches(self) -> Sequence[str]:

@@ -23,7 +23,10 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def folder_holding(path: str, folders: Iterable[str]) -> str | None:
-    return next((folder for folder in folders if path.startswith(folder + "/")), None)
+    for folder in folders:
+        if path.startswith(folder + "/"):
+            return folder
+    return None
 
 
 def python_version_text(version: tuple[int, int], free_threaded: bool = False) -> str:
@@ -62,7 +65,7 @@ class NativeFile(Struct, frozen=True, eq=False):
 
     @property
     def name(self) -> str:
-        return posixpath.basename(self.path)
+        return self.path.rpartition("/")[2]
 
     @property
     def paths(self) -> tuple[str, ...]:

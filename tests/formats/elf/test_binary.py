@@ -12,7 +12,7 @@ import lief
 import pytest
 
 from envaudit._formats.elf.binary import ElfBinary
-from envaudit._formats.elf.hash import gnu_hash
+from envaudit._formats.elf.hash import gnu_hashes
 from envaudit._formats.file_bytes import DamagedError, Span, names_at
 from envaudit._model.binary import Unusable
 from envaudit._sources.folder import FolderTree, tree_path
@@ -187,6 +187,21 @@ def test_an_empty_segment_may_lie_past_the_end_of_a_file_without_sections(tmp_pa
     assert list(read(path).strings(["libt"])) == ["libtext"]
 
 
+def test_the_program_headers_may_lie_anywhere(tmp_path):
+    path = library(tmp_path / "libx.so", defines=["f"])
+    data = bytearray(path.read_bytes())
+    (start,), (count,) = struct.unpack_from("<Q", data, 32), struct.unpack_from("<H", data, 56)
+    struct.pack_into("<Q", data, 32, len(data))
+    path.write_bytes(data + data[start : start + 56 * count])
+    assert read(path).defines({"f"}) == {"f"}
+
+
+def test_a_symbol_in_a_section_of_any_number_is_no_import(tmp_path):
+    source = "".join(f'__attribute__((section("s{n}"))) int v{n} = 1;' for n in range(300))
+    binary = read(library(tmp_path / "libx.so", source=source, calls=["f"], flags=["--hash-style=sysv"]))
+    assert [group.names for group in binary.imports] == [{"f"}]
+
+
 def test_garbled_files_give_a_binary_or_a_reason(tmp_path):
     base = library(tmp_path / "libbase.so", versions={"BASE_1": ["base"]})
     path = library(
@@ -205,7 +220,9 @@ def test_the_gnu_hash_is_glibcs_for_every_byte_and_length(length):
     expected = 5381
     for byte in data:
         expected = (expected * 33 + byte) % 2**32
-    assert gnu_hash(data.decode("utf-8", "surrogateescape")) == expected
+    name = data.decode("utf-8", "surrogateescape")
+    assert gnu_hashes([name]) == [expected]
+    assert gnu_hashes(["", name]) == gnu_hashes(["", name]) == [5381, expected]
 
 
 def string_table(tree, folder, data):
@@ -214,8 +231,9 @@ def string_table(tree, folder, data):
 
 
 @pytest.mark.parametrize("padding", [0, 5000, 1 << 20])
-def test_names_are_the_same_in_a_table_of_any_size(tmp_path, padding):
-    names = ["plain", "größe", "not\udcffutf8", "", "x" * 255, "y" * 256, "é" * 3000]
+@pytest.mark.parametrize("unusual", [[], ["größe", "not\udcffutf8", "é" * 3000]])
+def test_names_are_the_same_in_a_table_of_any_size(tmp_path, padding, unusual):
+    names = ["plain", "", "x" * 255, "y" * 256, *unusual]
     parts = [b"\0" * padding + name.encode("utf-8", "surrogateescape") + b"\0" for name in names]
     offsets = [start + padding for start in accumulate(map(len, parts[:-1]), initial=0)]
     with closing(FolderTree()) as tree:

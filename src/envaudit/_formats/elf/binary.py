@@ -58,6 +58,7 @@ class ElfBinary(Binary):
         self.needs_executable_stack = bool(stack.flags & elf.PF_X) if stack else self.arch in ("x86_64", "i686")
         tls = layout.segment(elf.PT_TLS)
         self.tls_size = tls.size_in_memory if tls else 0
+        self.misalignment = layout.misalignment()
 
         self.soname, self.needs, self.imports = None, (), ()
         self.rpath: tuple[str, ...] | None = None
@@ -102,15 +103,6 @@ class ElfBinary(Binary):
         # On x86-64 every linker sets the flag, which saves reading the relocations. GNU ld leaves it out on arm64.
         is_ruled_out = self.arch == "x86_64" and not self._layout.tags.get(elf.DT_FLAGS, 0) & DF_STATIC_TLS
         return InitialExec() if is_ruled_out or self._imports is None else self._imports.initial_exec
-
-    @cached_property
-    def misalignment(self) -> int:
-        """The bits in which some segment's offset and address disagree, within a page or its stated alignment."""
-        bits = 0
-        for segment in self._layout.segments:
-            if segment.kind == elf.PT_LOAD:
-                bits |= (segment.address - segment.offset) % max(segment.alignment, elf.SMALLEST_PAGE)
-        return bits
 
     @cached_property
     def device_code(self) -> DeviceCode | None:

@@ -25,7 +25,8 @@ class ElfDefinitions(Definitions):
             return {}
         found = {}
         for name, index in symbols.hash.candidates(names):
-            for row in symbols.rows([index]) if index < symbols.count else ():
+            if index < symbols.count:
+                row = symbols.row(index)
                 name_at, *_, address = row
                 wanted = encode(name) + b"\0"
                 if is_export(row) and symbols.strings[name_at : name_at + len(wanted)] == wanted:
@@ -54,5 +55,5 @@ class ElfDefinitions(Definitions):
             return self._if_mapped(addend)
         if self._symbols is None or index >= self._symbols.count:
             return None
-        ((*_, section, value),) = self._symbols.rows([index])
+        *_, section, value = self._symbols.row(index)
         return self._if_mapped(value + addend) if section else None

@@ -1,6 +1,6 @@
 """The symbols that an ELF file defines, looked up through its own hash table."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Set
 from contextlib import suppress
 from itertools import islice
@@ -15,7 +15,6 @@ FIRST_LATER_VERSION = 3  # the indexes below mean no version, or the oldest
 NAME_BYTES_PER_FILE_BYTE = 8  # names may share their ends, but not without bound
 SYMBOLS_PER_BATCH = 4096
 MANY_NAMES = 256
-MAX_MISSES_KEPT = 256  # of one request; keeping them all would double the memory of a scan
 ANY_DEFAULT = "\0"  # stands for a version in the requests of a loader that knows no versions
 # musl takes any library that defines these for a second C library.
 MARKS_OF_A_LIBC = frozenset({"__libc_start_main", "stdin"})
@@ -25,20 +24,14 @@ class ElfExports:
     def __init__(self, symbols: SymbolTable, versions: dict[int, str]) -> None:
         self._symbols = symbols
         self.versions = versions  # that it defines, by index
-        # By the version that was asked for: the names that were, and those of them that bind.
-        self._answers: dict[str | None, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
 
     def defines(self, names: Set[str], version: str | None) -> set[str]:
         if len(names) > MANY_NAMES and len(names) > 2 * self._symbols.count:
             # Going through its own names is then quicker than looking for each of the others.
             with suppress(DamagedError):
                 names = set(filter(names.__contains__, self._symbols.all_names()))
-        asked, bound = self._answers[version]
-        if unknown := names - asked:
-            found = self._bound(unknown, version)
-            bound.update(found)
-            asked.update(unknown if len(unknown) - len(found) <= MAX_MISSES_KEPT else found)
-        return bound.intersection(names)
+        found = self._definitions(names)
+        return self._bound(found, version) if found else set()
 
     def names(self, prefix: str) -> Iterator[str]:
         if prefix:
@@ -52,32 +45,32 @@ class ElfExports:
                 budget -= end - name_at
                 yield decode(names[name_at:end])
 
-    def _bound(self, names: Set[str], version: str | None) -> list[str]:
-        """Mirrors check_match in glibc's dl-lookup.c."""
-        found, defined = self._definitions(names), self.versions
+    def _bound(self, found: list[tuple[str, int]], version: str | None) -> set[str]:
+        """The names of which a definition suits the version. Mirrors check_match in glibc's dl-lookup.c."""
+        defined = self.versions
         if version == ANY_DEFAULT:
-            return [name for name, entry in found if entry < HIDDEN]
+            return {name for name, entry in found if entry < HIDDEN}
         if version is not None:
-            return [
+            return {
                 name
                 for name, entry in found
                 if defined.get(entry & INDEX_MASK) == version or (entry < HIDDEN and entry not in defined)
-            ]
-        oldest = [name for name, entry in found if entry & INDEX_MASK < FIRST_LATER_VERSION]
+            }
+        oldest = {name for name, entry in found if entry & INDEX_MASK < FIRST_LATER_VERSION}
         if len(oldest) == len(found):
             return oldest
         defaults = Counter(name for name, entry in found if FIRST_LATER_VERSION <= entry < HIDDEN)
-        return oldest + [name for name, count in defaults.items() if count == 1]
+        return oldest | {name for name, count in defaults.items() if count == 1}
 
     def _definitions(self, names: Collection[str]) -> list[tuple[str, int]]:
         """Each definition of one of the names, with its version entry."""
         symbols, found = self._symbols, []
         candidates = symbols.hash.candidates(names) if symbols.hash else iter(())
         while batch := list(islice(candidates, SYMBOLS_PER_BATCH)):
-            count, versions = symbols.count, symbols.versions
-            row_at, strings = symbols.prepare_reads(len(batch))
+            count, versions, size, unpack = symbols.count, symbols.versions, symbols.row_size, symbols.unpack_row
+            rows, strings = symbols.tables_for(len(batch))
             for name, index in batch:
-                if index < count and is_export(row := row_at(index)):
+                if index < count and is_export(row := unpack(rows[index * size : (index + 1) * size])):
                     wanted = encode(name + "\0")
                     if strings[row[0] : row[0] + len(wanted)] == wanted:
                         found.append((name, versions[index]))

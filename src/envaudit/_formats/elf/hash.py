@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, lru_cache, reduce
 
 from envaudit._formats.elf.layout import ElfLayout
-from envaudit._formats.file_bytes import DamagedError, Span, encode
+from envaudit._formats.file_bytes import DamagedError, Span, encode, encode_all
 
 USUAL_CHAIN, LONGEST_CHAIN = 16, 4096
 HEADER_SIZE = 16
@@ -17,15 +17,31 @@ QUOTIENTS = bytes(DIGITS[byte // 33] for byte in range(256))
 SEED = bytes(divmod(5381, 33))  # the hash starts from this value
 MAX_DIGITS = 640  # `int` may refuse more
 
+KNOWN_GNU_HASHES: dict[str, int] = {}  # the same names are looked for in one library after another
 
-@lru_cache(MAX_HASHES_KEPT)
-def gnu_hash(name: str) -> int:
-    """`value = value * 33 + byte` for each byte. That is reading a number in base 33, which `int` does far faster."""
-    data = SEED + encode(name)
-    if len(data) > MAX_DIGITS:
-        return reduce(lambda value, byte: (value * 33 + byte) & 0xFFFFFFFF, data)
-    # A byte is too large for one digit, so it is split in two.
-    return (int(data.translate(REMAINDERS), 33) + 33 * int(data.translate(QUOTIENTS), 33)) & 0xFFFFFFFF
+
+def gnu_hashes(names: Collection[str]) -> list[int]:
+    try:
+        return list(map(KNOWN_GNU_HASHES.__getitem__, names))
+    except KeyError:
+        values = _compute_gnu_hashes(names)
+    if len(KNOWN_GNU_HASHES) > MAX_HASHES_KEPT:
+        KNOWN_GNU_HASHES.clear()
+    KNOWN_GNU_HASHES.update(zip(names, values, strict=True))
+    return values
+
+
+def _compute_gnu_hashes(names: Collection[str]) -> list[int]:
+    """`value = value * 33 + byte` for each byte. That is reading a number in base 33, which `int` does far faster.
+
+    A byte is too large for one digit, so it is split in two.
+    """
+    return [
+        (int(data.translate(REMAINDERS), 33) + 33 * int(data.translate(QUOTIENTS), 33)) & 0xFFFFFFFF
+        if len(data) <= MAX_DIGITS
+        else reduce(lambda value, byte: (value * 33 + byte) & 0xFFFFFFFF, data)
+        for data in map(SEED.__add__, encode_all(names))
+    ]
 
 
 @lru_cache(MAX_HASHES_KEPT)
@@ -62,8 +78,7 @@ class GnuHash:
         """Each name with the index of every symbol that may bear it."""
         bloom, shift, first_hashed = self._bloom, self._shift, self.first_hashed
         word_shift, word_mask, bit_mask = self._bits.bit_length() - 1, len(bloom) - 1, self._bits - 1
-        for name in names:
-            value = gnu_hash(name)
+        for name, value in zip(names, gnu_hashes(names), strict=True):
             word = bloom[value >> word_shift & word_mask]
             if not (word >> (value & bit_mask) & 1 and word >> (value >> shift & bit_mask) & 1):
                 continue

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import compress
-from operator import not_
 
 from msgspec import Struct
 
@@ -37,7 +36,7 @@ class ElfImports:
         self.version_needs = read_version_needs(symbols.layout, names)
 
         columns = symbols.columns(self._count_to_search(symbols, is_executable))
-        self._is_import = bytearray(map(not_, columns.sections))
+        self._is_import = bytearray(columns.is_undefined)
         # An executable holds its own copy of a library's variable, but still needs the original.
         for index, kind in self._relocations.others() if is_executable else ():
             if kind == COPY_RELOCATIONS.get(self._machine) and index < len(self._is_import):

@@ -19,6 +19,8 @@ DT_RELACOUNT, DT_RELCOUNT, DT_VERDEF, DT_VERNEED = 0x6FFFFFF9, 0x6FFFFFFA, 0x6FF
 
 MAX_DYNAMIC_ENTRIES = 4096
 SMALLEST_PAGE = 4096
+USUAL_HEADERS = 1024  # the program headers nearly always follow the file's own
+NATIVE_ORDER = "<" if sys.byteorder == "little" else ">"
 
 
 class Segment(Struct, frozen=True):
@@ -36,7 +38,7 @@ class ElfLayout:
         self.file = file
         if file.size < 64:
             raise cut_off(file.size, 64)
-        start = file[:64]
+        start = file[:USUAL_HEADERS]
         word_size, byte_order, version, self.os_abi = start[4:8]
         if word_size not in (1, 2) or byte_order not in (1, 2) or version != 1:
             raise DamagedError("has an invalid ELF header")
@@ -48,24 +50,36 @@ class ElfLayout:
         self._section_size, self._section_count, self._section_names = header[10:]
         if version != 1 or (count and entry_size != (56 if self.is_64 else 32)):
             raise DamagedError("has an invalid ELF header")
-        self.segments = self._read_segments(segments_at, entry_size * count)
+        self.segments = self._read_segments(start, segments_at, entry_size * count)
         self._first_of_kind = {segment.kind: segment for segment in reversed(self.segments)}
         self._loaded = [segment for segment in self.segments if segment.kind == PT_LOAD and segment.size]
+        end = max([segment.offset + segment.size for segment in self._loaded], default=0)
+        if end > file.size:
+            raise cut_off(file.size, end)
+        self._mapped_sizes = [(segment, self._mapped_size(segment)) for segment in self._loaded]
         self.dynamic = self._read_dynamic()
         self.tags = dict(self.dynamic)
+
+    def misalignment(self) -> int:
+        """The bits in which some segment's offset and address disagree, within a page or its stated alignment."""
+        bits = 0
+        for segment in self.segments:
+            if segment.kind == PT_LOAD:
+                bits |= (segment.address - segment.offset) % max(segment.alignment, SMALLEST_PAGE)
+        return bits
 
     def segment(self, kind: int) -> Segment | None:
         return self._first_of_kind.get(kind)
 
     def at(self, address: int, what: str) -> Span:
         """From an address to the end of its segment. patchelf moves tables, so each has its own."""
-        for segment in self._loaded:
+        for segment, mapped_size in self._mapped_sizes:
             if 0 <= (skip := address - segment.address) < segment.size:
-                return self.file.span(segment.offset + skip, self._mapped_size(segment) - skip, what)
-        for segment in self._loaded:
-            if 0 <= (skip := address - segment.address) < self._mapped_size(segment):
+                return self.file.span(segment.offset + skip, mapped_size - skip, what)
+        for segment, mapped_size in self._mapped_sizes:
+            if 0 <= (skip := address - segment.address) < mapped_size:
                 # Such a table may run on into the next segment's first page, which maps the bytes that follow.
-                size = min(self._mapped_size(segment) + SMALLEST_PAGE, self.file.size - segment.offset)
+                size = min(mapped_size + SMALLEST_PAGE, self.file.size - segment.offset)
                 return self.file.span(segment.offset + skip, size - skip, what)
         raise DamagedError(f"has its {what} outside every segment")
 
@@ -82,7 +96,7 @@ class ElfLayout:
     def numbers(self, code: str, data: bytes) -> "array[int]":
         values = array(code)
         values.frombytes(data[: len(data) - len(data) % values.itemsize])
-        if (self.order == "<") != (sys.byteorder == "little"):
+        if self.order != NATIVE_ORDER:
             values.byteswap()
         return values
 
@@ -119,10 +133,10 @@ class ElfLayout:
         address, offset, size = section[3:6]
         return Region(address, self.file.span(offset, size, "constants"))
 
-    def _read_segments(self, offset: int, size: int) -> list[Segment]:
+    def _read_segments(self, start: bytes, offset: int, size: int) -> list[Segment]:
         if offset + size > self.file.size:
             raise cut_off(self.file.size, offset + size)
-        data = self.file.read(offset, size, "program headers")
+        data = (start if offset + size <= len(start) else self.file)[offset : offset + size]
         if self.is_64:
             segments = [Segment(*row) for row in struct.iter_unpack(self.order + "IIQQ8xQQQ", data)]
         else:
@@ -131,9 +145,6 @@ class ElfLayout:
                 Segment(kind, flags, start, address, length, in_memory, alignment)
                 for kind, start, address, length, in_memory, flags, alignment in rows
             ]
-        end = max((s.offset + s.size for s in segments if s.kind == PT_LOAD and s.size), default=0)
-        if end > self.file.size:
-            raise cut_off(self.file.size, end)
         return segments
 
     def _read_dynamic(self) -> list[tuple[int, int]]:
@@ -143,7 +154,7 @@ class ElfLayout:
         entry_size = 16 if self.is_64 else 8
         data = self.at(segment.address, "dynamic section")[: min(segment.size, MAX_DYNAMIC_ENTRIES * entry_size)]
         values = self.numbers(self.word, data)
-        tags = values[: len(values) // 2 * 2 : 2]
+        tags = values[: len(values) // 2 * 2 : 2].tolist()
         if 0 not in tags:
             raise DamagedError("has a dynamic section that does not end")
         return list(zip(tags[: tags.index(0)], values[1::2], strict=False))

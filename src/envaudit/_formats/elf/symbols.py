@@ -13,6 +13,7 @@ from envaudit._formats.file_bytes import DamagedError, Span, Table, names_at
 
 STB_LOCAL, STB_WEAK = 0, 2
 BINDINGS = bytes(info >> 4 for info in range(256))
+IS_ZERO = bytes(byte == 0 for byte in range(256))
 # A library such as libc is asked again and again, and then its tables stay in memory.
 REQUESTS_BEFORE_KEEPING, LARGEST_KEPT = 6, 512 << 10
 
@@ -24,7 +25,7 @@ class Columns(Struct, frozen=True):
 
     name_offsets: Sequence[int]
     bindings: bytes
-    sections: Sequence[int]
+    is_undefined: bytes
     versions: Sequence[int]
 
 
@@ -36,6 +37,8 @@ class SymbolTable:
         self._span = layout.at(layout.tags[DT_SYMTAB], "symbol table")
         self._version_span = layout.table(DT_VERSYM, "symbol versions")
         self._row = struct.Struct(layout.order + ("IBBHQ8x" if layout.is_64 else "II4xBBH"))
+        self.row_size = self._row.size
+        self.unpack_row: Callable[[bytes], Row] = self._row.unpack if layout.is_64 else self._unpack_32
         self._requests = 0
         self._kept: tuple[bytes, bytes] | None = None
 
@@ -46,7 +49,7 @@ class SymbolTable:
     @cached_property
     def count(self) -> int:
         """How many symbols the hash table leads to."""
-        return min(self.hash.symbol_count, self._span.size // self._row.size) if self.hash else 0
+        return min(self.hash.symbol_count, self._span.size // self.row_size) if self.hash else 0
 
     @cached_property
     def versions(self) -> Sequence[int]:
@@ -54,34 +57,33 @@ class SymbolTable:
 
     def columns(self, count: int) -> Columns:
         """Of the first so many symbols."""
-        layout, size = self.layout, self._row.size
+        layout, size = self.layout, self.row_size
         if count * size > self._span.size:
             raise DamagedError("has a symbol table that reaches past its segment")
         data, info_at = self._span[: count * size], 4 if layout.is_64 else 12
+        section_at = info_at + 2
+        # A symbol is undefined if both bytes of its section are zero.
+        sections = int.from_bytes(data[section_at::size]) | int.from_bytes(data[section_at + 1 :: size])
         return Columns(
             layout.numbers("I", data)[:: size // 4],
             data[info_at::size].translate(BINDINGS),
-            layout.numbers("H", data)[info_at // 2 + 1 :: size // 2],
+            sections.to_bytes(count).translate(IS_ZERO),
             self._read_versions(count),
         )
 
-    def prepare_reads(self, reads: int) -> tuple[Callable[[int], Row], Table]:
-        """For reading so many symbols: a function that gives the row of an index, and the table with the names."""
-        size, unpack = self._row.size, self._row.unpack if self.layout.is_64 else self._unpack_32
-        rows, strings = self._kept or self._tables(reads)
-        return lambda index: unpack(rows[index * size : (index + 1) * size]), strings
-
-    def rows(self, indexes: Sequence[int]) -> Iterable[Row]:
-        return map(self.prepare_reads(len(indexes))[0], indexes)
+    def row(self, index: int) -> Row:
+        return self.unpack_row(self._span.read(index * self.row_size, self.row_size, "symbol table"))
 
     def all_names(self) -> list[str]:
         """Of the symbols that the hash table leads to."""
-        return names_at(
-            self.strings, self.columns(self.count).name_offsets[self.hash.first_hashed if self.hash else 0 :]
-        )
+        first = self.hash.first_hashed if self.hash else 0
+        return names_at(self.strings, self.columns(self.count).name_offsets[first:])
 
-    def _tables(self, reads: int) -> tuple[Table, Table]:
-        rows = self._span.span(0, self.count * self._row.size, "symbol table")
+    def tables_for(self, reads: int) -> tuple[Table, Table]:
+        """The rows and their names, in the form that is cheapest for reading so many symbols."""
+        if self._kept:
+            return self._kept
+        rows = self._span.span(0, self.count * self.row_size, "symbol table")
         self._requests += 1
         if self._requests < REQUESTS_BEFORE_KEEPING or rows.size + self.strings.size > LARGEST_KEPT:
             return rows.table(reads), self.strings.table(reads)
@@ -89,7 +91,7 @@ class SymbolTable:
         return self._kept
 
     def all_rows(self) -> Iterable[Row]:
-        size = self._row.size
+        size = self.row_size
         data = self._span[: self.count * size]
         if self.layout.is_64:
             return self._row.iter_unpack(data)
