@@ -10,7 +10,7 @@ from envaudit._loaders.ld_cache import read_ld_cache
 from envaudit._model.load import MissingLibrary, MissingSymbols, Process
 from envaudit._sources.host import host_platform
 from tests.loaders.graphs import system_for
-from tests.support.elf import library, linked_against, program
+from tests.support.elf import HOST_ARCH, library, linked_against, program
 from tests.support.tools import needs_glibc, tool
 
 pytestmark = needs_glibc
@@ -35,6 +35,25 @@ def test_only_a_programs_rpath_serves_its_libraries(tmp_path, kind, inherited):
     middle = library(tmp_path / "lib/libmiddle.so", links=[library(tmp_path / "lib/libleaf.so")])
     failures = start(program(tmp_path / "tool", links=[middle], **{kind: "$ORIGIN/lib"}))
     assert [type(failure) for failure in failures] == ([] if inherited else [MissingLibrary])
+
+
+@pytest.mark.skipif(HOST_ARCH != "x86_64", reason="the subfolder is this processor's")
+def test_a_subfolder_for_the_processor_serves_every_search_of_its_folder(tmp_path):
+    tuned = library(tmp_path / "lib/glibc-hwcaps/x86-64-v2/libx.so")
+    tool_path, variables = program(tmp_path / "tool", links=[tuned]), {"LD_LIBRARY_PATH": str(tmp_path / "lib")}
+    assert start(tool_path, **variables) == ()
+    # Whether glibc looks there depends on its version, and finding that out is itself a search of the folder.
+    loader = GlibcLoader(system_for(host_platform(), variables))
+    loader.start(loader.system.open_binary(str(tool_path)))
+    assert loader.find(Process(), "libx.so").binary.path == str(tuned)
+
+
+def test_mapping_alone_looks_for_no_symbol(tmp_path):
+    plugin = library(tmp_path / "libplugin.so", links=["libframework.so"], uses=["table"])
+    loader = GlibcLoader(system_for(host_platform()))
+    request = loader.map(Process(), loader.system.open_binary(str(plugin)))
+    assert [type(failure) for failure in request.so_far.failures] == [MissingLibrary]
+    assert [type(failure) for failure in request.bind().failures] == [MissingLibrary, MissingSymbols]
 
 
 def test_ld_preload_adds_symbols(tmp_path):

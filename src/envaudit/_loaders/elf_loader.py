@@ -72,6 +72,9 @@ class ElfLoader(Loader):
         # First reuse the answers from other binaries, where the library that gave them can serve this one too.
         definers = self._definers[group.version]
         earlier_answers = set(map(definers.get, group.names))
+        if binding.scope.keys() >= earlier_answers and mapped.binary not in earlier_answers:
+            providers.update(filter(None, earlier_answers))
+            return set()
         earlier_definers = set(filter(None, earlier_answers))
         unbound = set(group.names.difference(definers) if None in earlier_answers else ())
         unusable = earlier_definers.difference(binding.scope) | (earlier_definers & {mapped.binary})
@@ -83,7 +86,8 @@ class ElfLoader(Loader):
         # Then search, starting with the recorded provider, or else with the libraries that the binary links.
         edge = mapped.edges.get(group.library or "")
         first_choices = [edge.mapped] if edge and edge.mapped else mapped.linked
-        likeliest = dict.fromkeys(other.binary for other in first_choices)
+        # A name without a version seldom comes from a library that gives its symbols versions, such as libc.
+        likeliest = dict.fromkeys(sorted((other.binary for other in first_choices), key=_has_versions))
         for binary in chain(likeliest, filterfalse(likeliest.__contains__, binding.scope), more):
             if binary is not mapped.binary and (found := binary.defines(unbound, group.version)):
                 providers.add(binary)
@@ -101,6 +105,10 @@ class ElfLoader(Loader):
             return True
         request.failures.append(MissingLibrary(program, interpreter, (Candidate(interpreter, SearchStep.INTERPRETER),)))
         return False
+
+
+def _has_versions(binary: Binary) -> bool:
+    return bool(binary.versions)
 
 
 def symbol_failures(

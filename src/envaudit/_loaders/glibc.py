@@ -38,6 +38,7 @@ class GlibcLoader(ElfLoader):
         super().__init__(system, glibc_spare_room(system.variables))
         self._subfolders: dict[str, list[str]] = {}
         self._expanded: dict[tuple[str, str], str] = {}
+        self._search_lists: dict[tuple[tuple[str, ...], str | None], list[list[str]]] = {}
 
     def candidates(self, name: str, requester: MappedBinary | None, process: Process) -> Iterator[Candidate]:
         if "/" in name:
@@ -91,9 +92,7 @@ class GlibcLoader(ElfLoader):
         if "$" in search_path:
             if mapped is None:
                 return None
-            # Only the program's own path has its links resolved.
-            path = mapped.binary.path if mapped.binary.is_executable else mapped.found.path
-            origin = path.rpartition("/")[0]
+            origin = _origin(mapped)
             if (search_path, origin) not in self._expanded:
                 values = {
                     "ORIGIN": origin.rstrip("/") or "/",
@@ -116,14 +115,16 @@ class GlibcLoader(ElfLoader):
         return request.preload(names, program)
 
     def bind(self, mapped: MappedBinary, binding: Binding) -> Iterator[Failure]:
-        if self._is_misaligned(elf_of(mapped)):
+        elf = elf_of(mapped)
+        if elf.misalignment and self._refuses_misalignment(elf):
             yield Refusal(mapped, None, RefusalReason.MISALIGNED)
-        if elf_of(mapped).needs_executable_stack and self._refuses_executable_stack(binding):
+        if elf.needs_executable_stack and self._refuses_executable_stack(binding):
             yield Refusal(mapped, None, RefusalReason.EXECUTABLE_STACK)
-        absent_versions = list(self._absent_versions(mapped, binding))
-        yield from absent_versions
-        reported = {(failure.name, version) for failure in absent_versions for version in failure.versions}
-        for group, unbound in self._unbound(mapped, mapped.binary.imports, binding).items():
+        reported: set[tuple[str | None, str | None]] = set()
+        for failure in self._absent_versions(mapped, binding):
+            reported.update((failure.name, version) for version in failure.versions)
+            yield failure
+        for group, unbound in self._unbound(mapped, elf.imports, binding).items():
             edge = mapped.edges.get(group.library or "")
             is_library_absent = edge is not None and edge.mapped is None
             if not is_library_absent and (group.library, group.version) not in reported:
@@ -139,11 +140,11 @@ class GlibcLoader(ElfLoader):
         releases = (re.fullmatch(r"GLIBC_(\d+)\.(\d+).*", name) for name in elf_of(libc).versions)
         return max(((int(release[1]), int(release[2])) for release in releases if release), default=None)
 
-    def _is_misaligned(self, elf: ElfBinary) -> bool:
+    def _refuses_misalignment(self, elf: ElfBinary) -> bool:
         """Before 2.35, a library's segments must also keep the alignment that they state, which may be far larger."""
         if elf.misalignment % SMALLEST_PAGE:
             return True
-        return bool(elf.misalignment) and not elf.is_executable and (self.version or (2, 35)) < (2, 35)
+        return not elf.is_executable and (self.version or (2, 35)) < (2, 35)
 
     def _refuses_executable_stack(self, binding: Binding) -> bool:
         """From 2.41 on, `dlopen` no longer makes the stack executable. It must have been so from the start."""
@@ -187,14 +188,21 @@ class GlibcLoader(ElfLoader):
     def _search(
         self, name: str, entries: Iterable[str], mapped: MappedBinary | None, via: SearchStep
     ) -> Iterator[Candidate]:
-        for entry in entries:
-            if (folder := self.expand(entry, mapped)) is None:
-                continue
-            for subfolder in self._folders_within(folder.rstrip("/")):
-                yield Candidate(f"{subfolder}/{name}", via)
+        for folders_of_entry in self._search_list(tuple(entries), mapped):
+            for folder in folders_of_entry:
+                path = f"{folder}/{name}"
+                yield Candidate(path, via)
             # Any error but "no such file" makes the loader give up on the rest of the list.
-            if self.system.tree.is_loop(f"{folder.rstrip('/')}/{name}") and self.system.tree.is_folder(folder):
+            if self.system.tree.is_loop(path) and self.system.tree.is_folder(f"{folder}/"):
                 return
+
+    def _search_list(self, entries: tuple[str, ...], mapped: MappedBinary | None) -> list[list[str]]:
+        """The folders of each entry. The binaries of one folder nearly always have the same."""
+        question = entries, _origin(mapped) if mapped else None
+        if question not in self._search_lists:
+            folders = (self.expand(entry, mapped) for entry in entries)
+            self._search_lists[question] = [self._folders_within(one.rstrip("/")) for one in folders if one is not None]
+        return self._search_lists[question]
 
     def _folders_within(self, folder: str) -> list[str]:
         """The folders that one search path entry stands for: its subfolders for this processor, and then itself."""
@@ -206,7 +214,7 @@ class GlibcLoader(ElfLoader):
             self._subfolders[folder] = [folder]
             if present and (version := self.version):
                 searched = [f"{folder}/{name}" for name in present if _searches_subfolder(version, name)]
-                self._subfolders[folder] = [*searched, folder]
+                self._subfolders[folder][:0] = searched  # in place, since that search has kept the list
         return self._subfolders[folder]
 
     def _own_folder(self, process: Process) -> list[str]:
@@ -226,6 +234,12 @@ class GlibcLoader(ElfLoader):
     @cached_property
     def _cache(self) -> dict[str, list[str]]:
         return cached_libraries(self.system.tree)
+
+
+def _origin(mapped: MappedBinary) -> str:
+    """The folder that `$ORIGIN` stands for. Only the program's own path has its links resolved."""
+    path = mapped.binary.path if mapped.binary.is_executable else mapped.found.path
+    return path.rpartition("/")[0]
 
 
 def _searches_subfolder(glibc_version: tuple[int, ...], name: str) -> bool:

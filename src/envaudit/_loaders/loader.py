@@ -5,7 +5,7 @@ import posixpath
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from msgspec.structs import replace
 
@@ -24,6 +24,7 @@ from envaudit._model.load import (
 )
 from envaudit._model.names import base_name
 from envaudit._model.system import System
+from envaudit._model.tree import Tree
 
 log = logging.getLogger(__name__)
 
@@ -61,24 +62,31 @@ class Loader(ABC):
 
     def __init__(self, system: System) -> None:
         self.system = system
+        self.identity = cache(partial(_identity, system.tree))
 
     def start(self, program: Binary, path: str | None = None, library_folders: tuple[str, ...] = ()) -> Load:
         """Run an executable."""
         mapped = MappedBinary(program, Candidate(path or program.path, SearchStep.BY_PATH))
         request = Request(self, Process(program=mapped, library_folders=library_folders))
         request.add(mapped, None)
-        return request.finish([mapped, *self.map_before_needs(request, mapped)], lazy=True, is_global=True)
+        request.map_needs([mapped, *self.map_before_needs(request, mapped)])
+        return request.bind(lazy=True, is_global=True)
 
     def open(
         self, process: Process, binary: Binary, path: str | None = None, *, lazy: bool = False, is_global: bool = False
     ) -> Load:
         """Open a library by its path, as `dlopen` or `LoadLibraryEx` does."""
+        return self.map(process, binary, path).bind(lazy=lazy, is_global=is_global)
+
+    def map(self, process: Process, binary: Binary, path: str | None = None) -> "Request":
+        """The first half of `open`: find the libraries, and bind no symbol yet."""
         request = Request(self, process)
         mapped = request.loaded(binary)
         if mapped is None:
             mapped = MappedBinary(binary, Candidate(path or binary.path, SearchStep.BY_PATH))
             request.add(mapped, None)
-        return request.finish([mapped], lazy=lazy, is_global=is_global)
+        request.map_needs([mapped])
+        return request
 
     def find(self, process: Process, name: str, requester: MappedBinary | None = None) -> MappedBinary | None:
         """The file that opening a bare name would give, from the program or else from one of its libraries."""
@@ -137,6 +145,12 @@ class Loader(ABC):
         return folder and posixpath.join(folder, path)
 
 
+def _identity(tree: Tree, binary: Binary) -> Hashable:
+    """Loaders recognise a file by its device and inode, so two hard links are one library."""
+    entry = tree.stat(binary.path)
+    return (entry and entry.identity) or binary.path
+
+
 def requesters(requester: MappedBinary | None, process: Process) -> Iterable[MappedBinary]:
     """The binaries whose search paths apply to a request: the requester, those that led to it, and the program."""
     chain = requester.chain if requester else []
@@ -154,15 +168,17 @@ class Request:
         self._names = dict(process.names)
         self._process = replace(process, mapped=self._mapped, names=self._names)
         self._new: list[MappedBinary] = []
+        self._closure: tuple[MappedBinary, ...] = ()
+        self._settled: dict[str, DependencyEdge] = {}  # the names that now lead every requester to a loaded library
         self._search_budget = MAX_SEARCH_BYTES
         self._is_traced = log.isEnabledFor(logging.DEBUG)
         self.failures: list[Failure] = []
 
     def loaded(self, binary: Binary) -> MappedBinary | None:
-        return self._mapped.get(self._identity(binary))
+        return self._mapped.get(self._loader.identity(binary))
 
     def add(self, mapped: MappedBinary, requested: str | None) -> MappedBinary:
-        self._mapped[self._identity(mapped.binary)] = mapped
+        self._mapped[self._loader.identity(mapped.binary)] = mapped
         self._new.append(mapped)
         self._name(mapped, requested)
         return mapped
@@ -179,7 +195,10 @@ class Request:
     def _search(self, need: Need, requester: MappedBinary | None) -> DependencyEdge:
         loader, name = self._loader, need.name
         if mapped := self._names.get(loader.key(name)):
-            return DependencyEdge(name, mapped, SearchStep.ALREADY_LOADED)
+            edge = DependencyEdge(name, mapped, SearchStep.ALREADY_LOADED)
+            if not self._is_traced:
+                self._settled[name] = edge
+            return edge
         if self._process.assumed and self._process.assumed.fullmatch(base_name(name)):
             return DependencyEdge(name, None, SearchStep.UNSEEN_HOST_PROGRAM, unseen=True)
         tried = []
@@ -213,14 +232,15 @@ class Request:
         """Map the libraries that a variable such as LD_PRELOAD names. One that cannot be found is passed over."""
         return [mapped for name in names if (mapped := self.resolve(Need(name, optional=True), requester).mapped)]
 
-    def finish(self, first: list[MappedBinary], *, lazy: bool, is_global: bool) -> Load:
-        """Map everything that these binaries need, directly or not, and then bind the symbols of what is new."""
+    def map_needs(self, first: list[MappedBinary]) -> None:
+        """Map everything that these binaries need, directly or not."""
         closure = dict.fromkeys(first)
         queue = deque(closure)
         while queue:
             mapped = queue.popleft()
             if not mapped.edges:
-                mapped.edges = {need.name: self.resolve(need, mapped) for need in mapped.binary.needs}
+                needs, settled = mapped.binary.needs, self._settled
+                mapped.edges = {need.name: settled.get(need.name) or self.resolve(need, mapped) for need in needs}
             new = []
             for edge in mapped.edges.values():
                 if edge.mapped and edge.mapped not in closure:
@@ -230,21 +250,24 @@ class Request:
                 queue.extendleft(reversed(new))
             else:
                 queue.extend(new)
-        order = tuple(closure)
-        binding = Binding(order, self._process, lazy)
+        self._closure = tuple(closure)
+
+    @property
+    def so_far(self) -> Load:
+        """Before `bind`, it has only the failures to find a library."""
+        return Load(self._process, self._closure, tuple(self.failures))
+
+    def bind(self, *, lazy: bool = False, is_global: bool = False) -> Load:
+        """Bind the symbols of the binaries that this request has mapped."""
+        binding = Binding(self._closure, self._process, lazy)
         for mapped in list(self._new):
             self.failures += self._loader.bind(mapped, binding)
         self.failures += self._loader.check_request(binding)
-        process = self._process
         if is_global:
-            process = replace(process, global_scope=tuple(dict.fromkeys(process.global_scope + order)))
-        return Load(process, order, tuple(self.failures))
+            global_scope = tuple(dict.fromkeys(self._process.global_scope + self._closure))
+            self._process = replace(self._process, global_scope=global_scope)
+        return self.so_far
 
     def _name(self, mapped: MappedBinary, requested: str | None) -> None:
         for name in self._loader.names_of(mapped, requested):
             self._names.setdefault(self._loader.key(name), mapped)
-
-    def _identity(self, binary: Binary) -> Hashable:
-        """Loaders recognise a file by its device and inode, so two hard links are one library."""
-        entry = self._loader.system.tree.stat(binary.path)
-        return (entry and entry.identity) or binary.path

@@ -10,7 +10,6 @@ from envaudit._model.environment import Environment, NativeFile
 from envaudit._model.load import Load
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
-from envaudit._simulation.compatibility import is_loadable
 from envaudit._simulation.mitigations import note_mitigations, without_spare_failures
 from envaudit._simulation.python.interpreter import Interpreter
 from envaudit._simulation.python.standard_library import base_modules
@@ -63,7 +62,7 @@ class _Roots:
     def __init__(self, environment: Environment, loader: Loader, interpreter: Interpreter) -> None:
         self._environment, self._loader, self._interpreter = environment, loader, interpreter
         self._files = [file for file in environment.files if not file.for_jvm]
-        self._loadable = {file: file.binary for file in self._files if file.binary and is_loadable(file, environment)}
+        self._loadable = interpreter.providers.loadable
         self._programs: dict[Package | None, list[Load]] = defaultdict(list)
 
     def root_loads(self, advance: Advance) -> Iterator[RootLoad]:

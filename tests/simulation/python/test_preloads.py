@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from envaudit._formats.elf.binary import ElfBinary
 from tests.support.elf import library, linked_against, module
 from tests.support.environments import SUFFIX
 from tests.support.reports import only, verdicts
@@ -55,6 +56,19 @@ def test_a_plugin_finds_what_its_framework_has_loaded(venv, installed_as, requir
     module(venv / f"pkg/_ext{SUFFIX}", links=[framework(venv, installed_as)], calls=["fw_run"])
     venv.install("pkg", init=f"import framework\n{IMPORT}", requires=requires)
     assert agree(venv).findings == []
+
+
+def test_a_plugins_symbols_are_not_looked_for_until_its_framework_is_there(venv, monkeypatch):
+    module(venv / f"pkg/_ext{SUFFIX}", links=[framework(venv)], calls=["fw_run"])
+    venv.install("pkg", init=f"import framework\n{IMPORT}", requires=["framework"])
+    asked, defines = [], ElfBinary.defines
+
+    def recording(binary, names, version=None):
+        asked.extend([binary.name] if "fw_run" in names else [])
+        return defines(binary, names, version)
+
+    monkeypatch.setattr(ElfBinary, "defines", recording)
+    assert (venv.scan().findings, asked) == ([], ["libframework.so.2"])
 
 
 def test_symbols_are_checked_against_the_very_file_that_is_loaded(venv):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from envaudit._knowledge.facts import Knowledge
-from envaudit._loaders.loader import Loader
+from envaudit._loaders.loader import Loader, Request
 from envaudit._model.binary import Binary
 from envaudit._model.environment import Environment, NativeFile
-from envaudit._model.load import Failure, Process
+from envaudit._model.load import Failure, Load, Process
 from envaudit._simulation.python.demands import Demands
 from envaudit._simulation.python.host import PythonHost
 from envaudit._simulation.python.packages import PythonPackages
@@ -47,17 +47,11 @@ class Interpreter:
         return self._simulated.get(file)
 
     def open(self, file: NativeFile, preloads: Sequence[Preload], lazy: bool = False) -> RootLoad:
-        assert file.binary is not None
-        load = self._loader.open(self.after(preloads), file.binary, file.path, lazy=lazy)
-        return RootLoad(file, load, self.host.real_failures(load.failures), preloads=preloads)
+        return self._root_load(file, self._map(file, preloads).bind(lazy=lazy), preloads)
 
     def open_after(self, file: NativeFile, preloads: Sequence[Preload], lazy: bool = False) -> RootLoad:
         """Like `open`, with the failures of those preloaded libraries that the file links."""
-        root_load = self.open(file, preloads, lazy)
-        _, earlier = self._state(tuple(preloads))
-        inherited = [failure for failure in earlier if failure.mapped in root_load.load.closure]
-        root_load.failures = [*inherited, *root_load.failures]
-        return root_load
+        return self._with_inherited_failures(self.open(file, preloads, lazy))
 
     def after(self, preloads: Sequence[Preload]) -> Process:
         """The interpreter's process once these preloads have happened."""
@@ -65,14 +59,49 @@ class Interpreter:
 
     def _settle(self, file: NativeFile) -> RootLoad:
         """Open the file, and add what its package would load first until that changes nothing more."""
-        root_load = self.open(file, [])
+        preloads: list[Preload] = []
         for _ in range(MAX_PRELOAD_ROUNDS):
-            preloads = list(dict.fromkeys([*root_load.preloads, *self.finder.find(root_load)]))
-            if len(preloads) == len(root_load.preloads) or self._is_loaded_by(preloads, file):
+            outcome = self._open_or_extend(file, preloads)
+            if isinstance(outcome, RootLoad):
                 break
-            root_load = self.open(file, preloads)
-        is_lazy = self._is_bound_lazily(root_load)
-        return self.open_after(file, root_load.preloads, is_lazy) if root_load.preloads or is_lazy else root_load
+            preloads = outcome
+        else:
+            outcome = self.open(file, preloads)
+        if self._is_bound_lazily(outcome):
+            outcome = self.open(file, preloads, lazy=True)
+        return self._with_inherited_failures(outcome)
+
+    def _open_or_extend(self, file: NativeFile, preloads: list[Preload]) -> RootLoad | list[Preload]:
+        """The load after these preloads or, if more would change it, the longer list to try next."""
+        request = self._map(file, preloads)
+        unbound = self._root_load(file, request.so_far, preloads)
+        # A plugin's framework is absent at first. Searching for thousands of symbols without it would be wasted.
+        lacks_a_library = bool(unbound.missing_libraries)
+        more = self.finder.for_libraries(unbound) if lacks_a_library else []
+        if longer := self._extended(file, preloads, more):
+            return longer
+        root_load = self._root_load(file, request.bind(), preloads)
+        if not lacks_a_library:
+            more = self.finder.for_libraries(root_load)
+        return self._extended(file, preloads, more or self.finder.for_symbols(root_load)) or root_load
+
+    def _extended(self, file: NativeFile, preloads: list[Preload], more: list[Preload]) -> list[Preload] | None:
+        """Both lists together. None if that adds nothing of use."""
+        longer = list(dict.fromkeys([*preloads, *more]))
+        return longer if len(longer) > len(preloads) and not self._is_loaded_by(longer, file) else None
+
+    def _map(self, file: NativeFile, preloads: Sequence[Preload]) -> Request:
+        assert file.binary is not None
+        return self._loader.map(self.after(preloads), file.binary, file.path)
+
+    def _root_load(self, file: NativeFile, load: Load, preloads: Sequence[Preload]) -> RootLoad:
+        return RootLoad(file, load, self.host.real_failures(load.failures), preloads=preloads)
+
+    def _with_inherited_failures(self, root_load: RootLoad) -> RootLoad:
+        _, earlier = self._state(tuple(root_load.preloads))
+        inherited = [failure for failure in earlier if failure.mapped in root_load.load.closure]
+        root_load.failures = [*inherited, *root_load.failures]
+        return root_load
 
     def _is_loaded_by(self, preloads: Sequence[Preload], file: NativeFile) -> bool:
         """Whether a preload maps the file itself. Opening it after that would succeed, and hide its failures."""

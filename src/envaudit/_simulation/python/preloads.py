@@ -36,20 +36,25 @@ class PreloadFinder:
         self._load_root = load_root
         self._earlier = EarlierRequests(providers, roles, knowledge)
 
-    def find(self, root_load: RootLoad) -> list[Preload]:
-        """The next thing that would happen before the root, and that changes its load."""
+    def for_libraries(self, root_load: RootLoad) -> list[Preload]:
+        """The next thing that would happen before the root, and that changes which libraries it gets."""
         root = root_load.file
         for name in dict.fromkeys(self._open_needs(root_load)):
             copies = [copy for copy in self._providers.answering(name) if copy is not root]
             preloads = self._first_bringing(self._earlier.for_library(root, name, copies), copies) if copies else []
             if not set(preloads) <= set(root_load.preloads):
                 return preloads
+        return []
+
+    def for_symbols(self, root_load: RootLoad) -> list[Preload]:
+        """The next thing that would happen before the root, and that supplies symbols which it lacks."""
         lacking = [failure for failure in root_load.failures if isinstance(failure, MissingSymbols)]
         if root_load.missing_libraries:
             # The other symbols are likely to be those of the absent libraries, for which no preload makes up.
             lacking = [failure for failure in lacking if failure.certain]
         missing = sorted(name for failure in lacking for name in failure.symbols)
-        return self._for_symbols(root, set(missing[:: len(missing) // MAX_SAMPLES + 1])) if missing else []
+        samples = set(missing[:: len(missing) // MAX_SAMPLES + 1])
+        return self._sharing(root_load.file, samples) if missing else []
 
     def is_loaded_on_import(self, copy: NativeFile, package: Package) -> bool:
         """Whether a module of the package, or anything of its dependencies, loads the file."""
@@ -83,7 +88,7 @@ class PreloadFinder:
                 if root_load.failures or (file.user_supplied and self._knowledge.system_library(edge.name) is None):
                     yield edge.name
 
-    def _for_symbols(self, root: NativeFile, missing: set[str]) -> list[Preload]:
+    def _sharing(self, root: NativeFile, missing: set[str]) -> list[Preload]:
         """Only a global preload adds symbols, unless the loader shares them all."""
         if root.owner is None and not root.user_supplied:
             return []

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from envaudit._loaders.loader import Loader
 from envaudit._model.binary import Binary
@@ -28,11 +28,17 @@ class Providers:
         self.base = base
         self.packages = packages
         self.library_finder = LibraryFinder(environment, loader)
+        self.needing = cache(self._needing)
+
+    @cached_property
+    def loadable(self) -> dict[NativeFile, Binary]:
+        """The libraries, modules and programs that a loader may be asked about."""
+        files = (file for file in self.environment.files if not file.for_jvm and is_loadable(file, self.environment))
+        return {file: file.binary for file in files if file.binary}
 
     @cached_property
     def libraries(self) -> dict[NativeFile, Binary]:
-        files = (file for file in self.environment.files if not file.for_jvm and is_loadable(file, self.environment))
-        return {file: file.binary for file in files if file.binary and not file.binary.is_executable}
+        return {file: binary for file, binary in self.loadable.items() if not binary.is_executable}
 
     def has_lost(self, package: Package | None, name: str) -> bool:
         """Whether the package shipped this library and has lost it. Then it never counted on another's copy."""
@@ -44,7 +50,7 @@ class Providers:
         """The files that would satisfy a need for this name, if they were loaded."""
         return self._by_name.get(self.loader.key(name), ())
 
-    def needing(self, copy: NativeFile) -> Sequence[NativeFile]:
+    def _needing(self, copy: NativeFile) -> Sequence[NativeFile]:
         """The files that link a library of one of the copy's names, whichever file that leads them to."""
         soname = copy.binary.soname if copy.binary else None
         names = {base_name(name).lower() for name in (*copy.paths, soname) if name}
