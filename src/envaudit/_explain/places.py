@@ -18,7 +18,7 @@ def exists_here(path: str) -> bool:
 
 def is_native(path: str) -> bool:
     with closing(FolderTree()) as tree:
-        return os.path.isfile(path) and bool(open_native(BinaryStore(tree), [tree_path(path)]))
+        return os.path.isfile(path) and any(open_native(BinaryStore(tree), [tree_path(path)]))
 
 
 def environment_of(path: str) -> str | None:

@@ -21,6 +21,8 @@ MAX_CALLER_DEPTH = 6
 MAX_LINES_LOOKED_BACK = 500_000  # in one package, to find the definitions around its sites
 LONGEST_LINE = 4096
 
+# A pattern that starts with a rare letter is found quickest.
+LOADER_HINTS = list(map(re.compile, (rb"ypes(?<=ctypes)", rb"DLL\(", rb"pen\((?<=dlopen\()")))
 LOADER_WORD = re.compile(rb"DLL\b|dll\b|dlopen\(|find_library\b|load_library\(")
 LOADER_CALL = re.compile(rb"\b(?:(?:C|Py)DLL\b|DLL\(|(?:c|py)dll\b|dlopen\(|find_library\b|ctypeslib\.load_library)")
 WINDOWS_LOADER_CALL = re.compile(rb"\b(?:(?:Win|Ole)DLL|(?:win|ole)dll)\b")
@@ -74,7 +76,7 @@ class LoadSites:
         return sites
 
     def _loader_calls(self, text: bytes) -> Iterator[tuple[int, int]]:
-        if b"ctypes" not in text and b"dlopen(" not in text and b"DLL(" not in text:
+        if not any(hint.search(text) for hint in LOADER_HINTS):
             return
         patterns = [LOADER_CALL, WINDOWS_LOADER_CALL] if self._platform.os == "windows" else [LOADER_CALL]
         for word in LOADER_WORD.finditer(text):

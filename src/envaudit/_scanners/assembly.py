@@ -172,7 +172,7 @@ def _shown_platform(store: BinaryStore, listing: TargetListing, machine: Machine
         return machine.platform
     if listing.platform:
         return listing.platform
-    binaries = [found for found in open_native(store, listing.paths).values() if isinstance(found, Binary)]
+    binaries = [found for _, found in open_native(store, listing.paths) if isinstance(found, Binary)]
     if listing.kind.is_cache and any(binary.fits(default) for binary in binaries):
         return default
     # Packages carry launchers and helpers for other platforms, but seldom modules.

@@ -187,7 +187,7 @@ class TargetOnMachine:
 
     def _named_paths(self, path: str, typed: str) -> list[str]:
         paths = scan_folder(self._machine.tree, path).paths
-        found = [*open_native(BinaryStore(self._machine.tree), paths), *filter(is_jar_name, paths)]
+        found = [*dict(open_native(BinaryStore(self._machine.tree), paths)), *filter(is_jar_name, paths)]
         found += [path for path in paths if path.endswith(".class")]
         if not found:
             raise EnvauditError(f"nothing to audit in {typed}: it holds no native library, program, jar or class")

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from envaudit._formats.store import BinaryStore
@@ -17,18 +17,16 @@ from envaudit._scanners.python.distribution import UnlistedPackage
 INIT_PREFIXES = ("PyInit_", "PyModExport_", "init")  # the last is Python 2's
 
 
-def open_native(store: BinaryStore, paths: Iterable[str]) -> dict[str, Binary | Unusable]:
-    """Binaries, and the damaged files whose names or first bytes say that they should be binaries."""
-    found = {}
+def open_native(store: BinaryStore, paths: Iterable[str]) -> Iterator[tuple[str, Binary | Unusable]]:
+    """Binaries, and the damaged files whose names or first bytes say that they should be binaries, with their paths."""
     for path in sorted(set(paths)):
         # Archives made on a Mac leave a `._NAME` of metadata beside each file.
-        is_other = path.endswith((".class", ".jar", ".whl")) or posixpath.basename(path).startswith("._")
+        is_other = path.endswith((".class", ".jar", ".whl")) or path.rpartition("/")[2].startswith("._")
         content = None if is_other else store.open(path)
         if content is None:
             continue
         if isinstance(content, Binary) or is_library_name(path) or content.damage in ("truncated", "garbled"):
-            found[path] = content
-    return found
+            yield path, content
 
 
 def native_files(
@@ -38,20 +36,22 @@ def native_files(
     for package in listing.packages:
         for path in package.listed:
             claims[path].append(package)
-    paths_to: dict[Binary | Unusable, list[str]] = defaultdict(list)
-    for path, content in open_native(store, [*listing.paths, *named_paths]).items():
-        paths_to[content].append(path)
+    import_folders = listing.import_folders
+    # Each file's paths, with the module that it is under each. That is looked up while the file is still open.
+    paths_to: dict[Binary | Unusable, dict[str, str | None]] = defaultdict(dict)
+    for path, content in open_native(store, [*listing.paths, *named_paths]):
+        paths_to[content][path] = module_name(path, content, import_folders)
     why_unreadable = cache(tree.why_unreadable)
     for path, claimants in claims.items():
-        if is_library_name(path) and tree.stat(path) is None and not _is_published_link(tree, path, claimants):
+        if tree.stat(path) is None and is_library_name(path) and not _is_published_link(tree, path, claimants):
             reason = why_unreadable(posixpath.dirname(path))
             hidden = Unusable(path, "unreadable", f"is in a folder that cannot be read: {reason}")
-            paths_to[hidden if reason else Unusable(path, "gone", "is not there")].append(path)
+            absent = hidden if reason else Unusable(path, "gone", "is not there")
+            paths_to[absent][path] = module_name(path, absent, import_folders)
     named = set(named_paths)
-    import_folders = listing.import_folders
     files = []
-    for content, paths in paths_to.items():
-        modules = {path: module_name(path, content, import_folders) for path in paths}
+    for content, modules in paths_to.items():
+        paths = list(modules)
         path = min(paths, key=lambda path: (path != content.path, modules[path] is None))
         is_named = listing.user_supplied or not named.isdisjoint(paths)
         is_program = isinstance(content, Binary) and content.is_executable
@@ -72,9 +72,9 @@ def _is_published_link(tree: Tree, path: str, claimants: Sequence[Package]) -> b
 
 def module_name(path: str, content: Binary | Unusable | None, import_folders: Sequence[str]) -> str | None:
     """Its dotted name, if the file is a Python extension module or, being damaged or gone, is named like one."""
-    folder, name = posixpath.split(path)
-    if not name.lower().endswith((".so", ".pyd")):
+    if not path.lower().endswith((".so", ".pyd")):
         return None
+    folder, _, name = path.rpartition("/")
     stem = name.partition(".")[0]
     top = folder_holding(path, import_folders)
     packages = [part for part in folder[len(top) :].split("/") if part] if top else []

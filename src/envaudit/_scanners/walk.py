@@ -70,6 +70,9 @@ def native_paths(
 ) -> list[str]:
     paths = []
     for folder, entries in walk(tree, top, unchecked, skip):
-        names = entries if PROGRAM_FOLDER.search(folder) else filter(SUFFIX_HINT.search, entries)
+        holds_programs = PROGRAM_FOLDER.search(folder) is not None
+        if not holds_programs and not SUFFIX_HINT.search("\n".join(entries)):
+            continue
+        names = entries if holds_programs else filter(SUFFIX_HINT.search, entries)
         paths += [path for name in names if entries[name] != "folder" and may_be_native(path := f"{folder}/{name}")]
     return paths

@@ -52,6 +52,7 @@ class CondaPackage(Package):
         files = "\n".join(self.record.files).replace("\\", "/")
         self.record.files = []
         self._site_entries = set(IN_SITE.findall(files))
+        self._files_if_python = files if self._site_entries else ""
         self.metadata_folders = {name for name in self._site_entries if METADATA_FOLDER.fullmatch(name)}
         self.aliases.update(normalise(name.partition("-")[0]) for name in self.metadata_folders)
         self.listed = [f"{prefix}/{file}" for file in hinted_lines(files) if may_be_native(file)]
@@ -71,7 +72,7 @@ class CondaPackage(Package):
 
     @cached_property
     def sources(self) -> Sequence[str]:
-        return [path for path in self.all_files if path.endswith(".py")] if self._site_entries else ()
+        return [f"{self._prefix}/{file}" for file in self._files_if_python.split("\n") if file.endswith(".py")]
 
     @property
     def all_files(self) -> Sequence[str]:
