@@ -4,7 +4,7 @@ from pathlib import Path
 
 from envaudit._rules.rule_set import load_rules
 from envaudit._rules.subjects.failure import COMMON_FIELDS
-from envaudit._rules.subjects.registry import LOAD_FAILURE, SUBJECTS
+from envaudit._rules.subjects.registry import all_subjects
 from reference.markdown import DOCS, field_table, page
 from reference.rule_pages import index_page, page_path, read_sample, rule_page
 
@@ -27,9 +27,9 @@ def generated_pages() -> dict[Path, str]:
 
 def fields_page() -> str:
     blocks = [FIELDS_INTRODUCTION]
-    for subject in SUBJECTS.values():
+    for subject in all_subjects():
         blocks += [f"## `{subject.name}`", subject.description]
-        if subject is LOAD_FAILURE:
+        if subject.name == "load-failure":
             blocks += [field_table(COMMON_FIELDS), EVIDENCE]
         else:
             blocks.append(field_table(subject.fields))

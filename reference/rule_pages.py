@@ -7,8 +7,9 @@ from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
 
+from envaudit._diagnosis.registry import cause_type
 from envaudit._rules.language.rule import Rule
-from envaudit._rules.subjects.failure import CAUSES, evidence_fields
+from envaudit._rules.subjects.failure import CAUSE_IDS, evidence_fields
 from reference.markdown import DOCS, field_table, page, table
 
 RULE_PAGES = DOCS / "rules"
@@ -47,7 +48,7 @@ def rule_page(rule: Rule, sample: str | None) -> str:
     blocks = [f"# {rule.id}", explanation_of(rule)]
     if sample:
         blocks.append(f"```text\n{sample}\n```")
-    if rule.id in CAUSES and (fields := field_table(evidence_fields(CAUSES[rule.id]))):
+    if rule.id in CAUSE_IDS and (fields := field_table(evidence_fields(cause_type(rule.id)))):
         introduction = "A rule of your own may use these beside the [common fields](../rule-fields.md#load-failure)."
         blocks += ["## Fields", introduction, fields]
     blocks.append(f"Severity: {_severities(rule)}. [Source](../../rules/{file_name}). [All rules](../rules.md).")
@@ -65,9 +66,9 @@ def index_page(rules: Sequence[Rule]) -> str:
 
 
 def _heading(rule: Rule) -> str:
-    if rule.id not in CAUSES:
+    if rule.id not in CAUSE_IDS:
         return HEADINGS_BY_SUBJECT.get(rule.subject.name, "Other rules")
-    family = import_module(CAUSES[rule.id].__module__.rpartition(".")[0])
+    family = import_module(cause_type(rule.id).__module__.rpartition(".")[0])
     return family.__doc__.removesuffix(".")
 
 

@@ -10,7 +10,7 @@ from envaudit._planning.plan import PlanDocument
 from envaudit._rules.language.examples import EXPECTATIONS
 from envaudit._rules.language.knowledge_sections import MANAGERS
 from envaudit._rules.subjects.base import Field, Subject
-from envaudit._rules.subjects.registry import SUBJECTS
+from envaudit._rules.subjects.registry import SUBJECT_MODULES, all_subjects
 from envaudit._scanners.profiles import reading as profile
 from envaudit._scanners.profiles.profile import OS_RELEASE_KEYS
 
@@ -33,13 +33,18 @@ def schema_files() -> dict[str, str]:
 
 def rules_schema() -> dict:
     definitions = {"text": TEXT, "texts": one_or_more(ref("text"))}
-    for subject in SUBJECTS.values():
+    for subject in all_subjects():
         definitions |= subject_definitions(subject.for_users())
     by_subject = [
         {"if": {"properties": {"for": {"const": name}}, "required": ["for"]}, "then": ref(f"{name}-rule")}
-        for name in SUBJECTS
+        for name in SUBJECT_MODULES
     ]
-    rule = {"type": "object", "properties": {"for": {"enum": list(SUBJECTS)}}, "required": ["for"], "allOf": by_subject}
+    rule = {
+        "type": "object",
+        "properties": {"for": {"enum": list(SUBJECT_MODULES)}},
+        "required": ["for"],
+        "allOf": by_subject,
+    }
     text, texts = ref("text"), ref("texts")
     embedded = {"symbol": text, "version-prefixes": texts, "version-pattern": text}
     family = {"name": text, "libraries": texts, "single": text, "platforms": texts}

@@ -7,8 +7,8 @@ import pytest
 
 from envaudit._rules.rule_set import load_rules
 from envaudit._rules.subjects.base import Field
-from envaudit._rules.subjects.failure import CAUSES, COMMON_FIELDS
-from envaudit._rules.subjects.registry import LOAD_FAILURE
+from envaudit._rules.subjects.failure import CAUSE_IDS, COMMON_FIELDS
+from envaudit._rules.subjects.registry import subject_named
 from schemas.generate import rules_schema
 from tests.support.commands import complaint
 
@@ -24,7 +24,7 @@ def write_rule(**keys):
 @pytest.mark.parametrize("line", RELEASED, ids=lambda line: f"{line[0]} from {line[1]}")
 def test_every_released_field_still_works(line):
     owner, *fields = line
-    subject, match = ("load-failure", {"cause": owner}) if owner in CAUSES else (owner, {})
+    subject, match = ("load-failure", {"cause": owner}) if owner in CAUSE_IDS else (owner, {})
     printable = [name for name in fields if name != "installed"]
     write_rule(
         **{"for": subject},
@@ -38,7 +38,7 @@ def test_every_released_field_still_works(line):
 
 @pytest.fixture
 def internal_field(monkeypatch):
-    for fields in (COMMON_FIELDS, LOAD_FAILURE.fields):
+    for fields in (COMMON_FIELDS, subject_named("load-failure").fields):
         monkeypatch.setitem(fields, "scratch", Field("text", None, lambda cause, context: "value"))
 
 

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from envaudit._knowledge.location import rules_folder
-from envaudit._rules.subjects.failure import CAUSES
+from envaudit._rules.subjects.failure import CAUSE_IDS
 from tests.support.commands import complaint, run
 
 CLEAN = """\
@@ -92,7 +92,7 @@ def test_an_unknown_id_gets_the_nearest():
     assert complaint("rules", "show", "underlink") == "unknown rule 'underlink'; did you mean 'underlinked'?"
 
 
-@pytest.mark.parametrize("cause", CAUSES)
+@pytest.mark.parametrize("cause", CAUSE_IDS)
 def test_a_causes_built_in_file_holds_only_what_can_wait_for_that_cause(cause):
     document = yaml.safe_load((rules_folder() / f"{cause}.yaml").read_text())
     (rule,) = document.pop("rules")

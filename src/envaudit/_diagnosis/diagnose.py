@@ -10,7 +10,7 @@ from envaudit._diagnosis.cause import Cause, paths
 from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.evidence.wheel_symbols import as_users_meet_it
 from envaudit._diagnosis.problem import LoadProblem
-from envaudit._diagnosis.registry import all_checks, explainers_for
+from envaudit._diagnosis.registry import checks_for, explainers_for
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._model.load import Failure, MappedBinary, MissingSymbols, MissingVersions
 from envaudit._simulation.results import RootLoad
@@ -34,7 +34,7 @@ def _joined(causes: list[Cause]) -> Cause:
 
 
 def _run_checks(context: AuditContext) -> Iterator[Cause]:
-    for check in all_checks():
+    for check in checks_for(context):
         for cause in check(context):
             log.debug("%s finds %s in %s", check.__module__, cause.id, cause.impact.files[0])
             yield cause

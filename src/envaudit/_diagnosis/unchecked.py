@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 
-from envaudit._diagnosis.causes.libraries.unmet_request import file_names
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.c_apis.results import UnreadApi
 from envaudit._diagnosis.evidence.c_apis.users import c_api_results
 from envaudit._diagnosis.evidence.certainty import may_come_with_a_requirement
-from envaudit._diagnosis.evidence.cuda_versions import cuda_of_file
-from envaudit._diagnosis.evidence.gpu_code import gpu_files
+from envaudit._diagnosis.evidence.requested_names import file_names
 from envaudit._diagnosis.evidence.requirements import unseen_requirements
 from envaudit._diagnosis.evidence.wheel_symbols import unchecked_symbols
 from envaudit._diagnosis.reasons import spell_line
@@ -93,6 +91,11 @@ def _symbols_from_the_global_scope(context: AuditContext) -> Iterator[str]:
 
 def _gpu_options_without_code(context: AuditContext) -> Iterator[str]:
     environment = context.environment
+    if not environment.gpus and not environment.driver:
+        return
+    from envaudit._diagnosis.evidence.cuda_versions import cuda_of_file
+    from envaudit._diagnosis.evidence.gpu_code import gpu_files
+
     if environment.gpus and not gpu_files(context):
         yield "--gpu: no library here has code for NVIDIA's GPUs, so this may be a build for the CPU"
     if environment.driver and not any(map(cuda_of_file, environment.files)):

@@ -2,16 +2,9 @@
 
 from envaudit._formats.elf import binary as elf
 from envaudit._formats.macho import binary as macho
+from envaudit._formats.magics import THIN_MAGICS, UNIVERSAL_MAGICS, is_filtered
 from envaudit._formats.pe import binary as pe
 from envaudit._model.platform import OperatingSystem
-
-REPLACEMENT_CHARACTER = "\ufffd".encode()
-FILTERED_STARTS = (b"\x7fELF", b"MZ", REPLACEMENT_CHARACTER, b"\xcf" + REPLACEMENT_CHARACTER)
-
-
-def is_filtered(start: bytes) -> bool:
-    """Whether it was once read as UTF-8 text, which replaced every byte that is not."""
-    return start.startswith(FILTERED_STARTS) and start.count(REPLACEMENT_CHARACTER) > 1 and b"\0" in start
 
 
 def sniff(start: bytes) -> tuple[OperatingSystem | None, str | None] | None:
@@ -23,9 +16,9 @@ def sniff(start: bytes) -> tuple[OperatingSystem | None, str | None] | None:
         machine = int.from_bytes(start[18:20], "little" if order == "<" else "big")
         arch = elf.ARCHES.get((machine, start[4] == 2, order), f"machine-{machine}")
         return "linux" if start[7] in elf.LINUX_OS_ABIS else None, arch
-    if start[:4] in macho.UNIVERSAL_MAGICS:
+    if start[:4] in UNIVERSAL_MAGICS:
         return "macos", None
-    if start[:4] in macho.THIN_MAGICS:
+    if start[:4] in THIN_MAGICS:
         return "macos", macho.ARCHES.get(int.from_bytes(start[4:8], "little"), "other")
     header = int.from_bytes(start[60:64], "little")
     if start.startswith(b"MZ") and start[header : header + 4] == b"PE\0\0":

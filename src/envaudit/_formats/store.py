@@ -2,40 +2,32 @@
 
 import errno
 import re
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, cast
 
 from envaudit._formats.address_space import AddressSpace
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._formats.file_bytes import DamagedError, Span
-from envaudit._formats.macho.binary import THIN_MAGICS, UNIVERSAL_MAGICS, MachOBinary, read_macho
-from envaudit._formats.pe.binary import PeBinary
-from envaudit._formats.sniff import is_filtered
+from envaudit._formats.magics import THIN_MAGICS, UNIVERSAL_MAGICS, is_filtered
 from envaudit._model.binary import Binary, Unusable
 from envaudit._model.tree import Tree
 
 if TYPE_CHECKING:
     from envaudit._formats.definitions import Definitions
+    from envaudit._formats.macho.binary import MachOBinary
+    from envaudit._formats.pe.binary import PeBinary
 
-# A reader gets the file and the processor that we want, since a universal file holds several.
-READERS: dict[bytes, Callable[[Span, str | None], Binary]] = {
-    b"\x7fELF": lambda file, arch: ElfBinary(file),
-    b"MZ": lambda file, arch: PeBinary(file),
-    **dict.fromkeys([*THIN_MAGICS, *UNIVERSAL_MAGICS], read_macho),
-}
 AIX_MAGICS = (b"\x01\xdf", b"\x01\xf7", b"<bigaf>")
 LFS_POINTER = b"version https://git-lfs."
 LINKER_SCRIPT = re.compile(rb"\b(GROUP|INPUT|OUTPUT_FORMAT)\s*\(|GNU ld script")
 
 
 def address_space_of(binary: Binary) -> AddressSpace:
-    assert isinstance(binary, ElfBinary | MachOBinary | PeBinary)
-    return binary.address_space()
+    return cast("ElfBinary | MachOBinary | PeBinary", binary).address_space()
 
 
 def definitions_of(binary: Binary) -> "Definitions":
-    assert isinstance(binary, ElfBinary | MachOBinary | PeBinary)
-    return binary.definitions()
+    return cast("ElfBinary | MachOBinary | PeBinary", binary).definitions()
 
 
 class BinaryStore:
@@ -74,9 +66,8 @@ class BinaryStore:
             start = file[:1024]
             if is_filtered(start):
                 return Unusable(path, "filtered", "has been corrupted by being filtered as text")
-            for magic, reader in READERS.items():
-                if start.startswith(magic):
-                    return reader(file, self._arch)
+            if binary := self._read_binary(file, start):
+                return binary
         except DamagedError as error:
             return Unusable(path, error.damage, str(error))
         except OSError as error:
@@ -91,3 +82,17 @@ class BinaryStore:
         if LINKER_SCRIPT.search(start):
             return Unusable(path, "for-building", "is a linker script, which serves only for building")
         return Unusable(path, "not-binary", "is not a native library")
+
+    def _read_binary(self, file: Span, start: bytes) -> Binary | None:
+        """None if it has no format that we know. Most scans meet only ELF, and are spared the other readers."""
+        if start.startswith(b"\x7fELF"):
+            return ElfBinary(file)
+        if start.startswith(b"MZ"):
+            from envaudit._formats.pe.binary import PeBinary
+
+            return PeBinary(file)
+        if start.startswith((*THIN_MAGICS, *UNIVERSAL_MAGICS)):
+            from envaudit._formats.macho.binary import read_macho
+
+            return read_macho(file, self._arch)
+        return None

@@ -15,9 +15,10 @@ from envaudit._model.package import Package
 from envaudit._model.report import Detail, Finding, PackageId, Remediation, Severity
 from envaudit._model.text import encodable, printable
 from envaudit._rules.language.rule import Line, Rule
-from envaudit._rules.subjects.base import Location, Record, Values
+from envaudit._rules.subjects.base import Location, Record, Subject, Values
+from envaudit._rules.subjects.failure import CAUSE_IDS
 from envaudit._rules.subjects.fix_fields import INSTALLER_FIELDS, advice_on
-from envaudit._rules.subjects.registry import SUBJECTS
+from envaudit._rules.subjects.registry import subject_named
 
 
 class Match(Struct, frozen=True):
@@ -37,12 +38,13 @@ def apply_rule(rule: Rule, records: Iterable[Record]) -> Iterator[Finding]:
 
 
 def matches(rules: Iterable[Rule], context: AuditContext, causes: Sequence[Cause]) -> Iterator[Match]:
-    records: dict[str, list[Record]] = {}
+    records: dict[Subject, list[Record]] = {}
     for rule in rules:
-        subject = SUBJECTS[rule.subject.name]
-        if subject.name not in records:
-            records[subject.name] = [Record(subject, item, context) for item in subject.items(context, causes)]
-        yield from _matches_of(rule, records[subject.name])
+        # Rules share records, so that a field is computed once. A cause's own rule needs only that cause's fields.
+        subject = rule.subject if rule.id in CAUSE_IDS else subject_named(rule.subject.name)
+        if subject not in records:
+            records[subject] = [Record(subject, item, context) for item in subject.items(context, causes)]
+        yield from _matches_of(rule, records[subject])
 
 
 def _matches_of(rule: Rule, records: Iterable[Record]) -> Iterator[Match]:

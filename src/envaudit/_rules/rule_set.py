@@ -11,7 +11,7 @@ from envaudit._knowledge.yaml_nodes import Node, read_documents
 from envaudit._model.errors import EnvauditError
 from envaudit._rules.language.knowledge_sections import SECTIONS, read_knowledge
 from envaudit._rules.language.rule import Rule, compile_rule
-from envaudit._rules.subjects.failure import CAUSES
+from envaudit._rules.subjects.failure import CAUSE_IDS
 
 FORMAT_VERSION = "1"
 SUFFIXES = (".yaml", ".yml")
@@ -29,7 +29,7 @@ class RuleSet:
         self._rules: dict[str, Rule | Path] = {}
         system_libraries = rules_folder() / "knowledge/system-libraries.yaml"
         for file in files:
-            if file.parent == rules_folder() and file.stem in CAUSES:
+            if file.parent == rules_folder() and file.stem in CAUSE_IDS:
                 self._rules[file.stem] = file
             elif file != system_libraries:
                 self._add(file)
@@ -49,7 +49,7 @@ class RuleSet:
 
     def ids_for(self, causes: Collection[str]) -> list[str]:
         """The rules that are worth applying: those of these causes, and those that belong to no cause."""
-        return [rule_id for rule_id in self._rules if rule_id in causes or rule_id not in CAUSES]
+        return [rule_id for rule_id in self._rules if rule_id in causes or rule_id not in CAUSE_IDS]
 
     def _add(self, file: Path) -> None:
         documents = list(read_documents(file))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from envaudit._formats.elf.binary import ElfBinary
-from envaudit._rules.subjects.registry import SUBJECTS
+from envaudit._rules.subjects.registry import SUBJECT_MODULES, subject_named
 from tests.support.commands import run
 from tests.support.elf import library
 from tests.support.manual import PROJECT, blocks, page, shell_examples
@@ -46,11 +46,11 @@ def test_a_condition_finds_just_what_it_describes(stocked, subject, match, messa
     assert [finding.message for finding in findings(stocked, subject, match, message)] == expected
 
 
-@pytest.mark.parametrize("subject", [name for name in SUBJECTS if not name.startswith("load-")])
+@pytest.mark.parametrize("subject", [name for name in SUBJECT_MODULES if not name.startswith("load-")])
 def test_every_field_is_documented_and_can_be_printed(stocked, subject):
     section = page("rule-fields.md").split(f"## `{subject}`")[1].split("\n#")[0]
     first_column = "".join(re.findall(r"^\|([^|]*)\|", section, re.MULTILINE))
-    fields = SUBJECTS[subject].fields
+    fields = subject_named(subject).fields
     assert set(re.findall(r"`(\w+)`", first_column)) == set(fields)
     message = "|".join(f"{{{name}}}" for name in fields if name != "installed")
     assert findings(stocked, subject, "{}", message)[0].message.count("|") == message.count("|")

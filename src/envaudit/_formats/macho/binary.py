@@ -9,13 +9,12 @@ from envaudit._formats.address_space import WORD, AddressSpace, Region
 from envaudit._formats.file_bytes import DamagedError, Span, cut_off, filled_with_zeros, string_at
 from envaudit._formats.macho.binds import Bind, read_chained_fixups, read_opcodes
 from envaudit._formats.macho.trie import ExportTrie
+from envaudit._formats.magics import THIN_MAGICS, UNIVERSAL_MAGICS
 from envaudit._model.binary import Binary, Forward, Imports, Need
 
 if TYPE_CHECKING:
     from envaudit._formats.definitions import Definitions
 
-THIN_MAGICS = {b"\xcf\xfa\xed\xfe": "<", b"\xce\xfa\xed\xfe": "<", b"\xfe\xed\xfa\xcf": ">", b"\xfe\xed\xfa\xce": ">"}
-UNIVERSAL_MAGICS = {b"\xca\xfe\xba\xbe": ">I4xII4x", b"\xca\xfe\xba\xbf": ">I4xQQ8x"}
 MAX_COMMANDS = 8192
 MAX_SLICES = 30  # a Java class has the same magic, and then a version of 45 or more
 ARCHES = {7: "i686", 0x1000007: "x86_64", 12: "arm", 0x100000C: "aarch64", 18: "ppc", 0x1000012: "ppc64"}

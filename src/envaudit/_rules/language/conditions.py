@@ -5,7 +5,7 @@ from collections.abc import Callable
 from envaudit._knowledge.yaml_nodes import Node
 from envaudit._rules.language.operators import OPERATORS, ValueTest, compile_operator, compile_plain
 from envaudit._rules.subjects.base import Subject, Values
-from envaudit._rules.subjects.package import PACKAGE
+from envaudit._rules.subjects.registry import subject_named
 
 Condition = Callable[[Values], bool]
 COMBINATORS = ("any", "all", "not")
@@ -60,7 +60,7 @@ def _compile_field(node: Node, name: str, subject: Subject) -> Condition:
     if node.is_list:
         return _combine("any", node, lambda part: _compile_field(part, name, subject))
     if field.kind == "packages":
-        inner = compile_condition(node, PACKAGE)
+        inner = compile_condition(node, subject_named("package"))
         return lambda record: any(map(inner, record.values(name)))
     if not node.is_mapping:
         return _any_value(name, subject, [compile_plain(node, name, field)])

@@ -10,7 +10,7 @@ from envaudit._knowledge.yaml_nodes import Node
 from envaudit._model.report import SEVERITIES
 from envaudit._rules.language.operators import parse_number
 from envaudit._rules.subjects.base import Field, Subject, Values
-from envaudit._rules.subjects.package import PACKAGE
+from envaudit._rules.subjects.registry import subject_named
 
 EXPECTATIONS = ("flags", "passes", *SEVERITIES)
 
@@ -50,7 +50,7 @@ def _values(node: Node, name: str, field: Field) -> list[object]:
 
 def _value(node: Node, name: str, field: Field) -> object:
     if field.kind == "packages":
-        return GivenValues(node, PACKAGE)
+        return GivenValues(node, subject_named("package"))
     if field.kind == "flag":
         return node.flag()
     if field.kind == "number":

@@ -12,8 +12,8 @@ from envaudit._rules.language.conditions import Condition, compile_condition, co
 from envaudit._rules.language.examples import Example, read_examples
 from envaudit._rules.language.templates import Template, Use
 from envaudit._rules.subjects.base import Subject
-from envaudit._rules.subjects.failure import CAUSES, failure_subject
-from envaudit._rules.subjects.registry import LOAD_FAILURE, SUBJECTS
+from envaudit._rules.subjects.failure import CAUSE_IDS, failure_subject
+from envaudit._rules.subjects.registry import SUBJECT_MODULES, subject_named
 
 KEYS = ("id", "description", "severity", "for", "match", "unless", "message", "details", "fix", "tests")
 ID = re.compile(r"[\w.-]+(/[\w.-]+)*", re.ASCII)
@@ -51,8 +51,11 @@ def compile_rule(node: Node, is_built_in: bool) -> Rule:
         keys["id"].fail(
             f"{rule_id!r} is not an id; use letters, digits, '-', '_', '.' and '/', as in acme/no-openssl-1"
         )
-    whole_subject = SUBJECTS[keys["for"].choice(SUBJECTS, "subject")]
-    subject = _narrowed(whole_subject, keys["match"])
+    if is_built_in and rule_id in CAUSE_IDS:
+        whole_subject = subject = failure_subject([rule_id])
+    else:
+        whole_subject = subject_named(keys["for"].choice(SUBJECT_MODULES, "subject"))
+        subject = _narrowed(whole_subject, keys["match"])
     if not is_built_in:
         whole_subject, subject = whole_subject.for_users(), subject.for_users()
     messages = _lines(keys["message"], subject, "message")
@@ -75,12 +78,12 @@ def compile_rule(node: Node, is_built_in: bool) -> Rule:
 
 def _narrowed(subject: Subject, match: Node) -> Subject:
     """If a rule matches only certain causes, it may name only their fields."""
-    if subject is not LOAD_FAILURE:
+    if subject.name != "load-failure":
         return subject
     cause = condition_entries(match, subject).get("cause")
     if cause is None or any(item.is_mapping or item.is_list for item in cause.items()):
         return subject
-    causes = [name for item in cause.items() for name in matching(CAUSES, item.text().lower())]
+    causes = [name for item in cause.items() for name in matching(CAUSE_IDS, item.text().lower())]
     return failure_subject(causes) if causes else subject
 
 

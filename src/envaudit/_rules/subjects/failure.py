@@ -10,15 +10,18 @@ from msgspec.structs import replace
 from envaudit._diagnosis.cause import Cause, FilePath, Symbol
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.reasons import spell_line
-from envaudit._diagnosis.registry import cause_types
+from envaudit._diagnosis.registry import cause_type
 from envaudit._diagnosis.traits import Public
+from envaudit._knowledge.location import rules_folder
 from envaudit._model.java import JAVACPP_FOLDER, Artifact, is_in_archive
 from envaudit._model.package import Package
 from envaudit._model.target_kind import TargetKind
 from envaudit._rules.subjects.base import Field, FieldKind, Location, Subject
 from envaudit._rules.subjects.fix_fields import FIX_FIELDS
 
-CAUSES = cause_types()
+# Each built-in rule file but these is named for a cause. Asking the causes themselves would import them all.
+FILES_OF_OTHER_RULES = {"duplicate-library", "verify"}
+CAUSE_IDS = sorted({file.stem for file in rules_folder().glob("*.yaml")} - FILES_OF_OTHER_RULES)
 EVIDENCE_KINDS: dict[object, FieldKind] = {bool: "flag", int: "number", FilePath: "path", Symbol: "symbol"}
 
 
@@ -47,7 +50,7 @@ def _search_path(cause: Cause, context: AuditContext) -> str | None:
 
 
 COMMON_FIELDS = {
-    "cause": Field("text", "The id of the built-in rule that reports it", lambda it, _: it.id, choices=tuple(CAUSES)),
+    "cause": Field("text", "The id of the built-in rule that reports it", lambda it, _: it.id, choices=CAUSE_IDS),
     "required": Field(
         "flag", "Whether the file's package cannot start without it", lambda it, _: it.impact.role == "required"
     ),
@@ -192,7 +195,7 @@ def failure_subject(causes: Sequence[str]) -> Subject:
     """The subject with only these causes' evidence, so that naming another cause's field is reported as a mistake."""
     evidence: dict[str, Field] = {}
     for cause in causes:
-        for name, field in evidence_fields(CAUSES[cause]).items():
+        for name, field in evidence_fields(cause_type(cause)).items():
             evidence[name] = _shared(evidence[name], field) if name in evidence else field
     description = "One for each diagnosed root cause."
     return Subject("load-failure", description, COMMON_FIELDS | evidence, lambda _, found: found, _locate)

@@ -1,16 +1,32 @@
-"""Every subject that a rule can name in `for`."""
+"""Every subject that a rule can name in `for`. Each is imported once a rule does."""
 
-from envaudit._rules.subjects.attempt import LOAD_ATTEMPT
-from envaudit._rules.subjects.binary import BINARY
-from envaudit._rules.subjects.component import COMPONENT
-from envaudit._rules.subjects.dependency import DEPENDENCY
-from envaudit._rules.subjects.environment import ENVIRONMENT
-from envaudit._rules.subjects.failure import CAUSES, failure_subject
-from envaudit._rules.subjects.library_group import LIBRARY_GROUP
-from envaudit._rules.subjects.package import PACKAGE
+from functools import cache
+from importlib import import_module
 
-LOAD_FAILURE = failure_subject(list(CAUSES))
-SUBJECTS = {
-    subject.name: subject
-    for subject in (BINARY, DEPENDENCY, PACKAGE, LIBRARY_GROUP, COMPONENT, ENVIRONMENT, LOAD_FAILURE, LOAD_ATTEMPT)
+from envaudit._rules.subjects.base import Subject
+from envaudit._rules.subjects.failure import CAUSE_IDS, failure_subject
+
+# The module of each. It holds the subject in a constant, such as `LIBRARY_GROUP` for `library-group`.
+SUBJECT_MODULES = {
+    "binary": "binary",
+    "dependency": "dependency",
+    "package": "package",
+    "library-group": "library_group",
+    "component": "component",
+    "environment": "environment",
+    "load-failure": "failure",
+    "load-attempt": "attempt",
 }
+
+
+@cache
+def subject_named(name: str) -> Subject:
+    if name == "load-failure":
+        return failure_subject(CAUSE_IDS)
+    module = import_module(f"{__package__}.{SUBJECT_MODULES[name]}")
+    subject: Subject = getattr(module, name.upper().replace("-", "_"))
+    return subject
+
+
+def all_subjects() -> list[Subject]:
+    return list(map(subject_named, SUBJECT_MODULES))

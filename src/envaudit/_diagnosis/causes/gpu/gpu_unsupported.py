@@ -65,8 +65,6 @@ class GpuCompilesPtx(Cause, frozen=True, kw_only=True):
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[Cause]:
-    if not context.environment.gpus and context.environment.driver is None:
-        return
     for files in gpu_files(context).values():
         for one in files:
             if one.code.damage:

@@ -144,8 +144,6 @@ def _why_for_an_add_on(problem: LoadProblem[load.MissingLibrary]) -> str | None:
 @checks_environment
 def check(context: AuditContext) -> Iterator[MissingLibrary]:
     """Nearly every Windows machine has the Visual C++ runtime, so on an unseen one it is a single, mild finding."""
-    if context.system.platform.os != "windows":
-        return
     needs = set()
     for root_load in context.simulation.root_loads:
         if root_load.file.module or root_load.file.user_supplied:

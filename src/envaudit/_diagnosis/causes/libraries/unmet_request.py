@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Iterator
-from itertools import chain
 
 from envaudit._diagnosis.cause import Cause, Command, FilePath, Impact, paths
 from envaudit._diagnosis.causes.libraries.library_off_path import (
@@ -15,15 +14,13 @@ from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.evidence.certainty import may_come_with_a_requirement
 from envaudit._diagnosis.evidence.cuda_needs import with_cuda_evidence
+from envaudit._diagnosis.evidence.requested_names import file_names
 from envaudit._diagnosis.evidence.requirements import uninstalled_providers
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._model.environment import is_within
 from envaudit._model.load import Process
 from envaudit._model.load_request import LoadRequest, Mechanism
-from envaudit._model.names import base_name, is_library_name, library_file_name, system_of_library
 from envaudit._model.package import Package
-
-HIGHEST_MAJOR = 30
 
 
 @checks_environment
@@ -41,34 +38,6 @@ def check(context: AuditContext) -> Iterator[Cause]:
 def _lacking_in_link_tables(context: AuditContext) -> set[tuple[Package | None, str]]:
     root_loads = context.simulation.root_loads
     return {(one.file.owner, name) for one in root_loads if one.role == "required" for name in one.missing_libraries}
-
-
-def file_names(context: AuditContext, request: LoadRequest) -> list[str]:
-    """The names of the files that would meet the request, starting with the one that is the easiest to act on."""
-    system, knowledge = context.system.platform.os, context.knowledge
-    names = []
-    for attempt in request.attempts:
-        name = base_name(attempt.name)
-        if attempt.mechanism is Mechanism.FIND_LIBRARY and not is_library_name(name):
-            known = knowledge.system_library_like(name) if system == "linux" else None
-            name = library_file_name(name, system)
-            name = known.library if known and "*" not in known.library else _with_its_version(context, request, name)
-        elif system == "windows" and not is_library_name(name):
-            name += ".dll"
-        if system_of_library(name) in (None, system):
-            names.append(name.rstrip("*."))
-    names.sort(key=lambda name: (knowledge.system_library(name) is None, not is_library_name(name)))
-    return list(dict.fromkeys(names)) or [base_name(request.attempts[0].name)]
-
-
-def _with_its_version(context: AuditContext, request: LoadRequest, name: str) -> str:
-    """`find_library` takes any version of `libname.so`, and one may be where it does not look."""
-    if not name.endswith(".so") or request.usage.is_dispensable:
-        return name
-    in_target = (file.name for file, _ in context.libraries.named_like(name) if file.name.startswith(name))
-    versioned = (f"{name}.{major}" for major in range(HIGHEST_MAJOR))
-    on_path = (one for one in versioned if context.loader.find(context.simulation.host_process, one))
-    return next(chain(in_target, on_path), name)
 
 
 def _off_path(context: AuditContext, request: LoadRequest, names: list[str]) -> LibraryOffPath | None:

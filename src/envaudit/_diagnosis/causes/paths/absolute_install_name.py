@@ -21,8 +21,6 @@ class AbsoluteInstallName(Cause, frozen=True, kw_only=True):
 @checks_environment
 def check(context: AuditContext) -> Iterator[AbsoluteInstallName]:
     """Only the names that a binary asks for count. Its own install name is often a placeholder, such as delocate's."""
-    if context.system.platform.os != "macos":
-        return
     for file, binary in context.libraries:
         names = tuple(need.name for need in binary.needs if _is_tied_to_one_machine(context, need.name))
         if names:

@@ -44,8 +44,6 @@ def explain(problem: LoadProblem[Refusal]) -> DuplicateRpath | None:
 @checks_environment
 def check(context: AuditContext) -> Iterator[DuplicateRpath]:
     """Note the files that dyld still accepts, unless their package already has a finding for one that it refuses."""
-    if context.system.platform.os != "macos":
-        return
     failures = (failure for root_load in context.simulation.root_loads for failure in root_load.failures)
     refused = [failure.mapped.binary for failure in failures if isinstance(failure, Refusal)]
     already_reported = {context.environment.owner_of(binary) or binary for binary in refused}

@@ -34,8 +34,6 @@ def explain(problem: SymbolProblem) -> Cause | None:
 
 @checks_environment
 def check(context: AuditContext) -> Iterator[Cause]:
-    if context.system.platform.os != "macos":
-        return
     host = [mapped.binary for mapped in context.simulation.host_process.mapped.values()]
     done: set[Binary] = set()
     for root_load in filter(is_whole_process_known, context.simulation.root_loads):
