@@ -96,7 +96,7 @@ class Knowledge(Struct, rename="kebab", dict=True):
         return next((known for known in alike if known.library.startswith((f"lib{name}.", f"lib{name}*"))), None)
 
     def framework_of(self, key: str) -> Framework | None:
-        return next((known for known in self.frameworks if key in map(normalise, (known.name, *known.twins))), None)
+        return self._frameworks.get(key)
 
     @cached_property
     def all_system_libraries(self) -> list[SystemLibrary]:
@@ -109,6 +109,11 @@ class Knowledge(Struct, rename="kebab", dict=True):
             if ".so" in known.library:
                 found[library_key(known.library)].append(known)
         return found
+
+    @cached_property
+    def _frameworks(self) -> dict[str, Framework]:
+        """By the key of each of its names. The first to claim a name has it."""
+        return {normalise(name): known for known in reversed(self.frameworks) for name in (known.name, *known.twins)}
 
     @cached_property
     def _drivers(self) -> GlobTable[str]:

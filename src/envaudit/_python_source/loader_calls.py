@@ -100,11 +100,9 @@ def _find_calls(code: PackageCode) -> Iterator[LoaderCall]:
 def passes_name_to_a_call(code: PackageCode, file_name: str) -> bool:
     """Finds the use of a wrapper that is defined in another file, as in `_load_lib("libtorchaudio")`."""
     word = stem(file_name)
-    in_call = re.compile(
-        rb"""\w\([^()]{0,200}["'][\w./]*""" + re.escape(word.encode("utf-8", "replace")) + rb"""[\w.]*["']"""
-    )
+    in_call = rb"""\w\([^()]{0,200}["'][\w./]*""" + re.escape(word.encode("utf-8", "replace")) + rb"""[\w.]*["']"""
     for module in code.mentioning(word):
-        source = code.source(module) if in_call.search(code.text(module)) else None
+        source = code.source(module) if re.search(in_call, code.text(module)) else None
         for statement in source.statements_with(word) if source else ():
             calls = (node for node in ast.walk(statement.node) if isinstance(node, ast.Call))
             for argument in (argument for call in calls if _may_wrap_the_loader(call) for argument in call.args):

@@ -66,7 +66,7 @@ class PackageCode:
         if len(needles) == 1 and len(self._texts) == len(self.paths):
             # Every file has been read, so nothing is gained by stopping early.
             texts, needle = self._texts, needles[0]
-            return iter([module for module in self.paths if needle in texts[module]])
+            return iter([module for module in self.paths if texts[module].find(needle) >= 0])
         return (module for module in self.paths if any(map(self.text(module).__contains__, needles)))
 
     def naming(self, identifier: str) -> Iterator[str]:

@@ -15,6 +15,7 @@ FIRST_LATER_VERSION = 3  # the indexes below mean no version, or the oldest
 NAME_BYTES_PER_FILE_BYTE = 8  # names may share their ends, but not without bound
 SYMBOLS_PER_BATCH = 4096
 MANY_NAMES = 256
+MAX_ABSENT_KEPT = 1024
 ANY_DEFAULT = "\0"  # stands for a version in the requests of a loader that knows no versions
 # musl takes any library that defines these for a second C library.
 MARKS_OF_A_LIBC = frozenset({"__libc_start_main", "stdin"})
@@ -24,13 +25,19 @@ class ElfExports:
     def __init__(self, symbols: SymbolTable, versions: dict[int, str]) -> None:
         self._symbols = symbols
         self.versions = versions  # that it defines, by index
+        # While failures are explained, a library such as libc is asked for the same missing names again and again.
+        self._absent: set[str] = set()
 
     def defines(self, names: Set[str], version: str | None) -> set[str]:
+        if names <= self._absent:
+            return set()
         if len(names) > MANY_NAMES and len(names) > 2 * self._symbols.count:
             # Going through its own names is then quicker than looking for each of the others.
             with suppress(DamagedError):
                 names = set(filter(names.__contains__, self._symbols.all_names()))
         found = self._definitions(names)
+        if not found and len(names) <= MANY_NAMES and len(self._absent) < MAX_ABSENT_KEPT:
+            self._absent.update(names)
         return self._bound(found, version) if found else set()
 
     def names(self, prefix: str) -> Iterator[str]:
