@@ -4,6 +4,7 @@ import hashlib
 import socket
 import sys
 import threading
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -248,25 +249,41 @@ def test_a_change_must_suit_every_machine(index):
     assert (steps(document), document["remaining"]) == ([("edit", ["flow==1.0"], True)], [])
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
+@contextmanager
+def served(index, folder):
+    """The index over HTTP, as that of the package `plain`. Gives the list of the paths that are asked for."""
+    asked = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_message(self, *arguments):
+            asked.append(self.path)
+
+    (folder / "simple").mkdir()
+    (folder / "simple/plain").symlink_to(index.folder)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    (folder / "uv.toml").write_text(f"index-url = 'http://127.0.0.1:{server.server_port}/simple'\n")
+    try:
+        yield asked
+    finally:
+        server.shutdown()
+        server.server_close()
+
+
+def test_a_packages_page_is_fetched_once_and_still_shows_a_newer_source_release(index, tmp_path):
+    index.native("plain", "1.0")
+    with served(index, tmp_path) as asked:
+        assert (scan("plain").findings, asked.count("/simple/plain/")) == ([], 1)
+        index.source("plain", "2.0")
+        assert only(scan("plain"), "warning", "no-wheel").package.version == "2.0"
 
 
 def test_it_works_from_the_cache_once_the_index_is_gone(index, tmp_path, monkeypatch):
     index.native("plain", "1.0")
-    (tmp_path / "simple").mkdir()
-    (tmp_path / "simple/plain").symlink_to(index.folder)
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=tmp_path))
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    (tmp_path / "uv.toml").write_text(f"index-url = 'http://127.0.0.1:{server.server_port}/simple'\n")
     monkeypatch.setenv("UV_HTTP_RETRIES", "0")
-    try:
+    with served(index, tmp_path):
         assert "uv's cache does not have all" in refusal("plain", offline=True)
         first = run("scan", "requirements.txt")
-    finally:
-        server.shutdown()
-        server.server_close()
     assert (first.status, first.err.splitlines()[0]) == (0, "resolving requirements.txt for this machine")
     assert scan("plain", offline=True).targets[0].binaries == 1
     assert any("the index could not be reached" in line for line in scan("plain").targets[0].unchecked)

@@ -150,7 +150,7 @@ class Resolution:
         self._compared.update(release.pin for release in releases)
         requirements = [self._wishes.requirement(release.name, demands) for release in releases]
         try:
-            newest = self._index.newest(requirements, self._wishes.own_indexes, with_files=False)
+            newest = self._index.newest_once_resolved(requirements, self._wishes.own_indexes)
         except IndexUnavailable:
             return False  # the report says that newer releases were not looked for
         before = self._left_out.excluded

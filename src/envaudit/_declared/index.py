@@ -102,6 +102,14 @@ class Index:
         )
         return first | second
 
+    def newest_once_resolved(self, requirements: Sequence[str], own_indexes: Mapping[str, str]) -> dict[str, Release]:
+        """Like `newest`, without the files, for packages whose pages a resolution has just put into the cache."""
+        question = Question(requirements=requirements, admits_sources=True, with_files=False, own_indexes=own_indexes)
+        releases = self.cached(question) if requirements else []
+        if releases is None:
+            return self.newest(requirements, own_indexes, with_files=False)
+        return {release.name: release for release in releases}
+
     def fetch(self, releases: Sequence[Release], lines: Mapping[str, Line]) -> Unpacked:
         """Each release has the one wheel to take. `lines` say where their hashes come from."""
         if not all(release.wheels for release in releases):  # the cache has answered, for an index without hashes
