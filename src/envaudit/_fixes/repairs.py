@@ -1,10 +1,11 @@
 """Reinstalling and removing packages, so that it helps and no other package suffers."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from envaudit._diagnosis.cause import Cause
-from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.remedies import Delete
 from envaudit._fixes.actions import Action, Install, Reinstall, Remove
 from envaudit._fixes.installers.choice import can_be_replaced, is_condas
@@ -35,15 +36,24 @@ def differs_from_record(cause: Cause, context: AuditContext) -> bool:
     package, tree = cause.impact.package, context.system.tree
     if package is None:
         return False
-    involved = {*cause.impact.files, *cause.related, *cause.impact.chain}
+    involved, to_hash = {*cause.impact.files, *cause.related, *cause.impact.chain}, {}
     for file in context.environment.files_of(package):
         listed, entry = package.checksums.get(file.path), tree.stat(file.path)
         if entry is None or (listed and listed.size not in (None, entry.size)):
             return True
         if file.path in involved or file.content.path in involved:
-            if listed is None or listed.sha256 is None or listed.sha256 != tree.sha256(file.path):
+            if listed is None or listed.sha256 is None:
                 return True
-    return False
+            to_hash[file.path] = listed.sha256
+    # Where hundreds of files fail, the one that has changed is likely to be the library that they all link.
+    likeliest_first = sorted(to_hash, key=lambda path: path not in cause.related)
+    return any(_digests(context)(path) != to_hash[path] for path in likeliest_first)
+
+
+@once_per_audit
+def _digests(context: AuditContext) -> Callable[[str], str | None]:
+    """Several fixes of several findings may ask about one file, which can have hundreds of megabytes."""
+    return cache(context.system.tree.sha256)
 
 
 def removal(context: AuditContext, packages: Sequence[Package]) -> list[Action]:

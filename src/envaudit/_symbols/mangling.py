@@ -74,6 +74,7 @@ def cxx_abi_of_binary(imports: Iterable[str]) -> CxxAbi | None:
     return next((abi for abi in get_args(CxxAbi) if abi in shown), None)
 
 
+@lru_cache(MAX_NAMES_KEPT)
 def function_prefix(name: str) -> str | None:
     """The start of a C++ name that all its overloads share."""
     if name.startswith("?"):
