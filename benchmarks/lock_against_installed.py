@@ -21,6 +21,7 @@ def row(requirements: str, scratch: Path, rounds: int) -> list[str]:
     uv("venv", venv)
     uv("pip", "install", f"--requirements={lock}", f"--prefix={venv}")
     scans = [[*ENVAUDIT, "scan", target] for target in (venv, lock, requirements)]
+    scans.append([*scans[-1], "--offline"])
     for scan in scans:
         measure(scan)  # fills the cache
     installed, *others = compare(scans, rounds)
@@ -37,7 +38,7 @@ def main() -> None:
     for file in options.files:
         with tempfile.TemporaryDirectory() as scratch:
             rows.append(row(file, Path(scratch), options.rounds))
-    print_table(["Requirements", "Installed", "The lock (ratio)", "The requirements (ratio)"], rows)
+    print_table(["Requirements", "Installed", "The lock (ratio)", "The requirements (ratio)", "Offline (ratio)"], rows)
 
 
 if __name__ == "__main__":
