@@ -160,7 +160,7 @@ components:
 
   - name: libaec
     licence: BSD-2-Clause
-    files: [aec]
+    files: [aec, sz]
     symbols: [aec_decode_init]
     packages: [conda:libaec]
 
@@ -192,6 +192,9 @@ components:
       - Failed to clean up gzip compressor
       - Unrecognized GNU sparse file format
       - archive_write_data_block not supported
+      # A program that only writes archives has none of the readers' messages.
+      - "Fatal Internal Error in libarchive: "
+      - Can't add archive to itself
     packages: [conda:libarchive]
     versions:
       - {function: archive_version_number, units: [1000000, 1000, 1], sample: ["3003002", "3.3.2"]}

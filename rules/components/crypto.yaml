@@ -13,7 +13,7 @@ components:
     versions:
       - string: 'OpenSSL (\d\.\d+\.\d+[a-z]{0,2}(?:-dev|-alpha\d*|-beta\d*)?)(?:-fips|\+quic)? +(?:FIPS +)?\d\d? [A-Z][a-z]{2} \d{4}'
         sample: ["OpenSSL 1.0.2h  3 May 2016", "1.0.2h"]
-      - {bare: '[3-9]\.\d+\.\d+', near: [OpenSSL Default Provider], sample: ["3.6.5", "3.6.5"]}
+      - {bare: '[3-9]\.\d+\.\d+', near: [OpenSSL Default Provider, OSSL_provider_init], sample: ["3.6.5", "3.6.5"]}
 
   - name: libressl
     cpe: openbsd:libressl

@@ -273,6 +273,10 @@ components:
     cpe: libexif_project:libexif
     files: [exif]
     symbols: [exif_data_load_data]
+    strings:
+      - We have to deal with %i byte(s) of EXIF data.
+      - Size of data too small to allow for EXIF data.
+      - Recursive entry in IFD '%s' detected. Skipping...
     packages: [conda:libexif]
 
   - name: libspng
@@ -293,3 +297,22 @@ components:
     versions:
       - string: 'General configuration for OpenCV {version} '
         sample: ["General configuration for OpenCV 4.8.0 =====================================", "4.8.0"]
+
+  - name: zimg
+    licence: WTFPL
+    files: [zimg]
+    symbols: [zimg_filter_graph_build]
+    strings:
+      - no path between colorspaces
+      - cannot dither to non-integer format
+      - lanczos tap count must be positive
+    versions:
+      - {function: zimg_get_version_info, arguments: 3, sample: ["3.0.4", "3.0.4"]}
+
+  - name: librsvg
+    licence: LGPL-2.1-or-later
+    cpe: gnome:librsvg
+    files: [rsvg]
+    symbols: [rsvg_handle_new_from_data]
+    versions:
+      - {variable: [rsvg_major_version, rsvg_minor_version, rsvg_micro_version], sample: ["2.54.7", "2.54.7"]}

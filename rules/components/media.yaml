@@ -99,9 +99,14 @@ components:
     licence: BSD-3-Clause-Clear
     files: [svtav1enc]
     symbols: [svt_av1_enc_init]
+    strings:
+      - "Instance %u: Profile 1 requires 4:4:4 color format"
+      - "Instance %u: Forced Max Height must be at least 64"
+      - Error in GOP indexing for hierarchical level %d
     packages: [conda:svt-av1]
     versions:
       - {function: svt_av1_get_version, pattern: '^v{version}', sample: ["v4.0.0", "4.0.0"]}
+      - {bare: 'v{version}', near: ["SVT [build]  :\t%s %zu bit"], sample: ["v2.2.0", "2.2.0"]}
 
   - name: rav1e
     licence: BSD-2-Clause
@@ -244,7 +249,7 @@ components:
       - "assertion failed: SUBMODE(ltp_quant)"
     packages: [conda:speex]
     versions:
-      - {bare: '1\.2\.\d', sample: ["1.2.1", "1.2.1"]}
+      - {bare: '1\.2\.\d', near: ["Unknown nb_mode_query request: "], sample: ["1.2.1", "1.2.1"]}
 
   - name: libtheora
     licence: BSD-3-Clause
@@ -358,3 +363,14 @@ components:
     packages: [conda:pulseaudio-client]
     versions:
       - {function: pa_get_library_version, sample: ["17.0.0", "17.0.0"]}
+
+  - name: opusfile
+    licence: BSD-3-Clause
+    cpe: xiph:opusfile
+    files: [opusfile]
+    symbols: [op_open_callbacks]
+
+  - name: portmidi
+    licence: MIT
+    files: [portmidi]
+    symbols: [Pm_OpenInput]

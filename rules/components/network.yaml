@@ -54,7 +54,7 @@ components:
       - Failed waiting for channel success
     packages: [conda:libssh2]
     versions:
-      - {string: 'SSH-2\.0-libssh2_(\d\.\d+\.\d+)(?:_(DEV))?', sample: ["SSH-2.0-libssh2_1.8.0", "1.8.0"]}
+      - {string: 'SSH-2\.0-libssh2_(\d\.\d+\.\d+(?:_DEV)?)', sample: ["SSH-2.0-libssh2_1.11.1_DEV", "1.11.1_DEV"]}
 
   - name: libssh
     licence: LGPL-2.1-or-later
@@ -234,3 +234,15 @@ components:
     packages: [conda:libpsl]
     versions:
       - {function: psl_get_version, pattern: '^{version}', sample: ["0.21.2 (+libicu/73.2)", "0.21.2"]}
+
+  - name: srt
+    licence: MPL-2.0
+    files: [srt]
+    symbols: [srt_create_socket]
+    strings:
+      - KMREQ failed to process the request - ignoring
+      - "FEC filter config: parameter 'cols' is mandatory"
+      - RENDEZVOUS COOKIE DRAW! Cannot resolve to a valid state.
+    versions:
+      - {function: srt_getversion, units: [0x10000, 0x100, 1], sample: ["0x10501", "1.5.1"]}
+      - {bare: '1\.[45]\.\d', near: [" - OPTION REJECTED."], sample: ["1.5.3", "1.5.3"]}

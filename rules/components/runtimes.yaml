@@ -175,3 +175,8 @@ components:
     # Intel's runtime is built from the same code.
     requires: 'LLVM OMP version: '
     packages: [conda:llvm-openmp]
+
+  - name: libdrm
+    licence: MIT
+    files: [drm]
+    symbols: [drmGetLibVersion]   # it gives the version of the interface, not of the release

@@ -141,6 +141,12 @@ components:
     files: [unistring]
     symbols: [_libunistring_version]
     packages: [conda:libunistring]
+    versions:
+      # From 1.0 on, whose releases leave out a last zero.
+      - variable: _libunistring_version
+        units: [0x10000, 0x100, 1]
+        pattern: '^([1-9]\.\d+)\.(?:0|(\d+))$'
+        sample: ["0x10200", "1.2"]
 
   - name: utf8proc
     licence: MIT
@@ -153,3 +159,4 @@ components:
     packages: [conda:libutf8proc]
     versions:
       - {function: utf8proc_version, sample: ["2.2.0", "2.2.0"]}
+      - {function: nc_utf8proc_version, sample: ["2.9.0", "2.9.0"]}   # netCDF's copy

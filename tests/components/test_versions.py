@@ -107,6 +107,19 @@ def test_a_bare_string_counts_in_the_librarys_own_file_or_beside_its_other_strin
     assert labels_in(read(library(tmp_path / name, text=[*ZSTD_MESSAGES, *text]))) == [expected]
 
 
+@pytest.mark.parametrize(
+    ("symbol", "text", "expected"),
+    [
+        ("libssh2_session_init_ex", ["SSH-2.0-libssh2_1.11.1"], "libssh2 1.11.1"),
+        ("libssh2_session_init_ex", ["SSH-2.0-libssh2_1.11.1_DEV"], "libssh2 1.11.1_DEV"),
+        ("svt_av1_enc_init", ["v2.2.0", "SVT [build]  :\t%s %zu bit"], "svt-av1 2.2.0"),
+        ("svt_av1_enc_init", ["v3.9.1"], "svt-av1"),
+    ],
+)
+def test_a_static_copy_has_the_version_as_it_spells_it(tmp_path, symbol, text, expected):
+    assert labels_in(read(library(tmp_path / "ext.so", defines=[symbol], text=text))) == [expected]
+
+
 def test_a_file_that_also_links_the_library_may_have_the_string_from_that_header(tmp_path):
     options = {"defines": ["inflate_table"], "text": ["1.2.7"]}
     assert labels_in(read(library(tmp_path / "one.so", **options))) == ["zlib 1.2.7"]
