@@ -51,6 +51,14 @@ def test_a_dll_in_another_folder_needs_add_dll_directory_first(site, init, expec
     assert verdicts(site.scan()) == expected
 
 
+def test_an_added_folder_serves_a_forwarder_though_another_dll_is_missing(site):
+    dll(site / "pkg.libs/real.dll", defines=["run"])
+    dll(site / "pkg/front.dll", forwards={"run": "real.run"})
+    pyd(site / f"pkg/{EXT}", {"front.dll": ["run"], "gone.dll": ["f"]})
+    site.install("pkg", init=ADD + IMPORT)
+    assert [finding.missing for finding in site.scan().findings] == [["gone.dll"]]
+
+
 @pytest.mark.parametrize(("version", "expected"), [("37", []), ("311", [("error", "library-off-path")])])
 def test_only_an_old_python_searches_path(site, version, expected):
     dll(site / "pkg/bin/core.dll", defines=["core_run"])

@@ -76,12 +76,13 @@ class Interpreter:
         request = self._map(file, preloads)
         unbound = self._root_load(file, request.so_far, preloads)
         # A plugin's framework is absent at first. Searching for thousands of symbols without it would be wasted.
-        lacks_a_library = bool(unbound.missing_libraries)
-        more = self.finder.for_libraries(unbound) if lacks_a_library else []
+        absent = unbound.missing_libraries
+        more = self.finder.for_libraries(unbound) if absent else []
         if longer := self._extended(file, preloads, more):
             return longer
         root_load = self._root_load(file, request.bind(), preloads)
-        if not lacks_a_library:
+        # Binding may show that a library which was found will not do or, through a forwarder, that another is absent.
+        if not absent or root_load.missing_libraries != absent:
             more = self.finder.for_libraries(root_load)
         return self._extended(file, preloads, more or self.finder.for_symbols(root_load)) or root_load
 
