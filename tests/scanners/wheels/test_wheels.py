@@ -58,6 +58,22 @@ def test_a_glibc_newer_than_the_tag(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("built_as", "renamed_to", "expected"),
+    [
+        ("cp311-cp311-linux_x86_64", TAG, ["runtime-too-old"]),
+        (TAG.replace("17", "28"), f"{TAG.replace('17', '28')}.manylinux2014_x86_64", ["runtime-too-old"]),
+        (TAG, TAG.replace("17", "28"), []),
+        (TAG.replace("17", "28"), "py3-none-manylinux_2_28_x86_64", ["wheel-tag-mismatch"]),
+    ],
+)
+def test_a_renamed_wheel_is_held_to_the_tags_in_its_name(tmp_path, built_as, renamed_to, expected):
+    libc = linked_against("libc.so.6", versions={"GLIBC_2.28": ["statx"]}, **X86)
+    built = wheel(tmp_path / "dist", "pkg", extension(links=[libc], calls=["statx"]), built_as)
+    report = envaudit.scan(built.rename(built.with_name(f"pkg-1.0-{renamed_to}.whl")))
+    assert [found.rule for found in report.findings] == expected
+
+
+@pytest.mark.parametrize(
     ("members", "rule"),
     [({"arch": "aarch64"}, "wrong-platform"), ({"file": EXT.replace("311", "312")}, "python-abi-mismatch")],
 )

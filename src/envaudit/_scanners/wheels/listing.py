@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from itertools import product
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,7 +22,8 @@ from envaudit._scanners.walk import native_paths
 from envaudit._sources.archives import ArchiveTree
 
 WHEEL_NAME = re.compile(
-    r"(?P<name>[^-]+)-[^-]+(-\d[^-]*)?-[^-]+-(?P<abi>[^-]+)-(?P<platforms>[^- ]+)( ?\(\d+\))?\.whl", re.IGNORECASE
+    r"(?P<name>[^-]+)-[^-]+(-\d[^-]*)?-(?P<pythons>[^-]+)-(?P<abi>[^-]+)-(?P<platforms>[^- ]+)( ?\(\d+\))?\.whl",
+    re.IGNORECASE,
 )
 DATA_FOLDER = re.compile(r"[^/]+\.data/(purelib|platlib|scripts|data|headers)/")
 SITE = "lib/python/site-packages/"
@@ -33,6 +35,7 @@ PythonBuild = tuple[tuple[int, int], bool]  # the version, and whether it is fre
 class Wheel(Struct, frozen=True):
     path: str
     project: str
+    tags: list[str]
     platforms: frozenset[Platform]  # none for a pure wheel
     python: PythonBuild | None  # None if it is for any
 
@@ -115,7 +118,10 @@ def _wheel(path: str, is_for_musl: bool = False) -> Wheel:
     platforms = tagged_platforms(found["platforms"])
     if is_for_musl:
         platforms = frozenset(replace(platform, libc="musl") for platform in platforms)
-    return Wheel(path, normalise(found["name"]), platforms, ((int(abi[1]), int(abi[2])), bool(abi[3])) if abi else None)
+    parts = (part.lower().split(".") for part in found.group("pythons", "abi", "platforms"))
+    tags = ["-".join(tag) for tag in product(*parts)]
+    python = ((int(abi[1]), int(abi[2])), bool(abi[3])) if abi else None
+    return Wheel(path, normalise(found["name"]), tags, platforms, python)
 
 
 def _suits(wheel: Wheel, platform: Platform | None, python: tuple[int, int] | None) -> bool:
@@ -171,8 +177,11 @@ def _listing(
     site = f"{prefix}/{SITE}".rstrip("/")
     listing.path = prefix  # so that the site counts as inside
     listing.paths = native_paths(tree, prefix, listing.unchecked)
+    tags = {wheel.project: wheel.tags for wheel in wheels}
     for distribution in add_site(listing, tree, site):
         distribution.listed = [moved.get(path, path) for path in distribution.listed]
+        # Installers go by the file's name. A wheel that was renamed still has its old tags in WHEEL.
+        distribution.wheel_tags = tags.get(distribution.key) or distribution.wheel_tags
     listing.path = target
     listing.own_packages = frozenset(package.key for package in listing.packages)
     return listing
