@@ -9,6 +9,7 @@ from functools import cached_property
 from envaudit._diagnosis.cause import Symbol, symbols
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.problem import LoadProblem
+from envaudit._formats.elf.described import family_and_numbers
 from envaudit._model.binary import Binary
 from envaudit._model.load import MappedBinary, MissingSymbols, MissingVersions
 from envaudit._model.names import stem
@@ -36,7 +37,8 @@ class SymbolProblem(LoadProblem[MissingSymbols | MissingVersions]):
         if failure.provider and failure.mapped.binary.format == "elf":
             # ELF records a provider, but binds the symbol in any library. If one of the provider's own dependencies
             # is absent, the symbol may well be there.
-            self.certain &= all(edge.mapped or edge.unseen for edge in failure.provider.edges.values())
+            absent = (edge.name for edge in failure.provider.edges.values() if not (edge.mapped or edge.unseen))
+            self.certain &= all(self._is_unrelated(name, failure.provider.binary) for name in absent)
 
     @property
     def missing(self) -> tuple[str, ...]:
@@ -125,6 +127,16 @@ class SymbolProblem(LoadProblem[MissingSymbols | MissingVersions]):
                 if edge.mapped is self.provider:
                     return edge.name
         return posixpath.basename(self.provider.found.path)  # it was preloaded, and nothing links it
+
+    def _is_unrelated(self, library: str, provider: Binary) -> bool:
+        """Whether the provider's symbols cannot have moved to this library of the system, as Qt's cannot to libGL."""
+        if self.version is None or self.context.environment.owner_of(provider) is None:
+            return False
+        # The parts of one project share the names of their symbol versions, and one part uses those of the others.
+        used = (group.version for group in provider.imports if group.library == library and group.version)
+        families = {family_and_numbers(version)[0] for version in used}
+        is_known = self.context.knowledge.system_library(library) is not None
+        return is_known and family_and_numbers(self.version)[0] not in families
 
     def _has_better_copy(self, mapped: MappedBinary) -> bool:
         name = posixpath.basename(mapped.found.path)

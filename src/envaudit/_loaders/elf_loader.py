@@ -89,9 +89,14 @@ class ElfLoader(Loader):
         # A name without a version seldom comes from a library that gives its symbols versions, such as libc.
         likeliest = dict.fromkeys(sorted((other.binary for other in first_choices), key=_has_versions))
         for binary in chain(likeliest, filterfalse(likeliest.__contains__, binding.scope), more):
-            if binary is not mapped.binary and (found := binary.defines(unbound, group.version)):
+            # A stand-in that would claim any name does not make up for a gap in the recorded provider.
+            is_guess = binary.may_define_anything
+            if binary is mapped.binary or (is_guess and edge and edge.mapped and binary is not edge.mapped.binary):
+                continue
+            if found := binary.defines(unbound, group.version):
                 providers.add(binary)
-                definers.update(dict.fromkeys(found, binary))
+                if not is_guess:
+                    definers.update(dict.fromkeys(found, binary))
                 unbound -= found
                 if not unbound:
                     break

@@ -60,6 +60,15 @@ def test_any_other_library_may_define_anything(site):
     assert verdicts(scan_on(SLIM, site.path)) == []
 
 
+def test_but_not_what_another_library_was_to_provide_under_its_version(site):
+    library(site / "flow/libflow.so", versions={"FLOW_1": ["old"]}, links=["libsqlite3.so.0"])
+    site.install("flow", init="")
+    built_with = linked_against("libflow.so", versions={"FLOW_1": ["new"]})
+    module(site / "pkg/_ext.abi3.so", uses=["new"], links=[built_with], runpath="$ORIGIN/../flow")
+    site.install("pkg", init="from . import _ext", requires=["flow"])
+    assert verdicts(scan_on(SLIM, site.path)) == [("error", "version-skew")]
+
+
 def test_a_library_of_unknown_symbols_is_never_advised_as_the_one_to_link(site):
     importing(site, "nowhere")
     only(scan_on(SLIM, site.path), "error", "missing-symbol")

@@ -198,6 +198,20 @@ def test_a_library_that_the_recorded_provider_lacks_may_hold_the_symbol(tmp_path
     only(envaudit.scan(tmp_path), "error", "missing-library")
 
 
+@pytest.mark.parametrize(
+    ("absent", "its_version", "is_skew"),
+    [("libvlc.so.5", "VLC_1", True), ("libvlc.so.5", "FLOW_2", False), ("libabsent.so", "VLC_1", False)],
+)
+def test_but_a_system_library_of_another_project_does_not(venv, absent, its_version, is_skew):
+    gone = linked_against(absent, versions={its_version: ["draw"]})
+    library(venv / "flow/libflow.so", versions={"FLOW_1": ["old"]}, links=[gone], calls=["draw"])
+    venv.install("flow", init="")
+    built_with = linked_against("libflow.so", versions={"FLOW_1": ["new"]})
+    module(venv / f"plugin/_ext{SUFFIX}", links=[built_with], calls=["new"], runpath="$ORIGIN/../flow")
+    venv.install("plugin", init="from . import _ext", requires=["flow"])
+    assert (("error", "version-skew") in verdicts(venv.scan())) == is_skew
+
+
 def linked_to(tmp_path, calls, **libraries):
     links = [library(tmp_path / f"lib{name}.so", defines=defines) for name, defines in libraries.items()]
     library(tmp_path / "libuser.so", links=links, calls=calls, runpath="$ORIGIN")
