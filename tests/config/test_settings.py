@@ -146,3 +146,17 @@ def test_a_baseline_may_come_from_powershell_but_must_be_a_report(app):
     assert envaudit.scan(app, baseline="base.json").hidden.baseline == 1
     write("base.json", run("scan", app, "--format", "sarif").out)
     assert "made with --format json" in complaint("scan", app, "--baseline", "base.json")
+
+
+@pytest.mark.parametrize(
+    ("text", "fails"),
+    [
+        ('[ "tool" . \'envaudit\' ]\nfail-on = "never"', False),
+        ('[tool]\nenvaudit.fail-on = "never"', False),
+        ('tool = {envaudit = {fail-on = "never"}}', False),
+        ('dependencies = ["native-envaudit"]\n[tool.other]\nthis is not TOML', True),
+    ],
+)
+def test_a_pyproject_is_parsed_only_if_it_may_hold_the_table_in_some_spelling(app, text, fails):
+    write("pyproject.toml", text)
+    assert envaudit.scan(app).failed == fails

@@ -1,6 +1,7 @@
 """The rules, the configuration and the baseline together: what is reported, and what fails a scan."""
 
 import os
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,9 @@ from envaudit._model.usage import Feature
 from envaudit._rules.language.rule import Rule
 from envaudit._rules.rule_set import RuleSet, load_rules
 from envaudit._scanners.target import TargetOptions
+
+# The key `tool.envaudit`, or else `tool` as a table of its own, in which `envaudit` may be a key.
+MAY_HOLD_SETTINGS = re.compile(rb"""tool["']?\s*(\.\s*["']?envaudit|\]|=)""")
 
 
 class Policy(Struct, frozen=True):
@@ -106,7 +110,8 @@ def hide_accepted(report: Report, policy: Policy) -> Report:
 def _has_settings(pyproject: Path) -> bool:
     # Most projects have none, and then their file need not be parsed, or even be valid.
     with suppress(OSError):
-        if pyproject.is_file() and b"envaudit" in pyproject.read_bytes():
+        text = pyproject.read_bytes() if pyproject.is_file() else b""
+        if b"envaudit" in text and MAY_HOLD_SETTINGS.search(text):
             from envaudit._config.settings import settings_in
 
             return settings_in(pyproject) is not None

@@ -11,7 +11,6 @@ from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._diagnosis.evidence.wheel_symbols import as_users_meet_it
 from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.registry import checks_for, explainers_for
-from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._model.load import Failure, MappedBinary, MissingSymbols, MissingVersions
 from envaudit._simulation.results import RootLoad
 
@@ -65,6 +64,8 @@ def _explain(context: AuditContext, root_load: RootLoad, failure: Failure) -> Ca
     if isinstance(failure, MissingSymbols):
         failure = as_users_meet_it(context, root_load, failure)
     if isinstance(failure, MissingSymbols | MissingVersions):
+        from envaudit._diagnosis.symbol_problem import SymbolProblem
+
         problem = SymbolProblem(context, root_load, failure)
     log.debug("explaining %s in %s (library: %s)", type(failure).__name__, failure.mapped.binary.path, failure.name)
     for explainer in explainers_for(failure):
