@@ -24,7 +24,7 @@ def _has_packages_with_jars(context: AuditContext) -> bool:
     return any(path.endswith(".jar") for package in context.environment.packages for path in package.listed)
 
 
-def _has_gpu_options(context: AuditContext) -> bool:
+def has_gpu_options(context: AuditContext) -> bool:
     return bool(context.environment.gpus) or context.environment.driver is not None
 
 
@@ -62,8 +62,8 @@ CHECKS_ONLY_IF: dict[str, Condition] = {
     "files.missing_file": _has_unloadable_files,
     "files.refused_damage": has_no_check,
     "files.static_tls": has_no_check,
-    "gpu.driver_too_old": _has_gpu_options,
-    "gpu.gpu_unsupported": _has_gpu_options,
+    "gpu.driver_too_old": has_gpu_options,
+    "gpu.gpu_unsupported": has_gpu_options,
     "java.class_path_natives": _has_class_paths,
     "java.embedded_jvm": _has_packages_with_jars,
     "java.errors": has_no_check,

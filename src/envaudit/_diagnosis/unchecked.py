@@ -10,6 +10,7 @@ from envaudit._diagnosis.evidence.requested_names import file_names
 from envaudit._diagnosis.evidence.requirements import unseen_requirements
 from envaudit._diagnosis.evidence.wheel_symbols import unchecked_symbols
 from envaudit._diagnosis.reasons import spell_line
+from envaudit._diagnosis.schedule import has_gpu_options
 from envaudit._model.binary import Unusable
 from envaudit._model.text import plural
 
@@ -91,7 +92,7 @@ def _symbols_from_the_global_scope(context: AuditContext) -> Iterator[str]:
 
 def _gpu_options_without_code(context: AuditContext) -> Iterator[str]:
     environment = context.environment
-    if not environment.gpus and not environment.driver:
+    if not has_gpu_options(context):
         return
     from envaudit._diagnosis.evidence.cuda_versions import cuda_of_file
     from envaudit._diagnosis.evidence.gpu_code import gpu_files

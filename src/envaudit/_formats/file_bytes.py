@@ -2,7 +2,7 @@
 
 import errno
 import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from envaudit._model.binary import Damage
@@ -138,7 +138,3 @@ def decode(name: bytes) -> str:
 
 def encode(name: str) -> bytes:
     return name.encode("utf-8", "surrogateescape")
-
-
-def encode_all(names: Iterable[str]) -> list[bytes]:
-    return [name.encode("utf-8", "surrogateescape") for name in names]

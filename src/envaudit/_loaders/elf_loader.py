@@ -85,13 +85,14 @@ class ElfLoader(Loader):
             return unbound
         # Then search, starting with the recorded provider, or else with the libraries that the binary links.
         edge = mapped.edges.get(group.library or "")
-        first_choices = [edge.mapped] if edge and edge.mapped else mapped.linked
+        recorded = edge.mapped if edge else None
+        first_choices = [recorded] if recorded else mapped.linked
         # A name without a version seldom comes from a library that gives its symbols versions, such as libc.
         likeliest = dict.fromkeys(sorted((other.binary for other in first_choices), key=_has_versions))
         for binary in chain(likeliest, filterfalse(likeliest.__contains__, binding.scope), more):
             # A stand-in that would claim any name does not make up for a gap in the recorded provider.
             is_guess = binary.may_define_anything
-            if binary is mapped.binary or (is_guess and edge and edge.mapped and binary is not edge.mapped.binary):
+            if binary is mapped.binary or (is_guess and recorded and binary is not recorded.binary):
                 continue
             if found := binary.defines(unbound, group.version):
                 providers.add(binary)

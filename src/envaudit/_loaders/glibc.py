@@ -190,10 +190,10 @@ class GlibcLoader(ElfLoader):
     ) -> Iterator[Candidate]:
         for folders_of_entry in self._search_list(tuple(entries), mapped):
             for folder in folders_of_entry:
-                path = f"{folder}/{name}"
-                yield Candidate(path, via)
+                yield Candidate(f"{folder}/{name}", via)
             # Any error but "no such file" makes the loader give up on the rest of the list.
-            if self.system.tree.is_loop(path) and self.system.tree.is_folder(f"{folder}/"):
+            itself = folders_of_entry[-1]
+            if self.system.tree.is_loop(f"{itself}/{name}") and self.system.tree.is_folder(f"{itself}/"):
                 return
 
     def _search_list(self, entries: tuple[str, ...], mapped: MappedBinary | None) -> list[list[str]]:

@@ -64,7 +64,7 @@ class PackageCode:
     def mentioning(self, *words: str) -> Iterator[str]:
         needles = list(map(encode, words))
         if len(needles) == 1 and len(self._texts) == len(self.paths):
-            # Every file has been read, so nothing is gained by stopping early.
+            # Every file has been read, so nothing is gained by stopping early. `find` is quicker than `in`.
             texts, needle = self._texts, needles[0]
             return iter([module for module in self.paths if texts[module].find(needle) >= 0])
         return (module for module in self.paths if any(map(self.text(module).__contains__, needles)))

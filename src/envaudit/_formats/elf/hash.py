@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, lru_cache, reduce
 
 from envaudit._formats.elf.layout import ElfLayout
-from envaudit._formats.file_bytes import DamagedError, Span, encode, encode_all
+from envaudit._formats.file_bytes import DamagedError, Span, encode
 
 USUAL_CHAIN, LONGEST_CHAIN = 16, 4096
 HEADER_SIZE = 16
@@ -40,7 +40,7 @@ def _compute_gnu_hashes(names: Collection[str]) -> list[int]:
         (int(data.translate(REMAINDERS), 33) + 33 * int(data.translate(QUOTIENTS), 33)) & 0xFFFFFFFF
         if len(data) <= MAX_DIGITS
         else reduce(lambda value, byte: (value * 33 + byte) & 0xFFFFFFFF, data)
-        for data in map(SEED.__add__, encode_all(names))
+        for data in map(SEED.__add__, map(encode, names))
     ]
 
 

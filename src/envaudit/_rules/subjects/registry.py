@@ -21,7 +21,7 @@ SUBJECT_MODULES = {
 
 @cache
 def subject_named(name: str) -> Subject:
-    if name == "load-failure":
+    if name == "load-failure":  # it is no constant, since its fields take importing every cause
         return failure_subject(CAUSE_IDS)
     module = import_module(f"{__package__}.{SUBJECT_MODULES[name]}")
     subject: Subject = getattr(module, name.upper().replace("-", "_"))
