@@ -15,12 +15,15 @@ rules:
     message:
       - "{failing} is built for GPUs, but {cpu_framework} does not bring CUDA"
       - "{failing} uses symbols that only some builds of {private_to} export"
+      - {text: "{failing} looks up a function that its own library lacks", when: {looked_up: true}}
       - {text: "{failing} will load, but calls a function that no library has", when: {lazy: true}}
       - "{failing} needs a symbol that no library has"
     details:
-      - {label: in, text: "{files}", when: {any: [{package: "*"}, {file_count: {above: 1}}]}}
+      - {label: in, text: "{files}", when: {looked_up: false, any: [{package: "*"}, {file_count: {above: 1}}]}}
       - {label: needs, text: "{missing}"}
-      - {label: links, text: "{linked}, which does not have it"}
+      - {label: at, text: "{source_line}", when: {looked_up: true}}
+      - {label: opens, text: "{linked}, which does not have it", when: {looked_up: true}}
+      - {label: links, text: "{linked}, which does not have it", when: {looked_up: false}}
       - {label: breaks, text: "{roots}"}
       - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*", private_to: {exists: false}}}
       - {label: affects, text: "nothing that we can see: no code here loads it", when: {reached: false}}

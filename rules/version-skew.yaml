@@ -16,7 +16,8 @@ rules:
   # for another version than the installed one, the finding is a warning with an `unproven` line.
   #
   # It is an error too if a package's requirement on a native package is broken, and importing the package
-  # [checks that version](../c-apis.md#a-packages-own-check) and raises.
+  # [checks that version](../c-apis.md#a-packages-own-check) and raises. The same goes for an import that
+  # [looks up a function](../run-time-loads.md#when-the-library-lacks-a-function) with ctypes, which the library lacks.
   - id: version-skew
     description: A binary was built against another version of a library than the installed one.
     for: load-failure
@@ -33,12 +34,16 @@ rules:
       - {text: "{failing} was built for {cuda_built_for}; this environment has {cuda_installed}", when: {cuda_mix: true}}
       - {text: "{failing} uses the C API of {provider}, and asks for another version than {provider_version}", when: {proven: false}}
       - {text: "{failing} refuses to be imported with {providing}", when: {checks_the_version: true}}
+      - {text: "{failing} was written for another version of {provider}, not {provider_version}", when: {looked_up: true}}
+      - {text: "{failing} was written for another version of {linked_name}", when: {looked_up: true}}
       - "{failing} was built for another version of {provider}, not {provider_version}"
       - "{failing} was built for another version of {linked_name}"
     details:
-      - {label: in, text: "{files}", when: {any: [{package: "*"}, {file_count: {above: 1}}]}}
+      - {label: in, text: "{files}", when: {looked_up: false, any: [{package: "*"}, {file_count: {above: 1}}]}}
       - {label: needs, text: "{missing}"}
-      - {label: links, text: "{linked}", when: {other_soname: false, c_api: false}}
+      - {label: at, text: "{source_line}", when: {looked_up: true}}
+      - {label: opens, text: "{linked}, which does not have it", when: {looked_up: true}}
+      - {label: links, text: "{linked}", when: {other_soname: false, c_api: false, looked_up: false}}
       - {label: expects, text: "{api_expected}"}
       - {label: found, text: "{api_found}, in {linked}"}
       - {label: unproven, text: "the constants of that API could not be compared, and many pins are only cautious", when: {proven: false}}

@@ -182,6 +182,22 @@ def test_a_free_threaded_venv_shows_in_its_interpreters_name(site):
     assert site.scan().findings == []
 
 
+def test_ctypes_looks_for_a_function_in_the_dll_alone(site):
+    dll(site / "pkg/base.dll", defines=["inner"])
+    dll(site / "pkg/core.dll", defines=["run"], imports={"base.dll": ["inner"]})
+    opens = "import ctypes, os\ncore = ctypes.CDLL(os.path.join(os.path.dirname(__file__), 'core.dll'))\n"
+    site.install("pkg", init=opens + "core.run\ncore.inner")
+    assert only(site.scan(), "error", "missing-symbol").missing == ["inner"]
+
+
+def test_a_function_of_a_32_bit_dll_may_have_a_decorated_name(tmp_path):
+    site = Site(tmp_path / "site", tag="py3-none-win32")
+    dll(site / "pkg/core.dll", defines=["other"], arch="i686")
+    opens = "import ctypes, os\ncore = ctypes.WinDLL(os.path.join(os.path.dirname(__file__), 'core.dll'))\n"
+    site.install("pkg", init=opens + "core.run")
+    assert verdicts(site.scan()) == []
+
+
 def test_a_deleted_dll_that_code_opens_is_one_lost_file(site):
     core = dll(site / "pkg/core.dll", defines=["run"])
     site.install("pkg", init="import ctypes, os\nctypes.CDLL(os.path.join(os.path.dirname(__file__), 'core.dll'))")

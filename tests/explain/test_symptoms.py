@@ -30,6 +30,8 @@ Done
         ("ImportError: libx.so.1: Kann die Shared-Object-Datei nicht öffnen", "dependency", "libx.so.1", "libx.so.1"),
         (f"OSError: /e/x.so: symbole indéfini : {MANGLED}", "symbol", MANGLED, "/e/x.so"),
         ("Error loading shared library libx.so: No such file or directory (needed by /e/y.so)", "library", "libx.so", "/e/y.so"),
+        ("AttributeError: dlsym(0x7f9d8b4fbf90, widget_new): symbol not found", "symbol", "widget_new", None),
+        ("AttributeError: function 'widget_new' not found", "symbol", "widget_new", None),
         ("Error relocating /e/x.so: __strdup: symbol not found", "symbol", "__strdup", "/e/x.so"),
         ("Library not loaded: @rpath/libomp.dylib\n  Referenced from: <0A-1B> /e/x.dylib\n  Reason: tried: '/usr/lib/libomp.dylib' (no such file)", "library", "@rpath/libomp.dylib", "/e/x.dylib"),
         (f"dyld: Symbol not found: _{MANGLED}\n Referenced from: /e/x.dylib\n Expected in: /e/y.dylib", "symbol", f"_{MANGLED}", "/e/x.dylib"),

@@ -55,6 +55,8 @@ SYMBOL_NOT_FOUND = Message(
         rf"Symbol not found: \(?{A_SYMBOL}",
         rf"symbol not found in flat namespace ['(]{A_SYMBOL}",
         rf"The procedure entry point {A_SYMBOL}",
+        rf"dlsym\([^,\n]{{1,40}}, {A_SYMBOL}\): symbol not found",  # ctypes on macOS
+        rf"AttributeError: function '{A_SYMBOL}' not found",  # and on Windows
         # In any language, a mangled name beside a library.
         rf"\.so[\d.]{{0,20}}: [^:\n]{{1,60}}: (?=_Z){A_SYMBOL}",
         r"(?<![\w?@$])(\?[?\w$]{1,200}+@[\w$?@]{1,4096}+)(?=[^\n]{1,200}\.(?i:dll|exe|pyd)\b)",

@@ -1,7 +1,7 @@
 """What a loader does with a binary: what it maps from where, and what fails."""
 
 import re
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterator, Mapping
 from enum import StrEnum
 
 from msgspec import Struct
@@ -182,3 +182,17 @@ class Load(Struct, frozen=True, eq=False):
     @property
     def edges(self) -> Iterator[DependencyEdge]:
         return (edge for mapped in self.closure for edge in mapped.edges.values())
+
+    def lacks(self, function: str, described: Container[str]) -> bool:
+        """Whether a lookup through the library's handle, as by `dlsym`, is sure to find no such function.
+
+        The files at the `described` paths are known only from a profile, which lists none of their symbols.
+        """
+        # Windows looks in the DLL alone. The other systems go on to all that it links.
+        is_alone = self.root.binary.format == "pe"
+        if is_alone and self.root.binary.arch == "i686":
+            return False  # there ctypes and JNA also try the name as `__stdcall` decorates it
+        for binary in [self.root.binary] if is_alone else self.binaries:
+            if binary.path in described or binary.exports_symbol(function):
+                return False
+        return is_alone or all(edge.mapped for edge in self.edges)

@@ -13,6 +13,7 @@ class Mechanism(Enum):
     OPEN = auto()  # ctypes, cffi or native code hands a name or a path to the loader
     FIND_LIBRARY = auto()  # `ctypes.util.find_library` is asked for a short name, such as "pq"
     LOOK_FOR_FILE = auto()  # the code tests a path or a glob itself
+    LOOK_UP_FUNCTION = auto()  # ctypes is asked for a function of a library that it has opened
     IMPORT = auto()  # Python imports an extension module
     ADD_DLL_DIRECTORY = auto()  # on Windows, a directory joins the search
 
@@ -31,6 +32,12 @@ class LoadRequest(Struct, frozen=True):
     usage: Usage  # when it runs and what its failure does, with the line of source
     file: NativeFile | None = None  # what it opens. None if no attempt finds anything.
     is_global: bool = False  # its symbols serve all that is loaded later
+
+    @property
+    def lacking_function(self) -> str | None:
+        """If the library opens, and the request fails only because the code then looks up this function."""
+        last = self.attempts[-1]
+        return last.name if last.mechanism is Mechanism.LOOK_UP_FUNCTION else None
 
 
 def is_in_sight(path: str, environment: Environment) -> bool:

@@ -84,6 +84,7 @@ class Simulation(Struct, frozen=True, eq=False):
     required_imports: RequiredImports
     in_jvm: "JavaSimulation | None" = None
     opened_by_code: Sequence[tuple[Package, Load]] = ()  # what loader calls open, with the package that makes each
+    failed_lookups: Sequence[LoadRequest] = ()  # those whose library opens, and lacks a function
 
     def usage_of(self, root_load: RootLoad) -> Usage:
         """Also for a Python root that loads, of which the simulation has not asked what needs it."""

@@ -63,6 +63,7 @@ def simulate(environment: Environment, knowledge: Knowledge, advance: Advance) -
         interpreter.required_imports,
         java,
         requests.opened,
+        [request for request in requests.requests if request.lacking_function],
     )
 
 

@@ -19,6 +19,7 @@ from envaudit._python_source.tracing.values import (
     Instance,
     Items,
     Lazy,
+    Library,
     Model,
     Module,
     OneOf,
@@ -104,6 +105,8 @@ class Objects:
             return self._tracer.trail.follow_each(partial(self.item, *pair) for pair in pairs)
         if isinstance(container, Instance | Model):
             return self.call(self.attribute(container, "__getitem__", UNKNOWN), [key])
+        if isinstance(container, Library) and isinstance(key, str):
+            return self.attribute(container, key)
         value = item_of(container, key)
         if value is ABSENT:
             self._tracer.throw("KeyError" if isinstance(container, Table) else "IndexError")

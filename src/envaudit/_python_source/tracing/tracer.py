@@ -59,6 +59,10 @@ class Host(ABC):
     def program_has(self, symbol: str) -> bool | None:
         return None
 
+    def library_lacks(self, library: str | Unknown, function: str, source: SourceLine) -> bool:
+        """Whether a library that `open_library` has opened is sure to have no such function."""
+        return False
+
     def version_in_module(self, module: str) -> Value:
         """Its `__version__`. ABSENT leaves that to the module's code."""
         return ABSENT

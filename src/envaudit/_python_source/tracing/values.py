@@ -75,6 +75,7 @@ class Library(Struct, frozen=True):
     """What ctypes or cffi returns. Opening None gives the running program."""
 
     is_program: bool = False
+    name: str | Unknown | None = None  # by which ctypes has surely opened it. cffi's attributes are not all symbols.
 
 
 class Model(Struct, frozen=True):

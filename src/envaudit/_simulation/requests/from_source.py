@@ -73,6 +73,7 @@ class SourceRequests:
         if troubled:
             self._traces.troubled_modules = _failing(troubled)
             self._check_imports(troubled)
+        self._check_declarations({site.module for site in traces})
         self._check_functions()
         return list(self._requests.values())
 
@@ -240,6 +241,23 @@ class SourceRequests:
             failed = [attempt.source for attempt in trace.attempts if not attempt.succeeded]
             self.unfollowed.add(failed[0] if failed else self._line_of(self._sites[0]))
 
+    def _check_declarations(self, traced: set[str]) -> None:
+        """A binding may declare a library's functions, and so look them up, in other modules than that which opens it.
+
+        That takes a run of the whole package, which is worth it only for a small one and a library from elsewhere.
+        """
+        is_small = len(self._code.paths) <= MAX_MODULES_OF_A_SMALL_PACKAGE and not self._is_application
+        owners = (self._interpreter.environment.owner_of(library.content) for library in self.root_loads)
+        if is_small and any(owner is not self._package for owner in owners):
+            if not traced.issuperset(self._code.mentioning("argtypes", "restype")):
+                self._check_whole_package()
+
+    def _check_whole_package(self) -> None:
+        for top in users_imports(self._code):
+            usage = Usage("required", self._what_fails(top))
+            for attempts in self._fatal_when_run_whole(top, self._code.paths):
+                self._add(attempts, self._required.for_application(usage, top))
+
     def _check_functions(self) -> None:
         """Each function that calls the loader, and then the callers of those that are told what to open."""
         functions = {(site.module, site.definitions[:2]): site for site in reversed(self._sites) if site.is_in_function}
@@ -290,10 +308,7 @@ class SourceRequests:
         if self._is_application:
             return
         if len(self._code.paths) <= MAX_MODULES_OF_A_SMALL_PACKAGE:
-            for top in users_imports(self._code):
-                usage = Usage("required", self._what_fails(top))
-                for attempts in self._fatal_when_run_whole(top, self._code.paths):
-                    self._add(attempts, self._required.for_application(usage, top))
+            self._check_whole_package()
             return
         # A subpackage may choose one of its modules from a registry, and set it up as it is imported.
         parent = site.module.rpartition(".")[0]
@@ -358,7 +373,10 @@ class SourceRequests:
         if self._is_for_another_system(attempts) or _asks_for_no_library(attempts, usage):
             return
         found = next((attempt for attempt in attempts if attempt.file), None)
-        if found:
+        if attempts[-1].attempt.mechanism is Mechanism.LOOK_UP_FUNCTION:
+            # The code has recovered from all the lookups before the last.
+            self._add_broken_library(attempts[-1:], attempts[-1], usage)
+        elif found:
             self._add_broken_library(attempts, found, usage)
         else:
             self._add_missing_library(attempts, usage)

@@ -50,11 +50,12 @@ class Trace(Struct, frozen=True):
 
     @property
     def unmet(self) -> dict[str, list[TracedAttempt]]:
-        """The attempts for each library that the trace never gets."""
+        """The attempts for each library that the trace never gets, or whose functions it cannot do without."""
         met = {attempt.key for attempt in self.attempts if attempt.succeeded}
         found: dict[str, list[TracedAttempt]] = {}
         for attempt in self.attempts:
-            if attempt.key not in met:
+            is_a_probe = self.survives and attempt.attempt.mechanism is Mechanism.LOOK_UP_FUNCTION
+            if attempt.key not in met and not is_a_probe:
                 found.setdefault(attempt.key, []).append(attempt)
         return found
 

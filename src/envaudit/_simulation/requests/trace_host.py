@@ -1,10 +1,12 @@
 """Answers a trace's loader calls with the loader's model, and notes each attempt."""
 
 import posixpath
+import re
 from collections.abc import Collection
 
 from msgspec import Struct
 
+from envaudit._formats.file_bytes import encode
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import Process
@@ -19,6 +21,7 @@ from envaudit._simulation.python.interpreter import Interpreter
 from envaudit._simulation.results import Preload, RootLoad
 
 RTLD_LAZY, RTLD_NOLOAD, RTLD_GLOBAL = 1, 4, 0x100
+SETS_ANY_ATTRIBUTE = re.compile(rb"\bsetattr\((?!self\b|cls\b)|\.__dict__\b")
 
 
 class TracedAttempt(Struct, frozen=True):
@@ -30,7 +33,14 @@ class TracedAttempt(Struct, frozen=True):
 
     @property
     def key(self) -> str:
+        """What a trace would have to be given for the attempt to succeed."""
+        if self.file and self.attempt.mechanism is Mechanism.LOOK_UP_FUNCTION:
+            return _key_of_functions(self.file)
         return library_key(self.attempt.name)
+
+
+def _key_of_functions(library: NativeFile) -> str:
+    return f"{library_key(library.name)}()"
 
 
 class TraceHost(Host):
@@ -52,6 +62,7 @@ class TraceHost(Host):
         self._has_unknown_directory = False
         self.attempts: list[TracedAttempt] = []
         self.unfollowed: dict[SourceLine, Unknown] = {}
+        self._opened: dict[str | Unknown, RootLoad | None] = {}  # by the name that the code gave
 
     def open_library(self, name: str | Unknown, mode: int | None, source: SourceLine) -> bool | None:
         mode = mode or 0
@@ -115,6 +126,18 @@ class TraceHost(Host):
             return None
         return any(mapped.binary.exports_symbol(symbol) for mapped in self._process.global_scope)
 
+    def library_lacks(self, library: str | Unknown, function: str, source: SourceLine) -> bool:
+        opened = self._load_of(library)
+        if opened is None or not opened.load.lacks(function, self._environment.machine.described):
+            return False
+        if _key_of_functions(opened.file) in self._assumed:
+            return False
+        if self._may_be_in_another_copy(opened.file, function) or self._may_be_set_by_the_code(function, source):
+            return False
+        attempt = Attempt(function, Mechanism.LOOK_UP_FUNCTION)
+        self.attempts.append(TracedAttempt(attempt, source, False, opened.file, opened))
+        return True
+
     def add_dll_directory(self, directory: str | Unknown, source: SourceLine) -> None:
         if isinstance(directory, Unknown):
             self._has_unknown_directory = True
@@ -126,6 +149,28 @@ class TraceHost(Host):
     @property
     def _process(self) -> Process:
         return self._interpreter.after(self.preloads)
+
+    def _load_of(self, library: str | Unknown) -> RootLoad | None:
+        """A module runs only once, so it may have opened the library in an earlier trace, with another host."""
+        if library not in self._opened:
+            file = self._own_file_ending_in(library.ending) if isinstance(library, Unknown) else self._locate(library)
+            root_load = self._load(file, is_lazy=False) if file else None
+            self._opened[library] = None if root_load is None or root_load.must_fail else root_load
+        return self._opened[library]
+
+    def _may_be_in_another_copy(self, library: NativeFile, function: str) -> bool:
+        """An extension module, which no trace loads, may have brought another file of that name in first."""
+        copies = (copy.binary for copy in self._interpreter.providers.answering(library.name))
+        return any(copy.exports_symbol(function) for copy in copies if copy)
+
+    def _may_be_set_by_the_code(self, function: str, source: SourceLine) -> bool:
+        """A binding may give the library's object attributes of its own, in code that the trace has passed over."""
+        code = self._interpreter.packages.code(self._package)
+        near = {source.path, *(attempt.source.path for attempt in self.attempts)}
+        if any(SETS_ANY_ATTRIBUTE.search(code.read(path)) for path in near):
+            return True
+        assignment = re.compile(rb"\.%s *=(?!=)" % re.escape(encode(function)))
+        return any(assignment.search(code.text(module)) for module in code.mentioning(f".{function}"))
 
     def _depends_on_working_directory(self, name: str) -> bool:
         """The package may have moved to a directory from which a relative path leads to one of the target's files."""

@@ -88,11 +88,10 @@ def absent_library(context: AuditContext, named: "NamedLoad", impact: Impact) ->
 
 
 def unmapped_methods(context: AuditContext, named: "NamedLoad", binary: Binary) -> list[JavaMethod]:
-    """`Native.register` looks up every native method of the class at once, in the library and in all that it links."""
-    if not named.mapped_methods or binary.path in context.machine.described:
+    """`Native.register` looks up every native method of the class at once."""
+    if not named.mapped_methods:
         return []
     load = context.loader.open(Process(), binary, lazy=True)
-    if load.failures or any(edge.mapped is None for edge in load.edges):
+    if load.failures:
         return []
-    methods = dict.fromkeys(named.mapped_methods)
-    return [method for method in methods if not any(one.exports_symbol(method.name) for one in load.binaries)]
+    return [one for one in dict.fromkeys(named.mapped_methods) if load.lacks(one.name, context.machine.described)]

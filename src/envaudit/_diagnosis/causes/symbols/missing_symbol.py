@@ -22,6 +22,7 @@ class MissingSymbol(Cause, frozen=True, kw_only=True):
     lazy: Annotated[bool, Public("Whether the file loads, and fails only at the first call")]
     cpu_framework: str | None = None  # the framework whose build for GPUs would have brought the symbols
     private_to: str | None = None  # the project of which only some builds export the symbols
+    looked_up: bool = False  # the failing package's Python code asks ctypes for the function
 
     def fixes(self, context: AuditContext) -> Iterator[Fix]:
         if self.private_to == "Python":

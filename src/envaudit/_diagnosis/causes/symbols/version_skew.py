@@ -49,6 +49,7 @@ class VersionSkew(MayLackCuda, frozen=True, kw_only=True):
     moved_to: Annotated[FilePath | None, Public("A library beside the linked one that has the symbols")] = None
     c_api: bool = False  # whether it is a check between two packages that fails, and not the loader
     checks_the_version: bool = False  # the failing package's Python code does, and raises
+    looked_up: bool = False  # the failing package's Python code asks ctypes for the function
     api_expected: str | None = None
     api_found: str | None = None
 
@@ -69,7 +70,9 @@ class VersionSkew(MayLackCuda, frozen=True, kw_only=True):
             yield from cuda_fixes(self, context)
             return
         yield from suggest.match_provider()
-        if self.provider is None:
+        if self.provider is None and self.looked_up:
+            yield manual(f"install a version of {self.linked_name} that has {self.missing[0]}")
+        elif self.provider is None:
             linked = some_of(map(context.environment.typed_path, self.linked))
             yield manual(f"rebuild {self.failing} against {linked}")
             yield manual(f"install the version of {self.linked_name} that {self.failing} was built for")

@@ -28,8 +28,15 @@ def open_by_attribute(tracer: "Tracer", name: str) -> Value:
 
 
 def symbol(tracer: "Tracer", library: Library, name: str) -> Value:
-    """`CDLL(find_library("x"))` gives the program itself where x is absent, and fails only at the first symbol."""
-    if library.is_program and not name.startswith("_") and tracer.host.program_has(name) is False:
+    """ctypes looks a function up as soon as it is named, and raises AttributeError if there is none.
+
+    `CDLL(find_library("x"))` gives the program itself where x is absent, and so fails only at the first function.
+    """
+    if name.startswith("_"):
+        return tracer.blind()  # it may be one of ctypes' own attributes
+    if library.is_program and tracer.host.program_has(name) is False:
+        return ABSENT
+    if library.name and tracer.host.library_lacks(library.name, name, tracer.place):
         return ABSENT
     return tracer.blind()
 
@@ -70,7 +77,7 @@ def _declare(call: Call) -> Value:
 
 @models("_cffi_backend.FFI.", "dlopen")
 def _open_with_compiled_cffi(call: Call) -> Value:
-    return _open(call.tracer, call.argument(0, "name"), call.argument(1, "flags", 0))
+    return _of_cffi(_open(call.tracer, call.argument(0, "name"), call.argument(1, "flags", 0)))
 
 
 @models("cffi.FFI.", "dlopen")
@@ -78,14 +85,18 @@ def _open_with_cffi(call: Call) -> Value:
     """cffi tries a name with a dot or a slash as it is, and then what `find_library` makes of it."""
     tracer, name, mode = call.tracer, _as_name(call.argument(0, "name")), call.argument(1, "flags", 0)
     if not isinstance(name, str):
-        return _open(tracer, name, mode)
-    if any(mark in name for mark in "./\\") and _loads(tracer, name, mode):
+        return _of_cffi(_open(tracer, name, mode))
+    if any(mark in name for mark in "./\\") and _loads(tracer, name, mode) is not False:
         return Library()
     is_path = "/" in name or "\\" in name
     found = None if is_path else _find(tracer, name)
     if found is None:
         tracer.throw("OSError")
-    return _open(tracer, found, mode)
+    return _of_cffi(_open(tracer, found, mode))
+
+
+def _of_cffi(library: Library) -> Library:
+    return Library(library.is_program)
 
 
 @models("numpy.ctypeslib.", "load_library")
@@ -163,23 +174,25 @@ def _find(tracer: "Tracer", name: Value) -> Value:
     return tracer.host.find_library(name, tracer.environ.variables.get("PATH"), tracer.place)
 
 
-def _open(tracer: "Tracer", given: Value, mode: Value) -> Value:
+def _open(tracer: "Tracer", given: Value, mode: Value) -> Library:
     name = _as_name(given)
     if name is None or name == "":
         if tracer.environment.machine.platform.os == "windows":
             tracer.throw("TypeError")
         return Library(is_program=True)
-    if not _loads(tracer, name if isinstance(name, str | Unknown) else UNKNOWN, mode):
+    asked = name if isinstance(name, str | Unknown) else UNKNOWN
+    loads = _loads(tracer, asked, mode)
+    if loads is False:
         is_windows = tracer.environment.machine.platform.os == "windows"
         tracer.throw("FileNotFoundError" if is_windows else "OSError")
-    return Library()
+    return Library(name=asked if loads else None)
 
 
-def _loads(tracer: "Tracer", name: str | Unknown, mode: Value) -> bool:
-    """True also where it may load."""
+def _loads(tracer: "Tracer", name: str | Unknown, mode: Value) -> bool | None:
+    """None where it may load."""
     if isinstance(name, str) and tracer.seen_absent.get(name, tracer.blind_steps) < tracer.blind_steps:
         name = Unknown(library=name)  # the code saw that it is absent, and may since have downloaded or built it
     answer = tracer.host.open_library(name, mode if isinstance(mode, int) else None, tracer.place)
     if answer is None:
         tracer.blind()
-    return answer is not False
+    return answer
