@@ -184,7 +184,7 @@ class SourceRequests:
         if stand_for_the_package(self._code, top, lambda child: bool(fatal_to(child))):
             children = public_children(self._code, top)
             failing = next(filter(fatal_to, children))
-            if any(is_named_for(self._package, attempts[0].key) for attempts in fatal_to(failing)) or all(
+            if any(is_named_for(self._package, attempts[0].library_key) for attempts in fatal_to(failing)) or all(
                 map(fatal_to, children)
             ):
                 self._check_import(failing, NOTHING_WORKS)
@@ -288,19 +288,19 @@ class SourceRequests:
         if trace.survives is False and self._lacks_a_library(trace):
             self.has_failing_function = True
             usage = self._required.usage_of_call(site.module, site.definitions, reason) or usage
-            if usage.is_dispensable and self._is_a_binding_of(trace.unmet):
+            if usage.is_dispensable and self._is_a_binding_of(trace.unmet.values()):
                 purpose = Usage("optional", f"{reason}, but the package exists to call it", is_the_purpose=True)
                 usage = self._required.for_application(purpose, site.module.partition(".")[0])
         self._note_survived(trace, usage)
         self.preloads += trace.preloads
         return any(name.is_callers_choice for name in trace.unfollowed.values())
 
-    def _is_a_binding_of(self, library_keys: Iterable[str]) -> bool:
-        """Whether it is named for each, and has no native code. One that another package brought may go unused."""
+    def _is_a_binding_of(self, lacking: Iterable[list[TracedAttempt]]) -> bool:
+        """Whether it is named for each library, and has no native code. One that another package brought may go unused."""
         package, interpreter = self._package, self._interpreter
         if self._is_application or interpreter.environment.files_of(package):
             return False
-        is_named = all(is_named_for(package, key) for key in library_keys)
+        is_named = all(is_named_for(package, attempts[0].library_key) for attempts in lacking)
         return is_named and not interpreter.packages.dependents(package)
 
     def _check_whether_import_calls(self, site: Site) -> None:
@@ -373,7 +373,7 @@ class SourceRequests:
         if self._is_for_another_system(attempts) or _asks_for_no_library(attempts, usage):
             return
         found = next((attempt for attempt in attempts if attempt.file), None)
-        if attempts[-1].attempt.mechanism is Mechanism.LOOK_UP_FUNCTION:
+        if attempts[-1].is_lookup:
             # The code has recovered from all the lookups before the last.
             self._add_broken_library(attempts[-1:], attempts[-1], usage)
         elif found:

@@ -54,8 +54,7 @@ class Trace(Struct, frozen=True):
         met = {attempt.key for attempt in self.attempts if attempt.succeeded}
         found: dict[str, list[TracedAttempt]] = {}
         for attempt in self.attempts:
-            is_a_probe = self.survives and attempt.attempt.mechanism is Mechanism.LOOK_UP_FUNCTION
-            if attempt.key not in met and not is_a_probe:
+            if attempt.key not in met and not (attempt.is_lookup and self.survives):
                 found.setdefault(attempt.key, []).append(attempt)
         return found
 

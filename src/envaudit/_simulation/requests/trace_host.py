@@ -21,6 +21,7 @@ from envaudit._simulation.python.interpreter import Interpreter
 from envaudit._simulation.results import Preload, RootLoad
 
 RTLD_LAZY, RTLD_NOLOAD, RTLD_GLOBAL = 1, 4, 0x100
+ALL_FUNCTIONS = "()"  # after the key of a library, it stands for all that code may look up there
 SETS_ANY_ATTRIBUTE = re.compile(rb"\bsetattr\((?!self\b|cls\b)|\.__dict__\b")
 
 
@@ -32,15 +33,17 @@ class TracedAttempt(Struct, frozen=True):
     root_load: RootLoad | None = None
 
     @property
+    def is_lookup(self) -> bool:
+        return self.attempt.mechanism is Mechanism.LOOK_UP_FUNCTION
+
+    @property
+    def library_key(self) -> str:
+        return library_key(self.file.name if self.file and self.is_lookup else self.attempt.name)
+
+    @property
     def key(self) -> str:
         """What a trace would have to be given for the attempt to succeed."""
-        if self.file and self.attempt.mechanism is Mechanism.LOOK_UP_FUNCTION:
-            return _key_of_functions(self.file)
-        return library_key(self.attempt.name)
-
-
-def _key_of_functions(library: NativeFile) -> str:
-    return f"{library_key(library.name)}()"
+        return self.library_key + (ALL_FUNCTIONS if self.is_lookup else "")
 
 
 class TraceHost(Host):
@@ -130,7 +133,7 @@ class TraceHost(Host):
         opened = self._load_of(library)
         if opened is None or not opened.load.lacks(function, self._environment.machine.described):
             return False
-        if _key_of_functions(opened.file) in self._assumed:
+        if library_key(opened.file.name) + ALL_FUNCTIONS in self._assumed:
             return False
         if self._may_be_in_another_copy(opened.file, function) or self._may_be_set_by_the_code(function, source):
             return False

@@ -65,6 +65,11 @@ def test_a_lookup_that_works_or_is_survived_is_nothing(venv, tmp_path, way):
     assert (venv.run("import pkg", **old), report.findings, report.targets[0].unchecked) == (None, [], [])
 
 
+def test_a_binding_that_imports_and_then_cannot_start_is_a_warning(venv, tmp_path):
+    venv.install("pywidget", init=f"import ctypes\ndef start():\n    return ctypes.CDLL('{NAME}').widget_new()")
+    assert verdicts(venv.scan(env=with_widget(tmp_path / "old"))) == [("warning", "version-skew")]
+
+
 def test_the_library_of_another_package_makes_that_the_provider(venv):
     path = library(venv / f"widget_libs/{NAME}", defines=["widget_run"], links=["libc.so.6"])
     venv.install("widget-libs", "2.0", init="")
