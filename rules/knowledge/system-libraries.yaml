@@ -5,6 +5,7 @@ version: 1
 system-libraries:
   # Compiler runtimes
   - {library: libm.so.6}
+  - {library: libmvec.so.1}
   - {library: libdl.so.2}
   - {library: libpthread.so.0}
   - {library: librt.so.1}

@@ -12,6 +12,7 @@ from envaudit._python_source.tracing.values import (
     UNKNOWN,
     Items,
     Model,
+    ParsedVersion,
     PathObject,
     Table,
     Unknown,
@@ -111,6 +112,8 @@ def binary(kind: ast.operator, left: Value, right: Value) -> Value:
 
 
 def compare(kind: ast.cmpop, left: Value, right: Value) -> Value:
+    if isinstance(left, ParsedVersion) and isinstance(right, ParsedVersion):
+        left, right = left.padded, right.padded
     if isinstance(kind, ast.NotEq | ast.IsNot | ast.NotIn):
         opposite = compare(ast.In() if isinstance(kind, ast.NotIn) else ast.Eq(), left, right)
         return not opposite if isinstance(opposite, bool) else opposite

@@ -71,6 +71,17 @@ class PathObject(Struct, frozen=True):
     text: str
 
 
+class ParsedVersion(Struct, frozen=True):
+    """A `packaging.version.Version` that has only numbers."""
+
+    release: tuple[int, ...]
+
+    @property
+    def padded(self) -> tuple[int, ...]:
+        """For comparing, since 1.0 and 1.0.0 are one version."""
+        return (*self.release, *[0] * 5)[:6]
+
+
 class Library(Struct, frozen=True):
     """What ctypes or cffi returns. Opening None gives the running program."""
 

@@ -296,7 +296,7 @@ class SourceRequests:
         return any(name.is_callers_choice for name in trace.unfollowed.values())
 
     def _is_a_binding_of(self, lacking: Iterable[list[TracedAttempt]]) -> bool:
-        """Whether it is named for each library, and has no native code. One that another package brought may go unused."""
+        """Whether it is named for each library, and has no native code. One that another requires may go unused."""
         package, interpreter = self._package, self._interpreter
         if self._is_application or interpreter.environment.files_of(package):
             return False

@@ -1,5 +1,6 @@
 """A package's own check of the version of a native package."""
 
+import packaging
 import pytest
 
 from tests.support.commands import run
@@ -20,6 +21,11 @@ def ensure():
         if refuse:
             {RAISE}
 """
+BY_A_PATTERN = r"""
+import re
+def numbers(text):
+    return tuple(int(part) for part in re.compile(r"[0-9]+(?:\.[0-9]+)*").match(text).group(0).split("."))
+"""
 
 
 def build(venv, check, init="from . import compat", requires="fast-core>=2.1", version="2.0"):
@@ -38,6 +44,8 @@ def build(venv, check, init="from . import compat", requires="fast-core>=2.1", v
         {
             "check": "import fast_core\nassert tuple(map(int, fast_core.__version__.split('.'))) > (2, 0), 'incompatible'"
         },
+        {"check": BY_A_PATTERN + f"if numbers(VERSION) < numbers(BOUND):\n    {RAISE}"},
+        {"check": f"import re\nif re.search(r'(\\d+)\\.(\\d+)', VERSION).groups() < ('2', '1'):\n    {RAISE}"},
         {"check": IN_A_FUNCTION + "ensure()", "requires": "fast-core~=2.1.0"},
         {"check": IN_A_FUNCTION, "init": "from .compat import ensure\nensure()", "requires": "fast-core==2.1"},
     ],
@@ -55,6 +63,7 @@ def test_a_check_that_refuses_the_installed_version_is_an_error(venv, options):
         {"check": AT_THE_TOP, "init": ""},
         {"check": AT_THE_TOP, "init": "try:\n    from . import compat\nexcept ImportError:\n    pass"},
         {"check": IN_A_FUNCTION},
+        {"check": BY_A_PATTERN + f"if numbers(VERSION) < (2,):\n    {RAISE}"},
         {"check": "if VERSION < BOUND:\n    warnings.warn('fast-core is old')"},
         {"check": f"if VERSION < '1.5':\n    {RAISE}"},
         {"check": f"if VERSION[:1] < BOUND[:1]:\n    {RAISE}"},
@@ -69,6 +78,34 @@ def test_a_check_that_refuses_the_installed_version_is_an_error(venv, options):
 def test_a_broken_requirement_is_no_finding_where_the_import_works(venv, options):
     build(venv, **options)
     assert (venv.run("import front"), venv.scan().findings) == (None, [])
+
+
+@pytest.mark.parametrize(
+    ("condition", "is_refused"),
+    [
+        ("parse(VERSION) < parse('10')", True),
+        ("parse(VERSION).minor < 1", True),
+        ("parse(VERSION) != parse('2.0.0')", False),
+    ],
+)
+def test_a_check_may_compare_with_packaging(venv, condition, is_refused):
+    (venv / "packaging").symlink_to(packaging.__path__[0])
+    build(venv, f"from packaging.version import parse\nif {condition}:\n    {RAISE}")
+    assert bool(venv.run("import front")) == bool(venv.scan().findings) == is_refused
+
+
+def test_a_pattern_that_could_take_for_ever_is_not_run(venv):
+    build(venv, f"import re\nif not re.match('(((.*)*)*)*x', VERSION * 2 + '0' * 14):\n    {RAISE}")
+    assert venv.scan().findings == []
+
+
+def test_an_extra_may_be_all_that_bounds_the_native_half(venv):
+    module(venv / "frontlib/_ext.so")
+    venv.install("frontlib", "2.0", "from . import _ext\n__version__ = '2.0'")
+    check = f"import frontlib\nif frontlib.__version__ > '1.0':\n    {RAISE}"
+    venv.install("front", "1.0", check, requires=['frontlib==1.0; extra == "cpu"'])
+    assert venv.run("import front")
+    assert only(venv.scan(), "error", "version-skew").provider.name == "frontlib"
 
 
 def test_the_finding_explains_the_error_and_is_fixed(index, venv):

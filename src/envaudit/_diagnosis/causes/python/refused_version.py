@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from envaudit._diagnosis.cause import Cause, Impact, paths
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.evidence.requirements import is_binding, is_met
+from envaudit._diagnosis.evidence.requirements import applies, is_met
 from envaudit._diagnosis.registry import checks_environment
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
@@ -17,18 +17,27 @@ BOUND = re.compile(rf"(==|~=|>=?|<=?)\s*({LEADING_NUMBERS.pattern})(\.\*)?")
 @checks_environment
 def check(context: AuditContext) -> Iterator[Cause]:
     """A broken requirement proves nothing alone, since many pins are only cautious. It shows where to look."""
+    for package in context.environment.packages:
+        for provider in dict.fromkeys(_out_of_bounds(context, package)):
+            yield from _refusal(context, package, provider)
+
+
+def _out_of_bounds(context: AuditContext, package: Package) -> Iterator[Package]:
+    """The native packages that are not at the version which this one asks for."""
     environment = context.environment
-    for package in environment.packages:
-        for wanted in package.requirements:
-            provider = environment.package_named(wanted.name) if wanted.specifier and not wanted.is_extra else None
-            if provider is None or provider is package or not environment.files_of(provider):
-                continue
-            # Requirements for other Pythons are often out of bounds, and reading a marker takes a slow import too.
-            if wanted.marker and _is_asked_for_twice(package, wanted.name):
-                continue
-            if _is_out_of_bounds(wanted.specifier, provider.version or "") and is_binding(context, wanted):
-                if not is_met(wanted, provider.version):
-                    yield from _refusal(context, package, provider)
+    for wanted in package.requirements:
+        # Most extras are for tests and tools. One that is named after the package is its native half, as jaxlib is.
+        if not wanted.specifier or (wanted.is_extra and not wanted.name.startswith(package.key)):
+            continue
+        provider = environment.package_named(wanted.name)
+        if provider is None or provider is package or not environment.files_of(provider):
+            continue
+        # Requirements for other Pythons are often out of bounds, and reading a marker takes a slow import too.
+        if wanted.marker and _is_asked_for_twice(package, wanted.name):
+            continue
+        if _is_out_of_bounds(wanted.specifier, provider.version or "") and applies(context, wanted):
+            if not is_met(wanted, provider.version):
+                yield provider
 
 
 def _is_asked_for_twice(package: Package, name: str) -> bool:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from envaudit._python_source.tracing.exceptions import built_in_exception
-from envaudit._python_source.tracing.models import built_ins, containers, files, loading, machine
+from envaudit._python_source.tracing.models import built_ins, containers, files, loading, machine, versions
 from envaudit._python_source.tracing.models.registry import FUNCTIONS, Call, call_with_each_option
 from envaudit._python_source.tracing.values import (
     ABSENT,
     Bound,
     Library,
     Model,
+    ParsedVersion,
     PathObject,
     Scope,
     Unknown,
@@ -22,7 +23,7 @@ from envaudit._python_source.tracing.values import (
 if TYPE_CHECKING:
     from envaudit._python_source.tracing.tracer import Tracer
 
-__all__ = ["attribute", "built_ins", "call", "is_modelled"]
+__all__ = ["attribute", "built_ins", "call", "is_modelled", "versions"]
 
 # These neither raise nor make files, so calling them does not blind a trace.
 HARMLESS = ("logging.", "warnings.", "typing.", "ctypes.", "print", "repr", "sys.stderr.", "traceback.")
@@ -44,6 +45,8 @@ def attribute(tracer: "Tracer", owner: Value, name: str) -> Value:
             return loading.symbol(tracer, owner, name)
         case PathObject():
             return files.path_attribute(owner, name)
+        case ParsedVersion() if name in ("major", "minor", "release"):
+            return {"major": owner.padded[0], "minor": owner.padded[1], "release": owner.release}[name]
         case built_ins.Super(of, receiver):
             found = tracer.objects.inherited(of, name, receiver)
             return Model("typing.nothing") if found is ABSENT else found
