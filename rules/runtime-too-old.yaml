@@ -33,7 +33,7 @@ rules:
       - {label: gets, text: "{found}", when: {found_by: {exists: false}}}
       - {label: has, text: "up to {has}", when: {runtime: {not: [macOS, tag]}}}
       - {label: hides, text: "{newer_copy}, which is new enough"}
-      - {label: tags, text: "it needs {needed_tag}; wheels up to {fitting_tag} fit here", when: {java: false}}
+      - {label: tags, text: "it needs {needed_tag}; that copy serves up to {fitting_tag}", when: {java: false}}
       - {label: breaks, text: "{roots}"}
       - {label: affects, text: "only what uses that part of the package", when: {required: false, reached: true, package: "*", runtime: {not: macOS}}}
     tests:

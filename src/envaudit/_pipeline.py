@@ -68,8 +68,11 @@ class ScanResult:
         policy: Policy,
         progress: Callable[[int, int], None] = lambda done, total: None,
         original: AuditContext | None = None,
+        witnessed: Sequence[Cause] = (),
     ) -> None:
+        """`witnessed` has the causes of an error that the user has seen."""
         self.target = target
+        self.witnessed = witnessed
         self.policy = policy
         knowledge = policy.rule_set.knowledge
         self.context = AuditContext(simulate(environment, knowledge, progress), knowledge, original)
@@ -80,6 +83,11 @@ class ScanResult:
     def findings(self) -> list[Finding]:
         """In the order of a report."""
         return sorted((diagnosed.finding for diagnosed in self.at_least("note")), key=_place_in_a_report)
+
+    def take_as_witnessed(self, causes: Sequence[Cause]) -> None:
+        """The findings are then worked out again, from the same simulation."""
+        self.witnessed, self._diagnosed, self._by_subject = causes, {}, {}
+        vars(self).pop("_matches", None)
 
     def at_least(self, severity: Severity) -> list[DiagnosedFinding]:
         """Milder findings are not put into words, which saves each dry run some time."""
@@ -108,8 +116,17 @@ class ScanResult:
     @cached_property
     def _matches(self) -> list[Match]:
         causes = diagnose(self.context)
+        if self.witnessed:
+            from envaudit._diagnosis.witnessed import with_witnessed  # only `fix --error` has a use for it
+
+            causes = with_witnessed(causes, self.witnessed, self.context)
         rules = self.policy.active_rules({cause.id for cause in causes})
-        return list(map(softened, matches(rules, self.context, causes)))
+        return list(map(_with_final_severity, matches(rules, self.context, causes)))
+
+
+def _with_final_severity(match: Match) -> Match:
+    is_witnessed = match.own_cause is not None and match.own_cause.impact.usage.is_witnessed
+    return replace(match, severity="error") if is_witnessed else softened(match)
 
 
 @contextmanager

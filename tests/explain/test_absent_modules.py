@@ -34,12 +34,35 @@ def test_a_module_whose_source_is_there_was_never_built(venv, tmp_path, statemen
     assert (cause, "pkg/fast.pyx, and nothing built from it" in details) == ("module-not-built", True)
 
 
-def test_a_module_that_is_only_absent_gets_the_facts_and_no_cause(venv):
-    venv.install("pkg", init="from . import _fast")
-    assert explained(venv.run("import pkg")) == (
-        None,
-        "pkg._fast pkg 1.0 was installed with no extension module at all",
+@pytest.mark.parametrize("name", ["_fast", "fast"])
+def test_a_module_that_the_package_imports_and_never_had_was_not_shipped(venv, name):
+    venv.install("pkg", init=f"from . import {name}")
+    assert explained(venv.run("import pkg"), venv.path) == (
+        "module-not-shipped",
+        f"pkg.{name} pkg 1.0 was installed with no extension module at all",
     )
+
+
+def test_a_private_module_that_only_the_user_asks_for_gets_the_facts_and_no_cause(venv):
+    venv.install("pkg", init="")
+    assert explained(venv.run("import pkg._fast"), venv.path)[0] is None
+
+
+def test_a_circular_import_of_a_private_function_is_no_missing_module(venv):
+    venv.write("pkg/part.py", "from pkg import _helper")
+    venv.install("pkg", init="from . import part\ndef _helper(): pass")
+    assert explained(venv.run("import pkg"), venv.path)[0] is None
+
+
+def test_a_module_that_another_package_counts_on_is_version_skew(venv):
+    module(venv / f"core/_new{SUFFIX}")
+    venv.install("core", "2.0", init="")
+    venv.install("pkg", init="import core._old")
+    assert "pkg 1.0 imports core._old, which core 2.0 does not have" in run("explain", stdin=venv.run("import pkg")).out
+
+
+def test_a_native_module_of_the_standard_library_was_left_out_of_its_build():
+    assert explained("ModuleNotFoundError: No module named '_bz2'")[0] == "python-lacks-module"
 
 
 def test_a_build_for_another_python_in_a_checkout_is_shown(venv, tmp_path):

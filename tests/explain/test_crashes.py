@@ -11,7 +11,7 @@ from sample_envs.sample import MODULE_SOURCE
 from tests.support.commands import complaint, run
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
-from tests.support.processors import compiled, import_on, needs_x86_64, work
+from tests.support.processors import CALL_ON_LOAD, CPUID, compiled, import_on, needs_x86_64, work
 from tests.support.tools import tool
 
 SEGFAULT = "__attribute__((constructor)) static void start(void) { *(volatile int *)8 = 1; }\n"
@@ -189,6 +189,49 @@ def test_a_class_that_two_modules_register_under_different_names(venv, name, scr
     (error,) = run("explain", "--format", "json", stdin=text).json["errors"]
     assert error["cause"] == cause
     assert cause is None or "one of first and second" in error["fix"]
+
+
+@pytest.mark.parametrize("has_a_traceback", [True, False])
+def test_a_type_that_only_one_module_has_shows_that_it_was_imported_twice(venv, has_a_traceback):
+    words = r"generic_type: type \"Mesh\" is already registered!"
+    raising(venv / f"only/_ext{SUFFIX}", words, text=["Mesh", "__pybind11_internals_v5_gcc__"])
+    venv.install("only", init="from . import _ext")
+    text = venv.run("import only")
+    assert cause_and_fix(text if has_a_traceback else text.splitlines()[-1])[0] == "imported-twice"
+
+
+@pytest.mark.parametrize(
+    ("words", "requires", "cause"),
+    [
+        ("engine version 2.0 is too new for us", [], "version-skew"),
+        ("the plan cannot be read by engine", ['engine==1.0; extra == "engine"'], "version-skew"),
+        ("the plan cannot be read by engine", ['engine==2.0; extra == "engine"'], None),
+        ("the plan cannot be read", ['engine==1.0; extra == "engine"'], None),
+        ("this version of the file is unknown: /data/engine/plan.json", [], None),
+    ],
+)
+def test_an_error_that_names_a_native_package_is_about_its_version_if_something_says_so(venv, words, requires, cause):
+    module(venv / f"engine/_ext{SUFFIX}")
+    venv.install("engine", "2.0", "from . import _ext")
+    venv.install("front", init=f"import engine\nraise ValueError({words!r})", requires=requires)
+    done = run("explain", venv.path, stdin=venv.run("import front"))
+    assert done.out.startswith(f"error[{cause}]: front 1.0") if cause else done.status == 2
+
+
+@needs_x86_64
+def test_a_few_instructions_explain_a_crash_only_on_a_processor_that_is_known_to_lack_them(venv):
+    source = work(range(12), "haswell") + work(range(12, 40)) + CALL_ON_LOAD.replace("constructor", "used") + CPUID
+    compiled(venv / f"pkg/_ext{SUFFIX}", "x86-64", source + "void run(void) { start(); }\n")
+    venv.install("pkg", init="import ctypes\nfrom . import _ext\nctypes.CDLL(_ext.__file__).run()")
+    text = import_on("IvyBridge", venv, "pkg")
+    assert venv.scan(cpu="ivybridge").findings == []
+    assert run("explain", venv.path, "--cpu=ivybridge", stdin=text).out.startswith("error[cpu-too-old]")
+    assert run("explain", venv.path, stdin=text).status == 1
+
+
+@pytest.mark.parametrize("text", ["run.sh: line 3:  4242 Aborted     python app.py", "$ python app.py\nAborted\n"])
+def test_a_shells_word_for_an_abort_is_a_crash(text):
+    assert [symptom.kind.id for symptom in read_clues(text).symptoms] == ["crash"]
 
 
 def install_with_a_check_of_its_module(venv):

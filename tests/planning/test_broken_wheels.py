@@ -1,11 +1,15 @@
-"""A wheel for macOS or Windows that was published broken is replaced by a sound version."""
+"""A wheel that was published broken is replaced by a sound version."""
+
+import re
 
 import pytest
 
+from tests.support.elf import library
 from tests.support.macho import bundle
 from tests.support.pe import pyd
 from tests.support.reports import follow
-from tests.support.wheels import plan, steps, uv
+from tests.support.tools import needs_glibc
+from tests.support.wheels import extension, follow_plan, install, plan, steps, uv
 
 MAC, WINDOWS = ("--platform=macos-arm64", "--python=3.11"), ("--platform=windows-x86_64", "--python=3.11")
 
@@ -26,6 +30,36 @@ def publish_for_windows(index, version, **options):
 
 def install_for(platform):
     uv("pip", "install", "--target=site", f"--python-platform={platform}", "--python-version=3.11", "codec==1.0")
+
+
+@needs_glibc
+def test_a_wheel_that_needs_a_newer_system_than_its_tag_says_may_be_mended_by_a_later_one(index, venv):
+    libc = library(index.directory.parent / "stub/libc.so.6", versions={"GLIBC_2.99": ["of_the_future"]})
+    index.native("codec", "1.0", links=[libc], calls=["of_the_future"])
+    index.native("codec", "1.1")
+    install(venv, "codec==1.0")
+    assert steps(plan(venv.path)) == [("install", ["codec==1.1"], True)]
+
+
+@needs_glibc
+def test_a_malformed_tag_inside_a_wheel_does_not_hide_its_origin(index, venv):
+    index.native("codec", "1.0", calls=["absent"])
+    index.native("codec", "1.1")
+    install(venv, "codec==1.0")
+    wheel_file = venv / "codec-1.0.dist-info/WHEEL"
+    text = wheel_file.read_text()
+    wheel_file.unlink()  # it is a link into uv's cache
+    wheel_file.write_text(re.sub(r"(Tag: .*)", r"\1Build: 1", text))
+    assert steps(plan(venv.path)) == [("install", ["codec==1.1"], True)]
+
+
+@needs_glibc
+def test_a_wheel_without_its_extension_module_is_replaced(index, venv):
+    index.publish("codec", "1.0", init="from ._ext import *", tag="py3-none-any")
+    index.publish("codec", "1.1", extension(), init="from ._ext import *")
+    install(venv, "codec==1.0")
+    follow_plan(venv.path)
+    assert venv.run("import codec") is None
 
 
 def test_on_windows_even_if_the_machine_may_have_the_dll(index):

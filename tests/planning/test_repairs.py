@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.commands import run
 from tests.support.elf import OTHER_ARCH, library, module
-from tests.support.environments import Site
+from tests.support.environments import SUFFIX, Site
 from tests.support.reports import commands, follow, only
 from tests.support.wheels import follow_plan, install, plan, steps, uv
 
@@ -110,6 +110,15 @@ def test_a_package_that_lacks_a_gui_library_is_swapped_for_its_twin(index, venv)
     assert "cannot open windows" in document["notes"][0]
     follow_plan(venv.path)
     assert venv.run("import cv2") is None
+
+
+def test_a_module_of_an_earlier_release_that_hides_a_python_file_is_deleted(venv):
+    venv.write("pkg/text.py")
+    venv.install("pkg", init="from . import text")
+    module(venv / f"pkg/text{SUFFIX}", calls=["PyUnicode_Gone"])
+    assert venv.run("import pkg")
+    follow_plan(venv.path, "--offline")
+    assert venv.run("import pkg") is None
 
 
 def test_pips_leftover_is_deleted_and_the_working_package_stays(index, venv):

@@ -1,4 +1,4 @@
-"""Where `explain` gets its text: from an argument, a log file, or standard input."""
+"""Where `explain` and `fix --error` get their text: from an argument, a log file, or standard input."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import click
 
-from envaudit._explain.symptoms import read_clues
+from envaudit._explain.symptoms import NO_ERROR, Clues, read_clues
 from envaudit._model.errors import EnvauditError
 from envaudit._model.text import decode_text
 
@@ -33,6 +33,17 @@ def text_and_targets(arguments: Sequence[str]) -> tuple[str, list[str]]:
         else:
             targets.append(argument)
     return "\n".join(texts) if texts else _read_input(), targets
+
+
+def read_error(path: str) -> str:
+    return _read_input() if path == "-" else _read_log(path)
+
+
+def clues_in(text: str) -> Clues:
+    clues = read_clues(text)
+    if not clues.symptoms:
+        raise EnvauditError(NO_ERROR)
+    return clues
 
 
 def _is_text(argument: str) -> bool:

@@ -7,7 +7,7 @@ from contextlib import suppress
 import click
 from msgspec.structs import replace
 
-from envaudit._cli.error_text import text_and_targets
+from envaudit._cli.error_text import clues_in, text_and_targets
 from envaudit._cli.help import GroupedCommand
 from envaudit._cli.options import with_policy_options, with_target_options, with_text_or_json
 from envaudit._cli.output import emit
@@ -16,7 +16,7 @@ from envaudit._config.policy import load_policy
 from envaudit._explain.explanation import Explainer
 from envaudit._explain.hardware import with_what_the_text_shows
 from envaudit._explain.places import as_on_disk, environment_of, exists_here, is_native, is_outside, place_of
-from envaudit._explain.symptoms import Clues, read_clues
+from envaudit._explain.symptoms import NO_ERROR, Clues
 from envaudit._model.errors import EnvauditError
 from envaudit._model.options import ScanOptions
 from envaudit._pipeline import scanned
@@ -25,10 +25,6 @@ from envaudit._reports.json import as_json
 from envaudit._targets.opening import default_target
 
 MAX_NAMED = 8
-NO_ERROR = (
-    "this text holds no error of a loader or linker, and no crash, that envaudit knows;"
-    " to look for problems all the same, run `envaudit scan`"
-)
 
 
 @click.command(cls=GroupedCommand)
@@ -58,9 +54,7 @@ def explain(
         if argument in policy.rule_set.ids and not os.path.lexists(argument):
             raise EnvauditError(f"{argument} is a rule; to see it, run `envaudit rules show {argument}`")
     text, targets = text_and_targets(arguments)
-    clues = read_clues(text)
-    if not clues.symptoms:
-        raise EnvauditError(NO_ERROR)
+    clues = clues_in(text)
     explainer, options = (
         Explainer(clues),
         with_what_the_text_shows(replace(options, cpu=options.cpu or policy.cpu), clues),

@@ -8,6 +8,7 @@ import click
 from msgspec.structs import replace
 
 from envaudit._audit import audit
+from envaudit._cli.error_text import clues_in, read_error
 from envaudit._cli.help import GroupedCommand
 from envaudit._cli.options import (
     with_fail_on,
@@ -21,6 +22,7 @@ from envaudit._cli.options import (
 from envaudit._cli.output import emit, say
 from envaudit._cli.progress import progress_bar
 from envaudit._config.policy import Policy, load_policy
+from envaudit._explain.hardware import with_what_the_text_shows
 from envaudit._explain.places import place_of
 from envaudit._model.errors import EnvauditError
 from envaudit._model.options import ScanOptions
@@ -62,6 +64,13 @@ def _size(context: click.Context, parameter: click.Parameter, text: str) -> int:
     help="Leave alone the findings that this earlier JSON report holds.",
 )
 @click.option(
+    "--error",
+    "error_source",
+    type=click.Path(readable=False, allow_dash=True),
+    metavar="FILE",
+    help="Plan for the error or crash in this file too, even if a scan does not foresee it. - is standard input.",
+)
+@click.option(
     "--max-download",
     default="2GB",
     metavar="SIZE",
@@ -87,6 +96,7 @@ def fix(
     config: str | None,
     rule_paths: tuple[str, ...],
     baseline: str | None,
+    error_source: str | None,
     max_download: int,
     applies: bool,
     undoes: bool,
@@ -106,6 +116,7 @@ def fix(
       envaudit fix .venv
       envaudit fix .venv --apply
       envaudit fix .venv --undo
+      envaudit fix .venv --error error.txt
       envaudit fix image.tar --format dockerfile
     """
     if undoes:
@@ -117,13 +128,15 @@ def fix(
     if applies:
         _refuse_what_cannot_be_changed(targets, options)
     policy = load_policy(config, rule_paths, baseline).overridden(fail_on, fail_on_unchecked)
+    clues = clues_in(read_error(error_source)) if error_source else None
+    if clues:
+        options = with_what_the_text_shows(replace(options, cpu=options.cpu or policy.cpu), clues)
     timeout = verify_timeout if verify else None
     script_format = None if format_name in ("text", "json") else format_name
     with ExitStack() as until_applied:
         with progress_bar("Planning for") as progress:
-            result = until_applied.enter_context(
-                planned(targets, replace(options, script_format=script_format), policy, max_download, progress)
-            )
+            for_script = replace(options, script_format=script_format)
+            result = until_applied.enter_context(planned(targets, for_script, policy, max_download, progress, clues))
         plan = result.plan
         if verify:
             report = _scan(targets, options, policy, timeout)

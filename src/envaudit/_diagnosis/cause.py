@@ -97,6 +97,11 @@ class Cause(Struct, frozen=True, kw_only=True):
         return True
 
     @property
+    def is_provable(self) -> bool:
+        """Whether the files show when it is gone. Otherwise only running the program does."""
+        return True
+
+    @property
     def file(self) -> FilePath:
         """The first failing file."""
         return self.impact.files[0]

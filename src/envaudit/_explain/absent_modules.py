@@ -4,28 +4,38 @@ import os
 import posixpath
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
+from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.requirements import uninstalled_requirements
+from envaudit._explain.leads import FIX_WITH_THE_TEXT, Lead, failure_of, installing
 from envaudit._explain.loading import Loading
-from envaudit._explain.misfits import Lead, installing
 from envaudit._explain.places import exists_here
 from envaudit._model.environment import NativeFile
 from envaudit._model.names import is_library_name
-from envaudit._model.package import normalise
+from envaudit._model.package import Package, normalise
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
 from envaudit._scanners.python.site_packages import SITE_NAMES
 from envaudit._simulation.python.compiled_imports import MYPYC_HELPER
+from envaudit._simulation.python.standard_library import WRAPPERS
 
 # These are no rules, since no scan can find them: they depend on where and how Python was started.
 SOURCE_TREE_FIRST, NOT_BUILT = "source-tree-first", "module-not-built"
-HELPER_MISSING = "helper-module-missing"
+HELPER_MISSING, NOT_SHIPPED = "helper-module-missing", "module-not-shipped"
+NOT_IN_THIS_PYTHON = "python-lacks-module"
 IN_A_BUNDLE = "if a tool such as PyInstaller bundled the program, name it there as a hidden import"
 SOURCE_SUFFIXES = (".pyx", ".pyx.in", ".pyx.tp", ".c", ".cc", ".cpp", ".cxx", ".rs", ".f", ".f90", ".pyf")
 
 
-def look_for_module(name: str, python_files: Sequence[str], context: AuditContext | None) -> Lead | None:
+def look_for_module(
+    name: str, python_files: Sequence[str], context: AuditContext | None, importer: Package | None
+) -> Lead | None:
     """None if nothing shows that the name is that of an extension module."""
+    if name in WRAPPERS:
+        return _not_in_this_python(name)
     top, _, inner = name.partition(".")
     imported_from = _package_directory(top, python_files) if inner else None
     installed = next((file for file in context.environment.files if file.module == name), None) if context else None
@@ -40,7 +50,9 @@ def look_for_module(name: str, python_files: Sequence[str], context: AuditContex
     for site in context.environment.import_directories:
         directory = posixpath.join(site, *name.split(".")[:-1])
         if inner and tree.is_directory(directory):
-            return _unbuilt(name, directory, tree.names, is_checkout=False) or _absent(name, directory, context)
+            absent = _absent(name, directory, context, importer)
+            unbuilt = _unbuilt(name, directory, tree.names, is_checkout=False)
+            return replace(unbuilt, to_plan_for=absent.to_plan_for) if unbuilt and absent else unbuilt or absent
     return None
 
 
@@ -61,7 +73,9 @@ def look_for_helper(name: str, context: AuditContext | None, loading: Loading | 
             details.append(Detail("asks", printable(f"{package.label} requires {wanted.name}, which is not installed")))
             if wanted.has_url:
                 return Lead(details, HELPER_MISSING, printable(f"install it from the URL that {package.name} gives"))
-            return Lead(details, HELPER_MISSING, installing(context, package, wanted.name + wanted.specifier))
+            requirement = wanted.name + wanted.specifier
+            reported = replace(_lacking(context, package, name), requirement=requirement)
+            return Lead(details, HELPER_MISSING, installing(context, package, requirement), to_plan_for=reported)
     return Lead(
         details, HELPER_MISSING, printable(f"install what provides it, or reinstall {package.name}; {IN_A_BUNDLE}")
     )
@@ -118,16 +132,45 @@ def _unbuilt(name: str, directory: str, list_names: Callable[[str], list[str]], 
     return Lead([Detail("found", printable(f"{directory}/{source}, and nothing built from it"))], NOT_BUILT, fix)
 
 
-def _absent(name: str, directory: str, context: AuditContext) -> Lead | None:
-    """Only a private name suggests an extension module here."""
+def _absent(name: str, directory: str, context: AuditContext, importer: Package | None) -> Lead | None:
+    """A private name or a stub suggests an extension module, and so does a wheel for one platform that has none."""
+    environment = context.environment
     top, last = name.partition(".")[0], name.rpartition(".")[2]
-    owner = next((package for package in context.environment.packages if top in package.import_names), None)
-    is_there = any(entry in (last, f"{last}.py") for entry in context.machine.tree.names(directory))
-    if owner is None or is_there or "._" not in name:
+    owner = next((package for package in environment.packages if top in package.import_names), None)
+    beside = context.machine.tree.names(directory)
+    if owner is None or last in beside or f"{last}.py" in beside:
         return None
-    has_modules = context.environment.has_modules(owner)
+    has_modules = environment.has_modules(owner)
+    has_lost_all = bool(owner.wheel_tags) and not (owner.is_for_any_platform or environment.files_of(owner))
+    own = _lacking(context, owner, name)
+    if not ("._" in name or f"{last}.pyi" in beside or (importer is owner and has_lost_all)):
+        return None
+    if own.has(context, name):
+        return None  # it is no module, and the import is circular
     what = "no module of that name" if has_modules else "no extension module at all"
-    return Lead([Detail("has", printable(f"{owner.label} was installed with {what}"))])
+    details = [Detail("has", printable(f"{owner.label} was installed with {what}"))]
+    if importer and importer is not owner:
+        summary = f"{importer.label} imports {name}, which {owner.label} does not have"
+        fix = f"change the version of either; {FIX_WITH_THE_TEXT}, which seeks one that fits"
+        return Lead(details, VersionSkew.id, fix, summary, replace(_lacking(context, importer, name), provider=owner))
+    if importer is None and not own.is_asked_for(context, name):
+        return Lead(details)  # the name may be the user's own mistake
+    fix = f"install another version of {owner.name}; {FIX_WITH_THE_TEXT}, which seeks one that has the module"
+    return Lead(details, NOT_SHIPPED, printable(fix), f"{owner.label} came without {name}, which its code imports", own)
+
+
+def _lacking(context: AuditContext, importer: Package, name: str) -> ReportedError:
+    return ReportedError(impact=failure_of(context, importer), missing=(name,), is_module_missing=True)
+
+
+def _not_in_this_python(name: str) -> Lead:
+    """CPython's build leaves out each module whose library it does not find, and says so only in passing."""
+    details = [Detail("why", f"it is the native part of the standard library's {WRAPPERS[name][0]}")]
+    fix = (
+        "if Python was built from source, as by pyenv, install the development package of that module's library and "
+        "build Python again; otherwise install the system's package for the module, such as python3-tk"
+    )
+    return Lead(details, NOT_IN_THIS_PYTHON, fix, f"this Python was built or packaged without {name}")
 
 
 def _names_here(directory: str) -> list[str]:

@@ -4,11 +4,16 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.causes.files.cpu_too_old import CPU_REFUSED, CpuTooOld
 from envaudit._diagnosis.causes.gpu.gpu_unsupported import NO_CODE_FOR_GPU
+from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.cpu_needs import has_any
 from envaudit._diagnosis.messages import GPU_LIBRARY, ILLEGAL_INSTRUCTION
+from envaudit._explain.leads import FIX_WITH_THE_TEXT, Lead, failure_of
+from envaudit._explain.loading import Loading
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._host.cpu import host_cpu
 from envaudit._knowledge.cuda import cuda_library
-from envaudit._model.cpu import V4, Cpu, Extension, level_within
+from envaudit._model.cpu import V4, Cpu, Extension, level_within, newest_first
 from envaudit._model.cuda import Gpu
 from envaudit._model.options import ScanOptions
 from envaudit._model.report import Detail, Finding
@@ -45,6 +50,31 @@ def on_the_texts_processor(finding: Finding, cause: CpuTooOld, symptom: Symptom,
         for one in finding.remediations
     ]
     return replace(finding, details=details, remediations=remediations)
+
+
+def lacking_instructions(context: AuditContext, loading: Loading) -> Lead | None:
+    """A scan passes a file that has only a few such instructions, or that may choose them as it runs.
+
+    But the process has died of one in this very package, on a processor that is known to lack them.
+    """
+    cpu = context.environment.options.cpu
+    if cpu is None or cpu.name == CRASHED or context.machine.platform.arch != "x86_64":
+        return None
+    for extension in reversed(newest_first(V4 - cpu.extensions)):
+        for file in loading.likely_files:
+            if file.binary and has_any(file.binary, extension):
+                path = context.environment.short_path(file.path)
+                details = [
+                    Detail("found", printable(f"{extension}, which {cpu.name} lacks, in {path}")),
+                    Detail("unless", "the code has stopped itself, as some does when a check fails"),
+                ]
+                fix = (
+                    f"build it from source with -march={level_within(cpu.extensions)}, use a newer processor, "
+                    f"or {FIX_WITH_THE_TEXT}, which tries the newest version"
+                )
+                reported = ReportedError(impact=failure_of(context, file.owner, file.path))
+                return Lead(details, CpuTooOld.id, fix, to_plan_for=reported)
+    return None
 
 
 def is_met_by_this_host(extension: Extension) -> bool:

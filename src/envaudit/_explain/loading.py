@@ -65,6 +65,25 @@ class Loading:
         in_frames = filter(None, map(self._package_at, self._stack.frames))
         return list(dict.fromkeys([*self.innermost_packages, *in_frames, *named]))
 
+    @property
+    def has_frames(self) -> bool:
+        return bool(self._stack.frames)
+
+    @cached_property
+    def raising_package(self) -> Package | None:
+        """That of the line of Python at which the last traceback ends."""
+        return self._package_at(self._stack.innermost[-1]) if self._stack.innermost else None
+
+    @cached_property
+    def native_package(self) -> Package | None:
+        """The one whose native code was running last. That may be the native half of the package that was imported."""
+        for package in self.innermost_packages[::-1] or self.packages[:1]:
+            required = self._context.packages.dependencies(package, False)
+            halves = [other for other in required if other.key.startswith(package.key)]
+            if native := next(filter(self._environment.files_of, [package, *halves]), None):
+                return native
+        return None
+
     def tie(self, cause: Cause | None) -> Tie:
         if cause is None:
             return Tie.UNKNOWN

@@ -2,51 +2,76 @@
 
 import re
 
-from msgspec import Struct
-
+from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.evidence.requirements import is_binding, is_met
+from envaudit._diagnosis.evidence.requirements import applies, is_binding, is_met
+from envaudit._explain.leads import FIX_WITH_THE_TEXT, Lead, failure_of, installing
 from envaudit._explain.loading import IN_SITE_PACKAGES, Loading
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._fixes.actions.packages import Reinstall
-from envaudit._fixes.installers.choice import installer_for
 from envaudit._fixes.repairs import can_be_reinstalled
 from envaudit._fixes.shell import joined
 from envaudit._fixes.shell_choice import shell_for
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._model.environment import NativeFile
 from envaudit._model.names import base_name
-from envaudit._model.package import Package
+from envaudit._model.package import Package, normalise
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
 
 # These are no rules, since many environments hide or patch a file on purpose, and work.
 MODULE_SHADOWED = "module-shadowed"
 MODULE_REPLACED = "module-replaced"
+PATH = re.compile(r"(?<!\S)\S*[/\\]\S*[/\\]\S*")
+ABOUT_VERSIONS = re.compile(r"(?i)\bversions?\b|compatible|\b(?:requires|needs) \S{1,100} ?[<>=]{0,2} ?\d+\.\d")
 
 
-class Lead(Struct, frozen=True):
-    """What the target's files add to an error that no finding explains."""
+def unmet_requirement(context: AuditContext, loading: Loading, exception: str, says_so: bool) -> Lead | None:
+    """A broken pin proves nothing alone. It does once the package that has it, or is pinned, says that builds differ.
 
-    details: list[Detail]
-    cause: str | None = None
-    fix: str | None = None
-
-
-def unmet_requirement(context: AuditContext, loading: Loading) -> Lead | None:
-    """A broken pin proves nothing alone. It does once the package that has it, or is pinned, says that they differ."""
+    An error that does not say so must name the pinned package, and that must be native. An extra's pin needs the name
+    in either case, since nothing else shows that the extra is in use.
+    """
     for package in loading.packages:
         for wanted in package.requirements:
-            installed = context.packages.satisfying(wanted) if is_binding(context, wanted) else None
-            is_involved = package in loading.innermost_packages or installed in loading.innermost_packages
-            if installed and is_involved and not is_met(wanted, installed.version):
+            installed = context.packages.satisfying(wanted) if applies(context, wanted) else None
+            if installed is None or is_met(wanted, installed.version):
+                continue
+            if {package, installed}.isdisjoint(loading.innermost_packages):
+                continue
+            is_blamed = bool(context.environment.files_of(installed)) and _is_named(installed, exception)
+            if is_blamed or (says_so and is_binding(context, wanted)):
                 requirement = installed.name + wanted.specifier
                 asks = f"{package.label} asks for {requirement}, but {installed.label} is installed"
-                return Lead(
-                    [Detail("asks", printable(asks))], VersionSkew.id, installing(context, installed, requirement)
+                reported = ReportedError(
+                    impact=failure_of(context, package), provider=installed, providers_range=wanted.specifier
                 )
+                fix = installing(context, installed, requirement)
+                summary = f"{package.label} does not fit {installed.label}"
+                return Lead([Detail("asks", printable(asks))], VersionSkew.id, fix, summary, reported)
     return None
+
+
+def refused_package(context: AuditContext, loading: Loading, exception: str) -> Lead | None:
+    """A package raises an error about versions, and names one native package in it. No requirement says which fit."""
+    refuser, environment = loading.raising_package, context.environment
+    message = PATH.sub("", exception.partition(":")[2])
+    if refuser is None or not ABOUT_VERSIONS.search(message):
+        return None
+    native = (other for other in environment.packages if other is not refuser and environment.files_of(other))
+    named = [other for other in native if _is_named(other, message)]
+    if len(named) != 1:
+        return None
+    (other,) = named
+    reported = ReportedError(impact=failure_of(context, refuser), provider=other)
+    fix = f"change the version of either as the message says, or {FIX_WITH_THE_TEXT}, which tries the newest"
+    return Lead([], VersionSkew.id, fix, f"{refuser.label} says that it does not fit {other.label}", reported)
+
+
+def _is_named(package: Package, text: str) -> bool:
+    words = set(map(normalise, re.findall(r"[\w-]+", text)))
+    return not words.isdisjoint([package.key, *map(normalise, package.import_names)])
 
 
 def module_of_another_build(context: AuditContext, loading: Loading, symptom: Symptom, clues: Clues) -> Lead | None:
@@ -115,10 +140,5 @@ def _replaced(context: AuditContext, package: Package, file: NativeFile) -> Lead
     details = [Detail("why", printable(f"{path} is not the file that {package.label} installed"))]
     commands = Reinstall((package,)).commands(context) if can_be_reinstalled(context, package) else []
     fix = shell_for(context).line(joined(commands)) if commands else printable(f"reinstall {package.label}")
-    return Lead(details, MODULE_REPLACED, fix)
-
-
-def installing(context: AuditContext, beside: Package, requirement: str) -> str:
-    installer = installer_for(context, beside)
-    commands = installer.install([requirement]) if installer else []
-    return shell_for(context).line(joined(commands)) if commands else printable(f"install {requirement}")
+    reported = ReportedError(impact=failure_of(context, package, file.path), is_replaced=True)
+    return Lead(details, MODULE_REPLACED, fix, to_plan_for=reported)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
+from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.context import AuditContext
+from envaudit._explain.leads import FIX_WITH_THE_TEXT, Lead, failure_of
 from envaudit._explain.loading import Loading
-from envaudit._explain.misfits import Lead
 from envaudit._model.environment import NativeFile
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
@@ -14,6 +15,11 @@ from envaudit._symbols.mangling import demangle
 
 # This is no rule, since a scan cannot tell which types a module registers, nor whether a program imports both.
 REGISTERED_BY_TWO = "registered-twice"
+IMPORTED_TWICE = "imported-twice"
+IMPORT_IT_ONCE = (
+    "import it only once, and under one name: do not reload it or take it out of sys.modules, "
+    "as coverage does when --source or --cov names a submodule"
+)
 MAX_HOLDERS = 3
 MAX_STRINGS = 200_000  # of each module
 SHORTEST_TELLING_NAME = 4
@@ -34,6 +40,10 @@ def other_registrar(context: AuditContext, loading: Loading, name: str) -> Lead 
     holders = [file for file in rivals if file.binary and name in file.binary.strings([name])]
     if marks and not holders:
         holders = _with_the_same_class(loading, rivals, name)
+    if only := _only_registrar(context, loading, holders, rivals, name):
+        path = printable(context.environment.short_path(only.path))
+        details = [Detail("only in", path), Detail("unless", "a module from outside the target has that type too")]
+        return Lead(details, IMPORTED_TWICE, IMPORT_IT_ONCE, "an extension module was started twice in one process")
     in_use = [file for file in holders if file.owner in loading.packages]
     holders = in_use or holders
     details = [
@@ -44,10 +54,27 @@ def other_registrar(context: AuditContext, loading: Loading, name: str) -> Lead 
         return Lead(details) if details else None
     names = " and ".join(sorted({*others, *(owner.name for owner in own if owner)}))
     fix = (
-        f"keep only one of {names}, try another version of either, or import them in separate processes; "
-        "in your own module, use module_local"
+        f"keep only one of {names}, import them in separate processes, or {FIX_WITH_THE_TEXT}, "
+        "which tries the newest versions; in your own module, use module_local"
     )
-    return Lead(details, REGISTERED_BY_TWO, printable(fix))
+    first = next(file.owner for file in holders if file.owner)
+    reported = ReportedError(impact=failure_of(context, own.pop()), provider=first)
+    return Lead(details, REGISTERED_BY_TWO, printable(fix), to_plan_for=reported)
+
+
+def _only_registrar(
+    context: AuditContext, loading: Loading, holders: Sequence[NativeFile], rivals: Sequence[NativeFile], name: str
+) -> NativeFile | None:
+    """The module that has the type, if no other can have registered it first. It has then been started twice."""
+    if not loading.files:
+        return holders[0] if len(holders) == 1 and _binding_marks(holders[0]) else None
+    file = loading.files[0]
+    in_package = context.libraries.owned_by([file.owner])
+    own_holders = [other for other, binary in in_package if name in binary.strings([name])]
+    if holders or own_holders != [file] or not _binding_marks(file):
+        return None
+    classes = _classes_in(file)
+    return None if any(classes & _classes_in(rival) for rival in rivals) else file
 
 
 def _with_the_same_class(loading: Loading, rivals: Sequence[NativeFile], name: str) -> list[NativeFile]:

@@ -15,6 +15,10 @@ from envaudit._explain.pasted_text import readings
 from envaudit._explain.stacks import Stack, read_stack
 from envaudit._symbols.mangling import demangle
 
+NO_ERROR = (
+    "this text holds no error of a loader or linker, and no crash, that envaudit knows;"
+    " to look for problems all the same, run `envaudit scan`"
+)
 MAX_MATCHES = 200  # of each pattern
 MAX_CLUES = 100  # of each sort
 MAX_WRAPS = 64
@@ -59,6 +63,7 @@ class Clues(Struct, frozen=True):
     java_classes: list[str] = []  # those in the frames of a Java stack trace
     python_files: list[str] = []  # the source files that it names, the last first
     stack: Stack = Stack()
+    exception: str = ""  # the last that Python raised, with its message
     is_from_jvm: bool = False  # it is the JVM's report of a crash
     cpu_flags: list[str] = []  # what that report says the processor has
 
@@ -73,7 +78,8 @@ def read_clues(text: str) -> Clues:
     frames += RAISING_PACKAGE.findall(texts[0]) if "Traceback (most recent call last)" in texts[0] else []
     python_files = ["".join(groups) for groups in PYTHON_FILE.findall(texts[0])]
     symptoms = _with_one_crash(without_echoes(found[0], is_java="UnsatisfiedLinkError" in text))
-    if not symptoms and stack.frames and EXCEPTION.search(texts[0]):
+    starts = [exception.start() for exception in EXCEPTION.finditer(texts[0])]
+    if not symptoms and stack.frames and starts:
         symptoms = [Symptom(UNKNOWN_ERROR, None, (), ())]
     return Clues(
         symptoms=symptoms,
@@ -82,6 +88,7 @@ def read_clues(text: str) -> Clues:
         java_classes=classes_in_frames(texts[0])[:MAX_CLUES],
         python_files=list(dict.fromkeys(reversed(python_files)))[:MAX_CLUES],
         stack=stack,
+        exception=texts[0][starts[-1] : starts[-1] + REACH] if starts else "",
         is_from_jvm=is_from_jvm,
         cpu_flags=re.findall(r"[\w.]+", cpu[0]) if cpu else [],
     )

@@ -66,6 +66,19 @@ def _digests(context: AuditContext) -> Callable[[str], str | None]:
     return cache(context.machine.tree.sha256)
 
 
+def leftover_modules(cause: Cause, context: AuditContext) -> list[str]:
+    """The failing extension modules that the package's record has only as `.py` files, which they hide.
+
+    An earlier release has left them, and no installer will remove them.
+    """
+    package = cause.impact.package
+    if package is None or not package.wheel_tags:
+        return []  # only a wheel's record is sure to list all its files
+    unlisted = set(cause.impact.files).difference(package.listed)
+    files = (file for file in context.environment.files_of(package) if file.path in unlisted)
+    return [file.path for file in files if file.module in context.packages.code(package).paths]
+
+
 def removal(context: AuditContext, packages: Sequence[Package]) -> list[Action]:
     """An installer deletes every file that a package lists, so those that share some must be restored afterwards."""
     if not all(can_be_replaced(context, package) for package in packages):

@@ -7,6 +7,7 @@ from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
 from envaudit._fixes import guesses, losses, other_builds, repairs
 from envaudit._fixes.actions.binaries import RelinkToHomebrew
+from envaudit._fixes.actions.files import Delete
 from envaudit._fixes.actions.loader import search_also
 from envaudit._fixes.actions.packages import AddSystemPackages, ChangeVersion, Install, Reinstall, Upgrade
 from envaudit._fixes.actions.search import FindVersions, Move
@@ -60,6 +61,11 @@ class Suggestions:
         if self.context.environment.source.is_on_disk and repairs.can_be_reinstalled(self.context, self.package):
             if self.is_altered:
                 yield self.reinstall(f"reinstall {self.package.name}, whose files are not all those that it installed")
+
+    def delete_leftovers(self) -> Iterator[Fix]:
+        if self.package and (leftovers := repairs.leftover_modules(self.cause, self.context)):
+            title = f"delete what an earlier release has left: {self.package.label} has that module in Python"
+            yield Fix(title, [Delete(tuple(leftovers))])
 
     def keep_one(self, title: str, keep: Package, drop: Package) -> Iterator[Fix]:
         """Of two packages that share files, remove one and restore the other."""

@@ -39,6 +39,7 @@ class Usage(Struct, frozen=True):
     ignore_reason: IgnoreReason | None = None
     feature: Feature | None = None  # it is opened only for this
     is_the_purpose: bool = False  # the package can be imported without it, but exists only to call it
+    is_witnessed: bool = False  # the user has seen it fail, which is an error whatever the files say
     imports: tuple[SourceLine, ...] = ()  # the statements through which the application comes to it, its own first
 
     @property

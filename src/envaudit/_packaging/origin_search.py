@@ -17,7 +17,7 @@ from envaudit._packaging.indexes import Index
 from envaudit._packaging.origins import Origins
 from envaudit._packaging.releases import Download, Release
 from envaudit._packaging.sdists import UnreadableSdist, fetch_sdist, python_file_hashes
-from envaudit._packaging.tags import parse_tags, python_of, tags_of
+from envaudit._packaging.tags import best_wheel, parse_tags, python_of, tags_of
 from envaudit._packaging.uv.client import IndexClient
 from envaudit._sources.directory import LinkedDirectoryTree
 
@@ -96,6 +96,8 @@ class OriginSearch:
         if not package.is_fetched:
             return [release]
         wheels = _wheels_like(package, release.wheels)[:MAX_BUILDS]
+        if not parse_tags(package.wheel_tags) and (fitting := best_wheel(self._environment.machine, release.wheels)):
+            wheels = [fitting]  # some wheels were published with a malformed tag inside
         builds = [replace(release, wheels=(wheel,), sdist=None) for wheel in wheels]
         if release.sdist and _may_be_built_here(package, release.wheels):
             builds.insert(0, replace(release, wheels=()))

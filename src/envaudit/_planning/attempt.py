@@ -119,7 +119,9 @@ class Attempt:
             self.tried[label] = Outcome(
                 actions=outcome.actions, rejection=outcome.rejection, is_unavailable=outcome.is_unavailable
             )
-        result = f"not checked: {outcome.not_checked}" if outcome.not_checked else "it works"
+        cause = self.diagnosed.cause
+        success = "it adds no errors" if cause and not cause.is_provable else "it works"
+        result = f"not checked: {outcome.not_checked}" if outcome.not_checked else success
         self.fetcher.budget.say(f"trying {label}: {outcome.rejection or result}")
 
     def verdict(self, proposal: Proposal, change: Difference) -> Outcome:

@@ -48,7 +48,8 @@ class DryRun:
         changed = replace(before, machine=machine, options=options)
         for environment in changed.environments():
             if (environment.path, environment.kind) == (original.path, original.kind):
-                return ScanResult(changed, environment, self.start.policy, original=self.start.context)
+                start = self.start
+                return ScanResult(changed, environment, start.policy, original=start.context, witnessed=start.witnessed)
         raise CannotCheck("nothing would be left to audit")
 
 

@@ -56,7 +56,8 @@ def change_versions(attempt: Attempt, cause: Cause, actions: Sequence[Action]) -
         elif isinstance(action, ChangeVersion):
             guesses.append(action)
             if action.is_required and action.beside and is_from_an_index(context, action.beside):
-                required.append(Move(action.beside, _direction(action.beside, action.requirements[0])))
+                _, specifier = split_requirement(action.requirements[0])
+                required.append(Move(action.beside, _direction(action.beside, specifier), within=specifier))
 
     outward = [move for move in moves if is_from_an_index(context, move.package)]
     from_wheels = _searched(attempt, cause, required, outward, guesses)
@@ -170,9 +171,8 @@ def _of_unknown_origin(attempt: Attempt, packages: Sequence[Package]) -> list[Pa
     return unknown
 
 
-def _direction(package: Package, requirement: str) -> Direction:
-    """Towards the versions that the requirement names."""
-    _, specifier = split_requirement(requirement)
+def _direction(package: Package, specifier: str) -> Direction:
+    """Towards the versions that the specifier names."""
     installed, floor = version_of(package), lower_bound(specifier)
     is_too_old = installed is None or (floor is not None and installed <= floor)
     return Direction.OLDER if has_upper_bound(specifier) and not is_too_old else Direction.NEWER

@@ -28,6 +28,7 @@ from envaudit._planning.steps import last_resort_step, record_changes, step_for
 class Planner:
     def __init__(self, plan: Plan, dry_run: DryRun, progress: Callable[[int, int], None]) -> None:
         """`progress` is told how many findings are settled, of how many."""
+        self.start = dry_run.start
         self.scan = dry_run.start  # of the target as the steps so far leave it
         self._plan = plan
         self._original = dry_run.start.context

@@ -11,6 +11,7 @@ from envaudit._config.ignores import apply_ignores
 from envaudit._config.policy import Policy
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.unchecked import unchecked
+from envaudit._explain.symptoms import Clues
 from envaudit._fixes.actions.packages import AddSystemPackages
 from envaudit._fixes.setting import origins_of
 from envaudit._fixes.shell import POSIX
@@ -26,6 +27,7 @@ from envaudit._planning.dry_run import DryRun
 from envaudit._planning.fetcher import DownloadBudget, PackageFetcher
 from envaudit._planning.plan import Plan, Step
 from envaudit._planning.planner import Planner
+from envaudit._planning.reported import doubt_what_only_a_run_shows, held_to_the_error
 from envaudit._planning.steps import manual_step, step_for
 
 
@@ -36,9 +38,14 @@ class Planned(Struct, frozen=True):
 
 @contextmanager
 def planned(
-    targets: Sequence[str], options: ScanOptions, policy: Policy, max_bytes: int, progress: Progress | None
+    targets: Sequence[str],
+    options: ScanOptions,
+    policy: Policy,
+    max_bytes: int,
+    progress: Progress | None,
+    clues: Clues | None = None,
 ) -> Iterator[Planned]:
-    """The targets and the fetched packages can be read until the block ends."""
+    """The targets and the fetched packages can be read until the block ends. `clues` are those of the user's error."""
     result = Planned(Plan(), {})
     progress = progress or (lambda label, done, total: None)
     threshold: Severity = next((severity for severity in SEVERITIES if severity == policy.fail_on), "error")
@@ -48,7 +55,7 @@ def planned(
     ):
         budget = DownloadBudget(max_bytes, options.is_offline, scratch, options.say)
         planners: list[Planner] = []
-        for start in results:
+        for start in held_to_the_error(list(results), clues) if clues else results:
             environment = start.context.environment
             goals = _not_accepted(start.at_least(threshold), policy)
             if goals and environment.python and (error := origins_of(start.context).error):
@@ -66,6 +73,8 @@ def planned(
         if threshold == "error":
             _fix_needed_warnings(planners, policy)
             result.plan.notes += _note_on_warnings(result.plan, planners, policy)
+        if clues:
+            doubt_what_only_a_run_shows(result.plan, [planner.start for planner in planners])
         result.plan.steps = _tidied(result.plan.steps)
         result.plan.notes = _notes(result, budget)
         yield result

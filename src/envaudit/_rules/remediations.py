@@ -18,7 +18,9 @@ from envaudit._rules.system_packages import for_all_errors
 
 def fixes_of(cause: Cause, context: AuditContext) -> list[Fix]:
     """The list that `scan` prints and `fix` checks."""
-    return [*_range_to_narrow(cause, context), *cause.fixes(context)]
+    is_fatal = cause.effect.always_fails and cause.impact.role == "required" and not cause.is_about_java
+    leftovers = suggestions_for(cause, context).delete_leftovers() if is_fatal else ()
+    return [*_range_to_narrow(cause, context), *leftovers, *cause.fixes(context)]
 
 
 def remediations_for(cause: Cause, context: AuditContext, severity: Severity) -> list[Remediation]:

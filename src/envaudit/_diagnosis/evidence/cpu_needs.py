@@ -20,7 +20,7 @@ from envaudit._formats.code.extensions import (
     windows,
 )
 from envaudit._formats.elf.binary import ElfBinary
-from envaudit._formats.file_bytes import Span
+from envaudit._formats.file_bytes import CHUNK, Span
 from envaudit._formats.store import machine_code_of
 from envaudit._knowledge.location import read_table
 from envaudit._model.binary import Binary
@@ -31,7 +31,7 @@ WINDOWS = 64
 MOST_SSE_SHARE = 0.1  # of the windows with vector code, in a file that was compiled for AVX
 MOST_SSE_SHARE_IN_GLUE = 1 / 3  # the same, in a module that has such a library linked into it
 FEWEST_AVX_MOVES = 16
-FEWEST_MATCHES = 3
+FEWEST_MATCHES, FEWEST_IN_A_WHOLE_FILE = 3, 8  # fewer may be other bytes that look alike
 # In what share of the windows an extension must occur, where some kernels that are chosen at run time may explain it.
 SPREAD = {Extension.FMA: 1 / 8, Extension.BMI2: 1 / 8, Extension.AVX2: 1 / 8}
 WIDE_SPREAD, FEWEST_WINDOWS = 1 / 2, 8
@@ -88,6 +88,14 @@ def asks_the_processor(binary: Binary) -> bool:
     names = (name for group in binary.imports for name in group.names)
     code = machine_code_of(binary)
     return any(map(ASKS_FOR_OTHERS.search, names)) or bool(code and has_cpuid(code))
+
+
+def has_any(binary: Binary, extension: Extension) -> bool:
+    """Whether such instructions are anywhere in its code, guarded or not. It may read all of the code."""
+    code, pattern = machine_code_of(binary), pattern_of(extension)
+    chunks = (code[start : start + CHUNK] for start in range(0, code.size, CHUNK)) if code else ()
+    matches = (found for chunk in chunks for found in pattern.finditer(chunk))
+    return any(islice(matches, FEWEST_IN_A_WHOLE_FILE - 1, None))
 
 
 def _by_instructions(binary: Binary, module: str | None, code: Span, absent: Set[Extension]) -> CpuNeed | None:

@@ -79,6 +79,13 @@ class VersionSearch:
         if start is None:
             return
         cost += self._side_cost(move, direction)
+        if move.is_to_newest:
+            newest = Range(RangeKind.NEWEST, direction, start)
+            # Nothing shows that it helps, so it is not worth a new major version while the installed one has more.
+            self._push(cost + 1, Candidate(replace(move, within=f"=={start.epoch}!{start.major}.*"), newest))
+            self._push(cost + NEWEST_COST, Candidate(move, newest))
+            self._push(cost + NEWEST_COST + BOTH_SIDES_COST, Candidate(move, newest, moves_both=True))
+            return
         next_minor = Range(RangeKind.NEXT_MINOR, direction, start)
         self._push(cost + 1, Candidate(move, next_minor))
         self._push(cost + 1 + BOTH_SIDES_COST, Candidate(move, next_minor, moves_both=True))

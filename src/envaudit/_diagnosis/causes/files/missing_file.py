@@ -21,12 +21,17 @@ class MissingFile(Cause, frozen=True, kw_only=True):
     id = "missing-file"
     effect = Effect.UNUSABLE_FILE
 
+    was_never_there: bool = False  # the wheel came without it
+
     def key(self) -> Hashable:
         return self.impact.package
 
     def fixes(self, context: AuditContext) -> Iterator[Fix]:
         package = self.impact.package
-        if not context.environment.kind.is_installed:
+        if self.was_never_there and package:
+            suggest = suggestions_for(self, context)
+            yield from suggest.other_versions(f"install another version of {package.name}, which has the module")
+        elif not context.environment.kind.is_installed:
             if not self.published_package(context):
                 yield manual("build the wheel again; its RECORD lists files that it does not hold")
         elif not context.environment.kind.has_python_source:

@@ -92,7 +92,9 @@ class RuntimeTooOld(Cause, frozen=True, kw_only=True):
                     f"install a newer version of {provider.name}, which brings the old copy", provider
                 )
         if package:
-            moves.append(Move(package, Direction.OLDER))
+            # A wheel that needs more than its tag says was published broken, which a later release may have put right.
+            is_tagged_wrongly = provider is None and not suggest.reinstalling_may_help
+            moves.append(Move(package, None if is_tagged_wrongly else Direction.OLDER))
         yield from suggest.find_versions(*moves)
 
     def _fixes_for_a_tag(self, context: AuditContext) -> Iterator[Fix]:
@@ -142,7 +144,7 @@ class RuntimeTooOld(Cause, frozen=True, kw_only=True):
             return  # the system itself is not at fault
         if package and not self.is_about_java:
             if not suggest.reinstalling_may_help and self.published_package(context):
-                yield manual(f"use an older version of {package.name}, built for older systems")
+                yield manual(f"use another version of {package.name}, built for older systems")
             elif suggest.reinstalling_may_help and is_installed and not package.is_from_conda:
                 yield suggest.reinstall(
                     f"reinstall {package.name} on this system, "

@@ -1,0 +1,115 @@
+"""Python code has asked a native file for a function or an attribute that this version of it does not have."""
+
+import re
+
+from msgspec.structs import replace
+
+from envaudit._diagnosis.cause import paths, symbols
+from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.causes.symbols.missing_symbol import MissingSymbol
+from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
+from envaudit._diagnosis.context import AuditContext
+from envaudit._explain.leads import FIX_WITH_THE_TEXT, Lead, failure_of
+from envaudit._explain.loading import Loading
+from envaudit._explain.symptoms import Symptom
+from envaudit._model.binary import Binary
+from envaudit._model.names import base_name
+from envaudit._model.package import Package
+from envaudit._model.report import Detail
+from envaudit._model.text import printable
+
+MAX_RELATIVES = 2000
+NO_ATTRIBUTE = (
+    re.compile(r"module '(?P<owner>[\w.]{1,400})' has no attribute '(?P<name>\w{1,200})'"),
+    re.compile(r"cannot import name '(?P<name>\w{1,200})' from '(?P<owner>[\w.]{1,400})'"),
+    re.compile(r"cffi library '(?P<owner>[\w.]{1,400})' has no function, [\w ]{1,60} named '(?P<name>\w{1,200})'"),
+)
+CFFI_LIBRARY = "lib"  # what Python calls the object that holds the functions of a module which cffi has compiled
+
+
+def lacking_function(context: AuditContext, loading: Loading, symptom: Symptom) -> Lead | None:
+    """A package whose Python code names the symbol has looked it up with ctypes or cffi."""
+    name = symptom.name or ""
+    asker = next((one for one in loading.packages if any(context.packages.code(one).naming(name))), None)
+    library = _library_named(context, symptom)
+    if not loading.has_frames or asker is None or library is None:
+        return None
+    if any(symptom.name in group.names for group in library.imports):
+        return None  # it is the library's own need, and the loader's error
+    owner = context.environment.owner_of(library)
+    reported = ReportedError(
+        impact=failure_of(context, asker),
+        provider=None if owner is asker else owner,
+        missing=symbols([name, *_others_lacking(context, asker, name, library)]),
+        related=paths([library.path]),
+    )
+    return _lead(context, reported, name, library, is_own=owner is asker)
+
+
+def lacking_attribute(context: AuditContext, loading: Loading, exception: str) -> Lead | None:
+    """Of an extension module. What Python code lacks is no matter of native builds."""
+    found = next(filter(None, (pattern.search(exception) for pattern in NO_ATTRIBUTE)), None)
+    if found is None or not loading.raising_package:
+        return None
+    asker, name = loading.raising_package, found["name"]
+    module = _module_named(context, asker, found["owner"], name)
+    if module is None or not any(context.packages.code(asker).naming(name)):
+        return None
+    owner = context.environment.owner_of(module)
+    reported = ReportedError(
+        impact=failure_of(context, asker),
+        provider=None if owner is asker else owner,
+        missing=symbols([name]),
+        related=paths([module.path]),
+    )
+    return _lead(context, reported, name, module, is_own=owner is asker)
+
+
+def _lead(context: AuditContext, reported: ReportedError, name: str, lacking: Binary, is_own: bool) -> Lead:
+    asker, provider = reported.failing, reported.provider
+    details = [Detail("not in", printable(context.environment.short_path(lacking.path)))]
+    if reported.as_it_stands(context) is None:
+        # The name is in the file all the same, so no file can show that another version does better.
+        reported = replace(reported, missing=())
+    if is_own:
+        fix = f"install another version; {FIX_WITH_THE_TEXT}, which seeks one that fits"
+        summary = f"{asker} asks for {name}, which its own native code lacks"
+        return Lead(details, MissingSymbol.id, fix, summary, reported)
+    other = provider.label if provider else lacking.soname or lacking.name
+    fix = f"change the version of either; {FIX_WITH_THE_TEXT}, which seeks one that fits"
+    return Lead(details, VersionSkew.id, fix, f"{asker} asks for {name}, which {other} lacks", reported)
+
+
+def _library_named(context: AuditContext, symptom: Symptom) -> Binary | None:
+    """Only glibc's message has the file. The error may come from another machine, where it lay elsewhere."""
+    for path in symptom.files:
+        namesakes = [file.content for file in context.environment.files_named(base_name(path))]
+        here = context.machine.open_binary(path) if path.startswith("/") and not path.startswith("//") else None
+        for content in [here, *namesakes]:
+            if isinstance(content, Binary) and not content.exports_symbol(symptom.name or ""):
+                return content
+    return None
+
+
+def _others_lacking(context: AuditContext, asker: Package, name: str, library: Binary) -> list[str]:
+    """The error has only the first. A version that asks for another of these would fail there instead."""
+    code, prefix = context.packages.code(asker), name.partition("_")[0]
+    relative = re.compile(rf"[.\"']({re.escape(prefix)}_\w{{1,200}})(?:[\"']|\.(?:argtypes|restype)\b)".encode())
+    named = {found.decode() for module in code.naming(name) for found in relative.findall(code.text(module))}
+    return [other for other in sorted(named)[:MAX_RELATIVES] if not library.exports_symbol(other)]
+
+
+def _module_named(context: AuditContext, asker: Package, owner: str, name: str) -> Binary | None:
+    """The extension module that the error calls `owner`. cffi gives only the last part of its name, or none."""
+    environment = context.environment
+    if files := environment.extension_modules.get(owner.removesuffix(f".{CFFI_LIBRARY}")):
+        return files[0].binary
+    if owner != CFFI_LIBRARY and not owner.startswith("_"):
+        return None
+    near = [asker, *context.packages.dependencies(asker, False)]
+    modules = [file.binary for package in near for file in environment.files_of(package) if file.module and file.binary]
+    by_cffi = [module for module in modules if any(module.strings(["_init_cffi_1_0_external_module"]))]
+    family = name.partition("_")[0] + "_"
+    with_relatives = [module for module in by_cffi if any(module.strings([family]))]
+    fitting = with_relatives or by_cffi
+    return fitting[0] if len(fitting) == 1 else None

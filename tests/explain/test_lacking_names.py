@@ -1,0 +1,65 @@
+"""Python code asks a native file for something that it lacks, where no scan can see that it will."""
+
+import pytest
+
+from tests.support.commands import complaint, run
+from tests.support.elf import library, module
+from tests.support.environments import SUFFIX
+
+
+def explained(venv, code):
+    (error,) = run("explain", venv.path, "--format", "json", stdin=venv.run(code)).json["errors"]
+    return error["cause"], error["meaning"]
+
+
+@pytest.fixture
+def engine(venv):
+    module(venv / f"engine/_ext{SUFFIX}")
+    venv.install("engine", "2.0", "")
+
+
+def test_a_function_that_is_looked_up_in_a_library_of_the_callers_choice(venv, tmp_path):
+    path = library(tmp_path / "libwidget.so.3", defines=["widget_run"])
+    venv.install("pkg", init="import ctypes\ndef start(path):\n    ctypes.CDLL(path).widget_new()")
+    assert explained(venv, f"import pkg; pkg.start('{path}')") == (
+        "version-skew",
+        "pkg 1.0 asks for widget_new, which libwidget.so.3 lacks",
+    )
+
+
+def test_a_library_that_the_loader_refuses_is_no_failed_lookup(venv, tmp_path):
+    path = library(tmp_path / "libwidget.so.3", calls=["widget_new"])
+    venv.install("pkg", init="import ctypes\ndef start(path):\n    ctypes.CDLL(path).widget_new()")
+    assert explained(venv, f"import pkg; pkg.start('{path}')")[0] == "missing-symbol"
+
+
+@pytest.mark.parametrize("init", ["from engine._ext import OLD_FLAG", "from engine import _ext\n_ext.OLD_FLAG"])
+def test_a_name_that_the_extension_module_of_another_package_lacks(venv, engine, init):
+    venv.install("pkg", init=init)
+    assert explained(venv, "import pkg") == ("version-skew", "pkg 1.0 asks for OLD_FLAG, which engine 2.0 lacks")
+
+
+def test_a_name_that_its_own_extension_module_lacks(venv):
+    module(venv / f"pkg/_ext{SUFFIX}")
+    venv.install("pkg", init="from ._ext import OLD_FLAG")
+    assert explained(venv, "import pkg")[0] == "missing-symbol"
+
+
+def test_a_module_of_cffis_is_found_among_the_requirements_by_what_it_does_have(venv):
+    for name, constant in [("engine", "SSL_NEW_FLAG"), ("other", "ZIP_FLAG")]:
+        module(venv / f"{name}/_ext{SUFFIX}", text=["_init_cffi_1_0_external_module", constant])
+        venv.install(name, "2.0", "import types\nlib = types.ModuleType('lib')")
+    venv.install("pkg", init="from engine import lib\nlib.SSL_OLD_FLAG", requires=["engine", "other"])
+    assert explained(venv, "import pkg") == ("version-skew", "pkg 1.0 asks for SSL_OLD_FLAG, which engine 2.0 lacks")
+
+
+@pytest.mark.parametrize("code", ["from engine import _ext; _ext.mistyped", "import pkg"])
+def test_the_users_own_mistake_and_a_name_of_python_code_are_no_load_errors(venv, engine, code):
+    venv.install("pkg", init="import engine\nengine.OLD_FLAG")
+    assert "holds no error" in complaint("explain", venv.path, stdin=venv.run(code))
+
+
+def test_a_library_that_is_asked_for_by_a_relative_path(venv):
+    library(venv / "pkg/libwidget.so")
+    venv.install("pkg", init="import ctypes\ndef start(path):\n    ctypes.CDLL(path)")
+    assert explained(venv, "import pkg; pkg.start('pkg/libwidget.so')")[0] == "library-off-path"

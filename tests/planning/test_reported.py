@@ -1,0 +1,111 @@
+"""`fix --error` plans for the real interpreter's error, whether or not a scan foresees it."""
+
+from pathlib import Path
+
+import pytest
+
+import envaudit
+from envaudit._config.policy import load_policy
+from envaudit._explain.symptoms import read_clues
+from envaudit._model.options import ScanOptions
+from envaudit._planning.run import planned
+from tests.support.commands import complaint, run
+from tests.support.elf import library, module
+from tests.support.reports import verdicts
+from tests.support.tools import needs_glibc
+from tests.support.wheels import extension, follow_plan, install, plan, steps
+
+pytestmark = needs_glibc
+
+SEGFAULT = "__attribute__((constructor)) static void start(void) { *(volatile int *)8 = 1; } void PyInit__ext() {}"
+WITH_FAULTHANDLER = (
+    "import faulthandler, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); faulthandler.enable()\n"
+)
+
+
+def error_of(venv, code):
+    """The arguments that give it to `fix`."""
+    Path("error.txt").write_text(venv.run(code))
+    return venv.path, "--error", "error.txt"
+
+
+def test_what_a_scan_takes_for_a_note_is_fixed_as_an_error(index, venv):
+    for version, calls in [("1.0", ["absent"]), ("2.0", ["absent"]), ("3.0", [])]:
+        index.publish(
+            "pkg", version, extension(calls=calls), "try:\n    from . import _ext\nexcept ImportError:\n    pass"
+        )
+    install(venv, "pkg==1.0")
+    assert plan(venv.path)["steps"] == []
+    arguments = error_of(venv, "import pkg._ext")
+    assert "fix --error" in run("explain", venv.path, "error.txt").out
+    assert steps(plan(*arguments)) == [("install", ["pkg==3.0"], True)]
+    follow_plan(*arguments)
+    assert venv.run("import pkg._ext") is None
+
+
+def test_a_version_is_found_that_asks_for_none_of_the_functions_which_the_library_lacks(index, venv, tmp_path, sample):
+    path = library(tmp_path / "libwidget.so.3", defines=["widget_run"])
+    for version, names in [("1.0", ["run"]), ("1.1", ["run", "stop"]), ("1.2", ["run", "new", "stop"])]:
+        listed = [f"widget_{name}" for name in names]
+        init = f"import ctypes\ndef start(path):\n    return [getattr(ctypes.CDLL(path), name) for name in {listed}]"
+        index.publish("widgets", version, init=init)
+    install(venv, "widgets==1.2")
+    code = f"import widgets; widgets.start('{path}')"
+    with planned(["venv"], ScanOptions(), load_policy(None, ()), 1 << 30, None, read_clues(venv.run(code))) as result:
+        sample(result.plan.findings[0])
+    assert steps(plan(*error_of(venv, code))) == [("install", ["widgets==1.0"], True)]
+    follow_plan(*error_of(venv, code))
+    assert venv.run(code) is None
+
+
+def test_a_version_is_found_that_has_the_module(index, venv):
+    init = "def run():\n    from pkg import _ext"
+    index.publish("pkg", "1.0", init=init)
+    index.publish("pkg", "1.1", init=init)
+    index.publish("pkg", "1.2", extension(), init)
+    install(venv, "pkg==1.0")
+    assert steps(plan(*error_of(venv, "import pkg; pkg.run()"))) == [("install", ["pkg==1.2"], True)]
+
+
+def test_the_pin_of_an_extra_is_met(index, venv):
+    for version in ("1.0.1", "1.0.2", "1.0.3"):
+        index.native("engine", version)
+    init = "import engine\nraise ValueError('engine has written a plan that we cannot read')"
+    index.publish("front", "1.0", init=init, requires=['engine==1.0.1; extra == "engine"'])
+    install(venv, "front", "engine")
+    assert steps(plan(*error_of(venv, "import front"))) == [("install", ["engine==1.0.1"], False)]
+
+
+def test_a_module_that_was_replaced_is_restored(index, venv):
+    check = "from . import _ext\nraise Exception(f'Version mismatch: we get 1.0 from {_ext.__file__!r}')"
+    index.publish("glue", "2.0", extension(), check)
+    install(venv, "glue")
+    module(venv / "glue/_ext.so", defines=["of_another_build"])
+    assert steps(plan(*error_of(venv, "import glue"))) == [("reinstall", ["glue==2.0"], True)]
+
+
+@pytest.mark.parametrize(("later", "chosen"), [(["1.1", "1.2", "2.0"], "1.2"), (["2.0", "3.0"], "3.0")])
+def test_after_a_crash_the_newest_version_is_offered_as_a_guess(index, venv, later, chosen):
+    index.publish("pkg", "1.0", lambda path: library(path / "_ext.so", source=SEGFAULT), "from . import _ext")
+    for version in later:
+        index.native("pkg", version)
+    install(venv, "pkg==1.0")
+    done = run("fix", *error_of(venv, WITH_FAULTHANDLER + "import pkg"), "--format", "json")
+    assert (steps(done.json), done.status) == ([("install", [f"pkg=={chosen}"], False)], 1)
+    assert done.json["steps"][0]["mends"] == [] and "only running" in done.json["steps"][0]["why_not_checked"]
+
+
+def test_a_loaders_error_that_does_not_happen_here_changes_nothing_and_is_no_pass(index, venv):
+    index.native("pkg", "1.0")
+    index.native("pkg", "1.1")
+    install(venv, "pkg==1.0")
+    text = f'  File "{venv / "pkg/__init__.py"}", line 1\nImportError: libgone.so.1: cannot open shared object file'
+    done = run("fix", venv.path, "--error", "-", "--format", "json", stdin=text)
+    assert (steps(done.json), done.status) == ([("manual", [], False)], 1)
+    assert verdicts(envaudit.scan(venv.path)) == []
+
+
+@pytest.mark.parametrize("code", ["raise SystemExit('all is well')", "1 / 0"])
+def test_a_text_without_a_native_error_is_refused(venv, code):
+    venv.install("pkg", init="")
+    assert "holds no error" in complaint("fix", *error_of(venv, code))
