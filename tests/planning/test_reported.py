@@ -11,6 +11,8 @@ from envaudit._model.options import ScanOptions
 from envaudit._planning.run import planned
 from tests.support.commands import complaint, run
 from tests.support.elf import library, module
+from tests.support.environments import SUFFIX
+from tests.support.processors import compiled, import_on, needs_x86_64
 from tests.support.reports import verdicts
 from tests.support.tools import needs_glibc
 from tests.support.wheels import extension, follow_plan, install, plan, steps
@@ -93,6 +95,20 @@ def test_after_a_crash_the_newest_version_is_offered_as_a_guess(index, venv, lat
     done = run("fix", *error_of(venv, WITH_FAULTHANDLER + "import pkg"), "--format", "json")
     assert (steps(done.json), done.status) == ([("install", [f"pkg=={chosen}"], False)], 1)
     assert done.json["steps"][0]["mends"] == [] and "only running" in done.json["steps"][0]["why_not_checked"]
+
+
+@needs_x86_64
+def test_an_illegal_instruction_replaces_no_package_that_needs_less(index, venv):
+    for name, version, march in [("pkg", "1.0", "haswell"), ("pkg", "1.1", "nehalem"), ("other", "1.0", "sandybridge")]:
+        index.publish(
+            name, version, lambda path, march=march: compiled(path / f"_ext{SUFFIX}", march), "from . import _ext"
+        )
+    index.native("other", "1.1")
+    install(venv, "pkg==1.0", "other==1.0")
+    text = import_on("IvyBridge", venv, "pkg")
+    assert steps(run("fix", venv.path, "--error=-", "--format=json", stdin=text).json) == [
+        ("install", ["pkg==1.1"], True)
+    ]
 
 
 def test_a_loaders_error_that_does_not_happen_here_changes_nothing_and_is_no_pass(index, venv):

@@ -22,7 +22,6 @@ from envaudit._cli.options import (
 from envaudit._cli.output import emit, say
 from envaudit._cli.progress import progress_bar
 from envaudit._config.policy import Policy, load_policy
-from envaudit._explain.hardware import with_what_the_text_shows
 from envaudit._explain.places import place_of
 from envaudit._model.errors import EnvauditError
 from envaudit._model.options import ScanOptions
@@ -32,6 +31,7 @@ from envaudit._planning.applying.apply import apply
 from envaudit._planning.applying.jobs import jobs_of
 from envaudit._planning.applying.undo import undo
 from envaudit._planning.formats import FORMATS
+from envaudit._planning.reported import options_for_the_error
 from envaudit._planning.run import Planned, add_by_hand, planned
 from envaudit._reports.text import render
 from envaudit._targets.opening import default_target, targets_of
@@ -130,7 +130,7 @@ def fix(
     policy = load_policy(config, rule_paths, baseline).overridden(fail_on, fail_on_unchecked)
     clues = clues_in(read_error(error_source)) if error_source else None
     if clues:
-        options = with_what_the_text_shows(replace(options, cpu=options.cpu or policy.cpu), clues)
+        options = options_for_the_error(targets, options, policy, clues)
     timeout = verify_timeout if verify else None
     script_format = None if format_name in ("text", "json") else format_name
     with ExitStack() as until_applied:

@@ -32,7 +32,7 @@ class Tie(IntEnum):
 
 class Loading:
     def __init__(self, context: AuditContext, clues: Clues) -> None:
-        self._context, self._environment = context, context.environment
+        self.context, self._environment = context, context.environment
         self._clues, self._stack = clues, clues.stack
         self.application = context.environment.application
 
@@ -78,7 +78,7 @@ class Loading:
     def native_package(self) -> Package | None:
         """The one whose native code was running last. That may be the native half of the package that was imported."""
         for package in self.innermost_packages[::-1] or self.packages[:1]:
-            required = self._context.packages.dependencies(package, False)
+            required = self.context.packages.dependencies(package, False)
             halves = [other for other in required if other.key.startswith(package.key)]
             if native := next(filter(self._environment.files_of, [package, *halves]), None):
                 return native
@@ -113,13 +113,13 @@ class Loading:
 
     @cached_property
     def _in_use(self) -> set[Package]:
-        dependencies = self._context.packages.dependencies
+        dependencies = self.context.packages.dependencies
         return {*self.packages, *(other for package in self.packages for other in dependencies(package))}
 
     @cached_property
     def _mapped_paths(self) -> set[str]:
         files = set(self.files)
-        loads = (root_load.load for root_load in self._context.simulation.root_loads if root_load.file in files)
+        loads = (root_load.load for root_load in self.context.simulation.root_loads if root_load.file in files)
         own = {path for file in files for path in (*file.paths, file.content.path)}
         return own | {binary.path for load in loads for binary in load.binaries}
 
@@ -133,7 +133,7 @@ class Loading:
         module, package = _module_at(frame), self._package_at(frame)
         if module is None or package is None:
             return [parent for name in self._imported_by_script(frame) for parent in with_parents(name)]
-        statements = [one for one in self._context.packages.code(package).imports(module) if one.line == frame.line]
+        statements = [one for one in self.context.packages.code(package).imports(module) if one.line == frame.line]
         if all(statement.modules for statement in statements):
             return [name for statement in statements for name in statement.modules]
         # A name that is computed is most likely that of a module beside the file, if there is only one.
@@ -152,9 +152,7 @@ class Loading:
         module = _module_at(frame)
         candidates = self._providers(module.partition(".")[0]) if module else []
         # Several packages share a namespace, or one has been installed over another.
-        holding = (
-            one for one in candidates if len(candidates) == 1 or module in self._context.packages.code(one).paths
-        )
+        holding = (one for one in candidates if len(candidates) == 1 or module in self.context.packages.code(one).paths)
         return next(holding, None)
 
     def _providers(self, top_name: str) -> list[Package]:

@@ -1,0 +1,74 @@
+"""Chooses what to look for in the target, for each kind of error that no finding explains."""
+
+from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.messages import (
+    BUILDS_DIFFER,
+    ILLEGAL_INSTRUCTION,
+    NO_MODULE,
+    REGISTERED_TWICE,
+    SYMBOL_NOT_FOUND,
+    UNKNOWN_ERROR,
+)
+from envaudit._explain.absent_modules import look_for_helper, look_for_module
+from envaudit._explain.catalogue import cause_proven_by
+from envaudit._explain.crashes import is_placed_by_its_stack
+from envaudit._explain.hardware import lacking_instructions
+from envaudit._explain.lacking_names import lacking_attribute, lacking_function
+from envaudit._explain.leads import Lead, failure_of
+from envaudit._explain.loading import Loading
+from envaudit._explain.misfits import module_of_another_build, refused_package, unmet_requirement
+from envaudit._explain.registrars import other_registrar
+from envaudit._explain.searches import search_library, search_symbol
+from envaudit._explain.symptoms import Clues, Symptom
+
+
+def lead_for(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loading) -> Lead | None:
+    kind, name = symptom.kind, symptom.name
+    if name and kind.id in ("symbol", "link-symbol"):
+        looked_up = lacking_function(context, loading, symptom) if kind is SYMBOL_NOT_FOUND else None
+        return looked_up or search_symbol(context, name, is_linkers=kind.id == "link-symbol")
+    if name and kind.id in ("library", "link-library"):
+        return search_library(context, loading, name, is_linkers=kind.id == "link-library")
+    if name and kind is REGISTERED_TWICE:
+        return other_registrar(context, loading, name)
+    if kind is ILLEGAL_INSTRUCTION:
+        return lacking_instructions(context, loading)
+    if kind in (NO_MODULE, BUILDS_DIFFER, UNKNOWN_ERROR):
+        return _for_an_exception(symptom, clues, context, loading)
+    return None
+
+
+def missing_module(
+    symptom: Symptom, clues: Clues, context: AuditContext | None, loading: Loading | None
+) -> Lead | None:
+    name = symptom.name or ""
+    absence = look_for_module(name, clues.python_files, context, loading.raising_package if loading else None)
+    return absence if absence and absence.cause else look_for_helper(name, context, loading) or absence
+
+
+def to_plan_for(symptom: Symptom, lead: Lead | None, context: AuditContext, loading: Loading) -> ReportedError:
+    """Where no lead says more, a crash or a refusal in a package's native code may be its bug.
+
+    That is unlikely where a lead puts the cause with the user, or where the loader's error does not happen here.
+    """
+    if lead and lead.to_plan_for:
+        return lead.to_plan_for
+    is_the_users = lead is not None and lead.cause is not None
+    is_of_the_package = is_placed_by_its_stack(symptom) or cause_proven_by(symptom.kind) is not None
+    return ReportedError(
+        impact=failure_of(context, loading.native_package), may_be_a_bug=is_of_the_package and not is_the_users
+    )
+
+
+def _for_an_exception(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loading) -> Lead | None:
+    """The loader was content, and Python code or a module's own check has raised."""
+    kind, exception = symptom.kind, clues.exception
+    if lead := lacking_attribute(context, loading, exception):
+        return module_of_another_build(context, loading, symptom, clues) or lead
+    if kind is NO_MODULE:
+        return missing_module(symptom, clues, context, loading)
+    lead = unmet_requirement(context, loading, exception, says_so=kind is BUILDS_DIFFER)
+    if kind is BUILDS_DIFFER:
+        lead = lead or module_of_another_build(context, loading, symptom, clues)
+    return lead or refused_package(context, loading, exception)
