@@ -17,6 +17,7 @@ rules:
       - "{failing} uses symbols that only some builds of {private_to} export"
       - {text: "{failing} looks up a function that its own library lacks", when: {looked_up: true}}
       - {text: "{failing} will load, but calls a function that no library has", when: {lazy: true}}
+      - "{failing} needs a symbol that its bundled copy of {bundled_name} lacks"
       - "{failing} needs a symbol that no library has"
     details:
       - {label: in, text: "{files}", when: {looked_up: false, any: [{package: "*"}, {file_count: {above: 1}}]}}

@@ -59,6 +59,21 @@ def test_the_users_own_mistake_and_a_name_of_python_code_are_no_load_errors(venv
     assert "holds no error" in complaint("explain", venv.path, stdin=venv.run(code))
 
 
+@pytest.mark.parametrize(
+    ("words", "named", "cause"),
+    [
+        ("libwidget.so.3 not loaded", "libwidget.so.3", "missing-library"),
+        ("libwidget.so.3: cannot open shared object file", "libwidget.so.3", "missing-library"),
+        ("libwidget.so.3: cannot open shared object file", "libother.so.1", None),
+        ("libm.so.6: cannot open shared object file", "libm.so.6", None),
+    ],
+)
+def test_a_library_that_native_code_names_and_that_is_nowhere(venv, words, named, cause):
+    module(venv / f"pkg/_ext{SUFFIX}", text=[named])
+    venv.install("pkg", init="def start(words):\n    raise Exception(words)")
+    assert explained(venv, f"import pkg; pkg.start({words!r})")[0] == cause
+
+
 def test_a_library_that_is_asked_for_by_a_relative_path(venv):
     library(venv / "pkg/libwidget.so")
     venv.install("pkg", init="import ctypes\ndef start(path):\n    ctypes.CDLL(path)")

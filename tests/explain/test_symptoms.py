@@ -26,6 +26,7 @@ Done
         ("OSError: /my env/a b/x.so: undefined symbol: f, version V_1", "symbol", "f", "/my env/a b/x.so"),
         ("/lib/libc.so.6: version `GLIBC_2.38' not found (required by /e/x.so)", "system-version", "GLIBC_2.38", "/e/x.so"),
         ("/e/libz.so.1: version `ZLIB_1.2.9' not found (required by /e/x.so)", "version", "ZLIB_1.2.9", "/e/x.so"),
+        ("\tlibx.so.1 => not found", "library", "libx.so.1", "libx.so.1"),
         ("ImportError: /e/x.so: invalid ELF header", "damage", None, "/e/x.so"),
         ("ImportError: libx.so.1: Kann die Shared-Object-Datei nicht öffnen", "dependency", "libx.so.1", "libx.so.1"),
         (f"OSError: /e/x.so: symbole indéfini : {MANGLED}", "symbol", MANGLED, "/e/x.so"),

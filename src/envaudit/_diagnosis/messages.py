@@ -85,6 +85,7 @@ LIBRARY_NOT_FOUND = Message(
     (
         rf"{A_NAME}: cannot open shared object file",
         rf"Error loading shared library {A_NAME}: No such file",
+        rf"{A_NAME} => not found",  # ldd
         rf"Library not loaded: '?{A_NAME}",
         rf"{A_NAME}, needed by [^\n,]{{1,1024}}+, not found",
         r"cannot proceed because ([\w.+-]{1,200}) was not found",

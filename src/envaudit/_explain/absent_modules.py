@@ -160,7 +160,7 @@ def _absent(name: str, directory: str, context: AuditContext, importer: Package 
 
 
 def _lacking(context: AuditContext, importer: Package, name: str) -> ReportedError:
-    return ReportedError(impact=failure_of(context, importer), missing=(name,), is_module_missing=True)
+    return ReportedError(impact=failure_of(context, importer), missing=(name,), lacks="module")
 
 
 def _not_in_this_python(name: str) -> Lead:

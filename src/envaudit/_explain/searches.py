@@ -1,8 +1,10 @@
 """Looks through the target for a symbol or a library that an error names."""
 
 import posixpath
+from collections.abc import Iterable
 
 from envaudit._diagnosis.causes.libraries.library_off_path import LibraryOffPath
+from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.causes.symbols.cxx_abi_mismatch import CxxAbiMismatch
 from envaudit._diagnosis.causes.symbols.underlinked import Underlinked
@@ -13,10 +15,11 @@ from envaudit._explain.loading import Loading
 from envaudit._fixes.shell import POSIX
 from envaudit._fixes.windows_shells import CMD
 from envaudit._model.binary import Binary
-from envaudit._model.names import bare_name, base_name
+from envaudit._model.names import bare_name, base_name, is_library_name
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
 from envaudit._queries.symbol import find_symbol, first_exporter
+from envaudit._rules.remediations import remediations_for
 from envaudit._symbols.mangling import cxx_abi
 
 MAX_HOLDERS = 3
@@ -57,7 +60,27 @@ def search_library(context: AuditContext, loading: Loading, name: str, is_linker
         fix = "open it by its full path; if a package chooses the path, try another version of that package"
         reported = ReportedError(impact=failure_of(context, loading.raising_package))
         return Lead(details, LibraryOffPath.id, fix, summary, reported)
-    return Lead(details)
+    return (None if is_linkers else absent_library(context, loading, [name])) or Lead(details)
+
+
+def absent_library(context: AuditContext, loading: Loading, names: Iterable[str]) -> Lead | None:
+    """Native code may open a library as it runs, which no scan sees.
+
+    It is the cause if a package that was in use has its name, and neither the target nor the machine has the file.
+    """
+    if not context.machine.has_system_files:
+        return None
+    for name in names:
+        if not is_library_name(name) or name != base_name(name) or context.environment.files_named(name):
+            continue
+        for package in loading.packages:
+            reported = ReportedError(impact=failure_of(context, package), missing=(name,), lacks="library")
+            if reported.as_it_stands(context):
+                first = remediations_for(reported, context, "error")[0]
+                fix = first.command or first.summary
+                summary = f"{package.label} opens {name} as it runs, and it cannot be found"
+                return Lead([], MissingLibrary.id, fix, summary, reported)
+    return None
 
 
 def _link_advice(context: AuditContext, library: Binary) -> str:

@@ -1,11 +1,14 @@
 """Chooses what to look for in the target, for each kind of error that no finding explains."""
 
+import re
+
 from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.messages import (
     BUILDS_DIFFER,
     ILLEGAL_INSTRUCTION,
     NO_MODULE,
+    OPENING_FAILED,
     REGISTERED_TWICE,
     SYMBOL_NOT_FOUND,
     UNKNOWN_ERROR,
@@ -19,8 +22,11 @@ from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
 from envaudit._explain.misfits import module_of_another_build, refused_package, unmet_requirement
 from envaudit._explain.registrars import other_registrar
-from envaudit._explain.searches import search_library, search_symbol
+from envaudit._explain.searches import absent_library, search_library, search_symbol
 from envaudit._explain.symptoms import Clues, Symptom
+
+A_LIBRARYS_NAME = re.compile(r"(?<![\w/\\.+-])lib[\w+-]{1,100}\.so(?:\.\d{1,9}){0,4}\b")
+MAX_LIBRARIES = 8
 
 
 def lead_for(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loading) -> Lead | None:
@@ -30,6 +36,8 @@ def lead_for(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loa
         return looked_up or search_symbol(context, name, is_linkers=kind.id == "link-symbol")
     if name and kind.id in ("library", "link-library"):
         return search_library(context, loading, name, is_linkers=kind.id == "link-library")
+    if name and kind is OPENING_FAILED:
+        return absent_library(context, loading, [name])
     if name and kind is REGISTERED_TWICE:
         return other_registrar(context, loading, name)
     if kind is ILLEGAL_INSTRUCTION:
@@ -71,4 +79,5 @@ def _for_an_exception(symptom: Symptom, clues: Clues, context: AuditContext, loa
     lead = unmet_requirement(context, loading, exception, says_so=kind is BUILDS_DIFFER)
     if kind is BUILDS_DIFFER:
         lead = lead or module_of_another_build(context, loading, symptom, clues)
-    return lead or refused_package(context, loading, exception)
+    lead = lead or refused_package(context, loading, exception)
+    return lead or absent_library(context, loading, A_LIBRARYS_NAME.findall(exception)[:MAX_LIBRARIES])

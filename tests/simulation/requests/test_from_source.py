@@ -525,3 +525,9 @@ def test_a_binding_that_opens_its_library_only_in_a_function(venv, name, is_requ
     venv.install("user", requires=[name] if is_required else [])
     assert (venv.run(f"import {name}"), finding(venv.scan(), "missing-library").severity) == (None, severity)
     assert bool(plan(venv.path, "--offline")["steps"]) == (severity == "warning")
+
+
+def test_a_plain_name_of_a_known_library_needs_its_development_package(venv):
+    install(venv, "ctypes.CDLL('libzbar.so')")
+    advice = [one.summary for one in only(venv.scan(), "error", "missing-library").remediations]
+    assert any("the development package of" in line and "libzbar.so.0" in line for line in advice)

@@ -77,7 +77,11 @@ class Roles:
 
     def _program_usage(self, file: NativeFile) -> Usage:
         python, package = self._environment.python, file.owner
-        if python is None or not re.fullmatch(rf"{re.escape(python.prefix or '')}/(bin|Scripts)/[^/]+", file.path):
+        commands = re.compile(rf"{re.escape(python.prefix or '')}/(?:bin|Scripts)/([^/]+)") if python else None
+        # A wheel may keep its program in its own directory, and install a script of that name which starts it.
+        paths = [file.path, *(package.all_files if package else ())]
+        found = (commands.fullmatch(path) for path in paths) if commands else ()
+        if not any(command and command[1] == file.name for command in found):
             return Usage("unreached", "it is a program, but not one of the environment's commands")
         # conda also installs programs that nobody asked for, as the dependencies of libraries.
         if package and not package.is_from_conda and len(self._environment.files_of(package)) == 1:

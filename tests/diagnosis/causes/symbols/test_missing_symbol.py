@@ -46,3 +46,13 @@ def test_a_gpu_plugin_beside_its_frameworks_cpu_build(venv, framework_calls, is_
     venv.install("plugin", init="import flow\nfrom . import _ext", requires=["flow"])
     advice = only(venv.scan(), "error", "missing-symbol").remediations[0].summary
     assert advice.startswith("install the build of flow 2.5+cpu for CUDA") == is_cpu_build
+
+
+def test_a_bundled_library_that_is_too_old_is_not_taken_for_one_that_is_not_linked(venv):
+    """The system's zlib has the function."""
+    bundled = library(venv / "pkg.libs/libz-1a2b3c4d.so.1", defines=["inflateEnd"])
+    calls = ["inflateEnd", "inflateValidate"]
+    module(venv / f"pkg/_ext{SUFFIX}", links=[bundled], calls=calls, runpath="$ORIGIN/../pkg.libs")
+    venv.install("pkg", init="from . import _ext")
+    assert "inflateValidate" in venv.run("import pkg")
+    assert only(venv.scan(), "error", "missing-symbol").message.endswith("its bundled copy of libz lacks")

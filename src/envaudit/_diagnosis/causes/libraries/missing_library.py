@@ -213,6 +213,8 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
             yield f"also {INSTALL_THE_LINKER}"
         if self.other_version and any(name.endswith(".so") for name in names):
             yield f"install the development package of {typed_path(self.other_version)}, which adds the plain .so name"
+        elif not from_system and (sonames := _sonames_of_plain_names(context, names)):
+            yield f"install the development package of {some_of(sonames)}, which brings it and the plain .so name"
         if self.jvm:
             yield "set JAVA_HOME, if there is a JVM somewhere else"
         if self.expected_at and not self.published_package(context) and not self.is_in_archive(context):
@@ -247,6 +249,14 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
         elif self.expected_at is None:
             file = context.environment.typed_path(self.file)
             yield f"install what provides {unknown}, or put it in a directory on the search path of {file}"
+
+
+def _sonames_of_plain_names(context: AuditContext, names: Sequence[str]) -> list[str]:
+    """For those that are asked for as `libname.so`, and that the system's packages have under a version."""
+    from envaudit._fixes.system_packages import usual_soname
+
+    sonames = (usual_soname(context, name) for name in names if name.endswith(".so"))
+    return [soname for soname in sonames if soname not in names]
 
 
 def _needs_only_the_systems_rpath(name: str) -> bool:

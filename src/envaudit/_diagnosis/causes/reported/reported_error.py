@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.traits import Effect
 from envaudit._fixes import suggestions_for
@@ -25,7 +27,7 @@ class ReportedError(Cause, frozen=True, kw_only=True):
 
     summary: str = ""
     by_hand: str = ""  # what a person can do, if no package helps
-    is_module_missing: bool = False  # `missing` names a module, and not something in a binary
+    lacks: Literal["member", "module", "library"] = "member"  # what `missing` names. A member is part of a binary.
     is_replaced: bool = False  # the failing file is not the one that its package installed
     requirement: str | None = None  # of the failing package, which is not installed
     providers_range: str | None = None  # the specifier that the failing package has for the provider, which breaks it
@@ -54,13 +56,16 @@ class ReportedError(Cause, frozen=True, kw_only=True):
         package = self.impact.package
         if package is None:
             return False
-        if any(context.packages.code(package).naming(name.rpartition(".")[2])):
+        in_source = name.rpartition(".")[2] if self.lacks == "module" else name
+        if any(context.packages.code(package).naming(in_source)):
             return True
         binaries = (file.binary for file in context.environment.files_of(package))
-        return self.is_module_missing and any(name in binary.strings([name]) for binary in binaries if binary)
+        return self.lacks != "member" and any(name in binary.strings([name]) for binary in binaries if binary)
 
     def has(self, context: AuditContext, name: str) -> bool:
-        if self.is_module_missing:
+        if self.lacks == "library":
+            return context.loader.find(context.simulation.host_process, name) is not None
+        if self.lacks == "module":
             return name in context.simulation.required_imports.modules or _is_defined_in_python(context, name)
         # Another version of the provider may keep it in a file of another name.
         files = context.environment.files_of(self.provider) if self.provider else ()
@@ -75,6 +80,12 @@ class ReportedError(Cause, frozen=True, kw_only=True):
             yield suggest.reinstall(f"reinstall {self.failing}")
         elif self.requirement:
             yield suggest.install(f"install {self.requirement}", [self.requirement])
+        elif self.lacks == "library":
+            unknown = tuple(name for name in self.missing if not context.knowledge.system_library(name))
+            yield from MissingLibrary(impact=self.impact, missing=self.missing, unknown=unknown, opened=True).fixes(
+                context
+            )
+            return
         elif self.missing and parties:
             yield from suggest.meet_requirements()
             yield from suggest.find_versions(*map(Move, parties))

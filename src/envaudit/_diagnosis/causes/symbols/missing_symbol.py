@@ -10,6 +10,7 @@ from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._diagnosis.traits import Effect, Public
 from envaudit._fixes import suggestions_for
 from envaudit._fixes.fix import Fix, manual
+from envaudit._model.names import BUNDLING_HASH, base_name, stem
 
 CUDA_SYMBOL = re.compile(r"__cuda[A-Z]|(cuda|cublas|cudnn|cufft|curand|cusolver|cusparse|nccl)[A-Z]")
 
@@ -22,6 +23,7 @@ class MissingSymbol(Cause, frozen=True, kw_only=True):
     lazy: Annotated[bool, Public("Whether the file loads, and fails only at the first call")]
     cpu_framework: str | None = None  # the framework whose build for GPUs would have brought the symbols
     private_to: str | None = None  # the project of which only some builds export the symbols
+    bundled_name: str | None = None  # of the linked library, if the package brings that itself
     looked_up: bool = False  # the failing package's Python code asks ctypes for the function
 
     def fixes(self, context: AuditContext) -> Iterator[Fix]:
@@ -55,6 +57,7 @@ def explain(problem: SymbolProblem) -> MissingSymbol | None:
         related=linked,
         linked=linked,
         lazy=problem.lazy,
+        bundled_name=stem(linked[0]) if linked and BUNDLING_HASH.search(base_name(linked[0])) else None,
         cpu_framework=_framework_without_gpu_support(problem),
     )
 

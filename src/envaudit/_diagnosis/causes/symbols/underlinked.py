@@ -16,6 +16,7 @@ from envaudit._diagnosis.traits import Effect, Public
 from envaudit._fixes import suggestions_for
 from envaudit._fixes.fix import Fix, manual
 from envaudit._model.binary import Binary
+from envaudit._model.names import stem
 from envaudit._model.text import some_of
 
 UNINSPECTED_LIBRARY_FLAGS = {
@@ -135,7 +136,9 @@ def _definers_in_groups(problem: SymbolProblem, symbol: str) -> Iterator[list[Bi
     definers_in = definers_by_package(context)
     yield linkable(binary for package in dict.fromkeys(packages) for binary in definers_in(package).of(symbol))
     system = _system_libraries(context)
-    yield [binary for name, binary in system.items() if name not in linked_names and binary.defines({symbol})]
+    # A wheel's bundled copy has a name of its own. If that lacks the symbol, it is too old, and the link is right.
+    linked_stems = set(map(stem, linked_names))
+    yield [binary for name, binary in system.items() if stem(name) not in linked_stems and binary.defines({symbol})]
     if can_be_relinked:
         yield linkable(definers_anywhere(context).of(symbol))
 
