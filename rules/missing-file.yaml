@@ -5,7 +5,7 @@ rules:
   # except in a package's tests. Reinstall the package, and make the step keep the files. The same goes for a
   # lost `.pth` file that puts modules on the import path, and for the helper module that code compiled by mypyc imports.
   #
-  # It is also an error if a package has no native file at all, and its `__init__.py` always imports a private module of
+  # It is also an error if a package has no native file at all, and its `__init__.py` starts by importing a private module of
   # its own that is not there. Such a wheel was mostly built without its extension module. Install another version.
   - id: missing-file
     description: A native file that a package's record lists is not there.

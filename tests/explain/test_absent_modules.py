@@ -43,9 +43,10 @@ def test_a_module_that_the_package_imports_and_never_had_was_not_shipped(venv, n
     )
 
 
-def test_a_private_module_that_only_the_user_asks_for_gets_the_facts_and_no_cause(venv):
-    venv.install("pkg", init="")
-    assert explained(venv.run("import pkg._fast"), venv.path)[0] is None
+@pytest.mark.parametrize("code", ["import pkg._fast", "import pkg; pkg.load('pkg._fast')"])
+def test_a_private_module_that_only_the_user_asks_for_gets_the_facts_and_no_cause(venv, code):
+    venv.install("pkg", init="def load(name):\n    __import__(name)")
+    assert explained(venv.run(code), venv.path)[0] is None
 
 
 def test_a_circular_import_of_a_private_function_is_no_missing_module(venv):

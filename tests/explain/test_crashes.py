@@ -203,17 +203,23 @@ def test_a_type_that_only_one_module_has_shows_that_it_was_imported_twice(venv, 
 @pytest.mark.parametrize(
     ("words", "requires", "cause"),
     [
-        ("engine version 2.0 is too new for us", [], "version-skew"),
-        ("the plan cannot be read by engine", ['engine==1.0; extra == "engine"'], "version-skew"),
-        ("the plan cannot be read by engine", ['engine==2.0; extra == "engine"'], None),
-        ("the plan cannot be read", ['engine==1.0; extra == "engine"'], None),
-        ("this version of the file is unknown: /data/engine/plan.json", [], None),
+        ("RuntimeError('engine version 2.0 is too new for us')", [], "version-skew"),
+        ("ValueError('there is no column engine version 2.0')", [], None),
+        ("RuntimeError('engine has no version')", [], None),
+        ("RuntimeError('version 2.0 of the file is unknown: /data/engine/plan.json')", [], None),
+        ("ValueError('are these mismatched engine versions?')", ['engine==1.0; extra == "engine"'], "version-skew"),
+        ("ValueError('are these mismatched engine versions?')", ['engine==2.0; extra == "engine"'], None),
+        ("ValueError('are these mismatched versions?')", ['engine==1.0; extra == "engine"'], None),
+        ("ValueError('expected an engine array')", ["engine==1.0"], None),
+        ("AttributeError('engine has no run')", ["engine==1.0"], "version-skew"),
+        ("RuntimeError('job 12 Aborted by user')", [], None),
+        ("FileNotFoundError(2, 'No such file', 'libwidget.so.3')", [], None),
     ],
 )
 def test_an_error_that_names_a_native_package_is_about_its_version_if_something_says_so(venv, words, requires, cause):
     module(venv / f"engine/_ext{SUFFIX}")
     venv.install("engine", "2.0", "from . import _ext")
-    venv.install("front", init=f"import engine\nraise ValueError({words!r})", requires=requires)
+    venv.install("front", init=f"import engine\nraise {words}", requires=requires)
     done = run("explain", venv.path, stdin=venv.run("import front"))
     assert done.out.startswith(f"error[{cause}]: front 1.0") if cause else done.status == 2
 

@@ -39,6 +39,18 @@ def test_a_name_that_the_extension_module_of_another_package_lacks(venv, engine,
     assert explained(venv, "import pkg") == ("version-skew", "pkg 1.0 asks for OLD_FLAG, which engine 2.0 lacks")
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def mean(): pass\ndef get(name):\n    return getattr(_ext, name)\nget('me' + 'an')",
+        "class Invalid(Exception): pass\ntry:\n    _ext.NEW\nexcept AttributeError:\n    raise Invalid('input')",
+    ],
+)
+def test_a_name_that_a_caller_chose_or_whose_lack_was_handled_is_no_cause(venv, engine, code):
+    venv.install("pkg", init=f"from engine import _ext\n{code}")
+    assert run("explain", venv.path, stdin=venv.run("import pkg")).status != 0
+
+
 def test_a_name_that_its_own_extension_module_lacks(venv):
     module(venv / f"pkg/_ext{SUFFIX}")
     venv.install("pkg", init="from ._ext import OLD_FLAG")

@@ -40,7 +40,8 @@ def test_what_a_scan_takes_for_a_note_is_fixed_as_an_error(index, venv):
     assert plan(venv.path)["steps"] == []
     arguments = error_of(venv, "import pkg._ext")
     assert "fix --error" in run("explain", venv.path, "error.txt").out
-    assert steps(plan(*arguments)) == [("install", ["pkg==3.0"], True)]
+    Path("baseline.json").write_text(run("scan", venv.path, "--format=json").out)
+    assert steps(plan(*arguments, "--baseline=baseline.json")) == [("install", ["pkg==3.0"], True)]
     follow_plan(*arguments)
     assert venv.run("import pkg._ext") is None
 
@@ -69,10 +70,18 @@ def test_a_version_is_found_that_has_the_module(index, venv):
     assert steps(plan(*error_of(venv, "import pkg; pkg.run()"))) == [("install", ["pkg==1.2"], True)]
 
 
+def test_an_error_that_the_files_cannot_show_is_no_pass(index, venv):
+    index.native("engine", "1.0", text=["OLD_FLAG"])
+    index.publish("front", "1.0", init="from engine._ext import OLD_FLAG")
+    install(venv, "front", "engine")
+    assert run("fix", *error_of(venv, "import front")).status == 1
+    assert "cannot be read" in complaint("fix", venv.path, "--error=")
+
+
 def test_the_pin_of_an_extra_is_met(index, venv):
     for version in ("1.0.1", "1.0.2", "1.0.3"):
         index.native("engine", version)
-    init = "import engine\nraise ValueError('engine has written a plan that we cannot read')"
+    init = "import engine\nraise ValueError('this version of engine has written a plan that we cannot read')"
     index.publish("front", "1.0", init=init, requires=['engine==1.0.1; extra == "engine"'])
     install(venv, "front", "engine")
     assert steps(plan(*error_of(venv, "import front"))) == [("install", ["engine==1.0.1"], False)]
@@ -94,6 +103,7 @@ def test_after_a_crash_the_newest_version_is_offered_as_a_guess(index, venv, lat
     install(venv, "pkg==1.0")
     done = run("fix", *error_of(venv, WITH_FAULTHANDLER + "import pkg"), "--format", "json")
     assert (steps(done.json), done.status) == ([("install", [f"pkg=={chosen}"], False)], 1)
+    assert run("fix", venv.path, "--error=error.txt", "--apply", "--yes").status == 1
     assert done.json["steps"][0]["mends"] == [] and "only running" in done.json["steps"][0]["why_not_checked"]
 
 

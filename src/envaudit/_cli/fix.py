@@ -128,7 +128,7 @@ def fix(
     if applies:
         _refuse_what_cannot_be_changed(targets, options)
     policy = load_policy(config, rule_paths, baseline).overridden(fail_on, fail_on_unchecked)
-    clues = clues_in(read_error(error_source)) if error_source else None
+    clues = clues_in(read_error(error_source)) if error_source is not None else None
     if clues:
         options = options_for_the_error(targets, options, policy, clues)
     timeout = verify_timeout if verify else None
@@ -147,6 +147,8 @@ def fix(
             severities = SEVERITIES[: SEVERITIES.index(policy.fail_on) + 1] if policy.fail_on in SEVERITIES else ()
             fails = any(finding.severity in severities for finding in plan.remaining.values())
             return int(fails or (policy.fail_on_unchecked and is_incomplete))
+        # The scan that follows knows nothing of the error.
+        may_remain = clues is not None and bool(plan.remaining or _left_to_the_user(result))
         if not _apply(result, yes):
             return 1
     report = _scan(targets, options, policy, timeout)
@@ -154,7 +156,9 @@ def fix(
         emit("\n" + render(report, verbose))
     else:
         click.echo(render(report, verbose), err=True, nl=False)
-    return exit_status(report)
+    if may_remain:
+        say("the error that you gave may remain; run your program again to see")
+    return max(exit_status(report), may_remain)
 
 
 def _scan(targets: tuple[str, ...], options: ScanOptions, policy: Policy, timeout: float | None) -> Report:
@@ -175,10 +179,15 @@ def _refuse_what_cannot_be_changed(arguments: tuple[str, ...], options: ScanOpti
 def _apply(result: Planned, yes: bool) -> bool:
     """Returns False if nothing was run."""
     jobs = jobs_of(result)
-    left = [str(n) for n, step in enumerate(result.plan.steps, 1) if all(job.step is not step for job in jobs)]
-    if left:
+    if left := _left_to_the_user(result):
         say(f"--apply only installs and removes packages, so these steps are left to you: {', '.join(left)}")
     return bool(jobs) and apply(jobs, partial(_confirm, "--apply", yes), say)
+
+
+def _left_to_the_user(result: Planned) -> list[str]:
+    """The numbers of the steps that `--apply` does not run."""
+    jobs = jobs_of(result)
+    return [str(n) for n, step in enumerate(result.plan.steps, 1) if all(job.step is not step for job in jobs)]
 
 
 def _confirm(option: str, yes: bool, question: str) -> bool:

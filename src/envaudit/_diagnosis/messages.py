@@ -270,7 +270,7 @@ CRASH = Message(
     "the process crashed in native code",
     (
         r"[Ss]egmentation (?:fault|violation)|Fatal Python error: Aborted|\bSIG(?:SEGV|ABRT)\b(?!:)",
-        r"\d Aborted\b|(?m:^Aborted$)",  # as a shell says it of a script's command, and of one that was typed
+        r": line \d{1,9}: \d{1,9} Aborted\b|(?m:^Aborted$)",  # as a shell says it
         r"Aborted \(core dumped\)|Abort trap|segfault at [\da-f]{1,16} ip|EXC_BAD_ACCESS",
         r"fatal exception: access violation|_ACCESS_VIOLATION|(?i:0xc0000005)|-1073741819\b|\b3221225477\b",
         r"(?i:exit(?:ed)?(?: with)? (?:code|status)):? \(?139\b|Exited \(139\)",

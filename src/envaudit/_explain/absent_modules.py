@@ -10,7 +10,7 @@ from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.requirements import uninstalled_requirements
-from envaudit._explain.leads import FIX_WITH_THE_TEXT, Lead, failure_of, installing
+from envaudit._explain.leads import Lead, failure_of, installing
 from envaudit._explain.loading import Loading
 from envaudit._explain.places import exists_here
 from envaudit._model.environment import NativeFile
@@ -149,13 +149,12 @@ def _absent(name: str, directory: str, context: AuditContext, importer: Package 
         return None  # it is no module, and the import is circular
     what = "no module of that name" if has_modules else "no extension module at all"
     details = [Detail("has", printable(f"{owner.label} was installed with {what}"))]
-    if importer and importer is not owner:
+    if importer and importer is not owner and (others := _lacking(context, importer, name)).is_asked_for(context, name):
         summary = f"{importer.label} imports {name}, which {owner.label} does not have"
-        fix = f"change the version of either; {FIX_WITH_THE_TEXT}, which seeks one that fits"
-        return Lead(details, VersionSkew.id, fix, summary, replace(_lacking(context, importer, name), provider=owner))
-    if importer is None and not own.is_asked_for(context, name):
+        return Lead(details, VersionSkew.id, "change the version of either", summary, replace(others, provider=owner))
+    if not own.is_asked_for(context, name):
         return Lead(details)  # the name may be the user's own mistake
-    fix = f"install another version of {owner.name}; {FIX_WITH_THE_TEXT}, which seeks one that has the module"
+    fix = f"install another version of {owner.name}"
     return Lead(details, NOT_SHIPPED, printable(fix), f"{owner.label} came without {name}, which its code imports", own)
 
 

@@ -18,7 +18,7 @@ from envaudit._explain.catalogue import cause_proven_by, effect_of
 from envaudit._explain.crashes import candidates
 from envaudit._explain.dead_ends import next_step, what_was_checked
 from envaudit._explain.hardware import on_the_texts_processor
-from envaudit._explain.leads import FIX_WITH_THE_TEXT, Lead
+from envaudit._explain.leads import Lead
 from envaudit._explain.loading import Loading, Tie
 from envaudit._explain.relevance import explaining
 from envaudit._explain.searches import ABI_FLAGS
@@ -30,6 +30,7 @@ from envaudit._model.report import Detail, Finding, Reason, Remediation
 from envaudit._model.text import encodable, printable
 from envaudit._symbols.mangling import cxx_abi, readable
 
+FIX_WITH_THE_TEXT = "give this text to `envaudit fix --error`"
 ASK_EXPLAIN = "give the text to `envaudit explain`, which shows what is known of the cause"
 MAX_SEARCHES = 5
 
@@ -44,7 +45,7 @@ class LoadError(Struct):
     cause: str | None = None  # a rule's id, or one of those in `absent_modules`, `misfits` and `registrars`
     fix: str | None = None
     findings: list[str] = []  # their fingerprints
-    next: str | None = None  # what to look at, if there is no cause
+    next: str | None = None  # what to look at if there is no cause, or else how to get a plan for the fix
 
 
 class Explanation(Struct, frozen=True):
@@ -99,7 +100,10 @@ class Explainer:
                 for one in found:
                     shown.setdefault(one.finding.fingerprint, _with_the_way_to_fix(_as_witnessed(symptom, one), one))
             if error.cause:
-                error.next = None
+                has_a_plan = any(
+                    one.lead and one.lead.to_plan_for for one in self._unexplained if one.symptom == symptom
+                )
+                error.next = f"{FIX_WITH_THE_TEXT}, which makes a plan" if has_a_plan and not found else None
             else:
                 error.details += self._checked.get(symptom, [])
         errors = [
@@ -125,7 +129,7 @@ class Explainer:
         reported = to_plan_for(main.symptom, main.lead, context, main.loading)
         is_named = reported.impact.package is None or reported.failing in error.meaning
         summary = error.meaning if is_named else f"{reported.failing}: {error.meaning}"
-        by_hand = error.fix if error.cause and error.fix and FIX_WITH_THE_TEXT not in error.fix else ASK_EXPLAIN
+        by_hand = error.fix if error.cause and error.fix else ASK_EXPLAIN
         return [(context, replace(reported, summary=summary, by_hand=by_hand))]
 
     def _telling(self, one: Unexplained) -> tuple[bool, ...]:

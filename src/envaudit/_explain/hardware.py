@@ -8,7 +8,7 @@ from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.cpu_needs import has_any
 from envaudit._diagnosis.messages import GPU_LIBRARY, ILLEGAL_INSTRUCTION
-from envaudit._explain.leads import FIX_WITH_THE_TEXT, Lead, failure_of
+from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._host.cpu import host_cpu
@@ -68,10 +68,7 @@ def lacking_instructions(context: AuditContext, loading: Loading) -> Lead | None
                     Detail("found", printable(f"{extension}, which {cpu.name} lacks, in {path}")),
                     Detail("unless", "the code has stopped itself, as some does when a check fails"),
                 ]
-                fix = (
-                    f"build it from source with -march={level_within(cpu.extensions)}, use a newer processor, "
-                    f"or {FIX_WITH_THE_TEXT}, which tries the newest version"
-                )
+                fix = f"build it from source with -march={level_within(cpu.extensions)}, or use a newer processor"
                 reported = ReportedError(impact=failure_of(context, file.owner, file.path))
                 return Lead(details, CpuTooOld.id, fix, to_plan_for=reported)
     return None

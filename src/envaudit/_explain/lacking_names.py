@@ -2,14 +2,12 @@
 
 import re
 
-from msgspec.structs import replace
-
 from envaudit._diagnosis.cause import paths, symbols
 from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.causes.symbols.missing_symbol import MissingSymbol
 from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
-from envaudit._explain.leads import FIX_WITH_THE_TEXT, Lead, failure_of
+from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
 from envaudit._explain.symptoms import Symptom
 from envaudit._model.binary import Binary
@@ -36,14 +34,7 @@ def lacking_function(context: AuditContext, loading: Loading, symptom: Symptom) 
         return None
     if any(symptom.name in group.names for group in library.imports):
         return None  # it is the library's own need, and the loader's error
-    owner = context.environment.owner_of(library)
-    reported = ReportedError(
-        impact=failure_of(context, asker),
-        provider=None if owner is asker else owner,
-        missing=symbols([name, *_others_lacking(context, asker, name, library)]),
-        related=paths([library.path]),
-    )
-    return _lead(context, reported, name, library, is_own=owner is asker)
+    return _lead(context, asker, library, [name, *_others_lacking(context, asker, name, library)])
 
 
 def lacking_attribute(context: AuditContext, loading: Loading, exception: str) -> Lead | None:
@@ -53,31 +44,26 @@ def lacking_attribute(context: AuditContext, loading: Loading, exception: str) -
         return None
     asker, name = loading.raising_package, found["name"]
     module = _module_named(context, asker, found["owner"], name)
-    if module is None or not any(context.packages.code(asker).naming(name)):
-        return None
-    owner = context.environment.owner_of(module)
+    return _lead(context, asker, module, [name]) if module and loading.is_raised_for(name) else None
+
+
+def _lead(context: AuditContext, asker: Package, lacking: Binary, names: list[str]) -> Lead:
+    """The error is about the first of the names."""
+    owner = context.environment.owner_of(lacking)
     reported = ReportedError(
         impact=failure_of(context, asker),
         provider=None if owner is asker else owner,
-        missing=symbols([name]),
-        related=paths([module.path]),
+        missing=symbols(names),
+        related=paths([lacking.path]),
     )
-    return _lead(context, reported, name, module, is_own=owner is asker)
-
-
-def _lead(context: AuditContext, reported: ReportedError, name: str, lacking: Binary, is_own: bool) -> Lead:
-    asker, provider = reported.failing, reported.provider
     details = [Detail("not in", printable(context.environment.short_path(lacking.path)))]
-    if reported.as_it_stands(context) is None:
-        # The name is in the file all the same, so no file can show that another version does better.
-        reported = replace(reported, missing=())
-    if is_own:
-        fix = f"install another version; {FIX_WITH_THE_TEXT}, which seeks one that fits"
-        summary = f"{asker} asks for {name}, which its own native code lacks"
-        return Lead(details, MissingSymbol.id, fix, summary, reported)
-    other = provider.label if provider else lacking.soname or lacking.name
-    fix = f"change the version of either; {FIX_WITH_THE_TEXT}, which seeks one that fits"
-    return Lead(details, VersionSkew.id, fix, f"{asker} asks for {name}, which {other} lacks", reported)
+    if owner is asker:
+        summary = f"{asker.label} asks for {names[0]}, which its own native code lacks"
+        return Lead(details, MissingSymbol.id, "install another version of it", summary, reported)
+    summary = (
+        f"{asker.label} asks for {names[0]}, which {owner.label if owner else lacking.soname or lacking.name} lacks"
+    )
+    return Lead(details, VersionSkew.id, "change the version of either", summary, reported)
 
 
 def _library_named(context: AuditContext, symptom: Symptom) -> Binary | None:

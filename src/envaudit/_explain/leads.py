@@ -13,8 +13,6 @@ from envaudit._model.report import Detail
 from envaudit._model.text import printable
 from envaudit._model.usage import Usage
 
-FIX_WITH_THE_TEXT = "give this text to `envaudit fix --error`"
-
 
 class Lead(Struct, frozen=True):
     details: list[Detail]

@@ -74,6 +74,11 @@ class Loading:
         """That of the line of Python at which the last traceback ends."""
         return self._package_at(self._stack.innermost[-1]) if self._stack.innermost else None
 
+    def is_raised_for(self, name: str) -> bool:
+        """Whether that line has the name, or starts an import that may go on to it. If not, a caller has chosen it."""
+        line = self._stack.innermost[-1].source.strip() if self._stack.innermost else ""
+        return name in re.findall(r"\w+", line) or (line.startswith("from ") and line.endswith(("(", "\\", ",")))
+
     @cached_property
     def native_package(self) -> Package | None:
         """The one whose native code was running last. That may be the native half of the package that was imported."""

@@ -6,7 +6,7 @@ from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.requirements import applies, is_binding, is_met
-from envaudit._explain.leads import FIX_WITH_THE_TEXT, Lead, failure_of, installing
+from envaudit._explain.leads import Lead, failure_of, installing
 from envaudit._explain.loading import IN_SITE_PACKAGES, Loading
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._fixes.actions.packages import Reinstall
@@ -24,14 +24,18 @@ from envaudit._model.text import printable
 MODULE_SHADOWED = "module-shadowed"
 MODULE_REPLACED = "module-replaced"
 PATH = re.compile(r"(?<!\S)\S*[/\\]\S*[/\\]\S*")
-ABOUT_VERSIONS = re.compile(r"(?i)\bversions?\b|compatible|\b(?:requires|needs) \S{1,100} ?[<>=]{0,2} ?\d+\.\d")
+ABOUT_VERSIONS = re.compile(r"(?i)\bversions?\b|\b(?:requires|needs) \S{1,100} ?[<>=]{0,2} ?\d+\.\d")
+A_VERSION = re.compile(r"\d\.\d")
+# Other kinds of exception, such as ValueError, mostly speak of data.
+A_CHECKS_CLASS = re.compile(r"[\w.]{0,400}?(?:Import|Runtime|System|Assertion|Version|Dependency)\w{0,100}:")
+A_LACK = re.compile(r"(?:Import|Attribute)Error:")
 
 
 def unmet_requirement(context: AuditContext, loading: Loading, exception: str, says_so: bool) -> Lead | None:
     """A broken pin proves nothing alone. It does once the package that has it, or is pinned, says that builds differ.
 
-    An error that does not say so must name the pinned package, and that must be native. An extra's pin needs the name
-    in either case, since nothing else shows that the extra is in use.
+    Any other error must name the pinned package, which must be native, and either speak of versions or lack something
+    of it. An extra's pin always needs that, since nothing else shows that the extra is in use.
     """
     for package in loading.packages:
         for wanted in package.requirements:
@@ -41,6 +45,7 @@ def unmet_requirement(context: AuditContext, loading: Loading, exception: str, s
             if {package, installed}.isdisjoint(loading.innermost_packages):
                 continue
             is_blamed = bool(context.environment.files_of(installed)) and _is_named(installed, exception)
+            is_blamed &= bool(A_LACK.match(exception) or ABOUT_VERSIONS.search(exception))
             if is_blamed or (says_so and is_binding(context, wanted)):
                 requirement = installed.name + wanted.specifier
                 asks = f"{package.label} asks for {requirement}, but {installed.label} is installed"
@@ -53,11 +58,12 @@ def unmet_requirement(context: AuditContext, loading: Loading, exception: str, s
     return None
 
 
-def refused_package(context: AuditContext, loading: Loading, exception: str) -> Lead | None:
+def refused_package(context: AuditContext, loading: Loading, exception: str, says_so: bool) -> Lead | None:
     """A package raises an error about versions, and names one native package in it. No requirement says which fit."""
     refuser, environment = loading.raising_package, context.environment
     message = PATH.sub("", exception.partition(":")[2])
-    if refuser is None or not ABOUT_VERSIONS.search(message):
+    is_a_check = A_CHECKS_CLASS.match(exception) and ABOUT_VERSIONS.search(message) and A_VERSION.search(message)
+    if refuser is None or not (says_so or is_a_check):
         return None
     native = (other for other in environment.packages if other is not refuser and environment.files_of(other))
     named = [other for other in native if _is_named(other, message)]
@@ -65,7 +71,7 @@ def refused_package(context: AuditContext, loading: Loading, exception: str) -> 
         return None
     (other,) = named
     reported = ReportedError(impact=failure_of(context, refuser), provider=other)
-    fix = f"change the version of either as the message says, or {FIX_WITH_THE_TEXT}, which tries the newest"
+    fix = "change the version of either, as the message says"
     return Lead([], VersionSkew.id, fix, f"{refuser.label} says that it does not fit {other.label}", reported)
 
 

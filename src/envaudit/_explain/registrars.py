@@ -6,7 +6,7 @@ from itertools import islice
 
 from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.context import AuditContext
-from envaudit._explain.leads import FIX_WITH_THE_TEXT, Lead, failure_of
+from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
 from envaudit._model.environment import NativeFile
 from envaudit._model.report import Detail
@@ -54,8 +54,8 @@ def other_registrar(context: AuditContext, loading: Loading, name: str) -> Lead 
         return Lead(details) if details else None
     names = " and ".join(sorted({*others, *(owner.name for owner in own if owner)}))
     fix = (
-        f"keep only one of {names}, import them in separate processes, or {FIX_WITH_THE_TEXT}, "
-        "which tries the newest versions; in your own module, use module_local"
+        f"keep only one of {names}, try another version of either, or import them in separate processes; "
+        "in your own module, use module_local"
     )
     first = next(file.owner for file in holders if file.owner)
     reported = ReportedError(impact=failure_of(context, own.pop()), provider=first)

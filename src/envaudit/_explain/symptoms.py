@@ -36,6 +36,7 @@ PYTHON_FILE = re.compile(
 RAISING_PACKAGE = re.compile(r"^(\w{1,100})(?:\.\w{1,100}){1,10}: ", re.MULTILINE)  # in the name of its exception
 FOLDER = re.compile(r"[^\s'\"]{0,1024}-packages[/\\][\w/\\-]{1,400}")
 EXCEPTION = re.compile(r"^(?:\w{1,100}\.){0,10}\w{0,100}(?:Error|Exception)\b", re.MULTILINE)
+NOT_INDENTED = re.compile(r"^[A-Za-z_][\w.]{0,400}(?::|$)", re.MULTILINE)
 JVM_REPORT = "detected by the Java Runtime Environment"
 JVM_PROCESS_SECTION = "P R O C E S S"  # from here on, its report lists handlers and errors that did no harm
 JVM_CPU = re.compile(r"^CPU: ?total [^\n]{1,4000}", re.MULTILINE)
@@ -78,8 +79,7 @@ def read_clues(text: str) -> Clues:
     frames += RAISING_PACKAGE.findall(texts[0]) if "Traceback (most recent call last)" in texts[0] else []
     python_files = ["".join(groups) for groups in PYTHON_FILE.findall(texts[0])]
     symptoms = _with_one_crash(without_echoes(found[0], is_java="UnsatisfiedLinkError" in text))
-    starts = [exception.start() for exception in EXCEPTION.finditer(texts[0])]
-    if not symptoms and stack.frames and starts:
+    if not symptoms and stack.frames and EXCEPTION.search(texts[0]):
         symptoms = [Symptom(UNKNOWN_ERROR, None, (), ())]
     return Clues(
         symptoms=symptoms,
@@ -88,10 +88,16 @@ def read_clues(text: str) -> Clues:
         java_classes=classes_in_frames(texts[0])[:MAX_CLUES],
         python_files=list(dict.fromkeys(reversed(python_files)))[:MAX_CLUES],
         stack=stack,
-        exception=texts[0][starts[-1] : starts[-1] + REACH] if starts else "",
+        exception=_last_exception(texts[0]),
         is_from_jvm=is_from_jvm,
         cpu_flags=re.findall(r"[\w.]+", cpu[0]) if cpu else [],
     )
+
+
+def _last_exception(text: str) -> str:
+    """In a traceback, it is the first line after the last frame that is not indented."""
+    found = NOT_INDENTED.search(text, max(text.rfind('File "'), 0))
+    return text[found.start() : found.start() + REACH] if found else ""
 
 
 def _with_one_crash(symptoms: list[Symptom]) -> list[Symptom]:

@@ -60,8 +60,10 @@ def to_plan_for(symptom: Symptom, lead: Lead | None, context: AuditContext, load
 
     That is unlikely where a lead puts the cause with the user, or where the loader's error does not happen here.
     """
-    if lead and lead.to_plan_for:
-        return lead.to_plan_for
+    if lead and (reported := lead.to_plan_for):
+        # If the files seem to have what is lacking, they cannot show that another version does better.
+        is_seen = reported.as_it_stands(context) is not None
+        return reported if is_seen else ReportedError(impact=reported.impact, provider=reported.provider)
     is_the_users = lead is not None and lead.cause is not None
     is_of_the_package = is_placed_by_its_stack(symptom) or cause_proven_by(symptom.kind) is not None
     return ReportedError(
@@ -79,5 +81,6 @@ def _for_an_exception(symptom: Symptom, clues: Clues, context: AuditContext, loa
     lead = unmet_requirement(context, loading, exception, says_so=kind is BUILDS_DIFFER)
     if kind is BUILDS_DIFFER:
         lead = lead or module_of_another_build(context, loading, symptom, clues)
-    lead = lead or refused_package(context, loading, exception)
-    return lead or absent_library(context, loading, A_LIBRARYS_NAME.findall(exception)[:MAX_LIBRARIES])
+    lead = lead or refused_package(context, loading, exception, says_so=kind is BUILDS_DIFFER)
+    libraries = [] if "[Errno" in exception else A_LIBRARYS_NAME.findall(exception)  # that is no loader's error
+    return lead or absent_library(context, loading, libraries[:MAX_LIBRARIES])

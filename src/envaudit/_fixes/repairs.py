@@ -69,7 +69,7 @@ def _digests(context: AuditContext) -> Callable[[str], str | None]:
 def leftover_modules(cause: Cause, context: AuditContext) -> list[str]:
     """The failing extension modules that the package's record has only as `.py` files, which they hide.
 
-    An earlier release has left them, and no installer will remove them.
+    Mostly an earlier release has left them. No installer will remove them.
     """
     package = cause.impact.package
     if package is None or not package.wheel_tags:

@@ -64,7 +64,7 @@ class Suggestions:
 
     def delete_leftovers(self) -> Iterator[Fix]:
         if self.package and (leftovers := repairs.leftover_modules(self.cause, self.context)):
-            title = f"delete what an earlier release has left: {self.package.label} has that module in Python"
+            title = f"delete this module, which {self.package.label} did not install and has in Python"
             yield Fix(title, [Delete(tuple(leftovers))])
 
     def keep_one(self, title: str, keep: Package, drop: Package) -> Iterator[Fix]:

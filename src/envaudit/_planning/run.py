@@ -91,9 +91,10 @@ def add_by_hand(plan: Plan, findings: Sequence[Finding]) -> None:
 
 
 def _not_accepted(findings: Sequence[DiagnosedFinding], policy: Policy) -> list[DiagnosedFinding]:
-    """Those that neither the configuration nor a baseline hides, the most severe first."""
+    """Those that neither the configuration nor a baseline hides, the most severe first. `--error` overrides both."""
     kept, _ = apply_ignores([found.finding for found in findings], policy.ignores)
     wanted = {finding.fingerprint for finding in kept if not policy.has_in_baseline(finding)}
+    wanted |= {found.finding.fingerprint for found in findings if found.cause and found.cause.impact.usage.is_witnessed}
     return [found for found in by_severity(findings) if found.finding.fingerprint in wanted]
 
 

@@ -21,6 +21,8 @@ from envaudit._python_source.tracing.skeleton import Skeletons
 
 TEST_DIRECTORY = re.compile(r"\.(tests?|testing|examples?|benchmarks?)(?=\.)")
 WORD = re.compile(rb"[\w\x80-\xff]+")  # in bytes, `\w` is only ASCII
+ASSIGNED_ATTRIBUTE = re.compile(rb"\.(\w+)(?= {0,40}(?:[,:)][^\n=]{0,200})?=(?!=))")
+SETS_BY_NAME = re.compile(rb"\bsetattr\((?!self\b|cls\b)|\.__dict__\b|\bvars\(")
 VERSION_AT_THE_END = re.compile(rb"(?<=[A-Za-z])[\d_]*\d$")
 
 
@@ -36,6 +38,7 @@ class PackageCode:
         if isinstance(package, StandardLibrary):
             self._import_directories = (package.directory,)
         self.package = package
+        self.sets_attributes_by_name = cache(lambda path: SETS_BY_NAME.search(self.read(path)) is not None)
         self._texts: dict[str, bytes] = {}
         self.size_in_memory = 0  # of those texts
         self._index: ImportIndex | None = None
@@ -74,6 +77,11 @@ class PackageCode:
     def top_level_names(self) -> set[str]:
         """The first part of each module's name."""
         return {module.partition(".")[0] for module in self.paths}
+
+    @cached_property
+    def assigned_attributes(self) -> set[str]:
+        """All that may be assigned to anywhere, of whatever object."""
+        return {name.decode() for module in self.paths for name in ASSIGNED_ATTRIBUTE.findall(self.text(module))}
 
     def has_module(self, module: str) -> bool:
         """Whether the package has it, as source or as an extension module."""

@@ -33,8 +33,9 @@ def _error_text(error: LoadError) -> str:
     heading = style(f"error[{error.cause}]" if error.cause else "error", fg="red", bold=True)
     files = [printable(path) for path in error.files if path != error.name]
     rows = [("names", "\n".join(files[:3])), *((one.label, one.text) for one in error.details)]
-    rows += (
-        [("fix", error.fix or "")] if error.cause else [("unknown", error.unknown or ""), ("next", error.next or "")]
-    )
+    if error.cause:
+        rows += [("fix", error.fix or ""), ("or", error.next or "")]
+    else:
+        rows += [("unknown", error.unknown or ""), ("next", error.next or "")]
     lines = [line for label, text in rows if text for line in labelled(label, text, LABEL_WIDTH + 1, "blue")]
     return "\n".join([heading + style(f": {error.meaning}", bold=True), *lines])

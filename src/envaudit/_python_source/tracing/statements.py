@@ -118,9 +118,11 @@ class Statements:
         if focus.lines_of_function and not self._frames and self._tracer.modules.depth == 0:
             run = partial(self._run_with_focus, body, scope, focus.lines_of_function, focus.ends_at_last_line)
         self._frames.append(frame)
+        self._tracer.doubts += is_generator
         try:
             frame.returns.follow(run)
         finally:
+            self._tracer.doubts -= is_generator
             self._frames.pop()
         returned = frame.returns.join()
         return frame.yielded or returned
@@ -159,9 +161,10 @@ class Statements:
         return if_true() if answer else if_false()
 
     def each(self, contents: Contents, visit: Callable[[Value], Value]) -> None:
-        for item in contents.items:
-            self._tracer.step()
-            self.branch(contents.is_exact or UNKNOWN, partial(visit, item), lambda: None)
+        with self._tracer.doubting():
+            for item in contents.items:
+                self._tracer.step()
+                self.branch(contents.is_exact or UNKNOWN, partial(visit, item), lambda: None)
 
     def _skim(self, body: Sequence[ast.stmt], scope: Scope) -> None:
         """Run a module of which few values are needed. Computing all of them would lead through a whole framework."""
@@ -371,6 +374,8 @@ class Statements:
         for handler in node.handlers:
             caught = self._tracer.expressions.evaluate(handler.type, scope) if handler.type else Model("BaseException")
             handlers.append(Handler(caught, partial(handle, handler)))
+        if any(isinstance(last, ast.Return) for last in node.finalbody):
+            handlers.append(Handler(Model("BaseException"), lambda error: None))  # the return swallows it
         self._guarded(partial(self.run, node.body, scope), partial(self.run, node.orelse, scope), handlers)
         self.run(node.finalbody, scope)
 

@@ -1,7 +1,8 @@
 """One trace: its state, and the questions that it asks of the machine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 from msgspec import Struct
@@ -116,6 +117,8 @@ class Tracer:
         self.trail = Trail(self.step)
         self.catchers: list[Junction] = []  # where an exception goes, the innermost last
         self.guards = 0  # how many `try` blocks are open, in this module and those that are importing it
+        # How many loops, generators and probes of an object are open. A real run may skip what we follow in those.
+        self.doubts = 0
         self.place = SourceLine("", 0)
         self.raised_at: SourceLine | None = None  # the last `raise` or `assert` that a path has ended in
         self.module_line = 0  # of the first module's own statement that is running
@@ -163,6 +166,14 @@ class Tracer:
         """Raise an exception on the current path. Text is the name of a built-in one."""
         self.catchers[-1].arrive(Model(error) if isinstance(error, str) else error)
         raise DeadEnd
+
+    @contextmanager
+    def doubting(self, is_doubtful: bool = True) -> Iterator[None]:
+        self.doubts += is_doubtful
+        try:
+            yield
+        finally:
+            self.doubts -= is_doubtful
 
     def blind(self, *sources: Value) -> Unknown:
         """The result of an operation that we cannot follow."""

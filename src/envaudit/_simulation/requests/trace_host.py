@@ -1,12 +1,10 @@
 """Answers a trace's loader calls with the loader's model, and notes each attempt."""
 
 import posixpath
-import re
 from collections.abc import Collection
 
 from msgspec import Struct
 
-from envaudit._formats.file_bytes import encode
 from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
 from envaudit._model.load import Process
@@ -22,7 +20,6 @@ from envaudit._simulation.results import Preload, RootLoad
 
 RTLD_LAZY, RTLD_NOLOAD, RTLD_GLOBAL = 1, 4, 0x100
 ALL_FUNCTIONS = "()"  # after the key of a library, it stands for all that code may look up there
-SETS_ANY_ATTRIBUTE = re.compile(rb"\bsetattr\((?!self\b|cls\b)|\.__dict__\b")
 
 
 class TracedAttempt(Struct, frozen=True):
@@ -65,10 +62,12 @@ class TraceHost(Host):
         self._has_unknown_directory = False
         self.attempts: list[TracedAttempt] = []
         self.unfollowed: dict[SourceLine, Unknown] = {}
+        self._opening_files: set[str] = set()
         self._opened: dict[str | Unknown, RootLoad | None] = {}  # by the name that the code gave
 
     def open_library(self, name: str | Unknown, mode: int | None, source: SourceLine) -> bool | None:
         mode = mode or 0
+        self._opening_files.add(source.path)
         if mode & RTLD_NOLOAD:
             return None  # it only asks whether the library is loaded already
         if isinstance(name, Unknown) and self._is_a_failed_search_again(name):
@@ -169,11 +168,8 @@ class TraceHost(Host):
     def _may_be_set_by_the_code(self, function: str, source: SourceLine) -> bool:
         """A binding may give the library's object attributes of its own, in code that the trace has passed over."""
         code = self._interpreter.packages.code(self._package)
-        near = {source.path, *(attempt.source.path for attempt in self.attempts)}
-        if any(SETS_ANY_ATTRIBUTE.search(code.read(path)) for path in near):
-            return True
-        assignment = re.compile(rb"\.%s *=(?!=)" % re.escape(encode(function)))
-        return any(assignment.search(code.text(module)) for module in code.mentioning(f".{function}"))
+        near = (source.path, *self._opening_files)
+        return function in code.assigned_attributes or any(map(code.sets_attributes_by_name, near))
 
     def _depends_on_working_directory(self, name: str) -> bool:
         """The package may have moved to a directory from which a relative path leads to one of the target's files."""

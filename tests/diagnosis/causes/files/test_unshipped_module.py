@@ -21,12 +21,13 @@ def test_a_private_module_that_is_always_imported_and_is_not_there(venv, init):
     [
         f"try:\n    {IMPORT}except ImportError:\n    pass",
         f'"""\n{IMPORT}"""',
+        f"import pathlib\npathlib.Path(__file__).with_name('_native.py').write_text('run = 1')\n{IMPORT}",
         f"import sys, types\nsys.modules['pkg._native'] = types.SimpleNamespace(run=1)\n{IMPORT}",
     ],
 )
 def test_an_import_that_works_without_the_file_is_nothing(venv, init):
     venv.install("pkg", init=init)
-    assert (venv.run("import pkg"), venv.scan().findings) == (None, [])
+    assert (venv.scan().findings, venv.run("import pkg")) == ([], None)
 
 
 def test_a_module_that_no_record_lists_is_there_all_the_same(venv):
@@ -35,7 +36,7 @@ def test_a_module_that_no_record_lists_is_there_all_the_same(venv):
     assert (venv.run("import pkg"), venv.scan().findings) == (None, [])
 
 
-def test_a_native_half_may_put_the_module_in_place(venv):
+def test_another_package_may_put_the_module_in_place(venv):
     venv.install("pkg-core", init="import sys, types\nsys.modules['pkg._native'] = types.SimpleNamespace(run=1)")
     venv.install("pkg", init=f"import pkg_core\n{IMPORT}", requires=["pkg-core"])
     assert (venv.run("import pkg"), venv.scan().findings) == (None, [])

@@ -15,7 +15,7 @@ FATAL = {
     "declared": "lib.widget_new.restype = None",
     "named": "f = lib.widget_new",
     "subscript": "lib['widget_new']",
-    "from a table": "for name in ['widget_run', 'widget_new']:\n    getattr(lib, name).restype = None",
+    "by its name": "def declare(name):\n    getattr(lib, name).restype = None\ndeclare('widget_new')",
     "in a helper": "def declare(lib):\n    lib.widget_new.argtypes = []\ndeclare(lib)",
     "after a probe": "try:\n    lib.widget_extra\nexcept AttributeError:\n    pass\nlib.widget_new",
     "unrelated handler": "try:\n    lib.widget_new\nexcept OSError:\n    pass",
@@ -31,6 +31,12 @@ SURVIVED = {
     "in a function": "def new():\n    return lib.widget_new()",
     "of ctypes itself": "lib._handle",
     "assigned": "lib.widget_new = lib.widget_run\nlib.widget_new",
+    "assigned with others": "lib.major, lib.minor = 1, 2\nlib.patch: int = 3\nlib.major, lib.minor, lib.patch",
+    "through its variables": "vars(lib).update(widget_new=1)\nlib.widget_new",
+    "a proxy is probed": "class Proxy:\n    def __getattr__(self, name):\n        return getattr(lib, name)\nhasattr(Proxy(), 'widget_new')\ngetattr(Proxy(), 'widget_new', None)",
+    "a table is pruned": "names = {'widget_run': 1, 'widget_new': 2}\ndel names['widget_new']\nfor name in names:\n    getattr(lib, name)",
+    "a generator is not used up": "def functions():\n    yield lib.widget_run\n    yield lib.widget_new\nnext(functions())",
+    "finally returns": "def declare():\n    try:\n        lib.widget_new\n    finally:\n        return\ndeclare()",
     "set by name": "for name in os.environ.get('NAMES', 'new').split():\n    setattr(lib, 'widget_' + name, 1)\nlib.widget_new",
 }
 

@@ -30,7 +30,7 @@ class MissingFile(Cause, frozen=True, kw_only=True):
         package = self.impact.package
         if self.was_never_there and package:
             suggest = suggestions_for(self, context)
-            yield from suggest.other_versions(f"install another version of {package.name}, which has the module")
+            yield from suggest.other_versions(f"install another version of {package.name}")
         elif not context.environment.kind.is_installed:
             if not self.published_package(context):
                 yield manual("build the wheel again; its RECORD lists files that it does not hold")

@@ -1,7 +1,9 @@
 """A wheel was published without the extension module that its package starts by importing."""
 
+import ast
 import posixpath
 import re
+import sys
 from collections.abc import Iterator
 
 from envaudit._diagnosis.cause import Impact, paths
@@ -11,11 +13,11 @@ from envaudit._diagnosis.registry import checks_environment
 from envaudit._model.names import is_library_name
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
-from envaudit._python_source.evaluator import Runs
+from envaudit._python_source.parsing import parse_leniently
+from envaudit._python_source.syntax import resolve_relative
 
 # At the start of a line, so under no condition. Extension modules mostly have private names.
 PRIVATE_IMPORT = re.compile(rb"\nfrom (\w*)\.(_[A-Za-z]\w*) import ")
-MAKES_MODULES = ("sys.modules", "meta_path", "__path__")
 
 
 @checks_environment
@@ -33,25 +35,39 @@ def _unshipped(context: AuditContext, package: Package) -> Iterator[MissingFile]
     path = code.paths.get(top, "")
     if not path.endswith("/__init__.py"):
         return
-    for parent, child in PRIVATE_IMPORT.findall(b"\n" + code.text(top)):
-        module = f"{top}.{child.decode()}"
-        if parent.decode() not in ("", top) or module in code.paths or _may_be_there(context, package, module, path):
-            continue
-        evaluator = context.packages.evaluator(package)
-        for statement in code.imports(top):
-            if module in statement.modules and evaluator.when(statement, module) == Runs.ALWAYS:
-                usage = Usage("required", f"import {top} fails without it", code.source_line(top, statement.line))
-                impact = Impact(usage, package, paths([path]))
-                yield MissingFile(impact=impact, missing=(module,), was_never_there=True, is_addition=True)
-                return
+    imports = PRIVATE_IMPORT.findall(b"\n" + code.text(top))
+    children = {child.decode() for parent, child in imports if parent.decode() in ("", top)}
+    absent = {child for child in children if f"{top}.{child}" not in code.paths and not _is_there(context, path, child)}
+    statement = _first_that_does_something(code.text(top)) if absent else None
+    if not isinstance(statement, ast.ImportFrom):
+        return
+    module = resolve_relative("." * statement.level + (statement.module or ""), top)
+    if module.removeprefix(f"{top}.") in absent and module.startswith(f"{top}."):
+        usage = Usage("required", f"import {top} fails without it", code.source_line(top, statement.lineno))
+        impact = Impact(usage, package, paths([path]))
+        yield MissingFile(impact=impact, missing=(module,), was_never_there=True, is_addition=True)
 
 
-def _may_be_there(context: AuditContext, package: Package, module: str, init_path: str) -> bool:
-    """As a file that its record does not list, or as something that code makes up as it runs."""
-    last, directory = module.rpartition(".")[2], posixpath.dirname(init_path)
-    namesakes = (name for name in context.machine.tree.names(directory) if name.partition(".")[0] == last)
-    if any(name in (last, f"{last}.py", f"{last}.pyc") or is_library_name(name) for name in namesakes):
-        return True
-    code = context.packages.code(package)
-    has_a_native_half = any(other.key.startswith(package.key) for other in context.packages.dependencies(package))
-    return has_a_native_half or any(code.mentioning(*MAKES_MODULES))
+def _is_there(context: AuditContext, init_path: str, child: str) -> bool:
+    """As a file that the package's record does not list."""
+    names = context.machine.tree.names(posixpath.dirname(init_path))
+    namesakes = (name for name in names if name.partition(".")[0] == child)
+    return any(name in (child, f"{child}.py", f"{child}.pyc") or is_library_name(name) for name in namesakes)
+
+
+def _first_that_does_something(text: bytes) -> ast.stmt | None:
+    """Any code that runs before the import could build the module, or install a hook that supplies it."""
+    for statement in parse_leniently(text):
+        match statement:
+            case ast.Expr(ast.Constant()) | ast.Assign([ast.Name()], ast.Constant()):
+                continue
+            case ast.Import(names) if all(_is_standard(alias.name) for alias in names):
+                continue
+            case ast.ImportFrom(str() as module, level=0) if _is_standard(module):
+                continue
+        return statement
+    return None
+
+
+def _is_standard(module: str) -> bool:
+    return module.partition(".")[0] in sys.stdlib_module_names

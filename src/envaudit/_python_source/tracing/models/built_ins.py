@@ -84,7 +84,14 @@ def _get_attribute(call: Call) -> Value:
         return call.tracer.blind(*call.arguments)
     if len(call.arguments) == 3 and _is_a_flag_of_its_own_tools(call, name):
         return call.argument(2)
-    return call.tracer.objects.attribute(call.argument(0), name, call.argument(2, default=ABSENT))
+    return _attribute(call, name, call.argument(2, default=ABSENT))
+
+
+def _attribute(call: Call, name: str, default: Value) -> Value:
+    """With a default, Python also catches an AttributeError from the object's own code, which we do not."""
+    owner = call.argument(0)
+    with call.tracer.doubting(default is not ABSENT and isinstance(owner, Instance | Class)):
+        return call.tracer.objects.attribute(owner, name, default)
 
 
 def _is_a_flag_of_its_own_tools(call: Call, name: str) -> bool:
@@ -98,7 +105,7 @@ def _has_attribute(call: Call) -> Value:
     name = call.argument(1)
     if not isinstance(name, str):
         return UNKNOWN
-    found = options_of(call.tracer.objects.attribute(call.argument(0), name, NOTHING))
+    found = options_of(_attribute(call, name, NOTHING))
     return either(False if one is NOTHING else UNKNOWN if _may_be_absent(one) else True for one in found)
 
 

@@ -36,7 +36,7 @@ def symbol(tracer: "Tracer", library: Library, name: str) -> Value:
         return tracer.blind()  # it may be one of ctypes' own attributes
     if library.is_program and tracer.host.program_has(name) is False:
         return ABSENT
-    if library.name and tracer.host.library_lacks(library.name, name, tracer.place):
+    if library.name and not tracer.doubts and tracer.host.library_lacks(library.name, name, tracer.place):
         return ABSENT
     return tracer.blind()
 

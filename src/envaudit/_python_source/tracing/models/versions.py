@@ -7,10 +7,11 @@ from envaudit._python_source.tracing.operators import apply_safely
 from envaudit._python_source.tracing.values import UNKNOWN, Bound, Class, Instance, Model, ParsedVersion, Value
 
 ONLY_NUMBERS = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,9}){0,5}")
-# A target's pattern could take for ever. So one is run only on a short text, and only if, without its groups, it is
-# nothing but numbers with dots between them.
+# A target's pattern could take for ever. So one is run only on a short text of short numbers, and only if, without
+# its groups, it is nothing but numbers with dots between them.
 PATTERN_OF_NUMBERS = re.compile(r"\^?\\d\+(?:\\\.\\d\+[*+?]?){0,4}")
 LONGEST_VERSION = 20
+LONG_NUMBER = re.compile(r"\d{5}")
 
 
 @models("packaging.version.", "Version parse")
@@ -33,7 +34,7 @@ def _compile(call: Call) -> Value:
 @models("re.", "match search")
 def _match(call: Call) -> Value:
     pattern, text = call.argument(0), call.argument(1)
-    is_short = isinstance(text, str) and len(text) <= LONGEST_VERSION
+    is_short = isinstance(text, str) and len(text) <= LONGEST_VERSION and not LONG_NUMBER.search(text)
     if len(call.arguments) > 2 or call.keywords or not is_short or not _is_for_numbers(pattern):
         return call.tracer.blind(*call.arguments)
     try:
