@@ -214,7 +214,8 @@ class Objects:
             case Wrapped("classmethod", function):
                 return Bound(function, of)
             case Wrapped(_, function):
-                return self.call(function, [receiver]) if isinstance(receiver, Instance) else UNKNOWN
+                with self._tracer.doubting():  # Python would turn to `__getattr__` after an AttributeError
+                    return self.call(function, [receiver]) if isinstance(receiver, Instance) else UNKNOWN
             case Function() if isinstance(receiver, Instance):
                 return Bound(member, receiver)
             case Model(name) if name.endswith(".__init__") and isinstance(receiver, Instance):

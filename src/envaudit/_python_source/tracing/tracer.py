@@ -117,7 +117,7 @@ class Tracer:
         self.trail = Trail(self.step)
         self.catchers: list[Junction] = []  # where an exception goes, the innermost last
         self.guards = 0  # how many `try` blocks are open, in this module and those that are importing it
-        # How many loops, generators and probes of an object are open. A real run may skip what we follow in those.
+        # How many loops, generators, properties and probes are open. A real run may skip or survive what fails there.
         self.doubts = 0
         self.place = SourceLine("", 0)
         self.raised_at: SourceLine | None = None  # the last `raise` or `assert` that a path has ended in

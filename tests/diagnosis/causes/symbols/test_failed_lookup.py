@@ -34,6 +34,7 @@ SURVIVED = {
     "assigned with others": "lib.major, lib.minor = 1, 2\nlib.patch: int = 3\nlib.major, lib.minor, lib.patch",
     "through its variables": "vars(lib).update(widget_new=1)\nlib.widget_new",
     "a proxy is probed": "class Proxy:\n    def __getattr__(self, name):\n        return getattr(lib, name)\nhasattr(Proxy(), 'widget_new')\ngetattr(Proxy(), 'widget_new', None)",
+    "a property falls back": "class Api:\n    @property\n    def new(self):\n        return lib.widget_new\n    def __getattr__(self, name):\n        pass\nApi().new",
     "a table is pruned": "names = {'widget_run': 1, 'widget_new': 2}\ndel names['widget_new']\nfor name in names:\n    getattr(lib, name)",
     "a generator is not used up": "def functions():\n    yield lib.widget_run\n    yield lib.widget_new\nnext(functions())",
     "finally returns": "def declare():\n    try:\n        lib.widget_new\n    finally:\n        return\ndeclare()",
