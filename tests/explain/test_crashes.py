@@ -240,6 +240,22 @@ def test_a_shells_word_for_an_abort_is_a_crash(text):
     assert [symptom.kind.id for symptom in read_clues(text).symptoms] == ["crash"]
 
 
+@pytest.mark.parametrize(
+    ("exported", "script", "cause"),
+    [
+        ("__once_proxy", "import first, second", "cxx-runtime-exported"),
+        ("__once_proxy", "import second", None),
+        ("_ZNSt11logic_errorD1Ev", "import first, second", None),
+    ],
+)
+def test_a_crash_after_a_package_that_exports_a_part_of_libstdcxx_which_keeps_a_state(venv, exported, script, cause):
+    module(venv / f"first/_ext{SUFFIX}", defines=[exported])
+    module(venv / f"second/_ext{SUFFIX}", links=["libstdc++.so.6"], calls=[exported])
+    for name in ("first", "second"):
+        venv.install(name, init="from . import _ext")
+    assert cause_and_fix(f"$ python -c '{script}'\nSegmentation fault")[0] == cause
+
+
 def install_with_a_check_of_its_module(venv):
     module(venv / f"glue/_backend{SUFFIX}")
     module(venv / f"glue/_other{SUFFIX}")

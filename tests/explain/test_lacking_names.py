@@ -51,6 +51,13 @@ def test_a_name_that_a_caller_chose_or_whose_lack_was_handled_is_no_cause(venv, 
     assert run("explain", venv.path, stdin=venv.run("import pkg")).status != 0
 
 
+def test_a_c_function_that_a_package_has_numba_look_for(venv, engine):
+    words = "No function '{name}' found in __pyx_capi__ of 'engine._ext'"
+    venv.install("numba", init=f"def address(name):\n    raise ValueError(f{words!r})")
+    venv.install("pkg", init="import numba\nnumba.address('erfinv')")
+    assert explained(venv, "import pkg") == ("version-skew", "pkg 1.0 asks for erfinv, which engine 2.0 lacks")
+
+
 def test_a_name_that_its_own_extension_module_lacks(venv):
     module(venv / f"pkg/_ext{SUFFIX}")
     venv.install("pkg", init="from ._ext import OLD_FLAG")

@@ -78,6 +78,15 @@ def test_an_error_that_the_files_cannot_show_is_no_pass(index, venv):
     assert "cannot be read" in complaint("fix", venv.path, "--error=")
 
 
+def test_a_version_is_found_that_keeps_its_copy_of_the_cxx_runtime_to_itself(index, venv):
+    for version, exported in [("1.0", ["__once_proxy"]), ("1.1", ["__once_proxy"]), ("1.2", [])]:
+        index.native("first", version, defines=exported)
+    index.native("second", "1.0", links=["libstdc++.so.6"], calls=["__once_proxy"])
+    install(venv, "first==1.0", "second")
+    Path("error.txt").write_text("$ python -c 'import first, second'\nSegmentation fault")
+    assert steps(plan(venv.path, "--error=error.txt")) == [("install", ["first==1.2"], True)]
+
+
 def test_the_pin_of_an_extra_is_met(index, venv):
     for version in ("1.0.1", "1.0.2", "1.0.3"):
         index.native("engine", version)

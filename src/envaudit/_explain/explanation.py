@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.causes.files.cpu_too_old import CpuTooOld
+from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.messages import (
     NO_MODULE,
@@ -61,6 +62,14 @@ class Unexplained(Struct, frozen=True):
     lead: Lead | None
     loading: Loading
 
+    @property
+    def reported(self) -> ReportedError:
+        return to_plan_for(self.symptom, self.lead, self.loading.context, self.loading)
+
+    @property
+    def has_a_plan(self) -> bool:
+        return self.reported.may_be_a_bug and self.reported.impact.package is not None
+
 
 class Explainer:
     def __init__(self, clues: Clues) -> None:
@@ -81,6 +90,8 @@ class Explainer:
             error = self._errors[symptom]
             lead = None if error.cause else lead_for(symptom, self._clues, context, loading)
             self._follow(symptom, lead)
+            if cause_proven_by(symptom.kind) and not error.files:
+                error.files = [encodable(context.environment.short_path(file.path)) for file in loading.files]
             self._unexplained.append(Unexplained(symptom, lead, loading))
             if symptom.kind is UNKNOWN_ERROR and loading.files:
                 self._native.add(symptom)
@@ -100,10 +111,8 @@ class Explainer:
                 for one in found:
                     shown.setdefault(one.finding.fingerprint, _with_the_way_to_fix(_as_witnessed(symptom, one), one))
             if error.cause:
-                has_a_plan = any(
-                    one.lead and one.lead.to_plan_for for one in self._unexplained if one.symptom == symptom
-                )
-                error.next = f"{FIX_WITH_THE_TEXT}, which makes a plan" if has_a_plan and not found else None
+                has_a_plan = not found and any(one.has_a_plan for one in self._unexplained if one.symptom == symptom)
+                error.next = f"{FIX_WITH_THE_TEXT}, which makes a plan" if has_a_plan else None
             else:
                 error.details += self._checked.get(symptom, [])
         errors = [
@@ -125,12 +134,11 @@ class Explainer:
         if not shown:
             raise EnvauditError(NO_ERROR)
         main = max(shown, key=self._telling)
-        context, error = main.loading.context, self._errors[main.symptom]
-        reported = to_plan_for(main.symptom, main.lead, context, main.loading)
+        reported, error = main.reported, self._errors[main.symptom]
         is_named = reported.impact.package is None or reported.failing in error.meaning
         summary = error.meaning if is_named else f"{reported.failing}: {error.meaning}"
         by_hand = error.fix if error.cause and error.fix else ASK_EXPLAIN
-        return [(context, replace(reported, summary=summary, by_hand=by_hand))]
+        return [(main.loading.context, replace(reported, summary=summary, by_hand=by_hand))]
 
     def _telling(self, one: Unexplained) -> tuple[bool, ...]:
         """The error whose cause is known comes first, in the environment that shows it or that the text names."""

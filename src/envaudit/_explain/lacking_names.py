@@ -22,13 +22,15 @@ NO_ATTRIBUTE = (
     re.compile(r"cannot import name '(?P<name>\w{1,200})' from '(?P<owner>[\w.]{1,400})'"),
     re.compile(r"cffi library '(?P<owner>[\w.]{1,400})' has no function, [\w ]{1,60} named '(?P<name>\w{1,200})'"),
 )
+# Numba raises this for the package that has asked it for a function of a module which Cython has compiled.
+NO_C_FUNCTION = re.compile(r"No function '(?P<name>\w{1,200})' found in __pyx_capi__ of '(?P<owner>[\w.]{1,400})'")
 CFFI_LIBRARY = "lib"  # what Python calls the object that holds the functions of a module which cffi has compiled
 
 
 def lacking_function(context: AuditContext, loading: Loading, symptom: Symptom) -> Lead | None:
     """A package whose Python code names the symbol has looked it up with ctypes or cffi."""
     name = symptom.name or ""
-    asker = next((one for one in loading.packages if any(context.packages.code(one).naming(name))), None)
+    asker = _first_naming(context, loading, name)
     library = _library_named(context, symptom)
     if not loading.has_frames or asker is None or library is None:
         return None
@@ -39,12 +41,18 @@ def lacking_function(context: AuditContext, loading: Loading, symptom: Symptom) 
 
 def lacking_attribute(context: AuditContext, loading: Loading, exception: str) -> Lead | None:
     """Of an extension module. What Python code lacks is no matter of native builds."""
-    found = next(filter(None, (pattern.search(exception) for pattern in NO_ATTRIBUTE)), None)
-    if found is None or not loading.raising_package:
+    if found := NO_C_FUNCTION.search(exception):
+        asker = _first_naming(context, loading, found["name"])
+    elif found := next(filter(None, (pattern.search(exception) for pattern in NO_ATTRIBUTE)), None):
+        asker = loading.raising_package if loading.is_raised_for(found["name"]) else None
+    else:
         return None
-    asker, name = loading.raising_package, found["name"]
-    module = _module_named(context, asker, found["owner"], name)
-    return _lead(context, asker, module, [name]) if module and loading.is_raised_for(name) else None
+    module = _module_named(context, asker, found["owner"], found["name"]) if asker else None
+    return _lead(context, asker, module, [found["name"]]) if asker and module else None
+
+
+def _first_naming(context: AuditContext, loading: Loading, name: str) -> Package | None:
+    return next((package for package in loading.packages if any(context.packages.code(package).naming(name))), None)
 
 
 def _lead(context: AuditContext, asker: Package, lacking: Binary, names: list[str]) -> Lead:

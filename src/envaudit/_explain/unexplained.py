@@ -6,6 +6,7 @@ from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.messages import (
     BUILDS_DIFFER,
+    CRASH,
     ILLEGAL_INSTRUCTION,
     NO_MODULE,
     OPENING_FAILED,
@@ -16,6 +17,7 @@ from envaudit._diagnosis.messages import (
 from envaudit._explain.absent_modules import look_for_helper, look_for_module
 from envaudit._explain.catalogue import cause_proven_by
 from envaudit._explain.crashes import is_placed_by_its_stack
+from envaudit._explain.cxx_runtime import exported_runtime
 from envaudit._explain.hardware import lacking_instructions
 from envaudit._explain.lacking_names import lacking_attribute, lacking_function
 from envaudit._explain.leads import Lead, failure_of
@@ -42,6 +44,8 @@ def lead_for(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loa
         return other_registrar(context, loading, name)
     if kind is ILLEGAL_INSTRUCTION:
         return lacking_instructions(context, loading)
+    if kind is CRASH:
+        return exported_runtime(context, loading)
     if kind in (NO_MODULE, BUILDS_DIFFER, UNKNOWN_ERROR):
         return _for_an_exception(symptom, clues, context, loading)
     return None

@@ -531,3 +531,12 @@ def test_a_plain_name_of_a_known_library_needs_its_development_package(venv):
     install(venv, "ctypes.CDLL('libzbar.so')")
     advice = [one.summary for one in only(venv.scan(), "error", "missing-library").remediations]
     assert any("the development package of" in line and "libzbar.so.0" in line for line in advice)
+
+
+def test_a_path_from_pkg_resources_is_followed(venv):
+    venv.write("pkg_resources/__init__.py")
+    library(venv / "pkg/build/libcore.so", links=["libabsent.so.1"])
+    library(venv / "pkg/build/libother.so")
+    path = "pkg_resources.resource_filename('pkg', 'build/lib' + 'core.so').replace('\\\\', '/')"
+    install(venv, f"import pkg_resources\nctypes.CDLL({path})")
+    assert only(venv.scan(), "error", "missing-library").missing == ["libabsent.so.1"]

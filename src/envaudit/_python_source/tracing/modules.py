@@ -30,7 +30,7 @@ from envaudit._python_source.tracing.values import (
 if TYPE_CHECKING:
     from envaudit._python_source.tracing.tracer import Tracer
 
-MODELLED_PACKAGES = ("cffi", "_cffi_backend", "importlib_resources", "numpy", "packaging")
+MODELLED_PACKAGES = ("cffi", "_cffi_backend", "importlib_resources", "numpy", "packaging", "pkg_resources")
 ONLY_ON_WINDOWS = ("msvcrt", "nt", "winreg", "_winapi", "winsound")
 NOT_ON_WINDOWS = ("fcntl", "grp", "posix", "pwd", "resource", "termios")
 MAX_FILES_IN_FOCUS, MAX_OTHER_FILES = 24, 6

@@ -28,6 +28,7 @@ class ReportedError(Cause, frozen=True, kw_only=True):
     summary: str = ""
     by_hand: str = ""  # what a person can do, if no package helps
     lacks: Literal["member", "module", "library"] = "member"  # what `missing` names. A member is part of a binary.
+    exported: tuple[str, ...] = ()  # the symbols that the failing package exports, and must not
     is_replaced: bool = False  # the failing file is not the one that its package installed
     requirement: str | None = None  # of the failing package, which is not installed
     providers_range: str | None = None  # the specifier that the failing package has for the provider, which breaks it
@@ -35,7 +36,7 @@ class ReportedError(Cause, frozen=True, kw_only=True):
 
     @property
     def is_provable(self) -> bool:
-        return bool(self.missing) or self.is_replaced
+        return bool(self.missing or self.exported) or self.is_replaced
 
     def as_it_stands(self, context: AuditContext) -> "ReportedError | None":
         """The same error in the target as a fix would leave it. None if it is gone, or for all we know may be."""
@@ -46,6 +47,8 @@ class ReportedError(Cause, frozen=True, kw_only=True):
         now = replace(self, impact=replace(self.impact, package=after[0]), provider=after[1])
         if self.is_replaced:
             stands = suggestions_for(now, context).is_altered
+        elif self.exported:
+            stands = any(binary.defines(set(self.exported)) for _, binary in context.libraries.owned_by(after[:1]))
         elif self.missing:
             stands = any(now.is_asked_for(context, name) and not now.has(context, name) for name in self.missing)
         else:
@@ -86,7 +89,7 @@ class ReportedError(Cause, frozen=True, kw_only=True):
                 context
             )
             return
-        elif self.missing and parties:
+        elif self.is_provable and parties:
             yield from suggest.meet_requirements()
             yield from suggest.find_versions(*map(Move, parties))
         elif self.provider and self.providers_range:

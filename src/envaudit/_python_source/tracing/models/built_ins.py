@@ -243,6 +243,11 @@ def _package_file(call: Call) -> Value:
     return binary(ast.Div(), _package_directory(call), call.argument(1))
 
 
+@models("pkg_resources.", "resource_filename")
+def _resource_path(call: Call) -> Value:
+    return as_text(_package_file(call))
+
+
 @models("sys.path.", "append insert extend")
 def _change_import_path(call: Call) -> Value:
     call.tracer.modules.is_path_changed = True
