@@ -158,7 +158,7 @@ def fix(
         click.echo(render(report, verbose), err=True, nl=False)
     if may_remain:
         say("the error that you gave may remain; run your program again to see")
-    return max(exit_status(report), may_remain)
+    return max(exit_status(report), int(may_remain))
 
 
 def _scan(targets: tuple[str, ...], options: ScanOptions, policy: Policy, timeout: float | None) -> Report:

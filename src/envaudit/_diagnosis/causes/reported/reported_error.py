@@ -85,9 +85,8 @@ class ReportedError(Cause, frozen=True, kw_only=True):
             yield suggest.install(f"install {self.requirement}", [self.requirement])
         elif self.lacks == "library":
             unknown = tuple(name for name in self.missing if not context.knowledge.system_library(name))
-            yield from MissingLibrary(impact=self.impact, missing=self.missing, unknown=unknown, opened=True).fixes(
-                context
-            )
+            as_if_scanned = MissingLibrary(impact=self.impact, missing=self.missing, unknown=unknown, opened=True)
+            yield from as_if_scanned.fixes(context)
             return
         elif self.is_provable and parties:
             yield from suggest.meet_requirements()
