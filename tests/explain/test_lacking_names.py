@@ -93,6 +93,31 @@ def test_a_library_that_native_code_names_and_that_is_nowhere(venv, words, named
     assert explained(venv, f"import pkg; pkg.start({words!r})")[0] == cause
 
 
+@pytest.mark.parametrize(
+    ("words", "status"), [("cannot read the version of libz", 0), ("libz has failed", 2), ("libgone has no version", 2)]
+)
+def test_a_binding_that_refuses_the_version_of_a_library(venv, words, status):
+    venv.install("pkg", init=f"import ctypes\nctypes.CDLL('libz.so.1')\nraise OSError({words!r})")
+    assert run("explain", venv.path, stdin=venv.run("import pkg")).status == status
+
+
+def test_a_binding_that_keeps_none_in_place_of_its_library(venv):
+    start = "def start():\n    return ctypes.CDLL('libwidget.so.3')\n"
+    use = "def run():\n    try:\n        lib = start()\n    except OSError:\n        lib = None\n    lib.widget_run()"
+    venv.install("pywidget", init=f"import ctypes\n{start}{use}")
+    assert explained(venv, "import pywidget; pywidget.run()")[0] == "missing-library"
+
+
+def test_a_library_that_a_wheel_seeks_among_its_own_files_is_no_fault_of_the_package_that_has_it(venv):
+    library(venv / "pkg.libs/libfront-1a2b3c4d.so.2")
+    venv.install("pkg", init="")
+    core = library(venv / "runtime/lib/libcore.so.2")
+    library(venv / "runtime/lib/libkernels.so.2", links=[core])
+    venv.install("runtime", init="")
+    text = f"{venv / 'pkg/../pkg.libs/libcore.so.2'}: cannot open shared object file: No such file or directory"
+    assert "pkg 1.0 looks for libcore.so.2 among its own files" in run("explain", venv.path, stdin=text).out
+
+
 def test_a_library_that_is_asked_for_by_a_relative_path(venv):
     library(venv / "pkg/libwidget.so")
     venv.install("pkg", init="import ctypes\ndef start(path):\n    ctypes.CDLL(path)")

@@ -19,6 +19,7 @@ from tests.support.wheels import extension, follow_plan, install, plan, steps
 
 pytestmark = needs_glibc
 
+GUARDED = "try:\n    from . import _ext\nexcept ImportError:\n    pass"
 SEGFAULT = "__attribute__((constructor)) static void start(void) { *(volatile int *)8 = 1; } void PyInit__ext() {}"
 WITH_FAULTHANDLER = (
     "import faulthandler, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); faulthandler.enable()\n"
@@ -33,9 +34,7 @@ def error_of(venv, code):
 
 def test_what_a_scan_takes_for_a_note_is_fixed_as_an_error(index, venv):
     for version, calls in [("1.0", ["absent"]), ("2.0", ["absent"]), ("3.0", [])]:
-        index.publish(
-            "pkg", version, extension(calls=calls), "try:\n    from . import _ext\nexcept ImportError:\n    pass"
-        )
+        index.publish("pkg", version, extension(calls=calls), GUARDED)
     install(venv, "pkg==1.0")
     assert plan(venv.path)["steps"] == []
     arguments = error_of(venv, "import pkg._ext")
@@ -85,6 +84,31 @@ def test_a_version_is_found_that_keeps_its_copy_of_the_cxx_runtime_to_itself(ind
     install(venv, "first==1.0", "second")
     Path("error.txt").write_text("$ python -c 'import first, second'\nSegmentation fault")
     assert steps(plan(venv.path, "--error=error.txt")) == [("install", ["first==1.2"], True)]
+
+
+def test_a_guess_never_moves_the_package_that_works(index, venv):
+    for version in ("1.0", "1.1"):
+        index.native("engine", version)
+    index.publish("front", "1.0", init="import engine\nraise ImportError('engine version 1.0 will not do')")
+    install(venv, "front", "engine==1.0")
+    assert steps(plan(*error_of(venv, "import front"))) == [("manual", [], False)]
+
+
+def test_a_guess_stops_at_the_version_that_suits_the_other_native_packages(index, venv):
+    for version in ("1.0", "2.0"):
+        index.native("engine", version)
+    init = "from . import _ext\nraise ImportError('two builds are not compatible with each other')"
+    for version, wanted in [("1.0", "engine"), ("1.1", "engine"), ("1.2", "engine>=2")]:
+        index.publish("pkg", version, extension(), init, requires=[wanted])
+    install(venv, "pkg==1.0", "engine==1.0")
+    assert steps(plan(*error_of(venv, "import pkg"))) == [("install", ["pkg==1.1"], False)]
+
+
+def test_a_version_that_no_longer_needs_the_broken_module_fixes_the_error(index, venv):
+    index.publish("pkg", "1.0", extension(calls=["absent"]), "from . import _ext")
+    index.publish("pkg", "1.1", extension(calls=["absent"]), GUARDED)
+    install(venv, "pkg==1.0")
+    assert steps(plan(*error_of(venv, "import pkg"))) == [("install", ["pkg==1.1"], True)]
 
 
 def test_the_pin_of_an_extra_is_met(index, venv):

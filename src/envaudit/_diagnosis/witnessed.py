@@ -23,10 +23,12 @@ def _is_like(cause: Cause, witnessed: Cause) -> bool:
     """Another version has other files, so those count only where there is no package to go by."""
     if _subject(cause) != _subject(witnessed):
         return False
+    if cause.impact.usage.severity_rank > witnessed.impact.usage.severity_rank:
+        return False  # this version loads the file less readily, as after it has learnt to ask the processor first
     if cause.missing and witnessed.missing and set(cause.missing).isdisjoint(witnessed.missing):
         return False
     have_a_file_in_common = not set(cause.impact.files).isdisjoint(witnessed.impact.files)
-    return have_a_file_in_common or (cause.impact.package is not None and cause.impact.role != "unreached")
+    return have_a_file_in_common or cause.impact.package is not None
 
 
 def _subject(cause: Cause) -> Hashable:

@@ -69,6 +69,18 @@ class Loading:
     def has_frames(self) -> bool:
         return bool(self._stack.frames)
 
+    @property
+    def has_used_none(self) -> bool:
+        return self._clues.exception.startswith("AttributeError: 'NoneType' object has no attribute")
+
+    @cached_property
+    def owners_of_named_places(self) -> list[Package]:
+        """The packages in whose directories a file was sought in vain, as the errors name it by its full path."""
+        paths = (posixpath.normpath(one.name) for one in self._clues.symptoms if one.name and one.kind.id == "library")
+        directories = self._folders(map(posixpath.dirname, paths))
+        inside = (file for file in self._environment.files if posixpath.dirname(file.path) in directories)
+        return list(dict.fromkeys(file.owner for file in inside if file.owner))
+
     @cached_property
     def raising_package(self) -> Package | None:
         """That of the line of Python at which the last traceback ends."""

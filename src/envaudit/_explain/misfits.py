@@ -13,6 +13,7 @@ from envaudit._fixes.actions.packages import Reinstall
 from envaudit._fixes.repairs import can_be_reinstalled
 from envaudit._fixes.shell import joined
 from envaudit._fixes.shell_choice import shell_for
+from envaudit._fixes.system_packages import usual_soname
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._model.environment import NativeFile
 from envaudit._model.names import base_name
@@ -25,6 +26,8 @@ MODULE_SHADOWED = "module-shadowed"
 MODULE_REPLACED = "module-replaced"
 PATH = re.compile(r"(?<!\S)\S*[/\\]\S*[/\\]\S*")
 ABOUT_VERSIONS = re.compile(r"(?i)\bversions?\b|\b(?:requires|needs) \S{1,100} ?[<>=]{0,2} ?\d+\.\d")
+LIBRARY_WORD = re.compile(r"\blib(?!rar)[\w+-]{1,100}")
+MAX_LIBRARIES = 8
 A_VERSION = re.compile(r"\d\.\d")
 # Other kinds of exception, such as ValueError, mostly speak of data.
 A_CHECKS_CLASS = re.compile(r"[\w.]{0,400}?(?:Import|Runtime|System|Assertion|Version|Dependency)\w{0,100}:")
@@ -73,6 +76,22 @@ def refused_package(context: AuditContext, loading: Loading, exception: str, say
     reported = ReportedError(impact=failure_of(context, refuser), provider=other)
     fix = "change the version of either, as the message says"
     return Lead([], VersionSkew.id, fix, f"{refuser.label} says that it does not fit {other.label}", reported)
+
+
+def refused_library(context: AuditContext, loading: Loading, exception: str) -> Lead | None:
+    """A binding raises an error about the version of a library, which it names and which the system does have."""
+    refuser, message = loading.raising_package, PATH.sub("", exception.partition(":")[2])
+    if refuser is None or not ABOUT_VERSIONS.search(message):
+        return None
+    for name in LIBRARY_WORD.findall(message)[:MAX_LIBRARIES]:
+        soname = usual_soname(context, f"{name}.so")
+        found = context.loader.find(context.simulation.host_process, soname)
+        if found and any(context.packages.code(refuser).with_loader_hints()):
+            details = [Detail("gets", printable(context.environment.short_path(found.binary.path)))]
+            summary = f"{refuser.label} does not accept the version of {soname} that it finds"
+            reported = ReportedError(impact=failure_of(context, refuser))
+            return Lead(details, VersionSkew.id, "change the version of either", summary, reported)
+    return None
 
 
 def _is_named(package: Package, text: str) -> bool:

@@ -65,6 +65,8 @@ def _fit(symptom: Symptom, clues: Clues, suspect: Suspect) -> int:
         return in_java
     if kind is GPU_LIBRARY:
         return BY_NAME * (finding.rule in explaining_rules() and any(map(cuda_library, finding.missing)))
+    if _is_beside_the_point(suspect):
+        return 0
     is_named = finding.rule in explaining_rules() and _names_the_fault(symptom, finding)
     if not is_named and not _may_explain_unnamed(symptom, suspect):
         return 0
@@ -91,6 +93,13 @@ def _may_explain_unnamed(symptom: Symptom, suspect: Suspect) -> bool:
         # Two builds that meet have no name that is missing, and are known by the files that were being loaded.
         return cause is not None and kind in cause.can_explain and not effect.always_fails and suspect.tie is Tie.FILE
     return not (kind.id in KINDS_THAT_NAME_THE_FAULT and effect.names_what_is_missing)
+
+
+def _is_beside_the_point(suspect: Suspect) -> bool:
+    """The error shows which package sought the library, and the finding is about another's files that nothing loads."""
+    askers = suspect.loading.owners_of_named_places if suspect.loading else []
+    impact = suspect.cause.impact if suspect.cause else None
+    return bool(askers) and impact is not None and impact.role == "unreached" and impact.package not in askers
 
 
 def _is_not_loaded(suspect: Suspect, is_named: bool) -> bool:

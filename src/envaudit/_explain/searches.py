@@ -60,6 +60,14 @@ def search_library(context: AuditContext, loading: Loading, name: str, is_linker
         fix = "open it by its full path; if a package chooses the path, try another version of that package"
         reported = ReportedError(impact=failure_of(context, loading.raising_package))
         return Lead(details, LibraryOffPath.id, fix, summary, reported)
+    if copies and name != base_name(name) and len(loading.owners_of_named_places) == 1:
+        (asker,) = loading.owners_of_named_places
+        if all(context.environment.owner_of(copy) is not asker for copy in copies):
+            summary = f"{asker.label} looks for {base_name(name)} among its own files, and its wheel came without it"
+            reported = ReportedError(impact=failure_of(context, asker))
+            return Lead(
+                details, LibraryOffPath.id, printable(f"install another version of {asker.name}"), summary, reported
+            )
     return (None if is_linkers else absent_library(context, loading, [name])) or Lead(details)
 
 

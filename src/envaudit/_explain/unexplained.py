@@ -22,13 +22,18 @@ from envaudit._explain.hardware import lacking_instructions
 from envaudit._explain.lacking_names import lacking_attribute, lacking_function
 from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
-from envaudit._explain.misfits import module_of_another_build, refused_package, unmet_requirement
+from envaudit._explain.misfits import (
+    MAX_LIBRARIES,
+    module_of_another_build,
+    refused_library,
+    refused_package,
+    unmet_requirement,
+)
 from envaudit._explain.registrars import other_registrar
 from envaudit._explain.searches import absent_library, search_library, search_symbol
 from envaudit._explain.symptoms import Clues, Symptom
 
 A_LIBRARYS_NAME = re.compile(r"(?<![\w/\\.+-])lib[\w+-]{1,100}\.so(?:\.\d{1,9}){0,4}\b")
-MAX_LIBRARIES = 8
 
 
 def lead_for(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loading) -> Lead | None:
@@ -86,5 +91,6 @@ def _for_an_exception(symptom: Symptom, clues: Clues, context: AuditContext, loa
     if kind is BUILDS_DIFFER:
         lead = lead or module_of_another_build(context, loading, symptom, clues)
     lead = lead or refused_package(context, loading, exception, says_so=kind is BUILDS_DIFFER)
+    lead = lead or refused_library(context, loading, exception)
     libraries = [] if "[Errno" in exception else A_LIBRARYS_NAME.findall(exception)  # that is no loader's error
     return lead or absent_library(context, loading, libraries[:MAX_LIBRARIES])

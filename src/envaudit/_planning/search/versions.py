@@ -84,7 +84,6 @@ class VersionSearch:
             # Nothing shows that it helps, so it is not worth a new major version while the installed one has more.
             self._push(cost + 1, Candidate(replace(move, within=f"=={start.epoch}!{start.major}.*"), newest))
             self._push(cost + NEWEST_COST, Candidate(move, newest))
-            self._push(cost + NEWEST_COST + BOTH_SIDES_COST, Candidate(move, newest, moves_both=True))
             return
         next_minor = Range(RangeKind.NEXT_MINOR, direction, start)
         self._push(cost + 1, Candidate(move, next_minor))
@@ -158,6 +157,11 @@ class VersionSearch:
         return self._resolver.changes(requirements, self._held(candidate), lowest=lowest)
 
     def _held(self, candidate: Candidate) -> Sequence[Package]:
+        if candidate.move.is_to_newest:
+            # A guess is not worth changing other native packages, except the package's own other half.
+            context, package = self._attempt.context, candidate.move.package
+            native = filter(context.environment.files_of, context.packages.dependencies(package, False))
+            return [other for other in native if not other.key.startswith(package.key)]
         return () if candidate.moves_both else self._parties
 
     def _companions(self, moved: Package) -> list[Package]:

@@ -286,3 +286,13 @@ def test_a_version_that_is_missing_has_no_neighbour_and_a_recorded_symbol_is_nev
 
 def test_only_imports_of_the_same_namespace_point_to_a_supplier(tmp_path, glibc_host):
     assert linked_to(tmp_path, ["av_new", "used"], one=["used"], two=["av_other"]) == "libtwo.so"
+
+
+@pytest.mark.parametrize(("directory", "rule"), [("store.libs", "version-skew"), ("pkg.libs", "missing-library")])
+def test_a_wheel_may_count_on_the_copy_that_another_wheel_bundles(venv, directory, rule):
+    library(venv / "store.libs/libhdf5-9f9f9f9f.so.310")
+    venv.install("store", "2.0", "")
+    module(venv / f"pkg/_ext{SUFFIX}", links=["libhdf5-1a2b3c4d.so.310"], rpath=f"$ORIGIN/../{directory}")
+    venv.install("pkg", init="from . import _ext", requires=["store"])
+    assert venv.run("import pkg")
+    only(venv.scan(), "error", rule)

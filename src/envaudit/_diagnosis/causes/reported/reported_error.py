@@ -32,7 +32,7 @@ class ReportedError(Cause, frozen=True, kw_only=True):
     is_replaced: bool = False  # the failing file is not the one that its package installed
     requirement: str | None = None  # of the failing package, which is not installed
     providers_range: str | None = None  # the specifier that the failing package has for the provider, which breaks it
-    may_be_a_bug: bool = True  # in one of the two packages, which a later release may have fixed
+    may_be_a_bug: bool = True  # in the failing package, which a later release may have fixed
 
     @property
     def is_provable(self) -> bool:
@@ -94,8 +94,9 @@ class ReportedError(Cause, frozen=True, kw_only=True):
         elif self.provider and self.providers_range:
             action = ChangeVersion((self.provider.name + self.providers_range,), self.provider, is_required=True)
             yield Fix(f"install the {self.provider.name} that {self.failing} asks for", [action])
-        elif self.may_be_a_bug and parties:
-            yield from suggest.find_versions(*(Move(one, Direction.NEWER, is_to_newest=True) for one in parties))
+        elif self.may_be_a_bug and (package := self.published_package(context)):
+            # This is a guess, so it must not put at risk a package that works.
+            yield from suggest.find_versions(Move(package, Direction.NEWER, is_to_newest=True))
         yield manual(self.by_hand)
 
 

@@ -125,13 +125,19 @@ def explain(problem: SymbolProblem) -> VersionSkew | None:
 
 
 def explain_soname(problem: LoadProblem[MissingLibrary]) -> VersionSkew | None:
-    """A package that the failing one requires ships the missing library under another version of its soname."""
+    """A package that the failing one requires ships the missing library under another version of its soname.
+
+    A bundled copy is private, unless the failing file asks for such a copy and looks in that very directory.
+    """
     context, name = problem.context, base_name(problem.failure.name)
-    if problem.root_load.role == "unreached" or BUNDLING_HASH.search(name):
+    if problem.root_load.role == "unreached":
         return None
+    asks_for_a_bundled_copy = BUNDLING_HASH.search(name) is not None
+    searched = {posixpath.normpath(posixpath.dirname(one.path)) for one in problem.failure.tried}
     for file, _ in context.libraries.named_like(name):
         is_bundled = BUNDLING_HASH.search(file.name) or "/.dylibs/" in file.path
-        if is_bundled or file.owner in (None, problem.package):
+        is_meant = posixpath.dirname(file.path) in searched if asks_for_a_bundled_copy else not is_bundled
+        if not is_meant or file.owner in (None, problem.package):
             continue
         is_other_version = stem(file.name).lower() == stem(name).lower() and file.name.lower() != name.lower()
         if is_other_version and _is_built_on(problem, file.owner):
