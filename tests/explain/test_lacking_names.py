@@ -118,6 +118,23 @@ def test_a_library_that_a_wheel_seeks_among_its_own_files_is_no_fault_of_the_pac
     assert "pkg 1.0 looks for libcore.so.2 among its own files" in run("explain", venv.path, stdin=text).out
 
 
+def test_the_plain_name_in_an_error_is_that_of_the_library_which_the_scan_names(venv):
+    tries = "try:\n    ctypes.CDLL('libzbar.so.0')\nexcept OSError:\n    ctypes.CDLL('libzbar.so')"
+    venv.install("pkg", init=f"import ctypes\n{tries}")
+    last_line = venv.run("import pkg").splitlines()[-1]
+    assert run("explain", venv.path, "--format=json", stdin=last_line).json["findings"][0]["missing"] == [
+        "libzbar.so.0"
+    ]
+
+
+def test_a_library_that_is_asked_for_by_its_short_name(venv):
+    venv.install("pkg", init="def start(name='zbar'):\n    raise ImportError('No library named %s' % name)")
+    assert explained(venv, "import pkg; pkg.start()") == (
+        "missing-library",
+        "pkg 1.0 opens libzbar.so.0 as it runs, and it cannot be found",
+    )
+
+
 def test_a_library_that_is_asked_for_by_a_relative_path(venv):
     library(venv / "pkg/libwidget.so")
     venv.install("pkg", init="import ctypes\ndef start(path):\n    ctypes.CDLL(path)")

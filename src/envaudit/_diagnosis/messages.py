@@ -215,6 +215,7 @@ OPENING_FAILED = Message(
     (
         r"cannot load library '([^'\n]{1,1024})'",  # cffi
         r"(?:no library called|locate a library called) [\"']([^\"'\n]{1,200})",
+        r"No library named [\"']?([\w.+-]{1,100})",
         rf"(?i:(?:could not|couldn't|cannot|can't|failed to|unable to) (?:find/load|find|load|locate|open))"
         rf"(?: the)?(?: shared| dynamic| native)?(?: library| lib| object file:?)? ['\"]?({ITS_OWN_NAME})",
         r"(?i:(?:could not|couldn't|cannot|can't|failed to|unable to) (?:find|load|locate))(?: the)? "

@@ -143,7 +143,12 @@ def _names_the_fault(symptom: Symptom, finding: Finding) -> bool:
 
 
 def _is_library(name: str, missing: str) -> bool:
-    """The JVM names a library without its prefix and suffix, as `z` for `libz.so`."""
+    """The JVM names a library without its prefix and suffix, as `z` for `libz.so`.
+
+    Code that tries several names may report the plain `libz.so`, where the finding has the one to install.
+    """
+    if name.endswith(".so") and base_name(missing).startswith(f"{name}."):
+        return True
     return base_name(name).lower() == base_name(missing).lower() or stem(missing).removeprefix("lib") == name
 
 

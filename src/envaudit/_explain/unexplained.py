@@ -32,6 +32,8 @@ from envaudit._explain.misfits import (
 from envaudit._explain.registrars import other_registrar
 from envaudit._explain.searches import absent_library, search_library, search_symbol
 from envaudit._explain.symptoms import Clues, Symptom
+from envaudit._fixes.system_packages import usual_soname
+from envaudit._model.names import is_library_name
 
 A_LIBRARYS_NAME = re.compile(r"(?<![\w/\\.+-])lib[\w+-]{1,100}\.so(?:\.\d{1,9}){0,4}\b")
 
@@ -44,7 +46,9 @@ def lead_for(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loa
     if name and kind.id in ("library", "link-library"):
         return search_library(context, loading, name, is_linkers=kind.id == "link-library")
     if name and kind is OPENING_FAILED:
-        return absent_library(context, loading, [name])
+        soname = name if is_library_name(name) else usual_soname(context, f"lib{name.removeprefix('lib')}.so")
+        # A short name stands for any version, so only one that the system's packages have can be looked for.
+        return absent_library(context, loading, [soname]) if soname == name or ".so." in soname else None
     if name and kind is REGISTERED_TWICE:
         return other_registrar(context, loading, name)
     if kind is ILLEGAL_INSTRUCTION:

@@ -16,6 +16,7 @@ from envaudit._fixes.actions.search import Direction, Move
 from envaudit._fixes.fix import Fix, manual
 from envaudit._formats.file_bytes import encode
 from envaudit._model.binary import Binary
+from envaudit._model.names import library_key
 from envaudit._model.package import Package
 
 
@@ -59,8 +60,9 @@ class ReportedError(Cause, frozen=True, kw_only=True):
         package = self.impact.package
         if package is None:
             return False
-        in_source = name.rpartition(".")[2] if self.lacks == "module" else name
-        if any(context.packages.code(package).naming(in_source)):
+        in_source = {"member": name, "module": name.rpartition(".")[2], "library": library_key(name)}[self.lacks]
+        code = context.packages.code(package)
+        if any(code.naming(in_source)) or (self.lacks == "library" and any(code.naming(name))):
             return True
         binaries = (file.binary for file in context.environment.files_of(package))
         return self.lacks != "member" and any(name in binary.strings([name]) for binary in binaries if binary)
