@@ -68,7 +68,8 @@ class Unexplained(Struct, frozen=True):
 
     @property
     def has_a_plan(self) -> bool:
-        return self.reported.may_be_a_bug and self.reported.impact.package is not None
+        reported = self.reported
+        return reported.may_be_a_bug and reported.impact.package is not None
 
 
 class Explainer:

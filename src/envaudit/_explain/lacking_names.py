@@ -29,10 +29,12 @@ CFFI_LIBRARY = "lib"  # what Python calls the object that holds the functions of
 
 def lacking_function(context: AuditContext, loading: Loading, symptom: Symptom) -> Lead | None:
     """A package whose Python code names the symbol has looked it up with ctypes or cffi."""
+    if not loading.has_frames:
+        return None
     name = symptom.name or ""
     asker = _first_naming(context, loading, name)
     library = _library_named(context, symptom)
-    if not loading.has_frames or asker is None or library is None:
+    if asker is None or library is None:
         return None
     if any(symptom.name in group.names for group in library.imports):
         return None  # it is the library's own need, and the loader's error

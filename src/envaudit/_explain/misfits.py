@@ -64,7 +64,7 @@ def unmet_requirement(context: AuditContext, loading: Loading, exception: str, s
 def refused_package(context: AuditContext, loading: Loading, exception: str, says_so: bool) -> Lead | None:
     """A package raises an error about versions, and names one native package in it. No requirement says which fit."""
     refuser, environment = loading.raising_package, context.environment
-    message = PATH.sub("", exception.partition(":")[2])
+    message = _message_without_paths(exception)
     is_a_check = A_CHECKS_CLASS.match(exception) and ABOUT_VERSIONS.search(message) and A_VERSION.search(message)
     if refuser is None or not (says_so or is_a_check):
         return None
@@ -80,7 +80,7 @@ def refused_package(context: AuditContext, loading: Loading, exception: str, say
 
 def refused_library(context: AuditContext, loading: Loading, exception: str) -> Lead | None:
     """A binding raises an error about the version of a library, which it names and which the system does have."""
-    refuser, message = loading.raising_package, PATH.sub("", exception.partition(":")[2])
+    refuser, message = loading.raising_package, _message_without_paths(exception)
     if refuser is None or not ABOUT_VERSIONS.search(message):
         return None
     for name in LIBRARY_WORD.findall(message)[:MAX_LIBRARIES]:
@@ -92,6 +92,10 @@ def refused_library(context: AuditContext, loading: Loading, exception: str) -> 
             reported = ReportedError(impact=failure_of(context, refuser))
             return Lead(details, VersionSkew.id, "change the version of either", summary, reported)
     return None
+
+
+def _message_without_paths(exception: str) -> str:
+    return PATH.sub("", exception.partition(":")[2])
 
 
 def _is_named(package: Package, text: str) -> bool:

@@ -85,8 +85,9 @@ class OriginSearch:
         """The files of its version that it may have been installed from, each as a release of its own."""
         client = self._client.at(index)
         pin = f"{package.key}=={package.version}"
+        tags = parse_tags(package.wheel_tags)
         # uv does not list the wheels for Pythons before the one that it is asked about.
-        pythons = [python for python in map(python_of, parse_tags(package.wheel_tags)) if python and python[1]]
+        pythons = [python for python in map(python_of, tags) if python and python[1]]
         is_abi3 = any("-abi3-" in tag for tag in package.wheel_tags)
         if pythons and not is_abi3:
             client = client.for_python(max(pythons))
@@ -96,7 +97,7 @@ class OriginSearch:
         if not package.is_fetched:
             return [release]
         wheels = _wheels_like(package, release.wheels)[:MAX_BUILDS]
-        if not parse_tags(package.wheel_tags) and (fitting := best_wheel(self._environment.machine, release.wheels)):
+        if not tags and (fitting := best_wheel(self._environment.machine, release.wheels)):
             wheels = [fitting]  # some wheels were published with a malformed tag inside
         builds = [replace(release, wheels=(wheel,), sdist=None) for wheel in wheels]
         if release.sdist and _may_be_built_here(package, release.wheels):
