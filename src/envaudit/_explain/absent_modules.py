@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.causes.reported.lacking import LackingHelper, LackingModule
 from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.requirements import uninstalled_requirements
@@ -74,7 +74,7 @@ def look_for_helper(name: str, context: AuditContext | None, loading: Loading | 
             if wanted.has_url:
                 return Lead(details, HELPER_MISSING, printable(f"install it from the URL that {package.name} gives"))
             requirement = wanted.name + wanted.specifier
-            reported = replace(_lacking(context, package, name), requirement=requirement)
+            reported = LackingHelper(impact=failure_of(context, package), missing=(name,), requirement=requirement)
             return Lead(details, HELPER_MISSING, installing(context, package, requirement), to_plan_for=reported)
     return Lead(
         details, HELPER_MISSING, printable(f"install what provides it, or reinstall {package.name}; {IN_A_BUNDLE}")
@@ -145,7 +145,7 @@ def _absent(name: str, directory: str, context: AuditContext, importer: Package 
     own = _lacking(context, owner, name)
     if not ("._" in name or f"{last}.pyi" in beside or (importer is owner and has_lost_all)):
         return None
-    if own.has(context, name):
+    if own.is_there(context, name):
         return None  # it is no module, and the import is circular
     what = "no module of that name" if has_modules else "no extension module at all"
     details = [Detail("has", printable(f"{owner.label} was installed with {what}"))]
@@ -158,8 +158,8 @@ def _absent(name: str, directory: str, context: AuditContext, importer: Package 
     return Lead(details, NOT_SHIPPED, printable(fix), f"{owner.label} came without {name}, which its code imports", own)
 
 
-def _lacking(context: AuditContext, importer: Package, name: str) -> ReportedError:
-    return ReportedError(impact=failure_of(context, importer), missing=(name,), lacks="module")
+def _lacking(context: AuditContext, importer: Package, name: str) -> LackingModule:
+    return LackingModule(impact=failure_of(context, importer), missing=(name,))
 
 
 def _not_in_this_python(name: str) -> Lead:

@@ -6,7 +6,7 @@ is no rule: it takes a crash, and a part that keeps a state.
 """
 
 from envaudit._diagnosis.cause import symbols
-from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.causes.reported.reported_error import ExportedRuntime
 from envaudit._diagnosis.context import AuditContext
 from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
@@ -46,5 +46,5 @@ def _lead(context: AuditContext, file: NativeFile, exporter: Package, crashing: 
     ]
     summary = f"{exporter.label} exports its own copy of {PARTS[function]}, which {crashing.label} takes from libstdc++"
     fix = f"import {crashing.name} first, set LD_PRELOAD=libstdc++.so.6, or install another version of {exporter.name}"
-    reported = ReportedError(impact=failure_of(context, exporter, file.path), exported=symbols([function]))
+    reported = ExportedRuntime(impact=failure_of(context, exporter, file.path), exported=symbols([function]))
     return Lead(details, RUNTIME_EXPORTED, printable(fix), summary, reported)

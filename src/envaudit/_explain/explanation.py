@@ -68,8 +68,7 @@ class Unexplained(Struct, frozen=True):
 
     @property
     def has_a_plan(self) -> bool:
-        reported = self.reported
-        return reported.may_be_a_bug and reported.impact.package is not None
+        return any(not fix.is_last_resort for fix in self.reported.fixes(self.loading.context))
 
 
 class Explainer:

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.causes.files.cpu_too_old import CPU_REFUSED, CpuTooOld
 from envaudit._diagnosis.causes.gpu.gpu_unsupported import NO_CODE_FOR_GPU
-from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.causes.reported.reported_error import SuspectedBug
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.cpu_needs import has_any
 from envaudit._diagnosis.messages import GPU_LIBRARY, ILLEGAL_INSTRUCTION
@@ -69,7 +69,7 @@ def lacking_instructions(context: AuditContext, loading: Loading) -> Lead | None
                     Detail("unless", "the code has stopped itself, as some does when a check fails"),
                 ]
                 fix = f"build it from source with -march={level_within(cpu.extensions)}, or use a newer processor"
-                reported = ReportedError(impact=failure_of(context, file.owner, file.path))
+                reported = SuspectedBug(impact=failure_of(context, file.owner, file.path))
                 return Lead(details, CpuTooOld.id, fix, to_plan_for=reported)
     return None
 

@@ -3,7 +3,7 @@
 import re
 
 from envaudit._diagnosis.cause import paths, symbols
-from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.causes.reported.lacking import LackingMember
 from envaudit._diagnosis.causes.symbols.missing_symbol import MissingSymbol
 from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
@@ -60,7 +60,7 @@ def _first_naming(context: AuditContext, loading: Loading, name: str) -> Package
 def _lead(context: AuditContext, asker: Package, lacking: Binary, names: list[str]) -> Lead:
     """The error is about the first of the names."""
     owner = context.environment.owner_of(lacking)
-    reported = ReportedError(
+    reported = LackingMember(
         impact=failure_of(context, asker),
         provider=None if owner is asker else owner,
         missing=symbols(names),

@@ -96,7 +96,7 @@ class Loading:
         """The one whose native code was running last. That may be the native half of the package that was imported."""
         for package in self.innermost_packages[::-1] or self.packages[:1]:
             required = self.context.packages.dependencies(package, False)
-            halves = [other for other in required if other.key.startswith(package.key)]
+            halves = [other for other in required if package.has_as_part(other.key)]
             if native := next(filter(self._environment.files_of, [package, *halves]), None):
                 return native
         return None

@@ -2,7 +2,7 @@
 
 import re
 
-from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.causes.reported.reported_error import ReplacedFile, SuspectedBug, UnmetRequirement
 from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.requirements import applies, is_binding, is_met
@@ -52,8 +52,8 @@ def unmet_requirement(context: AuditContext, loading: Loading, exception: str, s
             if is_blamed or (says_so and is_binding(context, wanted)):
                 requirement = installed.name + wanted.specifier
                 asks = f"{package.label} asks for {requirement}, but {installed.label} is installed"
-                reported = ReportedError(
-                    impact=failure_of(context, package), provider=installed, providers_range=wanted.specifier
+                reported = UnmetRequirement(
+                    impact=failure_of(context, package), provider=installed, requirement=requirement
                 )
                 fix = installing(context, installed, requirement)
                 summary = f"{package.label} does not fit {installed.label}"
@@ -73,7 +73,7 @@ def refused_package(context: AuditContext, loading: Loading, exception: str, say
     if len(named) != 1:
         return None
     (other,) = named
-    reported = ReportedError(impact=failure_of(context, refuser), provider=other)
+    reported = SuspectedBug(impact=failure_of(context, refuser), provider=other)
     fix = "change the version of either, as the message says"
     return Lead([], VersionSkew.id, fix, f"{refuser.label} says that it does not fit {other.label}", reported)
 
@@ -89,7 +89,7 @@ def refused_library(context: AuditContext, loading: Loading, exception: str) -> 
         if found and any(context.packages.code(refuser).with_loader_hints()):
             details = [Detail("gets", printable(context.environment.short_path(found.binary.path)))]
             summary = f"{refuser.label} does not accept the version of {soname} that it finds"
-            reported = ReportedError(impact=failure_of(context, refuser))
+            reported = SuspectedBug(impact=failure_of(context, refuser))
             return Lead(details, VersionSkew.id, "change the version of either", summary, reported)
     return None
 
@@ -169,5 +169,5 @@ def _replaced(context: AuditContext, package: Package, file: NativeFile) -> Lead
     details = [Detail("why", printable(f"{path} is not the file that {package.label} installed"))]
     commands = Reinstall((package,)).commands(context) if can_be_reinstalled(context, package) else []
     fix = shell_for(context).line(joined(commands)) if commands else printable(f"reinstall {package.label}")
-    reported = ReportedError(impact=failure_of(context, package, file.path), is_replaced=True)
+    reported = ReplacedFile(impact=failure_of(context, package, file.path))
     return Lead(details, MODULE_REPLACED, fix, to_plan_for=reported)

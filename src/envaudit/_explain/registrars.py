@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.causes.reported.reported_error import SuspectedBug
 from envaudit._diagnosis.context import AuditContext
 from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
@@ -58,7 +58,7 @@ def other_registrar(context: AuditContext, loading: Loading, name: str) -> Lead 
         "in your own module, use module_local"
     )
     first = next(file.owner for file in holders if file.owner)
-    reported = ReportedError(impact=failure_of(context, own.pop()), provider=first)
+    reported = SuspectedBug(impact=failure_of(context, own.pop()), provider=first)
     return Lead(details, REGISTERED_BY_TWO, printable(fix), to_plan_for=reported)
 
 

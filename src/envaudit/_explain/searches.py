@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from envaudit._diagnosis.causes.libraries.library_off_path import LibraryOffPath
 from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
-from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.causes.reported.lacking import LackingLibrary
+from envaudit._diagnosis.causes.reported.reported_error import SuspectedBug
 from envaudit._diagnosis.causes.symbols.cxx_abi_mismatch import CxxAbiMismatch
 from envaudit._diagnosis.causes.symbols.underlinked import Underlinked
 from envaudit._diagnosis.context import AuditContext
@@ -58,13 +59,13 @@ def search_library(context: AuditContext, loading: Loading, name: str, is_linker
     if is_relative and any(copy.path.endswith(posixpath.normpath(f"/{name}")) for copy in copies):
         summary = "a library is asked for by a relative path, which is not right from the working directory"
         fix = "open it by its full path; if a package chooses the path, try another version of that package"
-        reported = ReportedError(impact=failure_of(context, loading.raising_package))
+        reported = SuspectedBug(impact=failure_of(context, loading.raising_package))
         return Lead(details, LibraryOffPath.id, fix, summary, reported)
     if copies and name != base_name(name) and len(loading.owners_of_named_places) == 1:
         (asker,) = loading.owners_of_named_places
         if all(context.environment.owner_of(copy) is not asker for copy in copies):
             summary = f"{asker.label} looks for {base_name(name)} among its own files, and its wheel came without it"
-            reported = ReportedError(impact=failure_of(context, asker))
+            reported = SuspectedBug(impact=failure_of(context, asker))
             return Lead(
                 details, LibraryOffPath.id, printable(f"install another version of {asker.name}"), summary, reported
             )
@@ -82,7 +83,7 @@ def absent_library(context: AuditContext, loading: Loading, names: Iterable[str]
         if not is_library_name(name) or name != base_name(name) or context.environment.files_named(name):
             continue
         for package in loading.packages:
-            reported = ReportedError(impact=failure_of(context, package), missing=(name,), lacks="library")
+            reported = LackingLibrary(impact=failure_of(context, package), missing=(name,))
             if reported.as_it_stands(context):
                 first = remediations_for(reported, context, "error")[0]
                 fix = first.command or first.summary

@@ -2,7 +2,7 @@
 
 import re
 
-from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.causes.reported.reported_error import ReportedError, SuspectedBug
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.messages import (
     BUILDS_DIFFER,
@@ -76,12 +76,11 @@ def to_plan_for(symptom: Symptom, lead: Lead | None, context: AuditContext, load
     if lead and (reported := lead.to_plan_for):
         # If the files seem to have what is lacking, they cannot show that another version does better.
         is_seen = reported.as_it_stands(context) is not None
-        return reported if is_seen else ReportedError(impact=reported.impact, provider=reported.provider)
+        return reported if is_seen else SuspectedBug(impact=reported.impact, provider=reported.provider)
     is_the_users = lead is not None and lead.cause is not None
     is_of_the_package = is_placed_by_its_stack(symptom) or cause_proven_by(symptom.kind) is not None
-    return ReportedError(
-        impact=failure_of(context, loading.native_package), may_be_a_bug=is_of_the_package and not is_the_users
-    )
+    kind = SuspectedBug if is_of_the_package and not is_the_users else ReportedError
+    return kind(impact=failure_of(context, loading.native_package))
 
 
 def _for_an_exception(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loading) -> Lead | None:

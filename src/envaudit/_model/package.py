@@ -49,6 +49,10 @@ class Package:
         self.listed: Sequence[str] = ()  # the paths of the native files in its record
         self.startup_files: list[str] = []  # its `.pth` files with code, which runs whenever Python starts
 
+    def has_as_part(self, key: str) -> bool:
+        """Whether a package of that name is named after this one, as its native half is: jaxlib, or pydantic-core."""
+        return key.startswith(self.key)
+
     @property
     def label(self) -> str:
         return f"{self.name} {self.version}" if self.version else self.name

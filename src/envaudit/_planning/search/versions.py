@@ -161,7 +161,7 @@ class VersionSearch:
             # A guess is not worth changing other native packages, except the package's own other half.
             context, package = self._attempt.context, candidate.move.package
             native = filter(context.environment.files_of, context.packages.dependencies(package, False))
-            return [other for other in native if not other.key.startswith(package.key)]
+            return [other for other in native if not package.has_as_part(other.key)]
         return () if candidate.moves_both else self._parties
 
     def _companions(self, moved: Package) -> list[Package]:

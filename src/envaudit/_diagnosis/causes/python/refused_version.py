@@ -26,8 +26,8 @@ def _out_of_bounds(context: AuditContext, package: Package) -> Iterator[Package]
     """The native packages that are not at the version which this one asks for."""
     environment = context.environment
     for wanted in package.requirements:
-        # Most extras are for tests and tools. One that is named after the package is its native half, as jaxlib is.
-        if not wanted.specifier or (wanted.is_extra and not wanted.name.startswith(package.key)):
+        # Most extras are for tests and tools, but one may bring the package's native half.
+        if not wanted.specifier or (wanted.is_extra and not package.has_as_part(wanted.name)):
             continue
         provider = environment.package_named(wanted.name)
         if provider is None or provider is package or not environment.files_of(provider):
