@@ -165,7 +165,9 @@ def test_scan_names_the_package_of_that_release(tmp_path, glibc_host, system, so
     assert (after.split()[0] if has_command else None) == package
 
 
-@pytest.mark.parametrize(("name", "package"), [("MagickWand", "libmagickwand-6.q16-6"), ("rtlsdr", "librtlsdr0")])
+@pytest.mark.parametrize(
+    ("name", "package"), [("MagickWand", "libmagickwand-6.q16-6"), ("rtlsdr", "librtlsdr0"), ("udev", "libudev1")]
+)
 def test_find_library_gets_a_runtime_package(tmp_path, glibc_host, name, package):
     site = make_root(tmp_path / "root", BOOKWORM)
     site.write("pkg/__init__.py", f"import ctypes, ctypes.util\nctypes.CDLL(ctypes.util.find_library('{name}')).go()")

@@ -45,9 +45,14 @@ def package_in_release(library: str, system: str, version: str) -> str | None:
 
 
 def debian_libraries_like(glob: str) -> list[str]:
-    """The libraries of any release that match, in alphabetical order."""
+    """The libraries of any release that match, in alphabetical order. Of one name, the newest version is first."""
     names = re.findall(rf"\n({re.escape(plain_start(glob))}\S*) ", _text())
-    return [name for name in names if fnmatchcase(name, glob)]
+    return sorted((name for name in names if fnmatchcase(name, glob)), key=_name_and_age)
+
+
+def _name_and_age(library: str) -> tuple[str, list[int]]:
+    name, _, version = library.partition(".so")
+    return name, [-number for number in numbers_in(version)]
 
 
 @cache
