@@ -170,3 +170,30 @@ def test_no_module_goes_that_another_package_cannot_be_imported_without(index, v
     index.publish("user", "1.0", init=init, requires=["flow"])
     install(venv, "flow==1.1", "plugin", "user")
     assert [step[0] for step in steps(plan(venv.path))] == [action]
+
+
+@pytest.mark.parametrize(("init", "expected"), [("import kernel", "install"), ("", "manual")])
+def test_an_extension_module_beside_the_package_may_go_if_the_package_wraps_it(index, venv, init, expected):
+    def fill(directory):
+        with_files(calls=["forgotten"])(directory)
+        module(directory.parent / "kernel.so")
+
+    index.publish("codec", "1.0", fill, f"from . import _ext\n{init}")
+    index.native("codec", "1.1")
+    install(venv, "codec==1.0")
+    assert [action for action, _, _ in steps(plan(venv.path))] == [expected]
+
+
+@pytest.mark.parametrize(("name", "expected"), [("codec", "install"), ("codec-tools", "manual")])
+def test_a_namespace_with_the_packages_own_name_is_the_package(index, venv, name, expected):
+    def without_an_init(*paths, **options):
+        def fill(directory):
+            with_files("codec/core/__init__.py", *paths, **options)(directory)
+            (directory / "__init__.py").unlink()
+
+        return fill
+
+    index.publish(name, "1.0", without_an_init("codec/old/__init__.py", calls=["forgotten"]), top="codec")
+    index.publish(name, "1.1", without_an_init(), top="codec")
+    install(venv, f"{name}==1.0")
+    assert [action for action, _, _ in steps(plan(venv.path))] == [expected]

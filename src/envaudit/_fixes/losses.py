@@ -11,7 +11,7 @@ from envaudit._fixes.actions.packages import Install, Remove
 from envaudit._fixes.fix import Action
 from envaudit._fixes.installers.base import split_requirement
 from envaudit._formats.file_bytes import encode
-from envaudit._model.package import Package
+from envaudit._model.package import Package, normalise
 from envaudit._python_source.imports import ImportPath, users_imports
 
 # A stub stands for a module that native code makes, as in OpenCV.
@@ -109,11 +109,22 @@ def _public_modules(context: AuditContext, package: Package) -> list[Module]:
         is_public = all(name.isidentifier() and not NOT_FOR_IMPORT.fullmatch(name) for name in names)
         if names and is_public and context.machine.tree.is_file(path):
             is_package_by_name[names] = is_package
+            if normalise(names[0]) == package.key:
+                is_package_by_name.setdefault(names[:1], True)  # a namespace with the package's name is its own
+    wrapped = _wrapped_extension_modules(context, package)
     modules = []
     for names, is_package in is_package_by_name.items():
-        is_top_level = not any(names[:length] in is_package_by_name for length in range(1, len(names)))
-        modules.append(Module(".".join(names), is_top_level, is_package))
+        name = ".".join(names)
+        is_inside = any(names[:length] in is_package_by_name for length in range(1, len(names)))
+        modules.append(Module(name, not is_inside and name not in wrapped, is_package))
     return modules
+
+
+def _wrapped_extension_modules(context: AuditContext, package: Package) -> set[str]:
+    """Some builds put the native parts of a Python package beside it. They are its own business all the same."""
+    names = (file.module for file in context.environment.files_of(package) if file.module)
+    beside = [name for name in names if "." not in name and normalise(name) != package.key]
+    return {name for name in beside if any(context.packages.code(package).importers_of(name))}
 
 
 def _files_in_site(package: Package) -> Iterator[tuple[str, list[str]]]:
