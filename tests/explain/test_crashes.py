@@ -368,3 +368,27 @@ def test_the_directory_that_an_error_names_leads_to_the_finding_about_its_files(
 def test_an_argument_that_is_no_error_is_still_a_target():
     assert "does not exist" in complaint("explain", "no such venv", stdin="Segmentation fault")
     assert "holds no error" in complaint("explain", "KeyError: 'x'")
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("import first\nimport second\n", "cxx-runtime-exported"),
+        ("def unused(): import os\nimport second\nimport first\n", None),
+    ],
+)
+def test_what_a_script_had_imported_above_the_line_that_crashed_is_in_use(venv, tmp_path, script, cause):
+    module(venv / f"first/_ext{SUFFIX}", defines=["__once_proxy"])
+    module(venv / f"second/_ext{SUFFIX}", links=["libstdc++.so.6"], calls=["__once_proxy"])
+    for name in ("first", "second"):
+        venv.install(name, init="from . import _ext")
+    (tmp_path / "app.py").write_text(script)
+    assert cause_and_fix('Fatal Python error: Aborted\n  File "app.py", line 2 in <module>')[0] == cause
+
+
+@needs_x86_64
+def test_masked_comparisons_of_avx512_in_the_only_native_package_explain_a_crash_with_no_frames(venv):
+    pair = r"vpcmpnleb %xmm8, %xmm3, %k1\n vmovdqu8 %xmm2, %xmm3{%k1}{z}\n"
+    compiled(venv / f"pkg/_ext{SUFFIX}", "x86-64", work(range(12)) + CPUID + f'__asm__(".text\\n{pair * 4}");\n')
+    venv.install("pkg", init="from . import _ext")
+    assert run("explain", venv.path, "--cpu=haswell", "Illegal instruction").out.startswith("error[cpu-too-old]")

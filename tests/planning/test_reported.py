@@ -130,7 +130,7 @@ def test_a_module_that_was_replaced_is_restored(index, venv):
 
 @pytest.mark.parametrize(("later", "chosen"), [(["1.1", "1.2", "2.0"], "1.2"), (["2.0", "3.0"], "3.0")])
 def test_after_a_crash_the_newest_version_is_offered_as_a_guess(index, venv, later, chosen):
-    index.publish("pkg", "1.0", lambda path: library(path / "_ext.so", source=SEGFAULT), "from . import _ext")
+    crashing(index, "1.0")
     for version in later:
         index.native("pkg", version)
     install(venv, "pkg==1.0")
@@ -168,3 +168,41 @@ def test_a_loaders_error_that_does_not_happen_here_changes_nothing_and_is_no_pas
 def test_a_text_without_a_native_error_is_refused(venv, code):
     venv.install("pkg", init="")
     assert "holds no error" in complaint("fix", *error_of(venv, code))
+
+
+def crashing(index, version, **metadata):
+    index.publish(
+        "pkg", version, lambda path: library(path / "_ext.so", source=SEGFAULT), "from . import _ext", **metadata
+    )
+
+
+@pytest.mark.parametrize(
+    ("engines", "expected"),
+    [
+        (["1.0", "1.1", "1.2"], ["engine==1.1", "pkg==1.3"]),
+        (["1.0", "2.0"], ["pkg==1.1"]),
+        (["0.1", "0.2"], ["pkg==1.1"]),
+    ],
+)
+def test_a_last_guess_raises_a_dependency_within_its_major_version_or_goes_back(index, venv, engines, expected):
+    for version in engines:
+        index.native("engine", version)
+    index.native("pkg", "1.0", requires=["engine"])
+    index.native("pkg", "1.1", requires=["engine"])
+    crashing(index, "1.2", requires=["engine"])
+    index.native("pkg", "1.3", requires=[f"engine>{engines[0]}"])
+    install(venv, "pkg==1.2", f"engine=={engines[0]}")
+    assert steps(plan(*error_of(venv, WITH_FAULTHANDLER + "import pkg"))) == [("install", expected, False)]
+
+
+@pytest.mark.parametrize(("requires", "expected"), [(["engine"], ("install", ["pkg==1.1"])), ([], ("manual", []))])
+def test_a_crash_in_no_package_is_laid_at_the_only_one_without_a_rival(index, venv, requires, expected):
+    for version in ("1.0", "1.1"):
+        index.native("engine", version)
+        index.native("pkg", version, requires=requires)
+    install(venv, "pkg==1.0", "engine==1.0")
+    text = (
+        'Fatal Python error: Segmentation fault\n  File "<string>", line 1 in <module>\nExtension modules: engine._ext'
+    )
+    Path("error.txt").write_text(text)
+    assert steps(plan(venv.path, "--error=error.txt")) == [(*expected, False)]

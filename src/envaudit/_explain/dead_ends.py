@@ -29,7 +29,7 @@ def what_was_checked(
         paths = [environment.short_path(file.path) for file in files]
         more = [f"and {len(paths) - MAX_LISTED} more"] if len(paths) > MAX_LISTED else []
         listed = "\n".join(map(printable, [*paths[:MAX_LISTED], *more]))
-        details.append(Detail("loading" if loading.files else "perhaps in", listed))
+        details.append(Detail("loading" if loading.files else "likely in", listed))
     scope = _scope(context, files) if files else f"the {plural(len(environment.files), 'native file')} of the target"
     if symptom.kind is ILLEGAL_INSTRUCTION and context.machine.platform.arch != "x86_64":
         aspects = f"loading, but not the instructions of {context.machine.platform.arch}"

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import IntEnum, auto
 from functools import cached_property
+from itertools import islice
 
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
-from envaudit._explain.places import is_copy_of, line_of_script
+from envaudit._explain.places import is_copy_of, lines_of_script
 from envaudit._explain.stacks import Frame, modules_imported_by
 from envaudit._explain.symptoms import Clues
 from envaudit._model.environment import NativeFile, is_within
@@ -17,6 +18,7 @@ from envaudit._model.names import base_name
 from envaudit._model.package import Package
 from envaudit._python_source.syntax import with_parents
 
+MAX_SCRIPTS = 8
 IN_SITE_PACKAGES = re.compile(r".*(?:site|dist)-packages/+(.+)")
 
 
@@ -48,18 +50,17 @@ class Loading:
 
     @cached_property
     def likely_files(self) -> list[NativeFile]:
-        """Failing those, the modules of the innermost package that may have been running."""
+        """Failing those, the modules of the package that may have been running."""
         if self.files:
             return self.files
-        modules = [
-            file for package in self.innermost_packages for file in self._environment.files_of(package) if file.module
-        ]
+        modules = [file for package in self._running for file in self._environment.files_of(package) if file.module]
         return [file for file in modules if file.module in self._stack.loaded_modules] or modules
 
     @cached_property
     def packages(self) -> list[Package]:
         """Those that the text names in any way, the innermost first."""
         modules = [*self._stack.loaded_modules, *(name for names in self._stack.imports for name in names)]
+        modules += self._imported_earlier()
         tops = [module.partition(".")[0] for module in modules] + [base_name(frame) for frame in self._clues.frames]
         named = [package for top in dict.fromkeys(tops) for package in self._providers(top.removesuffix(".py"))]
         in_frames = filter(None, map(self._package_at, self._stack.frames))
@@ -94,7 +95,7 @@ class Loading:
     @cached_property
     def native_package(self) -> Package | None:
         """The one whose native code was running last. That may be the native half of the package that was imported."""
-        for package in self.innermost_packages[::-1] or self.packages[:1]:
+        for package in self._running[::-1]:
             required = self.context.packages.dependencies(package, False)
             halves = [other for other in required if package.has_as_part(other.key)]
             if native := next(filter(self._environment.files_of, [package, *halves]), None):
@@ -127,6 +128,25 @@ class Loading:
                 imported = [name for names in self._stack.imports for name in names]
             owners = [package for name in imported for package in self._providers(name.partition(".")[0])]
         return [owner for owner in dict.fromkeys(owners) if owner]
+
+    @cached_property
+    def _running(self) -> list[Package]:
+        """Where the text does not say, a package is taken only if it has no rival.
+
+        It must be the only one with native code, among those that the text names or else in the whole environment,
+        apart from those that it requires.
+        """
+        if self.innermost_packages:
+            return self.innermost_packages
+        # faulthandler lists only some of the modules that were loaded, so its list rules no package out.
+        named = [package for package in self.packages if not self._is_listed_as_loaded(package)]
+        native = list(filter(self._environment.files_of, self.packages if named else self._environment.packages))
+        required = {other for package in native for other in self.context.packages.dependencies(package, False)}
+        rest = [package for package in native if package not in required]
+        return rest if len(rest) == 1 else named[:1]
+
+    def _is_listed_as_loaded(self, package: Package) -> bool:
+        return any(file.module in self._stack.loaded_modules for file in self._environment.files_of(package))
 
     @cached_property
     def _in_use(self) -> set[Package]:
@@ -163,7 +183,15 @@ class Loading:
         """faulthandler shows no source. That of `python -c` may be in a pasted command, and a script may be here."""
         if frame.path in ("<string>", "<stdin>") and len(self._stack.imports) == 1:
             return self._stack.imports[0]
-        return modules_imported_by(frame.source) or modules_imported_by(line_of_script(frame.path, frame.line))
+        own_line = lines_of_script(frame.path)[frame.line - 1 : frame.line]
+        return modules_imported_by(frame.source) or modules_imported_by("".join(own_line))
+
+    def _imported_earlier(self) -> Iterator[str]:
+        """By the user's own scripts in the stack, above the lines that they had reached."""
+        own = (frame for frame in self._stack.frames if _module_at(frame) is None and "/lib/python" not in frame.path)
+        for frame in islice(own, MAX_SCRIPTS):
+            unindented = (line for line in lines_of_script(frame.path)[: frame.line] if not line[:1].isspace())
+            yield from modules_imported_by("\n".join(unindented))
 
     def _package_at(self, frame: Frame) -> Package | None:
         module = _module_at(frame)

@@ -24,13 +24,13 @@ def exists_here(path: str) -> bool:
     return not path.replace("\\", "/").startswith("//") and os.path.exists(path)
 
 
-def line_of_script(path: str, number: int) -> str:
+def lines_of_script(path: str) -> list[str]:
     """Empty unless that Python file is on this machine."""
     with suppress(OSError, ValueError):
         if path.endswith(".py") and exists_here(path) and os.path.isfile(path):
             with open(path, encoding="utf-8-sig", errors="replace") as script:
-                return "".join(script.read(LARGEST_SCRIPT).split("\n")[number - 1 : number])
-    return ""
+                return script.read(LARGEST_SCRIPT).split("\n")
+    return []
 
 
 def as_on_disk(path: str) -> str:

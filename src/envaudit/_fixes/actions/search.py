@@ -20,7 +20,7 @@ class Move(Struct, frozen=True):
     package: Package
     direction: Direction | None = None  # None where the cause cannot tell
     within: str = ""  # a specifier that the version is known to need, such as `<2`
-    is_to_newest: bool = False  # no scan can tell which version helps, so the newest is the only one to try
+    is_a_guess: bool = False  # no scan can tell which version helps, so only the likeliest are tried
 
 
 class FindVersions(Action, frozen=True):

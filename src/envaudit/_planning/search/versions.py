@@ -37,6 +37,7 @@ BOTH_SIDES_COST = 5
 FURTHER_PACKAGE_COST = 1
 ADDED_BY_A_PATCH_COST = 0.1  # a patch that needs a new package still keeps the API, which a later version may not
 AGAINST_THE_PROJECT_COST = 2
+NEXT_GUESS_COST = 20  # more than the size of a change adds
 BYTES_FOR_ONE_STEP = 100_000_000
 
 
@@ -69,6 +70,9 @@ class VersionSearch:
         yield from self._outcomes(up_to=PATCH_COST)
         likely = self._directions_by_date(outward)
         for move in outward:
+            if move.is_a_guess:
+                self._add_guesses(move)
+                continue
             for direction in [move.direction] if move.direction else Direction:
                 is_likely = likely.get(move.package, direction) is direction
                 self._add_candidates(move, direction, 0 if is_likely else AGAINST_THE_DATES_COST)
@@ -79,12 +83,6 @@ class VersionSearch:
         if start is None:
             return
         cost += self._side_cost(move, direction)
-        if move.is_to_newest:
-            newest = Range(RangeKind.NEWEST, direction, start)
-            # Nothing shows that it helps, so it is not worth a new major version while the installed one has more.
-            self._push(cost + 1, Candidate(replace(move, within=f"=={start.epoch}!{start.major}.*"), newest))
-            self._push(cost + NEWEST_COST, Candidate(move, newest))
-            return
         next_minor = Range(RangeKind.NEXT_MINOR, direction, start)
         self._push(cost + 1, Candidate(move, next_minor))
         self._push(cost + 1 + BOTH_SIDES_COST, Candidate(move, next_minor, moves_both=True))
@@ -92,6 +90,22 @@ class VersionSearch:
             self._push(cost + PATCH_COST, Candidate(move, Range(RangeKind.PATCH, direction, start)))
         if direction is Direction.NEWER:
             self._push(cost + NEWEST_COST, Candidate(move, Range(RangeKind.NEWEST, direction, start)))
+
+    def _add_guesses(self, move: Move) -> None:
+        """Nothing shows that any of them helps, so the boldest come last."""
+        start = version_of(move.package)
+        if start is None:
+            return
+        in_series = replace(move, within=_series(start))
+        newest, previous = (Range(RangeKind.NEWEST, direction, start) for direction in Direction)
+        candidates = [
+            Candidate(in_series, newest),
+            Candidate(move, newest),
+            Candidate(in_series, newest, moves_both=True),
+            Candidate(in_series, previous),
+        ]
+        for place, candidate in enumerate(candidates):
+            self._push(1 + place * NEXT_GUESS_COST, candidate)
 
     def _outcomes(self, up_to: float) -> Iterator[Outcome]:
         while self._queue and self._queue[0][0] <= up_to and len(self._attempt.tried) < MAX_TRIES:
@@ -149,7 +163,10 @@ class VersionSearch:
     def _ask(self, candidate: Candidate, narrower: str = "", lowest: bool = False) -> list[Release] | None:
         specifier = ",".join(filter(None, (candidate.range.specifier, candidate.move.within, narrower)))
         requirements = [candidate.move.package.key + specifier]
-        if candidate.moves_both:
+        if candidate.moves_both and candidate.move.is_a_guess:
+            for other, version in self._stable_dependencies(candidate.move.package).items():
+                requirements.append(f"{other.key}>={version},{_series(version)}")
+        elif candidate.moves_both:
             # Without a floor, asking for the lowest version would also take these back to their very first.
             floors = lowest or candidate.range.direction is Direction.NEWER
             companions = self._companions(candidate.move.package)
@@ -157,12 +174,22 @@ class VersionSearch:
         return self._resolver.changes(requirements, self._held(candidate), lowest=lowest)
 
     def _held(self, candidate: Candidate) -> Sequence[Package]:
-        if candidate.move.is_to_newest:
-            # A guess is not worth changing other native packages, except the package's own other half.
-            context, package = self._attempt.context, candidate.move.package
-            native = filter(context.environment.files_of, context.packages.dependencies(package, False))
-            return [other for other in native if not package.has_as_part(other.key)]
+        if candidate.move.is_a_guess:
+            package = candidate.move.package
+            free = self._stable_dependencies(package) if candidate.moves_both else {}
+            return [other for other in self._native_dependencies(package) if other not in free]
         return () if candidate.moves_both else self._parties
+
+    def _native_dependencies(self, package: Package) -> list[Package]:
+        """Those that a guess puts at risk. The package's own other half is not among them."""
+        context = self._attempt.context
+        native = filter(context.environment.files_of, context.packages.dependencies(package, False))
+        return [other for other in native if not package.has_as_part(other.key)]
+
+    def _stable_dependencies(self, package: Package) -> dict[Package, Version]:
+        """Those whose later releases of the same major version can be expected to keep what works."""
+        versions = {other: version_of(other) for other in self._native_dependencies(package) if self._can_move(other)}
+        return {other: version for other, version in versions.items() if version and version.major}
 
     def _companions(self, moved: Package) -> list[Package]:
         """The other side, and the packages that limit the version of either."""
@@ -171,9 +198,12 @@ class VersionSearch:
             edge.by for edge in dependency_edges(context) if edge.wanted.specifier and edge.installed in self._parties
         )
         others = dict.fromkeys([*self._parties, *limiting])
-        free = (other for other in others if other is not moved and other.key not in self._attempt.settled)
-        movable = (other for other in free if is_from_an_index(context, other))
-        return [other for other in movable if "+" not in str(other.version) and self._resolver.has_an_origin(other)]
+        return [other for other in others if other is not moved and self._can_move(other)]
+
+    def _can_move(self, package: Package) -> bool:
+        if package.key in self._attempt.settled or not is_from_an_index(self._attempt.context, package):
+            return False
+        return "+" not in str(package.version) and self._resolver.has_an_origin(package)
 
     def _directions_by_date(self, moves: Sequence[Move]) -> dict[Package, Direction]:
         """A package was built against what was there when it came out, so two that do not fit should move closer."""
@@ -216,6 +246,10 @@ class VersionSearch:
 
     def _push(self, cost: float, candidate: Candidate) -> None:
         heapq.heappush(self._queue, (cost, next(self._order), candidate))
+
+
+def _series(version: Version) -> str:
+    return f"=={version.epoch}!{version.major}.*"
 
 
 def _version_in(changes: Sequence[Release] | None, package: Package) -> Version | None:

@@ -10,7 +10,7 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.traits import Effect
 from envaudit._fixes import suggestions_for
 from envaudit._fixes.actions.packages import ChangeVersion
-from envaudit._fixes.actions.search import Direction, Move
+from envaudit._fixes.actions.search import Move
 from envaudit._fixes.fix import Fix, manual
 from envaudit._model.package import Package
 
@@ -56,7 +56,7 @@ class SuspectedBug(ReportedError, frozen=True, kw_only=True):
     def package_fixes(self, context: AuditContext) -> Iterator[Fix]:
         # This is a guess, so it must not put at risk a package that works.
         if package := self.published_package(context):
-            yield from suggestions_for(self, context).find_versions(Move(package, Direction.NEWER, is_to_newest=True))
+            yield from suggestions_for(self, context).find_versions(Move(package, is_a_guess=True))
 
 
 class UnmetRequirement(ReportedError, frozen=True, kw_only=True):
