@@ -14,8 +14,8 @@ from envaudit._cli.output import emit
 from envaudit._cli.progress import progress_bar
 from envaudit._config.policy import load_policy
 from envaudit._explain.explanation import Explainer
-from envaudit._explain.hardware import with_what_the_text_shows
 from envaudit._explain.places import as_on_disk, environment_of, exists_here, is_native, is_outside, place_of
+from envaudit._explain.scan_options import with_what_the_text_shows
 from envaudit._explain.symptoms import NO_ERROR, Clues
 from envaudit._model.errors import EnvauditError
 from envaudit._model.options import ScanOptions

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from envaudit._diagnosis.causes.files.cpu_too_old import CPU_REFUSED, CpuTooOld
-from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.messages import BUILDS_DIFFER, ILLEGAL_INSTRUCTION, REGISTERED_TWICE, UNKNOWN_ERROR
 from envaudit._explain.catalogue import causes_of
 from envaudit._explain.hardware import CRASHED, is_met_by_this_host
@@ -42,10 +41,6 @@ def _may_have_struck(symptom: Symptom, suspect: Suspect) -> bool:
     cause, tie, loading = suspect.cause, suspect.tie, suspect.loading
     if cause is None or loading is None:
         return False
-    if symptom.kind is UNKNOWN_ERROR and tie is Tie.PACKAGE and loading.has_used_none:
-        # A binding that survives a failed load keeps None in the library's place, and fails where it first uses that.
-        if isinstance(cause, MissingLibrary) and cause.opened and not cause.impact.usage.is_dispensable:
-            return True
     if symptom.kind is UNKNOWN_ERROR:
         # Any bug raises an exception, so only a finding that is sure to stop this very import explains one.
         return cause.effect.always_fails and (tie is Tie.FILE or (tie is Tie.PACKAGE and suspect.is_required))

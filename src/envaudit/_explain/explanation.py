@@ -10,7 +10,9 @@ from envaudit._diagnosis.causes.files.cpu_too_old import CpuTooOld
 from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.messages import (
+    LIBRARY_NOT_FOUND,
     NO_MODULE,
+    OPENING_FAILED,
     REGISTERED_TWICE,
     UNKNOWN_ERROR,
 )
@@ -27,6 +29,7 @@ from envaudit._explain.suspects import Suspect
 from envaudit._explain.symptoms import NO_ERROR, Clues, Symptom, is_load_error
 from envaudit._explain.unexplained import lead_for, missing_module, to_plan_for
 from envaudit._model.errors import EnvauditError
+from envaudit._model.names import library_key
 from envaudit._model.report import Detail, Finding, Reason, Remediation
 from envaudit._model.text import encodable, printable
 from envaudit._symbols.mangling import cxx_abi, readable
@@ -115,11 +118,12 @@ class Explainer:
                 error.next = f"{FIX_WITH_THE_TEXT}, which makes a plan" if has_a_plan else None
             else:
                 error.details += self._checked.get(symptom, [])
-        errors = [
-            error
+        native = {
+            symptom: error
             for symptom, error in self._errors.items()
             if error.findings or symptom in self._native or is_load_error(symptom)
-        ]
+        }
+        errors = _without_other_spellings(native)
         in_order = dict.fromkeys(fingerprint for error in errors for fingerprint in error.findings)
         return Explanation(self._targets, errors, [shown[fingerprint] for fingerprint in in_order])
 
@@ -151,6 +155,18 @@ class Explainer:
             error.cause, error.fix = lead.cause, lead.fix
             error.meaning = printable(lead.summary or error.meaning)
             self._native.add(symptom)
+
+
+def _without_other_spellings(errors: dict[Symptom, LoadError]) -> list[LoadError]:
+    """Code that tries several names for a library may report each. The one whose cause is best known stands for all."""
+    keys = {
+        one: library_key(one.name) for one in errors if one.name and one.kind in (LIBRARY_NOT_FOUND, OPENING_FAILED)
+    }
+    best: dict[str, LoadError] = {}
+    for symptom in sorted(keys, key=lambda symptom: not errors[symptom].findings):
+        if errors[symptom].cause:
+            best.setdefault(keys[symptom], errors[symptom])
+    return [error for one, error in errors.items() if error.findings or best.get(keys.get(one, ""), error) is error]
 
 
 def _as_witnessed(symptom: Symptom, suspect: Suspect) -> Finding:

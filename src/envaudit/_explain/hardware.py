@@ -2,37 +2,20 @@
 
 from msgspec.structs import replace
 
-from envaudit._diagnosis.causes.files.cpu_too_old import CPU_REFUSED, CpuTooOld
-from envaudit._diagnosis.causes.gpu.gpu_unsupported import NO_CODE_FOR_GPU
+from envaudit._diagnosis.causes.files.cpu_too_old import CpuTooOld
 from envaudit._diagnosis.causes.reported.reported_error import SuspectedBug
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.cpu_needs import has_any
-from envaudit._diagnosis.messages import GPU_LIBRARY, ILLEGAL_INSTRUCTION
 from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._host.cpu import host_cpu
-from envaudit._knowledge.cuda import cuda_library
 from envaudit._model.cpu import V4, Cpu, Extension, level_within, newest_first
-from envaudit._model.cuda import Gpu
-from envaudit._model.options import ScanOptions
 from envaudit._model.report import Detail, Finding
 from envaudit._model.text import printable
-from envaudit._model.usage import Feature
 
 CRASHED = "the processor that ran it"
 REPORTED = "the processor in the report"
-
-
-def with_what_the_text_shows(options: ScanOptions, clues: Clues) -> ScanOptions:
-    for symptom in clues.symptoms:
-        if symptom.kind in (ILLEGAL_INSTRUCTION, CPU_REFUSED) and options.cpu is None:
-            options = replace(options, cpu=_cpu_in(clues))
-        if symptom.kind is NO_CODE_FOR_GPU and symptom.name and not options.gpus:
-            options = replace(options, gpus=[Gpu(int(symptom.name.removeprefix("sm_").replace(".", "")))])
-        if symptom.kind is GPU_LIBRARY or cuda_library(symptom.name or ""):
-            options = replace(options, required=[*options.required, Feature.GPU.value])
-    return options
 
 
 def on_the_texts_processor(finding: Finding, cause: CpuTooOld, symptom: Symptom, is_imported: bool) -> Finding:
@@ -79,7 +62,7 @@ def is_met_by_this_host(extension: Extension) -> bool:
     return cpu is not None and extension in cpu.extensions
 
 
-def _cpu_in(clues: Clues) -> Cpu:
+def cpu_in(clues: Clues) -> Cpu:
     """Only the JVM's report lists what the processor has. Any other is taken to lack whatever a file needs."""
     if "sse2" not in clues.cpu_flags:
         return Cpu(CRASHED, frozenset())

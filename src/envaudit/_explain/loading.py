@@ -10,7 +10,7 @@ from itertools import islice
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
 from envaudit._explain.places import is_copy_of, lines_of_script
-from envaudit._explain.stacks import Frame, modules_imported_by
+from envaudit._explain.stacks import IN_SITE_PACKAGES, Frame, modules_imported_by
 from envaudit._explain.symptoms import Clues
 from envaudit._model.environment import NativeFile, is_within
 from envaudit._model.java import Artifact
@@ -19,7 +19,6 @@ from envaudit._model.package import Package
 from envaudit._python_source.syntax import with_parents
 
 MAX_SCRIPTS = 8
-IN_SITE_PACKAGES = re.compile(r".*(?:site|dist)-packages/+(.+)")
 
 
 class Tie(IntEnum):
@@ -69,10 +68,6 @@ class Loading:
     @property
     def has_frames(self) -> bool:
         return bool(self._stack.frames)
-
-    @property
-    def has_used_none(self) -> bool:
-        return self._clues.exception.startswith("AttributeError: 'NoneType' object has no attribute")
 
     @cached_property
     def owners_of_named_places(self) -> list[Package]:
@@ -167,7 +162,7 @@ class Loading:
 
     def _imported_at(self, frame: Frame) -> list[str]:
         """The modules that the frame's line imports. The source of a frame outside the environment is in the text."""
-        module, package = _module_at(frame), self._package_at(frame)
+        module, package = frame.module, self._package_at(frame)
         if module is None or package is None:
             return [parent for name in self._imported_by_script(frame) for parent in with_parents(name)]
         statements = [one for one in self.context.packages.code(package).imports(module) if one.line == frame.line]
@@ -188,13 +183,13 @@ class Loading:
 
     def _imported_earlier(self) -> Iterator[str]:
         """By the user's own scripts in the stack, above the lines that they had reached."""
-        own = (frame for frame in self._stack.frames if _module_at(frame) is None and "/lib/python" not in frame.path)
+        own = (frame for frame in self._stack.frames if frame.module is None and "/lib/python" not in frame.path)
         for frame in islice(own, MAX_SCRIPTS):
             unindented = (line for line in lines_of_script(frame.path)[: frame.line] if not line[:1].isspace())
             yield from modules_imported_by("\n".join(unindented))
 
     def _package_at(self, frame: Frame) -> Package | None:
-        module = _module_at(frame)
+        module = frame.module
         candidates = self._providers(module.partition(".")[0]) if module else []
         # Several packages share a namespace, or one has been installed over another.
         holding = (one for one in candidates if len(candidates) == 1 or module in self.context.packages.code(one).paths)
@@ -223,9 +218,3 @@ class Loading:
     def _folders(self, folders: Iterable[str]) -> list[str]:
         inside = [found[1] for folder in folders if (found := IN_SITE_PACKAGES.fullmatch(folder.replace("\\", "/")))]
         return [posixpath.join(site, folder) for site in self._environment.import_directories for folder in inside]
-
-
-def _module_at(frame: Frame) -> str | None:
-    """None for a frame that is in no installed package."""
-    found = IN_SITE_PACKAGES.fullmatch(frame.path)
-    return found[1].removesuffix(".py").removesuffix("/__init__").replace("/", ".") if found else None

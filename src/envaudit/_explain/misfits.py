@@ -7,7 +7,8 @@ from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.requirements import applies, is_binding, is_met
 from envaudit._explain.leads import Lead, failure_of, installing
-from envaudit._explain.loading import IN_SITE_PACKAGES, Loading
+from envaudit._explain.loading import Loading
+from envaudit._explain.stacks import IN_SITE_PACKAGES
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._fixes.actions.packages import Reinstall
 from envaudit._fixes.repairs import can_be_reinstalled
@@ -83,7 +84,7 @@ def refused_library(context: AuditContext, loading: Loading, exception: str) -> 
     refuser, message = loading.raising_package, _message_without_paths(exception)
     if refuser is None or not ABOUT_VERSIONS.search(message):
         return None
-    for name in LIBRARY_WORD.findall(message)[:MAX_LIBRARIES]:
+    for name in library_words(exception):
         soname = usual_soname(context, f"{name}.so")
         found = context.loader.find(context.simulation.host_process, soname)
         if found and any(context.packages.code(refuser).with_loader_hints()):
@@ -92,6 +93,10 @@ def refused_library(context: AuditContext, loading: Loading, exception: str) -> 
             reported = SuspectedBug(impact=failure_of(context, refuser))
             return Lead(details, VersionSkew.id, "change the version of either", summary, reported)
     return None
+
+
+def library_words(exception: str) -> list[str]:
+    return LIBRARY_WORD.findall(_message_without_paths(exception))[:MAX_LIBRARIES]
 
 
 def _message_without_paths(exception: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from envaudit._diagnosis.causes.symbols.version_skew import FAMILY_PREFIX, VersionSkew
 from envaudit._diagnosis.messages import GPU_LIBRARY
+from envaudit._explain.bindings import unopened_libraries
 from envaudit._explain.catalogue import causes_of, effect_of, explaining_rules
 from envaudit._explain.crashes import explaining_by_stack, is_placed_by_its_stack
 from envaudit._explain.java import java_fit
@@ -28,7 +29,11 @@ SHORTEST_FAMILY_NAME = 4
 
 
 def explaining(symptom: Symptom, clues: Clues, suspects: Sequence[Suspect]) -> list[Suspect]:
-    """The findings that fit the error best. Among those that fit equally well, only the most severe."""
+    return _fitting_best(symptom, clues, suspects) or unopened_libraries(symptom, clues, suspects)
+
+
+def _fitting_best(symptom: Symptom, clues: Clues, suspects: Sequence[Suspect]) -> list[Suspect]:
+    """Among the findings that fit equally well, only the most severe."""
     if is_placed_by_its_stack(symptom) and all(suspect.loading for suspect in suspects):
         return explaining_by_stack(symptom, suspects)
     readings = [symptom, *(variant for variant in clues.variants if _is_variant(variant, symptom))]

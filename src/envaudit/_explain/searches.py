@@ -16,7 +16,7 @@ from envaudit._explain.loading import Loading
 from envaudit._fixes.shell import POSIX
 from envaudit._fixes.windows_shells import CMD
 from envaudit._model.binary import Binary
-from envaudit._model.names import bare_name, base_name, is_library_name
+from envaudit._model.names import bare_name, base_name, is_library_name, system_of_library
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
 from envaudit._queries.symbol import find_symbol, first_exporter
@@ -81,6 +81,8 @@ def absent_library(context: AuditContext, loading: Loading, names: Iterable[str]
         return None
     for name in names:
         if not is_library_name(name) or name != base_name(name) or context.environment.files_named(name):
+            continue
+        if system_of_library(name) not in (None, context.machine.platform.os):
             continue
         for package in loading.packages:
             reported = LackingLibrary(impact=failure_of(context, package), missing=(name,))

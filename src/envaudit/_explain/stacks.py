@@ -14,6 +14,8 @@ PYTHON_FRAME = re.compile(
 )
 NEW_STACK = re.compile(r"Traceback \(most recent call last\)|(?=(?:Current thread|Thread) 0x[\da-f]{1,16}\b)")
 IMPORT_MACHINERY = re.compile(r"^<frozen |[/\\]importlib[/\\]|pyimod\d\d_")
+CTYPES = re.compile(r"[/\\]ctypes[/\\]__init__\.py$")
+IN_SITE_PACKAGES = re.compile(r".*(?:site|dist)-packages/+(.+)")
 IMPORT_STATEMENT = re.compile(
     r"""(?: ^[ \t]{0,80}(?:>>>\ |-{1,6}>\ \d{1,9}\ {1,80})? | \ -c\ ["'] | ;\ )
         (?: from\ (?P<parent>\w[\w.]{0,200})\ import\ \(?(?P<names>[\w, ]{0,200})
@@ -43,6 +45,13 @@ class Frame(Struct, frozen=True):
     path: str  # with forward slashes
     line: int
     source: str = ""  # the line that follows it in the text, which in a traceback is its source
+    is_importing: bool = False  # it runs a module's own statements, and no function
+
+    @property
+    def module(self) -> str | None:
+        """None for a frame that is in no installed package."""
+        found = IN_SITE_PACKAGES.fullmatch(self.path)
+        return found[1].removesuffix(".py").removesuffix("/__init__").replace("/", ".") if found else None
 
 
 class Stack(Struct, frozen=True):
@@ -51,16 +60,21 @@ class Stack(Struct, frozen=True):
     native_file: str | None = None  # that of the innermost native frame which may be at fault
     imports: list[list[str]] = []  # for each import statement in the text, the modules that it may name
     loaded_modules: list[str] = []  # the extension modules that faulthandler lists
+    being_imported: list[str] = []  # the installed modules whose import the last traceback has cut short
+    ends_in_ctypes: bool = False  # ctypes has raised, for the caller that `innermost` has
 
 
 def read_stack(text: str) -> Stack:
     frames: list[Frame] = []
     innermost: list[Frame] = []
+    last: list[Frame] = []
     for part in NEW_STACK.split(text, MAX_FRAMES):
         found = _frames_from_the_inside(part)
-        frames += found
-        if not part.startswith("Thread 0x"):
-            innermost += found[:1]
+        callers = [frame for frame in found if not CTYPES.search(frame.path)]
+        frames += callers
+        if found and not part.startswith("Thread 0x"):
+            innermost += callers[:1]
+            last = found[:MAX_FRAMES]
     native_files = ("".join(groups) for groups in NATIVE_FRAME.findall(text))
     listed = EXTENSION_MODULES.search(text)
     return Stack(
@@ -69,6 +83,8 @@ def read_stack(text: str) -> Stack:
         native_file=next((path for path in native_files if not BYSTANDER.search(path)), None),
         imports=list(map(_modules_named, IMPORT_STATEMENT.finditer(text)))[-MAX_FRAMES:],
         loaded_modules=re.findall(r"[\w.]+", listed[1].partition("(")[0]) if listed else [],
+        being_imported=[frame.module for frame in last if frame.is_importing and frame.module],
+        ends_in_ctypes=bool(last and CTYPES.search(last[0].path)),
     )
 
 
@@ -85,8 +101,8 @@ def _frames_from_the_inside(part: str) -> list[Frame]:
         path, line = match["path"] or match["plain_path"], match["line"] or match["plain_line"]
         # Cython adds a frame for its own source, below the statement that imports the module.
         if not IMPORT_MACHINERY.search(path) and not path.endswith((".pyx", ".pxd", ".pxi")):
-            following = part[match.end() : match.end() + LONGEST_SOURCE].split("\n")[1:2]
-            frames.append(Frame(path.replace("\\", "/"), int(line), "".join(following)))
+            function, *following = part[match.end() : match.end() + LONGEST_SOURCE].split("\n")[:2]
+            frames.append(Frame(path.replace("\\", "/"), int(line), "".join(following), "<module>" in function))
     return frames
 
 

@@ -1,6 +1,7 @@
 """Chooses what to look for in the target, for each kind of error that no finding explains."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 from envaudit._diagnosis.causes.reported.reported_error import ReportedError, SuspectedBug
 from envaudit._diagnosis.context import AuditContext
@@ -15,6 +16,7 @@ from envaudit._diagnosis.messages import (
     UNKNOWN_ERROR,
 )
 from envaudit._explain.absent_modules import look_for_helper, look_for_module
+from envaudit._explain.bindings import speaks_of_absence
 from envaudit._explain.catalogue import cause_proven_by
 from envaudit._explain.crashes import is_placed_by_its_stack
 from envaudit._explain.cxx_runtime import exported_runtime
@@ -24,6 +26,7 @@ from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
 from envaudit._explain.misfits import (
     MAX_LIBRARIES,
+    library_words,
     module_of_another_build,
     refused_library,
     refused_package,
@@ -34,6 +37,7 @@ from envaudit._explain.searches import absent_library, search_library, search_sy
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._fixes.system_packages import usual_soname
 from envaudit._model.names import is_library_name
+from envaudit._model.package import Package
 
 A_LIBRARYS_NAME = re.compile(r"(?<![\w/\\.+-])lib[\w+-]{1,100}\.so(?:\.\d{1,9}){0,4}\b")
 
@@ -46,9 +50,7 @@ def lead_for(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loa
     if name and kind.id in ("library", "link-library"):
         return search_library(context, loading, name, is_linkers=kind.id == "link-library")
     if name and kind is OPENING_FAILED:
-        soname = name if is_library_name(name) else usual_soname(context, f"lib{name.removeprefix('lib')}.so")
-        # A short name stands for any version, so only one that the system's packages have can be looked for.
-        return absent_library(context, loading, [soname]) if soname == name or ".so." in soname else None
+        return absent_library(context, loading, _as_sonames(context, loading, [name]))
     if name and kind is REGISTERED_TWICE:
         return other_registrar(context, loading, name)
     if kind is ILLEGAL_INSTRUCTION:
@@ -95,5 +97,27 @@ def _for_an_exception(symptom: Symptom, clues: Clues, context: AuditContext, loa
         lead = lead or module_of_another_build(context, loading, symptom, clues)
     lead = lead or refused_package(context, loading, exception, says_so=kind is BUILDS_DIFFER)
     lead = lead or refused_library(context, loading, exception)
-    libraries = [] if "[Errno" in exception else A_LIBRARYS_NAME.findall(exception)  # that is no loader's error
-    return lead or absent_library(context, loading, libraries[:MAX_LIBRARIES])
+    if lead or "[Errno" in exception:  # that is no loader's error
+        return lead
+    libraries = A_LIBRARYS_NAME.findall(exception)
+    if not libraries and speaks_of_absence(exception) and _calls_the_loader(context, loading.raising_package):
+        libraries = library_words(exception)
+    return absent_library(context, loading, _as_sonames(context, loading, libraries[:MAX_LIBRARIES]))
+
+
+def _as_sonames(context: AuditContext, loading: Loading, names: Iterable[str]) -> Iterator[str]:
+    """A short name stands for any version, so only one that the system's packages have can be looked for.
+
+    A package that calls `find_library` may report the short name as `libname.so`.
+    """
+    raiser = loading.raising_package
+    takes_any_version = raiser is not None and any(context.packages.code(raiser).naming("find_library"))
+    for name in names:
+        if is_library_name(name):
+            yield usual_soname(context, name) if name.endswith(".so") and takes_any_version else name
+        elif ".so." in (soname := usual_soname(context, f"lib{name.removeprefix('lib')}.so")):
+            yield soname
+
+
+def _calls_the_loader(context: AuditContext, package: Package | None) -> bool:
+    return package is not None and any(context.packages.code(package).with_loader_hints())

@@ -19,6 +19,7 @@ class ScanOptions(Struct, frozen=True):
     python: PythonBuild | None = None
     variables: Mapping[str, str] = {}
     required: Sequence[str] = ()  # the modules, globs and features that the user says the application uses
+    being_imported: Sequence[str] = ()  # the modules whose import has failed, as an error's traceback shows
     app: str | None = None  # the application, as the user typed it
     is_app_configured: bool = False  # `app` is from the configuration, which serves for every target
     gpus: Sequence[Gpu] = ()  # those that it must run on

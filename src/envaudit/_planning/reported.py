@@ -10,7 +10,8 @@ from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.causes.files.cpu_too_old import CpuTooOld
 from envaudit._diagnosis.context import AuditContext
 from envaudit._explain.explanation import Explainer
-from envaudit._explain.hardware import CRASHED, with_what_the_text_shows
+from envaudit._explain.hardware import CRASHED
+from envaudit._explain.scan_options import with_what_the_text_shows
 from envaudit._explain.symptoms import Clues
 from envaudit._model.cpu import Cpu, Extension
 from envaudit._model.options import ScanOptions

@@ -1,4 +1,4 @@
-"""What must be importable: all that the application or a package imports, and what `--require` names."""
+"""What must be importable: all that the application or a package imports, and what `--require` or an error names."""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -23,6 +23,7 @@ class RequiredImports:
         names = [name.strip() for name in environment.options.required]
         self.features = {feature for feature in Feature if feature in map(str.lower, names)}
         self.globs = [name for name in names if name.lower() not in self.features]
+        self.has_any = bool(self.globs or self._application or environment.options.being_imported)
         self._chains = ImportChains(environment, packages, cache(self._is_start))
         self._users_imports = cache(lambda package: users_imports(packages.code(package)))
         self._from_packages = ImportChains(environment, packages, cache(self._is_an_entry), is_from_packages=True)
@@ -32,12 +33,12 @@ class RequiredImports:
 
     def usage_of(self, module: str, reason: str | None = None) -> Usage | None:
         """None unless the application or a required module is sure to import it. `reason` says what then fails."""
-        chain = self._chains.chain_to(module, Certainty.SURE) if self.globs or self._application else None
+        chain = self._chains.chain_to(module, Certainty.SURE) if self.has_any else None
         if chain is None:
             return None
         source = chain.lines[-1] if chain.lines else None
-        if glob := self._required.get(chain.start):
-            needs = f"--require {glob} needs"
+        if asker := self._required.get(chain.start):
+            needs = f"{asker} needs"
             return Usage("required", f"{reason}, and {needs} that" if reason else f"{needs} it", source)
         imports = "the application imports"
         return Usage(
@@ -134,10 +135,13 @@ class RequiredImports:
 
     @cached_property
     def _required(self) -> dict[str, str]:
-        """Each module that `--require` names, or that is above one, with the glob."""
+        """Each module that `--require` or a traceback names, or that is above one, with what asks for it."""
         required: dict[str, str] = {}
         for glob in self.globs:
             for module in sorted(self.matching(glob)):
                 for parent in with_parents(module):
-                    required.setdefault(parent, glob)
+                    required.setdefault(parent, f"--require {glob}")
+        for module in self._environment.options.being_imported:
+            for parent in with_parents(module):
+                required.setdefault(parent, "the program that gave the error")
         return required

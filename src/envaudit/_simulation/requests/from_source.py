@@ -202,7 +202,7 @@ class SourceRequests:
 
     def _entries(self, troubled: dict[str, Trace]) -> list[str]:
         """The modules that the application or a required module may import, and whose imports are worth a trace."""
-        if not (self._required.globs or self._interpreter.environment.application):
+        if not self._required.has_any:
             return []
         entries = self._required.entries_into(self._package)
         if len(entries) > MAX_MODULES:

@@ -1,0 +1,77 @@
+"""A binding that cannot open its library, and does not pass the loader's message on."""
+
+import pytest
+
+from tests.support.commands import run
+from tests.support.tools import needs_glibc
+
+pytestmark = needs_glibc
+
+
+def opening(soname, function="start", otherwise="return None"):
+    return f"def {function}():\n    try:\n        return ctypes.CDLL({soname!r})\n    except OSError:\n        {otherwise}\n"
+
+
+def blamed(venv, code):
+    """The libraries that `explain` names, or None if it takes the text for no load error."""
+    done = run("explain", venv.path, "--format=json", stdin=venv.run(code))
+    return None if done.status == 2 else [name for found in done.json["findings"] for name in found["missing"]]
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("you probably do not have Widget installed", ["libwidget.so.3"]),
+        ("no function 'libwidget_new'", ["libwidget.so.3"]),
+        ("the client library could not be determined", ["libwidget.so.3"]),
+        ("the widget is too wide", None),
+        ("no such colour", None),
+    ],
+)
+def test_its_own_words_count_if_they_say_that_the_library_is_absent(venv, words, expected):
+    use = f"def run():\n    if start() is None:\n        raise LookupError({words!r})"
+    venv.install("pkg", init=f"import ctypes\n{opening('libwidget.so.3')}{use}")
+    assert blamed(venv, "import pkg; pkg.run()") == expected
+
+
+def test_the_library_of_another_package_is_not_blamed(venv):
+    venv.install("other", init=f"import ctypes\n{opening('libwidget.so.3')}")
+    venv.install("pkg", init="raise LookupError('no widget library')")
+    assert blamed(venv, "import other, pkg") is None
+
+
+def test_a_function_that_ctypes_sought_in_python_itself(venv):
+    venv.install("pkg", init="import ctypes.util\nlib = ctypes.CDLL(ctypes.util.find_library('widget'))\nlib.wg_start")
+    assert "undefined symbol: wg_start" in venv.run("import pkg")
+    assert blamed(venv, "import pkg") == ["libwidget.so"]
+
+
+def test_the_module_that_was_being_imported_is_set_apart_from_the_packages_other_parts(venv):
+    for part in ("sound", "video"):
+        venv.write(f"pkg/parts/_{part}.py", f"import ctypes\nctypes.CDLL('lib{part}.so.1')")
+    venv.install("pkg", init="")
+    assert blamed(venv, "import pkg.parts._video") == ["libvideo.so.1"]
+
+
+def test_the_other_names_that_it_tried_are_no_errors_of_their_own(venv):
+    init = """import ctypes
+errors = []
+for name in ('libzbar.so.0', 'libzbar.so.1', 'libzbar.0.dylib'):
+    try:
+        ctypes.CDLL(name)
+        break
+    except OSError as error:
+        errors.append(str(error))
+else:
+    raise OSError('\\n'.join(errors))"""
+    venv.install("pkg", init=init)
+    errors = run("explain", venv.path, "--format=json", stdin=venv.run("import pkg")).json["errors"]
+    assert errors and all(error["findings"] for error in errors)
+
+
+@pytest.mark.parametrize("words", ["cannot find a supported version of libzbar", "Library libzbar.so not found"])
+def test_a_library_whose_name_the_scan_cannot_work_out(venv, words):
+    init = f"import ctypes.util\ndef start(name):\n    if not ctypes.util.find_library(name):\n        raise OSError({words!r})"
+    venv.install("pkg", init=f"{init}\nNAME = 'zbar'")
+    done = run("explain", venv.path, stdin=venv.run("import pkg; pkg.start(pkg.NAME)"))
+    assert done.out.startswith("error[missing-library]: pkg 1.0 opens libzbar.so.0 as it runs")
