@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from envaudit._diagnosis.cause import Cause, Impact, impact_on, paths
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.c_apis.results import ApiMismatch, ApiResult, UnreadApi
@@ -19,7 +21,7 @@ def check(context: AuditContext) -> Iterator[Cause]:
     for mismatch in mismatches:
         if mismatch.provider.key != "numpy":  # NumPy has a rule of its own
             impact = impact_on(mismatch.file, context.simulation.roles.usage_of(mismatch.file))
-            yield _skew(mismatch, impact, (mismatch.name,), mismatch.wanted, mismatch.found)
+            yield _skew(mismatch, impact)
     proven = {(mismatch.file.owner, mismatch.provider) for mismatch in mismatches}
     unread = [result for result in results if isinstance(result, UnreadApi)]
     suspects = {
@@ -36,21 +38,25 @@ def _is_unmet(context: AuditContext, package: Package | None, provider: Package)
     return found is not None and not is_met(found[0], found[1].version)
 
 
-def _skew(
-    result: ApiResult, impact: Impact, missing: tuple[str, ...] = (), expects: str | None = None, has: str | None = None
-) -> Cause:
+def _skew(result: ApiResult, impact: Impact) -> Cause:
     from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew  # a healthy scan is spared the import
 
     linked = paths([result.providing_file.path])
-    return VersionSkew(
+    skew = VersionSkew(
         impact=impact,
         provider=result.provider,
-        missing=missing,
         related=linked,
         is_addition=True,
         linked=linked,
         linked_name=result.providing_file.name,
         c_api=True,
-        api_expected=expects,
-        api_found=has,
+    )
+    if isinstance(result, UnreadApi):
+        return skew
+    return replace(
+        skew,
+        missing=(result.name,),
+        api_expected=result.wanted,
+        api_found=result.found,
+        needs_a_newer_provider=result.needs_a_newer_provider,
     )

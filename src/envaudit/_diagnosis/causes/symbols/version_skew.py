@@ -17,7 +17,7 @@ from envaudit._diagnosis.problem import LoadProblem
 from envaudit._diagnosis.symbol_problem import SymbolProblem
 from envaudit._diagnosis.traits import Effect, Public
 from envaudit._fixes import suggestions_for
-from envaudit._fixes.actions.search import Move
+from envaudit._fixes.actions.search import Direction, Move
 from envaudit._fixes.fix import Fix, manual
 from envaudit._knowledge.cuda import cuda_library
 from envaudit._model.binary import Binary
@@ -52,6 +52,7 @@ class VersionSkew(MayLackCuda, frozen=True, kw_only=True):
     looked_up: bool = False  # the failing package's Python code asks ctypes for the function
     api_expected: str | None = None
     api_found: str | None = None
+    needs_a_newer_provider: bool = False
 
     def key(self) -> Hashable:
         if self.cuda_mix:
@@ -68,6 +69,11 @@ class VersionSkew(MayLackCuda, frozen=True, kw_only=True):
         yield from suggest.meet_requirements()
         if self.cuda_mix:
             yield from cuda_fixes(self, context)
+            return
+        if self.provider and self.needs_a_newer_provider:
+            yield suggest.upgrade(f"install a newer version of {self.provider.name}", self.provider)
+            older = [Move(self.impact.package, Direction.OLDER)] if self.impact.package else []
+            yield from suggest.find_versions(Move(self.provider, Direction.NEWER), *older)
             return
         yield from suggest.match_provider()
         if self.provider is None and self.looked_up:

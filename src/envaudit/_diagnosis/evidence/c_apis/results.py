@@ -15,6 +15,7 @@ class ApiMismatch(Struct, frozen=True):
     name: str  # of the type, function or module, as Python's error gives it
     wanted: str  # these two complete "it expects" and "the provider has"
     found: str
+    needs_a_newer_provider: bool = False  # where the two versions are numbers, and so show that
 
 
 class UnreadApi(Struct, frozen=True):

@@ -26,7 +26,7 @@ def compare_sip(users: Sequence[tuple[NativeFile, Binary]], sip: NativeFile) -> 
     elif wanted[0] != implemented[0] or wanted[1] > implemented[1]:
         expected, found = ("API v{}.{}".format(*version) for version in (wanted, implemented))
         for failing in [file, *(other for other, _ in using)]:
-            yield ApiMismatch(failing, sip.owner, sip, capsule, f"sip's {expected}", found)
+            yield ApiMismatch(failing, sip.owner, sip, capsule, f"sip's {expected}", found, wanted > implemented)
 
 
 def _implemented(version: str | None) -> tuple[int, int] | None:

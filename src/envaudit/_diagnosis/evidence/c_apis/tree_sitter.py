@@ -21,4 +21,5 @@ def compare_grammars(candidates: Sequence[Module], parser: Module) -> Iterator[A
             yield UnreadApi(file, parser_file.owner, parser_file)
         elif refused := versions.difference(accepted):
             wanted, found = f"grammar ABI {max(refused)}", f"ABI {accepted[0]} to {accepted[-1]}"
-            yield ApiMismatch(file, parser_file.owner, parser_file, GRAMMAR_CAPSULE, wanted, found)
+            is_newer = max(refused) > accepted[-1]
+            yield ApiMismatch(file, parser_file.owner, parser_file, GRAMMAR_CAPSULE, wanted, found, is_newer)
