@@ -75,3 +75,10 @@ def test_a_library_whose_name_the_scan_cannot_work_out(venv, words):
     venv.install("pkg", init=f"{init}\nNAME = 'zbar'")
     done = run("explain", venv.path, stdin=venv.run("import pkg; pkg.start(pkg.NAME)"))
     assert done.out.startswith("error[missing-library]: pkg 1.0 opens libzbar.so.0 as it runs")
+
+
+def test_a_requirement_that_would_bring_the_library_comes_before_the_systems_package(venv):
+    init = "def start(name='zbar'):\n    raise ImportError('No library named %s' % name)"
+    venv.install("pkg", init=init, requires=["zbarlib"])
+    (error,) = run("explain", venv.path, "--format=json", stdin=venv.run("import pkg; pkg.start()")).json["errors"]
+    assert error["fix"].endswith(" zbarlib")

@@ -392,3 +392,41 @@ def test_masked_comparisons_of_avx512_in_the_only_native_package_explain_a_crash
     compiled(venv / f"pkg/_ext{SUFFIX}", "x86-64", work(range(12)) + CPUID + f'__asm__(".text\\n{pair * 4}");\n')
     venv.install("pkg", init="from . import _ext")
     assert run("explain", venv.path, "--cpu=haswell", "Illegal instruction").out.startswith("error[cpu-too-old]")
+
+
+@pytest.mark.parametrize(
+    ("exporters", "cause"),
+    [(["first"], "cxx-runtime-exported"), (["first", "required"], "cxx-runtime-exported"), (["first", "rival"], None)],
+)
+def test_an_unseen_program_may_have_imported_the_only_package_that_exports_the_runtime(venv, exporters, cause):
+    for name in exporters:
+        module(venv / f"{name}/_ext{SUFFIX}", defines=["__once_proxy"])
+        venv.install(name, init="from . import _ext")
+    module(venv / f"second/_ext{SUFFIX}", links=["libstdc++.so.6"], calls=["__once_proxy"])
+    venv.install("second", init="from . import _ext", requires=["required"])
+    text = f'Fatal Python error: Aborted\n  File "{venv / "second/__init__.py"}", line 1 in <module>'
+    assert cause_and_fix(text)[0] == cause
+
+
+def test_a_vendored_copy_of_a_package_gets_the_installed_ones_module(venv, tmp_path):
+    module(venv / f"_backend{SUFFIX}")
+    venv.install("glue", init="import _backend", directories=["glue", f"_backend{SUFFIX}"])
+    (tmp_path / "vendor/glue").mkdir(parents=True)
+    check = "import _backend\nraise Exception(f'Version mismatch: we get 1.0 from {_backend.__file__!r}')"
+    (tmp_path / "vendor/glue/__init__.py").write_text(check)
+    text = venv.run(f"import sys; sys.path.insert(0, '{tmp_path}/vendor'); import glue")
+    assert cause_and_fix(text)[0] == "module-shadowed"
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("cannot load module more than once per process", "imported-twice"),
+        ("PyO3 modules may only be initialized once per interpreter process", "imported-twice"),
+        ("PY_SSIZE_T_CLEAN macro must be defined for '#' formats", "python-abi-mismatch"),
+    ],
+)
+def test_words_that_prove_their_cause(venv, words, cause):
+    raising(venv / f"pkg/_ext{SUFFIX}", words)
+    venv.install("pkg", init="from . import _ext")
+    assert cause_and_fix(venv.run("import pkg"))[0] == cause

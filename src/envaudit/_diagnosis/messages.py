@@ -308,6 +308,22 @@ REGISTERED_TWICE = Message(
     unknown="which file registered it first; that may be the same file, imported under another name",
 )
 
+IMPORTED_TWICE = Message(
+    "imported-twice",
+    "an extension module was started twice in one process",
+    (
+        r"cannot load module more than once per process",  # NumPy, and the example in Python's manual
+        r"may only be initialized once per interpreter process|PyO3 modules do not yet support subinterpreters",
+        r"can only be loaded into one interpreter per process",  # Cython
+        r"does not support loading in subinterpreters",
+    ),
+    advice=(
+        "import it only once, under one name and in one interpreter: do not reload it or take it out of sys.modules, "
+        "as coverage does when --source or --cov names a submodule"
+    ),
+    precision=Precision.NAMES_THE_CAUSE,
+)
+
 UNKNOWN_ERROR = Message(
     "unknown",
     "an import failed in words that envaudit does not know",
@@ -337,4 +353,5 @@ SHARED = (
     OPERATOR_ABSENT,
     NO_MODULE,
     SYSTEM_TOO_OLD,
+    IMPORTED_TWICE,
 )

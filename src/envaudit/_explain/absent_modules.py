@@ -39,7 +39,7 @@ def look_for_module(
     top, _, inner = name.partition(".")
     imported_from = _package_directory(top, python_files) if inner else None
     installed = next((file for file in context.environment.files if file.module == name), None) if context else None
-    if imported_from and not _is_installed(imported_from, context):
+    if imported_from and not is_installed(imported_from, context):
         if context and installed and installed.binary:
             return _hidden(name, imported_from, installed, context)
         directory = posixpath.join(imported_from, *inner.split(".")[:-1])
@@ -90,7 +90,7 @@ def _package_directory(top: str, python_files: Sequence[str]) -> str | None:
     return None
 
 
-def _is_installed(directory: str, context: AuditContext | None) -> bool:
+def is_installed(directory: str, context: AuditContext | None) -> bool:
     parent = posixpath.dirname(directory)
     if posixpath.basename(parent) in SITE_NAMES:
         return True

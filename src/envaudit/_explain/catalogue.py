@@ -31,7 +31,7 @@ def explaining_rules() -> frozenset[str]:
 
 
 def cause_proven_by(message: Message) -> str | None:
-    if message in CAUSES_IN_NO_FILE:
+    if message in (*CAUSES_IN_NO_FILE, messages.IMPORTED_TWICE):
         return message.id
     return next((cause.id for cause in cause_types().values() if message in cause.proven_by), None)
 

@@ -5,10 +5,12 @@ same code then work on one state. Many wheels export some harmless part, such as
 is no rule: it takes a crash, and a part that keeps a state.
 """
 
+from msgspec.structs import replace
+
 from envaudit._diagnosis.cause import symbols
 from envaudit._diagnosis.causes.reported.reported_error import ExportedRuntime
 from envaudit._diagnosis.context import AuditContext
-from envaudit._explain.leads import Lead, failure_of
+from envaudit._explain.leads import Lead, failure_of, import_name
 from envaudit._explain.loading import Loading
 from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
@@ -30,21 +32,30 @@ def exported_runtime(context: AuditContext, loading: Loading) -> Lead | None:
         return None
     binaries = [binary for _, binary in context.libraries.owned_by([crashing])]
     used = [function for function in PARTS if any(binary.imports_symbol(function) for binary in binaries)]
-    earlier = [package for package in loading.packages if package is not crashing]
-    for file, binary in context.libraries.owned_by(earlier):
+    exports: dict[Package, tuple[NativeFile, str]] = {}
+    for file, binary in context.libraries:
         # A library that is the runtime under a name of its own is a matter for `duplicate-runtime`.
-        is_the_runtime = file.name.startswith(("libstdc++", "libc++"))
-        if file.owner and not is_the_runtime and (function := next(filter(binary.exports_symbol, used), None)):
-            return _lead(context, file, file.owner, crashing, function)
-    return None
+        if file.owner and file.owner is not crashing and not file.name.startswith(("libstdc++", "libc++")):
+            if function := next(filter(binary.exports_symbol, used), None):
+                exports.setdefault(file.owner, (file, function))
+    named = [package for package in loading.packages if package in exports]
+    # What it requires is always with it, and would have broken it for everyone.
+    required = context.packages.dependencies(crashing)
+    possible = [package for package in exports if loading.may_be_in_use(package) and package not in required]
+    if not named and (len(possible) != 1 or not loading.was_importing):
+        return None
+    exporter = (named or possible)[0]
+    lead = _lead(context, exporter, crashing, *exports[exporter])
+    return replace(lead, details=[*lead.details, *loading.doubt_about(exporter)])
 
 
-def _lead(context: AuditContext, file: NativeFile, exporter: Package, crashing: Package, function: str) -> Lead:
+def _lead(context: AuditContext, exporter: Package, crashing: Package, file: NativeFile, function: str) -> Lead:
     details = [
         Detail("in", printable(context.environment.short_path(file.path))),
         Detail("unless", "it also crashes with LD_PRELOAD=libstdc++.so.6"),
     ]
     summary = f"{exporter.label} exports its own copy of {PARTS[function]}, which {crashing.label} takes from libstdc++"
-    fix = f"import {crashing.name} first, set LD_PRELOAD=libstdc++.so.6, or install another version of {exporter.name}"
+    first = import_name(crashing)
+    fix = f"import {first} first, set LD_PRELOAD=libstdc++.so.6, or install another version of {exporter.name}"
     reported = ExportedRuntime(impact=failure_of(context, exporter, file.path), exported=symbols([function]))
     return Lead(details, RUNTIME_EXPORTED, printable(fix), summary, reported)

@@ -16,6 +16,8 @@ from envaudit._model.environment import NativeFile, is_within
 from envaudit._model.java import Artifact
 from envaudit._model.names import base_name
 from envaudit._model.package import Package
+from envaudit._model.report import Detail
+from envaudit._model.text import printable
 from envaudit._python_source.syntax import with_parents
 
 MAX_SCRIPTS = 8
@@ -66,6 +68,10 @@ class Loading:
         return list(dict.fromkeys([*self.innermost_packages, *in_frames, *named]))
 
     @property
+    def was_importing(self) -> bool:
+        return bool(self._stack.being_imported or self.files)
+
+    @property
     def has_frames(self) -> bool:
         return bool(self._stack.frames)
 
@@ -96,6 +102,30 @@ class Loading:
             if native := next(filter(self._environment.files_of, [package, *halves]), None):
                 return native
         return None
+
+    @property
+    def raising_in_native_code(self) -> Package | None:
+        return next(iter(self._providers(self._stack.raised_in_cython or "")), None)
+
+    @cached_property
+    def maybe_crashing(self) -> list[Package]:
+        """If the stack shows no package, any whose modules faulthandler lists."""
+        is_placed = self.native_package and self.innermost_packages
+        listed = [] if is_placed else filter(self._is_listed_as_loaded, self.packages)
+        return list(dict.fromkeys(filter(None, [self.native_package, *listed])))
+
+    def may_be_in_use(self, package: Package) -> bool:
+        """Any package may be, if nothing shows what the program itself imports."""
+        return package in self._in_use or not self._shows_the_program
+
+    def doubt_about(self, package: Package) -> list[Detail]:
+        is_sure = package in self._in_use
+        return [] if is_sure else [Detail("unless", printable(f"the program does not import {package.name}"))]
+
+    @cached_property
+    def _shows_the_program(self) -> bool:
+        """As a pasted command does, or a script that is on this machine."""
+        return bool(self.application or self._stack.has_command or any(self._imported_earlier()))
 
     def tie(self, cause: Cause | None) -> Tie:
         if cause is None:

@@ -1,11 +1,13 @@
 """Causes of two builds that do not fit, which the scan cannot prove but an error's own words can."""
 
 import re
+from collections.abc import Collection
 
 from envaudit._diagnosis.causes.reported.reported_error import ReplacedFile, SuspectedBug, UnmetRequirement
 from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.requirements import applies, is_binding, is_met
+from envaudit._explain.absent_modules import is_installed
 from envaudit._explain.leads import Lead, failure_of, installing
 from envaudit._explain.loading import Loading
 from envaudit._explain.stacks import IN_SITE_PACKAGES
@@ -111,6 +113,8 @@ def _is_named(package: Package, text: str) -> bool:
 def module_of_another_build(context: AuditContext, loading: Loading, symptom: Symptom, clues: Clues) -> Lead | None:
     """The package's Python code has met a compiled module that is not the one which it was installed with."""
     named = {_module_name(path): path for path in symptom.files}
+    if lead := _python_half_from_elsewhere(context, named, clues):
+        return lead
     for package in loading.innermost_packages:
         for file in context.environment.files_of(package):
             path_in_text = named.get(_module_name(file.path)) if file.module else None
@@ -118,6 +122,22 @@ def module_of_another_build(context: AuditContext, loading: Loading, symptom: Sy
                 return _shadowed(context, package, file, path_in_text)
             if (path_in_text or file in loading.files) and _was_replaced(context, package, file):
                 return _replaced(context, package, file)
+    return None
+
+
+def _python_half_from_elsewhere(context: AuditContext, modules: Collection[str], clues: Clues) -> Lead | None:
+    """The error names an installed package's module, and is raised by a copy of that package outside any site."""
+    raising = clues.stack.innermost[-1] if clues.stack.innermost else None
+    if raising is None or raising.module:
+        return None
+    owners = (file.owner for file in context.environment.files if file.module and _module_name(file.path) in modules)
+    for package in filter(None, owners):
+        for top in sorted(package.import_names):
+            outside, is_a_copy, _ = raising.path.rpartition(f"/{top}/")
+            if is_a_copy and not is_installed(f"{outside}/{top}", context):
+                summary = f"another copy of {package.name} hides {package.label}, and gets its compiled module"
+                fix = f"take that directory off sys.path, or install the same version of {package.name} as it has"
+                return Lead([Detail("gets", printable(f"{outside}/{top}"))], MODULE_SHADOWED, printable(fix), summary)
     return None
 
 

@@ -6,6 +6,7 @@ from itertools import islice
 
 from envaudit._diagnosis.causes.reported.reported_error import SuspectedBug
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.messages import IMPORTED_TWICE
 from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
 from envaudit._model.environment import NativeFile
@@ -15,11 +16,6 @@ from envaudit._symbols.mangling import demangle
 
 # This is no rule, since a scan cannot tell which types a module registers, nor whether a program imports both.
 REGISTERED_BY_TWO = "registered-twice"
-IMPORTED_TWICE = "imported-twice"
-IMPORT_IT_ONCE = (
-    "import it only once, and under one name: do not reload it or take it out of sys.modules, "
-    "as coverage does when --source or --cov names a submodule"
-)
 MAX_HOLDERS = 3
 MAX_STRINGS = 200_000  # of each module
 SHORTEST_TELLING_NAME = 4
@@ -43,7 +39,7 @@ def other_registrar(context: AuditContext, loading: Loading, name: str) -> Lead 
     if only := _only_registrar(context, loading, holders, rivals, name):
         path = printable(context.environment.short_path(only.path))
         details = [Detail("only in", path), Detail("unless", "a module from outside the target has that type too")]
-        return Lead(details, IMPORTED_TWICE, IMPORT_IT_ONCE, "an extension module was started twice in one process")
+        return Lead(details, IMPORTED_TWICE.id, IMPORTED_TWICE.advice, IMPORTED_TWICE.meaning)
     in_use = [file for file in holders if file.owner in loading.packages]
     holders = in_use or holders
     details = [

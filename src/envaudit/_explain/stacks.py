@@ -13,7 +13,7 @@ PYTHON_FRAME = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 NEW_STACK = re.compile(r"Traceback \(most recent call last\)|(?=(?:Current thread|Thread) 0x[\da-f]{1,16}\b)")
-IMPORT_MACHINERY = re.compile(r"^<frozen |[/\\]importlib[/\\]|pyimod\d\d_")
+IMPORT_MACHINERY = re.compile(r"^<frozen |[/\\]importlib[/\\]|[/\\]imp\.py$|pyimod\d\d_")
 CTYPES = re.compile(r"[/\\]ctypes[/\\]__init__\.py$")
 IN_SITE_PACKAGES = re.compile(r".*(?:site|dist)-packages/+(.+)")
 IMPORT_STATEMENT = re.compile(
@@ -22,6 +22,7 @@ IMPORT_STATEMENT = re.compile(
           | import\ (?P<modules>\w[\w., ]{0,200}))""",
     re.VERBOSE | re.MULTILINE,
 )
+COMMAND = re.compile(r""" -c ["'](?:import|from) """)
 NATIVE_FRAME = re.compile(
     r"""Binary\ file\ "([^"\n]{1,1024})"                                       # faulthandler
       | ^(?:\#\ )?C\ {1,4}\[([^\]\n+]{1,400}(?:\+\+[^\]\n+]{0,100})?)\+0x      # the JVM
@@ -38,6 +39,8 @@ BYSTANDER = re.compile(
     r"|(?:ntdll|kernelbase|ucrtbase|vcruntime\d*)\.dll)$",
     re.IGNORECASE,
 )
+# The last frame of a traceback, where it is in a function that Cython has compiled.
+CYTHON_FUNCTION = re.compile(r'\.p(?:yx|xi)", line \d{1,9}, in (\w{1,200})\.[\w.]{1,400}\n(?! )')
 EXTENSION_MODULES = re.compile(r"^Extension modules: ([^\n]*)", re.MULTILINE)
 
 
@@ -61,6 +64,8 @@ class Stack(Struct, frozen=True):
     imports: list[list[str]] = []  # for each import statement in the text, the modules that it may name
     loaded_modules: list[str] = []  # the extension modules that faulthandler lists
     being_imported: list[str] = []  # the installed modules whose import the last traceback has cut short
+    has_command: bool = False  # the text has the whole program, as that of `python -c`
+    raised_in_cython: str | None = None  # the top-level module whose compiled code has raised
     ends_in_ctypes: bool = False  # ctypes has raised, for the caller that `innermost` has
 
 
@@ -84,6 +89,8 @@ def read_stack(text: str) -> Stack:
         imports=list(map(_modules_named, IMPORT_STATEMENT.finditer(text)))[-MAX_FRAMES:],
         loaded_modules=re.findall(r"[\w.]+", listed[1].partition("(")[0]) if listed else [],
         being_imported=[frame.module for frame in last if frame.is_importing and frame.module],
+        has_command=bool(COMMAND.search(text)),
+        raised_in_cython=next(reversed(CYTHON_FUNCTION.findall(text)), None),
         ends_in_ctypes=bool(last and CTYPES.search(last[0].path)),
     )
 

@@ -25,13 +25,23 @@ OTHER_PYTHON = Message(
     (r"Module use of python\d{1,3}\.dll conflicts", r"Python version mismatch: module was compiled for"),
     advice="install the package again with this Python",
 )
+USE_REFUSED = Message(
+    "python",
+    "a module uses Python's C API in a way that only older versions of Python accept",
+    (
+        r"PY_SSIZE_T_CLEAN macro must be defined",
+        r"method: bad call flags",
+        r"has the Py_TPFLAGS_HAVE_GC flag but has no traverse function",
+    ),
+    advice="install a newer version of its package, or use an older Python",
+)
 
 
 class PythonAbiMismatch(Cause, frozen=True, kw_only=True):
     id = "python-abi-mismatch"
     effect = Effect.UNUSABLE_FILE
     can_explain = (messages.SYMBOL_NOT_FOUND, messages.CRASH)
-    proven_by = (OTHER_PYTHON,)
+    proven_by = (OTHER_PYTHON, USE_REFUSED)
 
     built_for: Annotated[str | None, Public("The Python that the module is for")] = None
     abi3_from: str | None = None  # the oldest Python that its wheel's abi3 tag admits
@@ -44,7 +54,7 @@ class PythonAbiMismatch(Cause, frozen=True, kw_only=True):
         return self.impact.package or self.built_for, self.impact.role == "unreached"
 
     def can_lead_to(self, message: Message) -> bool:
-        return self.needs_gil or message is not messages.CRASH
+        return message is not USE_REFUSED and (self.needs_gil or message is not messages.CRASH)
 
     def fixes(self, context: AuditContext) -> Iterator[Fix]:
         package, python = self.impact.package, context.environment.python

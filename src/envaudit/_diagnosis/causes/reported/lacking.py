@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.causes.reported.reported_error import ProvableError
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.requirements import uninstalled_providers
 from envaudit._fixes import suggestions_for
 from envaudit._fixes.fix import Fix
 from envaudit._formats.file_bytes import encode
@@ -74,7 +75,12 @@ class LackingLibrary(Lacking, frozen=True, kw_only=True):
 
     def fixes(self, context: AuditContext) -> Iterator[Fix]:
         unknown = tuple(name for name in self.missing if not context.knowledge.system_library(name))
-        as_if_scanned = MissingLibrary(impact=self.impact, missing=self.missing, unknown=unknown, opened=True)
+        package = self.impact.package
+        wanted = uninstalled_providers(context, package, self.missing[0]) if package else ()
+        uninstalled = tuple(requirement.name + requirement.specifier for requirement in wanted)
+        as_if_scanned = MissingLibrary(
+            impact=self.impact, missing=self.missing, unknown=unknown, uninstalled=uninstalled, opened=True
+        )
         yield from as_if_scanned.fixes(context)
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.crossed_copies import crossings
 from envaudit._diagnosis.traits import Effect
 from envaudit._fixes import suggestions_for
 from envaudit._fixes.actions.packages import ChangeVersion
@@ -100,6 +101,14 @@ class ExportedRuntime(ProvableError, frozen=True, kw_only=True):
     def is_shown_by_files(self, context: AuditContext) -> bool:
         own = context.libraries.owned_by([self.impact.package])
         return any(binary.defines(set(self.exported)) for _, binary in own)
+
+
+class CrossedCopies(ProvableError, frozen=True, kw_only=True):
+    """The failing package gets some of the provider's bundled libraries in place of its own."""
+
+    def is_shown_by_files(self, context: AuditContext) -> bool:
+        failing, earlier = self.impact.package, self.provider
+        return failing is not None and earlier is not None and any(crossings(context, earlier, failing))
 
 
 def _labels(packages: list[Package | None]) -> list[str]:

@@ -1,0 +1,74 @@
+"""Real failures of two packages that each bundle a copy of one library."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import run
+from tests.support.elf import library, module
+from tests.support.tools import needs_glibc
+from tests.support.wheels import follow_plan, install, plan, steps
+
+pytestmark = needs_glibc
+
+STORE = "static int *slot, value; void store_open(void) { slot = &value; } int store_read(void) { return *slot; }"
+HELPER = "int store_read(void); int helper_read(void) { return store_read(); }"
+USER = "void store_open(void); int helper_read(void); int work(void) { store_open(); return helper_read(); }"
+CRASH = "import faulthandler, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); faulthandler.enable()\n"
+INIT = "import ctypes, os\nfrom . import _ext\ndef work():\n    ctypes.CDLL(os.path.dirname(__file__) + '/libuser.so').work()"
+
+
+def with_a_store(store_hash, helper_hash):
+    """The helper library reads what the package has opened in the store, so both must mean the same copy."""
+
+    def fill(directory):
+        store = library(directory / f"libstore-{store_hash}.so.1", source=STORE)
+        helper = library(directory / f"libhelper-{helper_hash}.so.1", source=HELPER, links=[store], runpath="$ORIGIN")
+        library(directory / "libuser.so", soname=False, source=USER, links=[helper, store], runpath="$ORIGIN")
+        module(directory / "_ext.so", links=[helper, store], runpath="$ORIGIN")
+
+    return fill
+
+
+def cause_of(venv, text):
+    done = run("explain", venv.path, "--format=json", stdin=text)
+    return done.json["errors"][0]["cause"] if done.status < 2 else "no error"
+
+
+@pytest.fixture
+def crossed(index, venv):
+    index.publish("first", "1.0", with_a_store("1a1a1a1a", "0f0f0f0f"), INIT)
+    index.publish("second", "1.0", with_a_store("2b2b2b2b", "0f0f0f0f"), INIT)
+    index.publish("second", "1.1", with_a_store("2b2b2b2b", "0f0f0f0f"), INIT)
+    index.publish("second", "1.2", with_a_store("2b2b2b2b", "3c3c3c3c"), INIT)
+    install(venv, "first", "second==1.0")
+
+
+def test_a_namesake_that_brings_the_other_packages_copy_is_found_and_fixed(venv, crossed):
+    code = CRASH + "import first, second; second.work()"
+    assert venv.run("import second; second.work()") is None
+    Path("error.txt").write_text(text := venv.run(code))
+    assert cause_of(venv, text) == "copies-mixed"
+    assert "the program does not import first" in run("explain", venv.path, stdin=text).out
+    assert cause_of(venv, f"$ python -c 'import second'\n{text}".replace("first._ext", "")) is None
+    assert steps(plan(venv.path, "--error=error.txt")) == [("install", ["second==1.2"], True)]
+    follow_plan(venv.path, "--error=error.txt")
+    assert venv.run(code) is None
+
+
+@pytest.mark.parametrize(("words", "cause"), [("Store error", "copies-mixed"), ("no such key", "no error")])
+def test_an_exception_of_compiled_code_must_name_the_library_that_is_there_twice(venv, crossed, words, cause):
+    text = f'Traceback (most recent call last):\n  File "<string>", line 1, in <module>\n  File "second/_ext.pyx", line 7, in second._ext.read\nRuntimeError: {words}'
+    assert cause_of(venv, text) == cause
+
+
+@pytest.mark.parametrize(("mode", "cause"), [("ctypes.RTLD_GLOBAL", "copies-mixed"), ("0", None)])
+def test_a_copy_that_is_opened_globally_takes_the_place_of_another(venv, mode, cause):
+    functions = [f"grid_{number}" for number in range(30)]
+    library(venv / "first/libgrid.so", defines=functions)
+    venv.install("first", init=f"import ctypes, os\nctypes.CDLL(os.path.dirname(__file__) + '/libgrid.so', {mode})")
+    own = library(venv / "second/libgrid-2b2b2b2b.so.1", defines=functions)
+    module(venv / "second/_ext.so", links=[own], calls=functions, runpath="$ORIGIN")
+    venv.install("second", init="from . import _ext")
+    text = f'Fatal Python error: Segmentation fault\n  File "{venv / "second/__init__.py"}", line 1 in <module>'
+    assert cause_of(venv, text) == cause
