@@ -170,7 +170,7 @@ def test_a_grammar_must_have_an_abi_that_the_parser_accepts(tmp_path, arch, visi
 def test_a_grammar_of_a_later_abi_calls_for_a_newer_parser(venv, version, is_upgrade):
     grammar_and_parser(venv, version, "hidden")
     (found,) = venv.scan().findings
-    assert (found.remediations[0].summary == "install a newer version of tree_sitter") == is_upgrade
+    assert (found.remediations[0].summary == "install a newer version of tree-sitter") == is_upgrade
 
 
 def test_the_parsers_error_leads_to_the_grammar(venv):
