@@ -8,6 +8,7 @@ from envaudit._model.cpu import V2, V3, V4, Cpu, Extension
 # For IsProcessorFeaturePresent. Windows is asked only for the extension that stands for each level.
 WINDOWS_SSSE3, WINDOWS_SSE4_1, WINDOWS_AVX, WINDOWS_AVX2, WINDOWS_AVX512F = 36, 37, 39, 40, 41
 SYSCTL_NAMES = {
+    Extension.SSSE3: "supplementalsse3",
     Extension.POPCNT: "sse4_2",  # Intel added the two together
     Extension.SSE4_1: "sse4_1",
     Extension.AVX: "avx1_0",
@@ -45,7 +46,8 @@ if sys.platform == "win32":
         if not has(WINDOWS_SSSE3):
             return None  # an old Windows denies all that it has not heard of
         levels = {WINDOWS_AVX512F: V4, WINDOWS_AVX2: V3, WINDOWS_AVX: V2 | {Extension.AVX}, WINDOWS_SSE4_1: V2}
-        return next((extensions for feature, extensions in levels.items() if has(feature)), frozenset())
+        best = (extensions for feature, extensions in levels.items() if has(feature))
+        return next(best, frozenset({Extension.SSSE3}))
 
 elif sys.platform == "darwin":
 

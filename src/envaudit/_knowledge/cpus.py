@@ -7,11 +7,13 @@ from envaudit._model.cpu import LEVELS, Cpu, Extension
 from envaudit._model.errors import EnvauditError
 from envaudit._model.text import nearest
 
+QEMU_VARIANT = re.compile(r"(?<!x8664)(?:client|notsx|ibrs|ibpb|v\d){1,3}$|v1$")  # as in Haswell-noTSX-IBRS
+
 
 def parse_cpu(text: str) -> Cpu:
     """Case and punctuation do not matter. Raises EnvauditError."""
     known = {_key(cpu.name): cpu for cpu in known_cpus()}
-    key = _key(text).removesuffix("v1")
+    key = _key(text) if _key(text) in known else QEMU_VARIANT.sub("", _key(text))
     if key in known:
         return known[key]
     meant = nearest(key, known)

@@ -9,6 +9,7 @@ from msgspec import Struct
 class Extension(StrEnum):
     """Those that compilers use in ordinary code, the oldest first. Each value is how reports say it."""
 
+    SSSE3 = "SSSE3"
     POPCNT = "POPCNT"
     SSE4_1 = "SSE4.1"
     AVX = "AVX"
@@ -19,7 +20,7 @@ class Extension(StrEnum):
 
 
 # What each level of the x86-64 psABI has of them.
-V2 = frozenset({Extension.SSE4_1, Extension.POPCNT})
+V2 = frozenset({Extension.SSSE3, Extension.SSE4_1, Extension.POPCNT})
 V3 = V2 | {Extension.AVX, Extension.FMA, Extension.AVX2, Extension.BMI2}
 V4 = V3 | {Extension.AVX512F}
 LEVELS = {"x86-64": frozenset[Extension](), "x86-64-v2": V2, "x86-64-v3": V3, "x86-64-v4": V4}

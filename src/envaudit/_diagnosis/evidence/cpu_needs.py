@@ -31,10 +31,12 @@ WINDOWS = 64
 MOST_SSE_SHARE = 0.1  # of the windows with vector code, in a file that was compiled for AVX
 MOST_SSE_SHARE_IN_GLUE = 1 / 3  # the same, in a module that has such a library linked into it
 FEWEST_AVX_MOVES = 16
-FEWEST_MATCHES, FEWEST_IN_A_WHOLE_FILE = 3, 8  # fewer may be other bytes that look alike
+FEWEST_MATCHES = 3  # fewer may be other bytes that look alike
+CODE_FOR_A_CHANCE_MATCH, MOST_CHANCE_MATCHES = 1 << 20, 7  # in a whole file, by its size in bytes
 # In what share of the windows an extension must occur, where some kernels that are chosen at run time may explain it.
 SPREAD = {Extension.FMA: 1 / 8, Extension.BMI2: 1 / 8, Extension.AVX2: 1 / 8}
 WIDE_SPREAD, FEWEST_WINDOWS = 1 / 2, 8
+PARTS, WINDOWS_IN_A_PART, FEWEST_PARTS = 16, 32, 12  # kernels lie in up to three of a large file's parts
 SSE4_SPREAD = 1 / 4
 # The functions through which a file has another library ask, as in av_get_cpu_flags or cpuinfo_initialize.
 ASKS_FOR_OTHERS = re.compile(
@@ -93,9 +95,11 @@ def asks_the_processor(binary: Binary) -> bool:
 def has_any(binary: Binary, extension: Extension) -> bool:
     """Whether such instructions are anywhere in its code, guarded or not. It may read all of the code."""
     code, pattern = machine_code_of(binary), pattern_of(extension)
-    chunks = (code[start : start + CHUNK] for start in range(0, code.size, CHUNK)) if code else ()
+    if code is None:
+        return False
+    chunks = (code[start : start + CHUNK] for start in range(0, code.size, CHUNK))
     matches = (found for chunk in chunks for found in pattern.finditer(chunk))
-    return any(islice(matches, FEWEST_IN_A_WHOLE_FILE - 1, None))
+    return any(islice(matches, min(code.size // CODE_FOR_A_CHANCE_MATCH, MOST_CHANCE_MATCHES), None))
 
 
 def _by_instructions(binary: Binary, module: str | None, code: Span, absent: Set[Extension]) -> CpuNeed | None:
@@ -139,7 +143,7 @@ def _need_beyond_sse(
         if _matches(extension, with_vex) >= FEWEST_MATCHES:
             if not asks_the_processor(binary):
                 return CpuNeed(extension, Sign.NO_CHECK)
-            if is_throughout and _is_spread(extension, with_vex):
+            if is_throughout and (_is_spread(extension, with_vex) or _is_in_most_parts(extension, binary)):
                 return CpuNeed(extension, Sign.THROUGHOUT)
     return None
 
@@ -168,6 +172,16 @@ def _sse4_need(binary: Binary, sample: list[bytes], candidates: list[Extension])
 
 def _is_spread(extension: Extension, sample: list[bytes]) -> bool:
     return _windows_with(extension, sample) >= max(len(sample) * SPREAD.get(extension, WIDE_SPREAD), FEWEST_WINDOWS)
+
+
+def _is_in_most_parts(extension: Extension, binary: Binary) -> bool:
+    """A closer look, since the first samples of a large file may hold too few by chance."""
+    code = machine_code_of(binary)
+    sample = list(windows(code, PARTS * WINDOWS_IN_A_PART)) if code and extension in SPREAD else []
+    if len(sample) < PARTS * WINDOWS_IN_A_PART:
+        return False
+    parts = (sample[start : start + WINDOWS_IN_A_PART] for start in range(0, len(sample), WINDOWS_IN_A_PART))
+    return sum(_windows_with(extension, part) > 0 for part in parts) >= FEWEST_PARTS
 
 
 def _windows_with(extension: Extension, sample: list[bytes]) -> int:

@@ -40,6 +40,8 @@ def pattern_of(extension: Extension) -> re.Pattern[bytes]:
     like = _bytes_like
     map_0f38, map_0f3a = rb"[\xe2\xc2\x62\x42]", rb"[\xe3\xc3\x63\x43]"
     first_byte, *alternatives = {
+        # palignr; pshufb, phadd, pmaddubsw, psign and pabs
+        Extension.SSSE3: (rb"\x66[\x40-\x4f]?\x0f", rb"\x3a\x0f", rb"\x38[\x00-\x04\x08-\x0b\x1c-\x1e]"),
         # round, pextr, pinsr, insertps and pblendw; then ptest, pmovsx, pmovzx, pcmpeqq, pmin, pmax and pmulld
         Extension.SSE4_1: (
             rb"\x66[\x40-\x4f]?\x0f",

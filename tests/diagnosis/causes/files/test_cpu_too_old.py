@@ -93,6 +93,18 @@ def test_a_few_kernels_do_not_raise_the_need_of_a_file_that_asks(venv):
     assert verdicts(venv.scan(cpu="ivybridge")) == verdicts(venv.scan()) == []
 
 
+@pytest.mark.parametrize(("uses", "expected"), [(range(3, 512, 16), ["AVX2"]), (range(1, 33), [])])
+def test_a_large_file_that_asks_needs_what_is_in_all_its_parts_however_thinly(tmp_path, uses, expected):
+    """The first samples take every eighth page, and so meet AVX2 only in the few that are added for them."""
+    plain, later = r"vmovups (%rax), %xmm0\n" * 8, r"vpbroadcastd %xmm0, %ymm1\n" * 3
+    pages = "".join(f".balign 4096\\n{plain}{later if page in uses or page in (0, 8) else ''}" for page in range(513))
+    compiled(
+        tmp_path / "own/libbig.so", "sandybridge", f'__asm__(".text\\n{pages}");\n{CPUID}', flags=["-nostartfiles"]
+    )
+    findings = envaudit.scan(tmp_path / "own", cpu="sandybridge").findings
+    assert [name for found in findings for name in found.missing] == expected
+
+
 def test_a_constructor_that_was_compiled_with_the_kernels_is_found(venv, tmp_path):
     kernels = tmp_path / "kernels.o"
     subprocess.run(
@@ -244,7 +256,30 @@ def test_the_table_agrees_with_gcc():
     assert compared > 50
 
 
-@pytest.mark.parametrize("model", ["qemu64", "kvm64", "core2duo", "Penryn"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        "qemu64",
+        "kvm64",
+        "core2duo",
+        "Conroe",
+        "Penryn",
+        "phenom",
+        "Opteron_G1",
+        "Opteron_G2",
+        "Opteron_G3",
+        "Opteron_G4",
+        "Opteron_G5",
+        "Denverton",
+        "Snowridge",
+        "EPYC",
+        "EPYC-IBPB",
+        "EPYC-Rome",
+        "EPYC-Milan",
+        "Haswell-noTSX-IBRS",
+        "Skylake-Client-v3",
+    ],
+)
 def test_the_table_agrees_with_qemu(model, tmp_path):
     has = parse_cpu(model).extensions
     tests = (
@@ -256,6 +291,8 @@ def test_the_table_agrees_with_qemu(model, tmp_path):
 
 
 def test_linuxs_list_of_flags(tmp_path):
-    (tmp_path / "x86").write_text("processor\t: 0\nflags\t\t: fpu sse2 sse4_1 popcnt avx512_bf16\nvmx flags\t: avx\n")
+    (tmp_path / "x86").write_text(
+        "processor\t: 0\nflags\t\t: fpu sse2 ssse3 sse4_1 popcnt avx512_bf16\nvmx flags\t: avx\n"
+    )
     (tmp_path / "arm").write_text("processor\t: 0\nFeatures\t: fp asimd\n")
     assert [extensions_in_cpuinfo(str(tmp_path / name)) for name in ("x86", "arm", "absent")] == [V2, None, None]
