@@ -72,3 +72,18 @@ def test_a_copy_that_is_opened_globally_takes_the_place_of_another(venv, mode, c
     venv.install("second", init="from . import _ext")
     text = f'Fatal Python error: Segmentation fault\n  File "{venv / "second/__init__.py"}", line 1 in <module>'
     assert cause_of(venv, text) == cause
+
+
+@pytest.mark.parametrize(
+    ("frame", "cause"),
+    [
+        ("1   deflateReset", "copies-mixed"),
+        ("#0  0x00007f1234567890 in deflateReset ()", "copies-mixed"),
+        ("1   deflateEnd", None),
+        ("1   pkg_run", None),
+    ],
+)
+def test_a_function_of_a_system_library_that_a_package_exports_too(venv, frame, cause):
+    module(venv / "pkg/_ext.so", links=["libz.so.1"], defines=["deflateReset", "pkg_run"])
+    venv.install("pkg", init="from . import _ext")
+    assert cause_of(venv, f"{frame}\nSegmentation fault") == cause

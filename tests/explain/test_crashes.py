@@ -430,3 +430,12 @@ def test_words_that_prove_their_cause(venv, words, cause):
     raising(venv / f"pkg/_ext{SUFFIX}", words)
     venv.install("pkg", init="from . import _ext")
     assert cause_and_fix(venv.run("import pkg"))[0] == cause
+
+
+@needs_x86_64
+def test_one_instruction_in_a_small_file_that_was_loading_explains_a_crash(venv):
+    start = '__attribute__((constructor)) static void start(void) { __asm__ volatile("palignr $8, %xmm0, %xmm1"); }\n'
+    compiled(venv / f"pkg/_ext{SUFFIX}", "x86-64", start)
+    venv.install("pkg", init="from . import _ext")
+    done = run("explain", venv.path, "--cpu=phenom", stdin=import_on("phenom", venv, "pkg"))
+    assert done.out.startswith("error[cpu-too-old]") and "SSSE3, which phenom lacks" in done.out

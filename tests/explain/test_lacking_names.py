@@ -139,3 +139,13 @@ def test_a_library_that_is_asked_for_by_a_relative_path(venv):
     library(venv / "pkg/libwidget.so")
     venv.install("pkg", init="import ctypes\ndef start(path):\n    ctypes.CDLL(path)")
     assert explained(venv, "import pkg; pkg.start('pkg/libwidget.so')")[0] == "library-off-path"
+
+
+@pytest.mark.parametrize("code", ["import pkg; pkg.run", "from pkg import run"])
+def test_a_name_that_went_with_the_packages_files(venv, code):
+    module(venv / f"pkg/_ext{SUFFIX}")
+    venv.write("pkg/data.txt", "")
+    venv.install("pkg", init="from ._ext import *")
+    for name in (f"_ext{SUFFIX}", "__init__.py"):
+        (venv / "pkg" / name).unlink()
+    assert explained(venv, code)[0] == "missing-file"

@@ -4,8 +4,10 @@ Most such copies never meet, so these are no rules: it takes an error in that ve
 """
 
 import re
+from collections.abc import Sequence
 
-from envaudit._diagnosis.causes.reported.reported_error import CrossedCopies, ReportedError
+from envaudit._diagnosis.cause import symbols
+from envaudit._diagnosis.causes.reported.reported_error import CrossedCopies, ExportedRuntime, ReportedError
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.crossed_copies import crossings
 from envaudit._explain.leads import Lead, failure_of, import_name
@@ -64,6 +66,27 @@ def interposed_copy(context: AuditContext, loading: Loading) -> Lead | None:
     ]
     fix = f"import {import_name(failing)} first, or use builds that share one copy, as conda-forge's do"
     return Lead(details, COPIES_MIXED, printable(fix), summary, ReportedError(impact=failure_of(context, failing)))
+
+
+def exported_part(context: AuditContext, functions: Sequence[str]) -> Lead | None:
+    """A function in the native stack is one of a system library, and a file that links that library exports it too.
+
+    If that file is the first to bring the library in, the library's own calls go to the file's copy, for everyone.
+    """
+    for root_load in context.simulation.root_loads if context.machine.platform.os == "linux" else ():
+        file, own = root_load.file, root_load.load.root.binary
+        exported = own.defines(set(functions))
+        for library in root_load.load.binaries[1:] if exported and file.owner else ():
+            # Every C++ file has its own weak copies of templates, which do no harm.
+            twice = sorted(name for name in library.defines(exported) if not name.startswith("_Z"))
+            if twice and file.owner and context.environment.owner_of(library) is None:
+                name = library.soname or library.name
+                summary = f"{file.owner.label} exports its own {twice[0]}, which takes the place of that in {name}"
+                details = [Detail("in", printable(context.environment.short_path(file.path)))]
+                fix = f"set LD_PRELOAD={name}, or install another version of {file.owner.name}"
+                reported = ExportedRuntime(impact=failure_of(context, file.owner, file.path), exported=symbols(twice))
+                return Lead(details, COPIES_MIXED, printable(fix), summary, reported)
+    return None
 
 
 def _with_namesakes(context: AuditContext, loading: Loading, failing: Package) -> list[Package]:

@@ -21,6 +21,10 @@ from envaudit._model.text import printable
 from envaudit._python_source.syntax import with_parents
 
 MAX_SCRIPTS = 8
+# The top-level module in which Python has looked for a name in vain.
+LACKING_MODULE = re.compile(
+    r"module '(\w{1,200})[\w.]{0,400}' has no attribute|cannot import name '\w{1,200}' from '(\w{1,200})"
+)
 
 
 class Tie(IntEnum):
@@ -152,6 +156,8 @@ class Loading:
             if not self._stack.frames:
                 imported = [name for names in self._stack.imports for name in names]
             owners = [package for name in imported for package in self._providers(name.partition(".")[0])]
+        if lacking := LACKING_MODULE.search(self._clues.exception):
+            owners = [*self._providers(lacking[1] or lacking[2]), *owners]
         return [owner for owner in dict.fromkeys(owners) if owner]
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from envaudit._diagnosis.causes.files.missing_file import MissingFile
 from envaudit._diagnosis.causes.symbols.version_skew import FAMILY_PREFIX, VersionSkew
 from envaudit._diagnosis.messages import GPU_LIBRARY
 from envaudit._explain.bindings import unopened_libraries
@@ -94,6 +95,8 @@ def _may_explain_unnamed(symptom: Symptom, suspect: Suspect) -> bool:
     kind, cause, effect = symptom.kind, suspect.cause, effect_of(suspect.finding.rule)
     if suspect.finding.rule not in causes_of(kind) or not suspect.can_lead_to(kind):
         return False
+    if kind.id == "module" and isinstance(cause, MissingFile) and suspect.tie >= Tie.PACKAGE and suspect.is_required:
+        return True  # whatever else the package has lost went the same way
     if kind.id in KINDS_THAT_NEED_THE_NAME and symptom.name:
         # Two builds that meet have no name that is missing, and are known by the files that were being loaded.
         return cause is not None and kind in cause.can_explain and not effect.always_fails and suspect.tie is Tie.FILE

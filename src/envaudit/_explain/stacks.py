@@ -33,6 +33,10 @@ NATIVE_FRAME = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+# As gdb, glog and others number or mark the frames of a native stack, which have no file if a program prints its own.
+NATIVE_FUNCTION = re.compile(
+    r"^ {0,8}(?:#?\d{1,4}|@) {1,12}(?:0x[\da-f]{1,16} {1,4}(?:in )?)?([A-Za-z_]\w{2,400})\b", re.MULTILINE
+)
 # These only deliver a signal, or were handed bad arguments, so the frame to look at lies further out.
 BYSTANDER = re.compile(
     r"(?:^|[/\\])(?:(?:lib)?python[\w.]*|lib(?:c|m|pthread|stdc\+\+|gcc_s|jvm|jli)[.-][\w.-]*|ld-[\w.-]*|libsystem_\w*\.dylib"
@@ -61,6 +65,7 @@ class Stack(Struct, frozen=True):
     frames: list[Frame] = []  # of all threads and tracebacks, without those of Python's import machinery
     innermost: list[Frame] = []  # of each traceback, or of the thread that crashed
     native_file: str | None = None  # that of the innermost native frame which may be at fault
+    native_functions: list[str] = []  # those that a native stack names
     imports: list[list[str]] = []  # for each import statement in the text, the modules that it may name
     loaded_modules: list[str] = []  # the extension modules that faulthandler lists
     being_imported: list[str] = []  # the installed modules whose import the last traceback has cut short
@@ -86,6 +91,7 @@ def read_stack(text: str) -> Stack:
         frames=list(dict.fromkeys(frames))[:MAX_FRAMES],
         innermost=list(dict.fromkeys(innermost))[:MAX_FRAMES],
         native_file=next((path for path in native_files if not BYSTANDER.search(path)), None),
+        native_functions=list(dict.fromkeys(NATIVE_FUNCTION.findall(text)))[:MAX_FRAMES],
         imports=list(map(_modules_named, IMPORT_STATEMENT.finditer(text)))[-MAX_FRAMES:],
         loaded_modules=re.findall(r"[\w.]+", listed[1].partition("(")[0]) if listed else [],
         being_imported=[frame.module for frame in last if frame.is_importing and frame.module],

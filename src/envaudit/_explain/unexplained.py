@@ -18,7 +18,7 @@ from envaudit._diagnosis.messages import (
 from envaudit._explain.absent_modules import look_for_helper, look_for_module
 from envaudit._explain.bindings import speaks_of_absence
 from envaudit._explain.catalogue import cause_proven_by
-from envaudit._explain.copies import crossed_copies, interposed_copy
+from envaudit._explain.copies import crossed_copies, exported_part, interposed_copy
 from envaudit._explain.crashes import is_placed_by_its_stack
 from envaudit._explain.cxx_runtime import exported_runtime
 from envaudit._explain.hardware import lacking_instructions
@@ -57,7 +57,7 @@ def lead_for(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loa
     if kind is ILLEGAL_INSTRUCTION:
         return lacking_instructions(context, loading)
     if kind is CRASH:
-        return _for_a_crash(context, loading)
+        return _for_a_crash(clues, context, loading)
     if kind in (NO_MODULE, BUILDS_DIFFER, UNKNOWN_ERROR):
         return _for_an_exception(symptom, clues, context, loading)
     return None
@@ -86,9 +86,10 @@ def to_plan_for(symptom: Symptom, lead: Lead | None, context: AuditContext, load
     return kind(impact=failure_of(context, loading.native_package))
 
 
-def _for_a_crash(context: AuditContext, loading: Loading) -> Lead | None:
+def _for_a_crash(clues: Clues, context: AuditContext, loading: Loading) -> Lead | None:
     crashing = loading.native_package
-    lead = exported_runtime(context, loading) or interposed_copy(context, loading)
+    lead = exported_part(context, clues.stack.native_functions)
+    lead = lead or exported_runtime(context, loading) or interposed_copy(context, loading)
     return lead or (crossed_copies(context, loading, crashing, None) if crashing else None)
 
 
