@@ -149,3 +149,21 @@ def test_a_name_that_went_with_the_packages_files(venv, code):
     for name in (f"_ext{SUFFIX}", "__init__.py"):
         (venv / "pkg" / name).unlink()
     assert explained(venv, code)[0] == "missing-file"
+
+
+@pytest.mark.parametrize("statement", ["from engine import later", "import engine.later"])
+@pytest.mark.parametrize(("wanted", "status"), [("engine>=9", 0), ("engine", 2)])
+def test_python_code_that_a_native_package_lacks_counts_if_it_breaks_a_requirement(
+    venv, engine, statement, wanted, status
+):
+    venv.install("front", init=statement, requires=[wanted])
+    assert run("explain", venv.path, stdin=venv.run("import front")).status == status
+
+
+def test_a_library_that_went_with_the_packages_files(venv):
+    library(venv / "pkg/lib_pkg.so")
+    opening = "ctypes.CDLL(os.path.dirname(__file__) + '/lib_pkg.so')"
+    init = f"import ctypes, os\ntry:\n    {opening}\nexcept OSError:\n    raise OSError('Cannot find pkg library file') from None"
+    venv.install("pkg", init=init)
+    (venv / "pkg/lib_pkg.so").unlink()
+    assert explained(venv, "import pkg")[0] == "missing-file"

@@ -10,6 +10,7 @@ from envaudit._diagnosis.causes.files.cpu_too_old import CpuTooOld
 from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.messages import (
+    C_API_REFUSED,
     LIBRARY_NOT_FOUND,
     NO_MODULE,
     OPENING_FAILED,
@@ -91,7 +92,8 @@ class Explainer:
         unexplained = [symptom for symptom in self._errors if not explaining(symptom, self._clues, self._suspects)]
         for symptom in unexplained[:MAX_SEARCHES]:
             error = self._errors[symptom]
-            lead = None if error.cause else lead_for(symptom, self._clues, context, loading)
+            is_settled = error.cause and symptom.kind is not C_API_REFUSED  # that does not say who is involved
+            lead = None if is_settled else lead_for(symptom, self._clues, context, loading)
             self._follow(symptom, lead)
             if cause_proven_by(symptom.kind) and not error.files:
                 error.files = [encodable(context.environment.short_path(file.path)) for file in loading.likely_files]

@@ -67,7 +67,7 @@ class Loading:
         modules = [*self._stack.loaded_modules, *(name for names in self._stack.imports for name in names)]
         modules += self._imported_earlier()
         tops = [module.partition(".")[0] for module in modules] + [base_name(frame) for frame in self._clues.frames]
-        named = [package for top in dict.fromkeys(tops) for package in self._providers(top.removesuffix(".py"))]
+        named = [package for top in dict.fromkeys(tops) for package in self.providers(top.removesuffix(".py"))]
         in_frames = filter(None, map(self._package_at, self._stack.frames))
         return list(dict.fromkeys([*self.innermost_packages, *in_frames, *named]))
 
@@ -109,7 +109,7 @@ class Loading:
 
     @property
     def raising_in_native_code(self) -> Package | None:
-        return next(iter(self._providers(self._stack.raised_in_cython or "")), None)
+        return next(iter(self.providers(self._stack.raised_in_cython or "")), None)
 
     @cached_property
     def maybe_crashing(self) -> list[Package]:
@@ -155,9 +155,9 @@ class Loading:
             imported = [name for frame in self._stack.innermost for name in self._imported_by_script(frame)]
             if not self._stack.frames:
                 imported = [name for names in self._stack.imports for name in names]
-            owners = [package for name in imported for package in self._providers(name.partition(".")[0])]
+            owners = [package for name in imported for package in self.providers(name.partition(".")[0])]
         if lacking := LACKING_MODULE.search(self._clues.exception):
-            owners = [*self._providers(lacking[1] or lacking[2]), *owners]
+            owners = [*self.providers(lacking[1] or lacking[2]), *owners]
         return [owner for owner in dict.fromkeys(owners) if owner]
 
     @cached_property
@@ -226,12 +226,12 @@ class Loading:
 
     def _package_at(self, frame: Frame) -> Package | None:
         module = frame.module
-        candidates = self._providers(module.partition(".")[0]) if module else []
+        candidates = self.providers(module.partition(".")[0]) if module else []
         # Several packages share a namespace, or one has been installed over another.
         holding = (one for one in candidates if len(candidates) == 1 or module in self.context.packages.code(one).paths)
         return next(holding, None)
 
-    def _providers(self, top_name: str) -> list[Package]:
+    def providers(self, top_name: str) -> list[Package]:
         return self._by_import_name.get(top_name, [])
 
     @cached_property

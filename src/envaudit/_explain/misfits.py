@@ -34,7 +34,7 @@ MAX_LIBRARIES = 8
 A_VERSION = re.compile(r"\d\.\d")
 # Other kinds of exception, such as ValueError, mostly speak of data.
 A_CHECKS_CLASS = re.compile(r"[\w.]{0,400}?(?:Import|Runtime|System|Assertion|Version|Dependency)\w{0,100}:")
-A_LACK = re.compile(r"(?:Import|Attribute)Error:")
+A_LACK = re.compile(r"(?:Import|ModuleNotFound|Attribute)Error:")
 
 
 def unmet_requirement(context: AuditContext, loading: Loading, exception: str, says_so: bool) -> Lead | None:

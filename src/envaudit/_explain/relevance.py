@@ -95,7 +95,7 @@ def _may_explain_unnamed(symptom: Symptom, suspect: Suspect) -> bool:
     kind, cause, effect = symptom.kind, suspect.cause, effect_of(suspect.finding.rule)
     if suspect.finding.rule not in causes_of(kind) or not suspect.can_lead_to(kind):
         return False
-    if kind.id == "module" and isinstance(cause, MissingFile) and suspect.tie >= Tie.PACKAGE and suspect.is_required:
+    if kind.id in ("module", "opened-library") and isinstance(cause, MissingFile) and suspect.tie >= Tie.PACKAGE:
         return True  # whatever else the package has lost went the same way
     if kind.id in KINDS_THAT_NEED_THE_NAME and symptom.name:
         # Two builds that meet have no name that is missing, and are known by the files that were being loaded.

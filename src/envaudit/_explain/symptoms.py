@@ -7,7 +7,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from envaudit._diagnosis.messages import BUILDS_DIFFER, CRASH, ILLEGAL_INSTRUCTION, UNKNOWN_ERROR
+from envaudit._diagnosis.messages import BUILDS_DIFFER, C_API_REFUSED, CRASH, ILLEGAL_INSTRUCTION, UNKNOWN_ERROR
 from envaudit._diagnosis.traits import Message, Precision
 from envaudit._explain.catalogue import all_messages
 from envaudit._explain.java import classes_in_frames, without_echoes
@@ -28,7 +28,7 @@ NATIVE_FILE = re.compile(r"\.(so(\.\d[\w.]{0,30})?|dylib|jnilib|dll|pyd|exe)$", 
 FRAME = re.compile(r"[^\s'\"]{1,1024}[/\\](?:site|dist)-packages[/\\]+[\w.-]+")
 CONTINUATION = re.compile(r"(?:\n[^\n]{0,80}?(?:Referenced from|Expected in|Reason):[^\n]*)*")
 REQUESTER = re.compile(r"(?:required\s+by|needed\s+by|Referenced from:(?: <[\w-]+>)?|dlopen\()\s*([^\n,()]+)")
-# Cython says "size changed" for a type that has grown too, but then only warns.
+# Cython says "size changed" for a type that has grown too, but then only warns. That counts only before a crash.
 WARNING = re.compile(r"RuntimeWarning: $")
 PYTHON_FILE = re.compile(
     r"File \"([^\"\n]{1,1024}\.py)\"|\(([^()\n]{1,1024}\.py)\)|^(\S{1,1024}\.py):\d+: in ", re.MULTILINE
@@ -51,6 +51,7 @@ class Symptom(Struct, frozen=True):
     files: tuple[str, ...]  # the native files that the message names
     requesters: tuple[str, ...]  # those of them that were being loaded
     folders: tuple[str, ...] = ()  # the directories of installed packages that the message names
+    is_a_warning: bool = False
 
     @property
     def is_crash(self) -> bool:
@@ -135,7 +136,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 def _symptoms(text: str) -> list[Symptom]:
-    found: dict[tuple[str, object], Symptom] = {}
+    found: dict[tuple[str, object, bool], Symptom] = {}
     claimed: dict[int, str] = {}  # by the start of its line, the kind of the first message there
     for kind, pattern in _patterns():
         for match in islice(pattern.finditer(text), MAX_MATCHES):
@@ -144,15 +145,21 @@ def _symptoms(text: str) -> list[Symptom]:
             if claimed.setdefault(line_start, kind.id) != kind.id:
                 continue
             around = _message_around(text, line_start, match)
-            if WARNING.search(text, max(line_start, match.start() - REACH), match.start()):
-                continue
+            is_a_warning = bool(WARNING.search(text, max(line_start, match.start() - REACH), match.start()))
             name = _name_in(match, text)
             files = tuple(dict.fromkeys(_files(around)))
             asked = [path.strip() for path in [*REQUESTER.findall(around), *PROGRAM.findall(around)]]
             folders = tuple(word for word in WORD.findall(around) if FOLDER.fullmatch(word))
             key = (kind.id, (name, files) if kind.id == "dependency" or not name else name)
-            found.setdefault(key, Symptom(kind, name, (*files, *asked), tuple(asked) or files, folders))
-    return list(found.values())[:MAX_CLUES]
+            symptom = Symptom(kind, name, (*files, *asked), tuple(asked) or files, folders, is_a_warning)
+            found.setdefault((*key, is_a_warning), symptom)
+    has_crashed = any(symptom.kind is CRASH for symptom in found.values())
+    return [one for one in found.values() if not one.is_a_warning or (has_crashed and _may_do_harm(one))][:MAX_CLUES]
+
+
+def _may_do_harm(warning: Symptom) -> bool:
+    """NumPy adds to its types only at their ends, and itself hides these warnings."""
+    return warning.kind is C_API_REFUSED and not (warning.name or "").startswith(("numpy.", "builtins."))
 
 
 def _name_in(match: re.Match[str], text: str) -> str | None:

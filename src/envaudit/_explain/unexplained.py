@@ -7,6 +7,7 @@ from envaudit._diagnosis.causes.reported.reported_error import ReportedError, Su
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.messages import (
     BUILDS_DIFFER,
+    C_API_REFUSED,
     CRASH,
     ILLEGAL_INSTRUCTION,
     NO_MODULE,
@@ -17,6 +18,7 @@ from envaudit._diagnosis.messages import (
 )
 from envaudit._explain.absent_modules import look_for_helper, look_for_module
 from envaudit._explain.bindings import speaks_of_absence
+from envaudit._explain.c_apis import refused_api
 from envaudit._explain.catalogue import cause_proven_by
 from envaudit._explain.copies import crossed_copies, exported_part, interposed_copy
 from envaudit._explain.crashes import is_placed_by_its_stack
@@ -54,6 +56,8 @@ def lead_for(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loa
         return absent_library(context, loading, _as_sonames(context, loading, [name]))
     if name and kind is REGISTERED_TWICE:
         return other_registrar(context, loading, name)
+    if kind is C_API_REFUSED:
+        return refused_api(context, loading, symptom, clues)
     if kind is ILLEGAL_INSTRUCTION:
         return lacking_instructions(context, loading)
     if kind is CRASH:
@@ -98,9 +102,10 @@ def _for_an_exception(symptom: Symptom, clues: Clues, context: AuditContext, loa
     kind, exception = symptom.kind, clues.exception
     if lead := lacking_attribute(context, loading, exception):
         return module_of_another_build(context, loading, symptom, clues) or lead
-    if kind is NO_MODULE:
-        return missing_module(symptom, clues, context, loading)
     lead = unmet_requirement(context, loading, exception, says_so=kind is BUILDS_DIFFER)
+    if kind is NO_MODULE:
+        absence = missing_module(symptom, clues, context, loading)
+        return absence if absence and absence.cause else lead or absence
     if kind is BUILDS_DIFFER:
         lead = lead or module_of_another_build(context, loading, symptom, clues)
     lead = lead or refused_package(context, loading, exception, says_so=kind is BUILDS_DIFFER)

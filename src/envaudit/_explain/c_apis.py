@@ -1,0 +1,46 @@
+"""Names the two packages behind a complaint about a C API, where the scan could not compare their sides."""
+
+import re
+
+from envaudit._diagnosis.causes.reported.reported_error import SuspectedBug
+from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
+from envaudit._diagnosis.context import AuditContext
+from envaudit._explain.leads import Lead, failure_of
+from envaudit._explain.loading import Loading
+from envaudit._explain.symptoms import Clues, Symptom
+from envaudit._model.package import Package
+from envaudit._model.text import printable
+
+SIP = re.compile(r"to v(\d{1,3})\.(\d{1,3}) but the ([\w.]{1,200}) module requires A[BP]I v(\d{1,3})\.(\d{1,3})")
+SIZES = re.compile(r"Expected (\d{1,9}) from C header, got (\d{1,9})")
+
+
+def refused_api(context: AuditContext, loading: Loading, symptom: Symptom, clues: Clues) -> Lead | None:
+    if sip := SIP.search(clues.exception):
+        user = _owner_of_module(context, sip[3])
+        provider = _owner_of_module(context, f"{sip[3].partition('.')[0]}.sip") or _owner_of_module(context, "sip")
+        is_provider_older = (int(sip[1]), int(sip[2])) < (int(sip[4]), int(sip[5]))
+    else:
+        provider = next(iter(loading.providers((symptom.name or "").partition(".")[0])), None)
+        user = _user_of(context, loading, provider) if provider else None
+        sizes = SIZES.search(clues.exception)
+        is_provider_older = sizes is not None and int(sizes[1]) > int(sizes[2])
+    if user is None or provider is None or user is provider:
+        return None
+    older = provider if is_provider_older else user
+    summary = f"{user.label} was built for another version of {provider.name}, not {provider.version}"
+    fix = f"install a newer version of {older.name}, or build {user.name} from source against {provider.label}"
+    return Lead([], VersionSkew.id, printable(fix), summary, SuspectedBug(impact=failure_of(context, older)))
+
+
+def _owner_of_module(context: AuditContext, module: str) -> Package | None:
+    return next((file.owner for file in context.environment.extension_modules.get(module, ())), None)
+
+
+def _user_of(context: AuditContext, loading: Loading, provider: Package) -> Package | None:
+    """The package that was being imported or, since a warning has no stack, the only native one that requires it."""
+    if loading.files:
+        return loading.files[0].owner
+    native = filter(context.environment.files_of, context.packages.dependents(provider))
+    users = [package for package in native if loading.may_be_in_use(package)]
+    return users[0] if len(users) == 1 else None
