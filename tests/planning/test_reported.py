@@ -60,6 +60,15 @@ def test_a_version_is_found_that_asks_for_none_of_the_functions_which_the_librar
     assert venv.run(code) is None
 
 
+def test_a_library_that_was_swapped_for_one_without_the_function_is_restored(index, venv):
+    init = "import ctypes, os\ndef start(name='libwidget.so'):\n    ctypes.CDLL(os.path.join(__path__[0], name)).widget_run"
+    index.publish("pkg", "1.0", lambda path: library(path / "libwidget.so", defines=["widget_run"]), init)
+    install(venv, "pkg")
+    (venv / "pkg/libwidget.so").unlink()
+    library(venv / "pkg/libwidget.so", defines=["widget_old"])
+    assert steps(plan(*error_of(venv, "import pkg; pkg.start()"))) == [("reinstall", ["pkg==1.0"], True)]
+
+
 def test_a_version_is_found_that_has_the_module(index, venv):
     init = "def run():\n    from pkg import _ext"
     index.publish("pkg", "1.0", init=init)

@@ -80,6 +80,7 @@ class ProvableError(ReportedError, frozen=True, kw_only=True):
     def package_fixes(self, context: AuditContext) -> Iterator[Fix]:
         suggest = suggestions_for(self, context)
         parties = [one for one in (self.impact.package, self.provider) if one and context.environment.is_published(one)]
+        yield from suggest.reinstall_if_altered()
         if parties:
             yield from suggest.meet_requirements()
             yield from suggest.find_versions(*map(Move, parties))
