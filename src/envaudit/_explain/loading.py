@@ -2,15 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import IntEnum, auto
 from functools import cached_property
-from itertools import islice
 
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
-from envaudit._explain.places import is_copy_of, lines_of_script
-from envaudit._explain.stacks import IN_SITE_PACKAGES, Frame, modules_imported_by
+from envaudit._explain import scripts
+from envaudit._explain.places import is_copy_of
+from envaudit._explain.stacks import IN_SITE_PACKAGES, Frame
 from envaudit._explain.symptoms import Clues
 from envaudit._model.environment import NativeFile, is_within
 from envaudit._model.java import Artifact
@@ -20,7 +20,6 @@ from envaudit._model.report import Detail
 from envaudit._model.text import printable
 from envaudit._python_source.syntax import with_parents
 
-MAX_SCRIPTS = 8
 # The top-level module in which Python has looked for a name in vain.
 LACKING_MODULE = re.compile(
     r"module '(\w{1,200})[\w.]{0,400}' has no attribute|cannot import name '\w{1,200}' from '(\w{1,200})"
@@ -41,6 +40,7 @@ class Loading:
     def __init__(self, context: AuditContext, clues: Clues) -> None:
         self.context, self._environment = context, context.environment
         self._clues, self._stack = clues, clues.stack
+        self._imported_earlier = scripts.imported_earlier(clues.stack)
         self.application = context.environment.application
 
     @cached_property
@@ -65,7 +65,7 @@ class Loading:
     def packages(self) -> list[Package]:
         """Those that the text names in any way, the innermost first."""
         modules = [*self._stack.loaded_modules, *(name for names in self._stack.imports for name in names)]
-        modules += self._imported_earlier()
+        modules += self._imported_earlier
         tops = [module.partition(".")[0] for module in modules] + [base_name(frame) for frame in self._clues.frames]
         named = [package for top in dict.fromkeys(tops) for package in self.providers(top.removesuffix(".py"))]
         in_frames = filter(None, map(self._package_at, self._stack.frames))
@@ -129,7 +129,7 @@ class Loading:
     @cached_property
     def _shows_the_program(self) -> bool:
         """As a pasted command does, or a script that is on this machine."""
-        return bool(self.application or self._stack.has_command or any(self._imported_earlier()))
+        return bool(self.application or self._stack.has_command or self._imported_earlier)
 
     def tie(self, cause: Cause | None) -> Tie:
         if cause is None:
@@ -152,7 +152,7 @@ class Loading:
     def innermost_packages(self) -> list[Package]:
         owners = [file.owner for file in self.files] or list(map(self._package_at, self._stack.innermost))
         if not any(owners):
-            imported = [name for frame in self._stack.innermost for name in self._imported_by_script(frame)]
+            imported = [name for frame in self._stack.innermost for name in scripts.imported_at(frame, self._stack)]
             if not self._stack.frames:
                 imported = [name for names in self._stack.imports for name in names]
             owners = [package for name in imported for package in self.providers(name.partition(".")[0])]
@@ -200,7 +200,7 @@ class Loading:
         """The modules that the frame's line imports. The source of a frame outside the environment is in the text."""
         module, package = frame.module, self._package_at(frame)
         if module is None or package is None:
-            return [parent for name in self._imported_by_script(frame) for parent in with_parents(name)]
+            return [parent for name in scripts.imported_at(frame, self._stack) for parent in with_parents(name)]
         statements = [one for one in self.context.packages.code(package).imports(module) if one.line == frame.line]
         if all(statement.modules for statement in statements):
             return [name for statement in statements for name in statement.modules]
@@ -209,20 +209,6 @@ class Loading:
         own = (file.module for file in self._environment.files_of(package) if file.module)
         beside = [name for name in own if name.rpartition(".")[0] == parent]
         return beside if len(beside) == 1 else []
-
-    def _imported_by_script(self, frame: Frame) -> list[str]:
-        """faulthandler shows no source. That of `python -c` may be in a pasted command, and a script may be here."""
-        if frame.path in ("<string>", "<stdin>") and len(self._stack.imports) == 1:
-            return self._stack.imports[0]
-        own_line = lines_of_script(frame.path)[frame.line - 1 : frame.line]
-        return modules_imported_by(frame.source) or modules_imported_by("".join(own_line))
-
-    def _imported_earlier(self) -> Iterator[str]:
-        """By the user's own scripts in the stack, above the lines that they had reached."""
-        own = (frame for frame in self._stack.frames if frame.module is None and "/lib/python" not in frame.path)
-        for frame in islice(own, MAX_SCRIPTS):
-            unindented = (line for line in lines_of_script(frame.path)[: frame.line] if not line[:1].isspace())
-            yield from modules_imported_by("\n".join(unindented))
 
     def _package_at(self, frame: Frame) -> Package | None:
         module = frame.module

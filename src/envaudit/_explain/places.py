@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 from envaudit._formats.store import BinaryStore
@@ -16,21 +16,10 @@ from envaudit._sources.directory import DirectoryTree
 from envaudit._targets.interpreters import environment_of_interpreter
 from envaudit._targets.machines import this_host
 
-LARGEST_SCRIPT = 1 << 20
-
 
 def exists_here(path: str) -> bool:
     """Pasted text must not make Windows call another machine, as a path that starts with two slashes would."""
     return not path.replace("\\", "/").startswith("//") and os.path.exists(path)
-
-
-def lines_of_script(path: str) -> list[str]:
-    """Empty unless that Python file is on this machine."""
-    with suppress(OSError, ValueError):
-        if path.endswith(".py") and exists_here(path) and os.path.isfile(path):
-            with open(path, encoding="utf-8-sig", errors="replace") as script:
-                return script.read(LARGEST_SCRIPT).split("\n")
-    return []
 
 
 def as_on_disk(path: str) -> str:
