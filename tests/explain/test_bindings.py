@@ -34,6 +34,12 @@ def test_its_own_words_count_if_they_say_that_the_library_is_absent(venv, words,
     assert blamed(venv, "import pkg; pkg.run()") == expected
 
 
+def test_a_slip_in_the_name_of_a_bindings_attribute_is_no_load_error(venv, tmp_path):
+    venv.install("widget", init=f"import ctypes\n{opening('libwidget.so.3')}")
+    (tmp_path / "app.py").write_text("import widget; widget.nosuch")
+    assert blamed(venv, "import runpy; runpy.run_path('app.py')") is None
+
+
 def test_the_library_of_another_package_is_not_blamed(venv):
     venv.install("other", init=f"import ctypes\n{opening('libwidget.so.3')}")
     venv.install("pkg", init="raise LookupError('no widget library')")

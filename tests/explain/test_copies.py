@@ -47,7 +47,8 @@ def crossed(index, venv):
 def test_a_namesake_that_brings_the_other_packages_copy_is_found_and_fixed(venv, crossed):
     code = CRASH + "import first, second; second.work()"
     assert venv.run("import second; second.work()") is None
-    Path("error.txt").write_text(text := venv.run(code))
+    assert cause_of(venv, venv.run(code)) is None  # nothing shows that it crashed in the store
+    Path("error.txt").write_text(text := venv.run(code) + "\n#0  0x00007f12 in store_read ()")
     assert cause_of(venv, text) == "copies-mixed"
     assert "the program does not import first" in run("explain", venv.path, stdin=text).out
     assert cause_of(venv, f"$ python -c 'import second'\n{text}".replace("first._ext", "")) is None
@@ -62,8 +63,23 @@ def test_an_exception_of_compiled_code_must_name_the_library_that_is_there_twice
     assert cause_of(venv, text) == cause
 
 
-@pytest.mark.parametrize(("mode", "cause"), [("ctypes.RTLD_GLOBAL", "copies-mixed"), ("0", None)])
-def test_a_copy_that_is_opened_globally_takes_the_place_of_another(venv, mode, cause):
+def test_the_copy_of_a_package_that_it_requires_is_always_with_it(index, venv):
+    index.publish("first", "1.0", with_a_store("1a1a1a1a", "0f0f0f0f"), INIT)
+    index.publish("second", "1.0", with_a_store("2b2b2b2b", "0f0f0f0f"), INIT, requires=["first"])
+    install(venv, "first", "second")
+    assert cause_of(venv, "$ python -c 'import second'\n#0  0x00007f12 in store_read ()\nSegmentation fault") is None
+
+
+@pytest.mark.parametrize(
+    ("mode", "command", "cause"),
+    [
+        ("ctypes.RTLD_GLOBAL", "python -c 'import first, second'", "copies-mixed"),
+        ("ctypes.RTLD_GLOBAL", "python -c 'import second, first'", None),
+        ("ctypes.RTLD_GLOBAL", "python app.py", None),
+        ("0", "python -c 'import first, second'", None),
+    ],
+)
+def test_a_copy_that_is_opened_globally_takes_the_place_of_another(venv, mode, command, cause):
     functions = [f"grid_{number}" for number in range(30)]
     library(venv / "first/libgrid.so", defines=functions)
     venv.install("first", init=f"import ctypes, os\nctypes.CDLL(os.path.dirname(__file__) + '/libgrid.so', {mode})")
@@ -71,7 +87,7 @@ def test_a_copy_that_is_opened_globally_takes_the_place_of_another(venv, mode, c
     module(venv / "second/_ext.so", links=[own], calls=functions, runpath="$ORIGIN")
     venv.install("second", init="from . import _ext")
     text = f'Fatal Python error: Segmentation fault\n  File "{venv / "second/__init__.py"}", line 1 in <module>'
-    assert cause_of(venv, text) == cause
+    assert cause_of(venv, f"$ {command}\n{text}") == cause
 
 
 @pytest.mark.parametrize(
@@ -81,6 +97,8 @@ def test_a_copy_that_is_opened_globally_takes_the_place_of_another(venv, mode, c
         ("#0  0x00007f1234567890 in deflateReset ()", "copies-mixed"),
         ("1   deflateEnd", None),
         ("1   pkg_run", None),
+        ("#0  0x00007f1234567890 in deflateReset () from /lib/libz.so.1", None),
+        ("$ python -c 'import os'\n1   deflateReset", None),
     ],
 )
 def test_a_function_of_a_system_library_that_a_package_exports_too(venv, frame, cause):

@@ -160,6 +160,13 @@ def test_python_code_that_a_native_package_lacks_counts_if_it_breaks_a_requireme
     assert run("explain", venv.path, stdin=venv.run("import front")).status == status
 
 
+@pytest.mark.parametrize("slip", ["import engine.later", "import engine; engine.later"])
+def test_the_users_own_slip_is_not_laid_at_another_packages_pin(venv, engine, tmp_path, slip):
+    venv.install("front", init="", requires=["engine>=9"])
+    (tmp_path / "app.py").write_text(f"import front\n{slip}")
+    assert run("explain", venv.path, stdin=venv.run("import runpy; runpy.run_path('app.py')")).status == 2
+
+
 def test_a_library_that_went_with_the_packages_files(venv):
     library(venv / "pkg/lib_pkg.so")
     opening = "ctypes.CDLL(os.path.dirname(__file__) + '/lib_pkg.so')"

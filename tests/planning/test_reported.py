@@ -163,6 +163,24 @@ def test_an_illegal_instruction_replaces_no_package_that_needs_less(index, venv)
     ]
 
 
+@pytest.mark.parametrize(
+    ("script", "later"),
+    [
+        ("import ctypes\nctypes.string_at(0)", "1.2"),
+        ("import os, signal\nos.kill(os.getpid(), signal.SIGSEGV)", "1.2"),
+        ("import os, signal, pkg\nos.kill(os.getpid(), signal.SIGSEGV)", None),
+        ("import pkg\nraise ImportError('cannot load module more than once per process')", "1.2"),
+    ],
+)
+def test_no_guess_is_made_for_what_the_users_own_code_has_done(index, venv, script, later):
+    for version in filter(None, ("1.0", "1.1", later)):
+        index.native("pkg", version)
+    install(venv, "pkg==1.1")
+    Path("app.py").write_text(script)
+    arguments = error_of(venv, WITH_FAULTHANDLER + "exec(compile(open('app.py').read(), 'app.py', 'exec'))")
+    assert steps(plan(*arguments)) == [("manual", [], False)]
+
+
 def test_a_loaders_error_that_does_not_happen_here_changes_nothing_and_is_no_pass(index, venv):
     index.native("pkg", "1.0")
     index.native("pkg", "1.1")

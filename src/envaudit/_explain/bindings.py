@@ -34,15 +34,18 @@ def unopened_libraries(symptom: Symptom, clues: Clues, suspects: Sequence[Suspec
         return named
     if clues.exception.startswith(USED_NONE):
         return named or _the_most_needed(own)
-    if not ABSENCE.search(message):
+    if not speaks_of_absence(clues.exception.partition("\n")[0]):
         return []
+    own = [one for one in own if one.loading and one.cause and one.cause.impact.package in one.loading.in_frames]
+    named = [one for one in named if one in own]
     if A_LIBRARY.search(message):
         return named or _opened_in_the_stack(own, clues) or _the_most_needed(own)
     return named
 
 
 def speaks_of_absence(exception: str) -> bool:
-    return bool(ABSENCE.search(exception.partition(":")[2]))
+    """An AttributeError has such words too, and mostly for a slip of the caller's."""
+    return not exception.startswith("AttributeError") and bool(ABSENCE.search(exception.partition(":")[2]))
 
 
 def _opened_in_vain(suspect: Suspect) -> bool:

@@ -4,7 +4,6 @@ Most such copies never meet, so these are no rules: it takes an error in that ve
 """
 
 import re
-from collections.abc import Sequence
 
 from envaudit._diagnosis.cause import symbols
 from envaudit._diagnosis.causes.reported.reported_error import CrossedCopies, ExportedRuntime, ReportedError
@@ -12,6 +11,7 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.crossed_copies import crossings
 from envaudit._explain.leads import Lead, failure_of, import_name
 from envaudit._explain.loading import Loading
+from envaudit._explain.stacks import Stack
 from envaudit._model.binary import Binary
 from envaudit._model.names import bare_name
 from envaudit._model.package import Package
@@ -22,13 +22,13 @@ COPIES_MIXED = "copies-mixed"
 FEWEST_INTERPOSED = 20  # symbols
 
 
-def crossed_copies(context: AuditContext, loading: Loading, failing: Package, exception: str | None) -> Lead | None:
-    """An exception, unlike a crash, has many innocent causes. So it must name the library that is there twice."""
-    words = set(re.findall(r"[a-z]{3,}", exception.partition(":")[2].lower())) if exception else None
+def crossed_copies(context: AuditContext, loading: Loading, failing: Package, text: str) -> Lead | None:
+    """Many packages have such copies and work. So the exception or the native stack must name the doubled library."""
+    words = {word.removeprefix("lib") for word in re.findall(r"[a-z]{3,}", text.lower())}
     for earlier in _with_namesakes(context, loading, failing):
         for crossing in crossings(context, earlier, failing):
             doubled = bare_name(crossing.doubled.name)
-            if words is None or doubled.rstrip("0123456789") in words:
+            if doubled.rstrip("0123456789") in words:
                 summary = f"after {earlier.label} is imported, {failing.label} works with two copies of {doubled}"
                 shared, brought = (
                     context.environment.short_path(one.path) for one in (crossing.shared, crossing.doubled)
@@ -49,8 +49,8 @@ def interposed_copy(context: AuditContext, loading: Loading) -> Lead | None:
         for _, own in context.libraries.owned_by([failing]):
             for file, other in context.libraries.named_like(own.name):
                 earlier = file.owner
-                if earlier and earlier is not failing and other.soname != own.soname:
-                    if loading.may_be_in_use(earlier) and _may_be_opened_globally(context, earlier):
+                if earlier and other.soname != own.soname:
+                    if loading.may_come_before(earlier, failing) and _may_be_opened_globally(context, earlier):
                         found.append((_interposed(context, failing, own, other), failing, earlier, other))
     if not found:
         return None
@@ -60,6 +60,8 @@ def interposed_copy(context: AuditContext, loading: Loading) -> Lead | None:
     summary = (
         f"{failing.label} has its own copy of {bare_name(other.name)}, but gets symbols of that in {earlier.label}"
     )
+    if not loading.is_in_use(earlier):
+        return Lead([Detail("may be", printable(f"{summary}, if the program imports that first"))])
     details = [
         Detail("gets", printable(f"{count} symbols from {context.environment.short_path(other.path)}")),
         Detail("unless", "that file is not opened first, or not with RTLD_GLOBAL"),
@@ -68,24 +70,29 @@ def interposed_copy(context: AuditContext, loading: Loading) -> Lead | None:
     return Lead(details, COPIES_MIXED, printable(fix), summary, ReportedError(impact=failure_of(context, failing)))
 
 
-def exported_part(context: AuditContext, functions: Sequence[str]) -> Lead | None:
+def exported_part(context: AuditContext, loading: Loading, stack: Stack) -> Lead | None:
     """A function in the native stack is one of a system library, and a file that links that library exports it too.
 
     If that file is the first to bring the library in, the library's own calls go to the file's copy, for everyone.
     """
+    # Every C++ file has its own weak copies of templates, which do no harm.
+    functions = {name for name in stack.native_functions if not name.startswith("_Z")}
     for root_load in context.simulation.root_loads if context.machine.platform.os == "linux" else ():
-        file, own = root_load.file, root_load.load.root.binary
-        exported = own.defines(set(functions))
-        for library in root_load.load.binaries[1:] if exported and file.owner else ():
-            # Every C++ file has its own weak copies of templates, which do no harm.
-            twice = sorted(name for name in library.defines(exported) if not name.startswith("_Z"))
-            if twice and file.owner and context.environment.owner_of(library) is None:
+        file, package = root_load.file, root_load.file.owner
+        is_elsewhere = stack.native_file is not None and file not in loading.files
+        if package is None or is_elsewhere or not loading.may_be_in_use(package):
+            continue
+        exported = root_load.load.root.binary.defines(functions)
+        for library in root_load.load.binaries[1:] if exported else ():
+            twice = symbols(library.defines(exported))
+            if twice and context.environment.owner_of(library) is None:
                 name = library.soname or library.name
-                summary = f"{file.owner.label} exports its own {twice[0]}, which takes the place of that in {name}"
+                summary = f"{package.label} exports its own {twice[0]}, which takes the place of that in {name}"
                 details = [Detail("in", printable(context.environment.short_path(file.path)))]
-                fix = f"set LD_PRELOAD={name}, or install another version of {file.owner.name}"
-                reported = ExportedRuntime(impact=failure_of(context, file.owner, file.path), exported=symbols(twice))
-                return Lead(details, COPIES_MIXED, printable(fix), summary, reported)
+                fix = f"set LD_PRELOAD={name}, or install another version of {package.name}"
+                impact, is_assumed = failure_of(context, package, file.path), not loading.is_in_use(package)
+                reported = ExportedRuntime(impact=impact, exported=twice, is_assumed=is_assumed)
+                return Lead([*details, *loading.doubt_about(package)], COPIES_MIXED, printable(fix), summary, reported)
     return None
 
 
@@ -96,7 +103,7 @@ def _with_namesakes(context: AuditContext, loading: Loading, failing: Package) -
         for other in context.environment.files_named(file.name)
     )
     owners = dict.fromkeys(other.owner for other in namesakes)
-    return [owner for owner in owners if owner and owner is not failing and loading.may_be_in_use(owner)]
+    return [owner for owner in owners if owner and loading.may_come_before(owner, failing)]
 
 
 def _may_be_opened_globally(context: AuditContext, package: Package) -> bool:

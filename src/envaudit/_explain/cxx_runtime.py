@@ -5,8 +5,6 @@ same code then work on one state. Many wheels export some harmless part, such as
 is no rule: it takes a crash, and a part that keeps a state.
 """
 
-from msgspec.structs import replace
-
 from envaudit._diagnosis.cause import symbols
 from envaudit._diagnosis.causes.reported.reported_error import ExportedRuntime
 from envaudit._diagnosis.context import AuditContext
@@ -39,23 +37,23 @@ def exported_runtime(context: AuditContext, loading: Loading) -> Lead | None:
             if function := next(filter(binary.exports_symbol, used), None):
                 exports.setdefault(file.owner, (file, function))
     named = [package for package in loading.packages if package in exports]
-    # What it requires is always with it, and would have broken it for everyone.
-    required = context.packages.dependencies(crashing)
-    possible = [package for package in exports if loading.may_be_in_use(package) and package not in required]
+    possible = [package for package in exports if loading.may_come_before(package, crashing)]
     if not named and (len(possible) != 1 or not loading.was_importing):
         return None
     exporter = (named or possible)[0]
-    lead = _lead(context, exporter, crashing, *exports[exporter])
-    return replace(lead, details=[*lead.details, *loading.doubt_about(exporter)])
+    return _lead(loading, exporter, crashing, *exports[exporter])
 
 
-def _lead(context: AuditContext, exporter: Package, crashing: Package, file: NativeFile, function: str) -> Lead:
+def _lead(loading: Loading, exporter: Package, crashing: Package, file: NativeFile, function: str) -> Lead:
+    context = loading.context
     details = [
         Detail("in", printable(context.environment.short_path(file.path))),
         Detail("unless", "it also crashes with LD_PRELOAD=libstdc++.so.6"),
+        *loading.doubt_about(exporter),
     ]
     summary = f"{exporter.label} exports its own copy of {PARTS[function]}, which {crashing.label} takes from libstdc++"
     first = import_name(crashing)
     fix = f"import {first} first, set LD_PRELOAD=libstdc++.so.6, or install another version of {exporter.name}"
-    reported = ExportedRuntime(impact=failure_of(context, exporter, file.path), exported=symbols([function]))
+    impact, is_assumed = failure_of(context, exporter, file.path), not loading.is_in_use(exporter)
+    reported = ExportedRuntime(impact=impact, exported=symbols([function]), is_assumed=is_assumed)
     return Lead(details, RUNTIME_EXPORTED, printable(fix), summary, reported)

@@ -96,7 +96,7 @@ class Explainer:
             lead = None if is_settled else lead_for(symptom, self._clues, context, loading)
             self._follow(symptom, lead)
             if cause_proven_by(symptom.kind) and not error.files:
-                error.files = [encodable(context.environment.short_path(file.path)) for file in loading.likely_files]
+                error.files = [encodable(context.environment.short_path(file.path)) for file in loading.files]
             self._unexplained.append(Unexplained(symptom, lead, loading))
             if symptom.kind is UNKNOWN_ERROR and loading.files:
                 self._native.add(symptom)

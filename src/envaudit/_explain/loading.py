@@ -8,6 +8,7 @@ from functools import cached_property
 
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.traits import Effect
 from envaudit._explain import scripts
 from envaudit._explain.places import is_copy_of
 from envaudit._explain.stacks import IN_SITE_PACKAGES, Frame
@@ -41,6 +42,7 @@ class Loading:
         self.context, self._environment = context, context.environment
         self._clues, self._stack = clues, clues.stack
         self._imported_earlier = scripts.imported_earlier(clues.stack)
+        self._imported_in_the_text = [name for names in clues.stack.imports for name in names]
         self.application = context.environment.application
 
     @cached_property
@@ -64,12 +66,14 @@ class Loading:
     @cached_property
     def packages(self) -> list[Package]:
         """Those that the text names in any way, the innermost first."""
-        modules = [*self._stack.loaded_modules, *(name for names in self._stack.imports for name in names)]
-        modules += self._imported_earlier
+        modules = [*self._stack.loaded_modules, *self._imported_in_the_text, *self._imported_earlier]
         tops = [module.partition(".")[0] for module in modules] + [base_name(frame) for frame in self._clues.frames]
         named = [package for top in dict.fromkeys(tops) for package in self.providers(top.removesuffix(".py"))]
-        in_frames = filter(None, map(self._package_at, self._stack.frames))
-        return list(dict.fromkeys([*self.innermost_packages, *in_frames, *named]))
+        return list(dict.fromkeys([*self.innermost_packages, *self.in_frames, *named]))
+
+    @cached_property
+    def in_frames(self) -> list[Package]:
+        return list(dict.fromkeys(filter(None, map(self._package_at, self._stack.frames))))
 
     @property
     def was_importing(self) -> bool:
@@ -118,13 +122,28 @@ class Loading:
         listed = [] if is_placed else filter(self._is_listed_as_loaded, self.packages)
         return list(dict.fromkeys(filter(None, [self.native_package, *listed])))
 
+    def is_in_use(self, package: Package) -> bool:
+        return package in self._in_use
+
     def may_be_in_use(self, package: Package) -> bool:
         """Any package may be, if nothing shows what the program itself imports."""
-        return package in self._in_use or not self._shows_the_program
+        return self.is_in_use(package) or not self._shows_the_program
+
+    def may_come_before(self, earlier: Package, later: Package) -> bool:
+        """Whether the program may choose to import them in this order. What a package requires is no such choice."""
+        dependencies = self.context.packages.dependencies
+        if earlier is later or earlier in dependencies(later) or not self.may_be_in_use(earlier):
+            return False
+        for module in [*self._imported_earlier, *self._imported_in_the_text]:
+            providers = self.providers(module.partition(".")[0])
+            brought = {*providers, *(other for package in providers for other in dependencies(package, False))}
+            if earlier in brought or later in brought:
+                return earlier in brought or not self._shows_the_program
+        return True
 
     def doubt_about(self, package: Package) -> list[Detail]:
-        is_sure = package in self._in_use
-        return [] if is_sure else [Detail("unless", printable(f"the program does not import {package.name}"))]
+        doubt = Detail("unless", printable(f"the program does not import {package.name}"))
+        return [] if self.is_in_use(package) else [doubt]
 
     @cached_property
     def _shows_the_program(self) -> bool:
@@ -138,6 +157,9 @@ class Loading:
             return Tie.FILE
         owners = self._owners(cause)
         if not owners.isdisjoint(self.innermost_packages):
+            return Tie.PACKAGE
+        lacking = LACKING_MODULE.search(self._clues.exception) if cause.effect is Effect.UNUSABLE_FILE else None
+        if lacking and not owners.isdisjoint(self.providers(lacking[1] or lacking[2])):
             return Tie.PACKAGE
         if not owners.isdisjoint(self._in_use):
             return Tie.DEPENDENCY
@@ -154,10 +176,8 @@ class Loading:
         if not any(owners):
             imported = [name for frame in self._stack.innermost for name in scripts.imported_at(frame, self._stack)]
             if not self._stack.frames:
-                imported = [name for names in self._stack.imports for name in names]
+                imported = self._imported_in_the_text
             owners = [package for name in imported for package in self.providers(name.partition(".")[0])]
-        if lacking := LACKING_MODULE.search(self._clues.exception):
-            owners = [*self.providers(lacking[1] or lacking[2]), *owners]
         return [owner for owner in dict.fromkeys(owners) if owner]
 
     @cached_property
@@ -167,11 +187,12 @@ class Loading:
         It must be the only one with native code, among those that the text names or else in the whole environment,
         apart from those that it requires.
         """
-        if self.innermost_packages:
+        if self.innermost_packages or self._stack.ends_in_ctypes:
             return self.innermost_packages
         # faulthandler lists only some of the modules that were loaded, so its list rules no package out.
         named = [package for package in self.packages if not self._is_listed_as_loaded(package)]
-        native = list(filter(self._environment.files_of, self.packages if named else self._environment.packages))
+        possible = self.packages if named or self._shows_the_program else self._environment.packages
+        native = list(filter(self._environment.files_of, possible))
         required = {other for package in native for other in self.context.packages.dependencies(package, False)}
         rest = [package for package in native if package not in required]
         return rest if len(rest) == 1 else named[:1]

@@ -51,7 +51,8 @@ def unmet_requirement(context: AuditContext, loading: Loading, exception: str, s
             if {package, installed}.isdisjoint(loading.innermost_packages):
                 continue
             is_blamed = bool(context.environment.files_of(installed)) and _is_named(installed, exception)
-            is_blamed &= bool(A_LACK.match(exception) or ABOUT_VERSIONS.search(exception))
+            has_lacked_it = A_LACK.match(exception) and package in loading.in_frames  # and not the user's own code
+            is_blamed &= bool(has_lacked_it or ABOUT_VERSIONS.search(exception))
             if is_blamed or (says_so and is_binding(context, wanted)):
                 requirement = installed.name + wanted.specifier
                 asks = f"{package.label} asks for {requirement}, but {installed.label} is installed"

@@ -10,6 +10,7 @@ from envaudit._diagnosis.messages import (
     C_API_REFUSED,
     CRASH,
     ILLEGAL_INSTRUCTION,
+    IMPORTED_TWICE,
     NO_MODULE,
     OPENING_FAILED,
     REGISTERED_TWICE,
@@ -80,21 +81,26 @@ def to_plan_for(symptom: Symptom, lead: Lead | None, context: AuditContext, load
 
     That is unlikely where a lead puts the cause with the user, or where the loader's error does not happen here.
     """
-    if lead and (reported := lead.to_plan_for):
-        # If the files seem to have what is lacking, they cannot show that another version does better.
-        is_seen = reported.as_it_stands(context) is not None
-        return reported if is_seen else SuspectedBug(impact=reported.impact, provider=reported.provider)
-    is_the_users = lead is not None and lead.cause is not None
+    reported = lead.to_plan_for if lead else None
+    if reported and not isinstance(reported, SuspectedBug) and reported.as_it_stands(context):
+        return reported
+    # If the files seem to have what is lacking, they cannot show that another version does better.
+    if reported:
+        return SuspectedBug(impact=reported.impact, provider=reported.provider, may_go_back=loading.was_importing)
+    impact = failure_of(context, loading.native_package)
+    is_the_users = (lead is not None and lead.cause is not None) or symptom.kind is IMPORTED_TWICE
     is_of_the_package = is_placed_by_its_stack(symptom) or cause_proven_by(symptom.kind) is not None
-    kind = SuspectedBug if is_of_the_package and not is_the_users else ReportedError
-    return kind(impact=failure_of(context, loading.native_package))
+    if is_of_the_package and not is_the_users:
+        return SuspectedBug(impact=impact, may_go_back=loading.was_importing)
+    return ReportedError(impact=impact)
 
 
 def _for_a_crash(clues: Clues, context: AuditContext, loading: Loading) -> Lead | None:
-    crashing = loading.native_package
-    lead = exported_part(context, clues.stack.native_functions)
-    lead = lead or exported_runtime(context, loading) or interposed_copy(context, loading)
-    return lead or (crossed_copies(context, loading, crashing, None) if crashing else None)
+    crashing, stack = loading.native_package, clues.stack
+    lead = exported_part(context, loading, stack) or exported_runtime(context, loading)
+    if not lead and crashing:
+        lead = crossed_copies(context, loading, crashing, " ".join([stack.native_file or "", *stack.native_functions]))
+    return lead or interposed_copy(context, loading)
 
 
 def _for_an_exception(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loading) -> Lead | None:
@@ -111,7 +117,7 @@ def _for_an_exception(symptom: Symptom, clues: Clues, context: AuditContext, loa
     lead = lead or refused_package(context, loading, exception, says_so=kind is BUILDS_DIFFER)
     lead = lead or refused_library(context, loading, exception)
     if not lead and (raising := loading.raising_in_native_code):
-        lead = crossed_copies(context, loading, raising, exception)
+        lead = crossed_copies(context, loading, raising, exception.partition(":")[2])
     if lead or "[Errno" in exception:  # that is no loader's error
         return lead
     libraries = A_LIBRARYS_NAME.findall(exception)

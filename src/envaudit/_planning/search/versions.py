@@ -102,8 +102,9 @@ class VersionSearch:
             Candidate(in_series, newest),
             Candidate(move, newest),
             Candidate(in_series, newest, moves_both=True),
-            Candidate(in_series, previous),
         ]
+        if move.direction is None:
+            candidates.append(Candidate(in_series, previous))
         for place, candidate in enumerate(candidates):
             self._push(1 + place * NEXT_GUESS_COST, candidate)
 

@@ -11,7 +11,7 @@ from envaudit._diagnosis.evidence.crossed_copies import crossings
 from envaudit._diagnosis.traits import Effect
 from envaudit._fixes import suggestions_for
 from envaudit._fixes.actions.packages import ChangeVersion
-from envaudit._fixes.actions.search import Move
+from envaudit._fixes.actions.search import Direction, Move
 from envaudit._fixes.fix import Fix, manual
 from envaudit._model.package import Package
 
@@ -36,12 +36,10 @@ class ReportedError(Cause, frozen=True, kw_only=True):
         if any(old and not new for old, new in zip(before, after, strict=True)):
             return None
         now = replace(self, impact=replace(self.impact, package=after[0]), provider=after[1])
-        stands = now.is_shown_by_files(context) if self.is_provable else _labels(before) == _labels(after)
-        return now if stands else None
+        return now if now.still_holds(context, has_moved=_labels(before) != _labels(after)) else None
 
-    def is_shown_by_files(self, context: AuditContext) -> bool:
-        """For a subclass that is provable."""
-        raise NotImplementedError
+    def still_holds(self, context: AuditContext, has_moved: bool) -> bool:
+        return not has_moved
 
     def fixes(self, context: AuditContext) -> Iterator[Fix]:
         yield from self.package_fixes(context)
@@ -54,10 +52,13 @@ class ReportedError(Cause, frozen=True, kw_only=True):
 class SuspectedBug(ReportedError, frozen=True, kw_only=True):
     """In the failing package, which another release may not have."""
 
+    may_go_back: bool = False  # it fails as it is imported, so the user's code can hardly be to blame
+
     def package_fixes(self, context: AuditContext) -> Iterator[Fix]:
         # This is a guess, so it must not put at risk a package that works.
         if package := self.published_package(context):
-            yield from suggestions_for(self, context).find_versions(Move(package, is_a_guess=True))
+            move = Move(package, None if self.may_go_back else Direction.NEWER, is_a_guess=True)
+            yield from suggestions_for(self, context).find_versions(move)
 
 
 class UnmetRequirement(ReportedError, frozen=True, kw_only=True):
@@ -73,9 +74,17 @@ class UnmetRequirement(ReportedError, frozen=True, kw_only=True):
 class ProvableError(ReportedError, frozen=True, kw_only=True):
     """The files show whether another version has it too, so either side may move."""
 
+    is_assumed: bool = False  # the text does not show that this is what went wrong
+
     @property
     def is_provable(self) -> bool:
-        return True
+        return not self.is_assumed
+
+    def still_holds(self, context: AuditContext, has_moved: bool) -> bool:
+        return self.is_shown_by_files(context)
+
+    def is_shown_by_files(self, context: AuditContext) -> bool:
+        raise NotImplementedError
 
     def package_fixes(self, context: AuditContext) -> Iterator[Fix]:
         suggest = suggestions_for(self, context)
@@ -110,6 +119,10 @@ class CrossedCopies(ProvableError, frozen=True, kw_only=True):
     def is_shown_by_files(self, context: AuditContext) -> bool:
         failing, earlier = self.impact.package, self.provider
         return failing is not None and earlier is not None and any(crossings(context, earlier, failing))
+
+    def package_fixes(self, context: AuditContext) -> Iterator[Fix]:
+        if package := self.published_package(context):
+            yield from suggestions_for(self, context).find_versions(Move(package))
 
 
 def _labels(packages: list[Package | None]) -> list[str]:
