@@ -246,3 +246,14 @@ def test_the_manuals_plan_is_real(index, tmp_path):
         index.plugin(version, function)
     install(Venv(tmp_path / ".venv"), "flow", "plugin==1.0")
     assert blocks("fix.md", "console") == ["$ envaudit fix .venv\n" + run("fix", ".venv").out]
+
+
+@pytest.mark.parametrize(("beside", "expected"), [([], "pyqt6-qt6==6.5"), (["pyqt6==6.4"], "plugin==1.0")])
+def test_a_framework_stays_in_step_with_the_packages_that_follow_its_version(index, venv, beside, expected):
+    index.framework("6.4", "old", name="pyqt6-qt6")
+    index.framework("6.5", "old", "new", name="pyqt6-qt6")
+    for version, function in [("1.0", "old"), ("1.1", "new"), ("1.2", "new"), ("1.3", "new")]:
+        index.plugin(version, function, requires=["pyqt6-qt6"])
+    index.plugin("6.4", "old", name="pyqt6", requires=["pyqt6-qt6"])
+    install(venv, "pyqt6-qt6==6.4", "plugin==1.3", *beside)
+    assert steps(plan(venv.path)) == [("install", [expected], True)]

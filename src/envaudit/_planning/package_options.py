@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from envaudit._fixes.repairs import differs_from_record, reinstalling_may_help, 
 from envaudit._fixes.setting import was_built_here
 from envaudit._model.package import Package, normalise
 from envaudit._packaging.origin_search import UnknownOrigin
+from envaudit._packaging.releases import ResolveRequest
 from envaudit._packaging.specifiers import has_upper_bound, lower_bound
 from envaudit._planning.attempt import Attempt, Outcome
 from envaudit._planning.search.installed import is_from_an_index, version_of
@@ -158,6 +160,23 @@ def _searched(
     if obstacle and not has_checked:
         for guess in guesses:
             yield attempt.assume([guess], obstacle)
+        yield from _newest_source(attempt, cause, outward)
+
+
+def _newest_source(attempt: Attempt, cause: Cause, moves: Sequence[Move]) -> Iterator[Outcome]:
+    """A failing package that has no wheels was built from source here, so its newest release can be built too."""
+    package = cause.impact.package
+    may_rise = any(move.package is package and move.direction is not Direction.OLDER for move in moves)
+    is_on_disk = attempt.context.environment.source.is_on_disk
+    if package is None or not (may_rise and is_on_disk and attempt.diagnosed.is_at_least("error")):
+        return
+    newer = ResolveRequest(
+        requirements=[f"{package.key}>{package.version}"], with_dependencies=False, admits_sources=True
+    )
+    with suppress(CannotCheck, UnknownOrigin):
+        has_wheels = attempt.fetcher.resolve(replace(newer, requirements=[package.key], admits_sources=False))
+        for release in () if has_wheels else attempt.fetcher.resolve(newer) or ():
+            yield attempt.assume([Install((release.pin,), package, alone=True)], "it has no wheel")
 
 
 def _of_unknown_origin(attempt: Attempt, packages: Sequence[Package]) -> list[Package]:

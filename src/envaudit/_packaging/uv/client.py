@@ -22,7 +22,7 @@ from envaudit._packaging.uv.command import Unpacked, Uv, UvFailed
 from envaudit._packaging.uv_settings import TRUE
 
 PYPI_FILES = "files.pythonhosted.org"
-OLDEST_PYTHON = (3, 7)  # that uv knows
+OLDEST_PYTHON = (3, 6)  # that uv knows
 
 
 class Session(Struct):

@@ -14,7 +14,8 @@ from envaudit._fixes.actions.search import Direction, Move
 from envaudit._fixes.dependencies import dependency_edges
 from envaudit._fixes.setting import project_of
 from envaudit._host.processes import side_by_side
-from envaudit._model.package import Package
+from envaudit._model.package import Package, normalise
+from envaudit._model.text import major_and_minor
 from envaudit._packaging.releases import Release, ResolveRequest
 from envaudit._packaging.specifiers import allows
 from envaudit._planning.attempt import Attempt, Outcome
@@ -32,6 +33,7 @@ EARLIER_PATCH_COST = 2.5  # where the last patch of a minor version does not fit
 NEWEST_COST = 6
 DOWNGRADE_COST = 0.2
 PROVIDER_COST = 0.1  # others may depend on it in ways that we cannot see
+OUT_OF_STEP_COST = 10  # such packages can fail in ways that no scan sees
 AGAINST_THE_DATES_COST = 3
 BOTH_SIDES_COST = 5
 FURTHER_PACKAGE_COST = 1
@@ -226,11 +228,20 @@ class VersionSearch:
         if provider is None:
             return cost
         if move.package is provider:
-            return cost + PROVIDER_COST
+            return cost + PROVIDER_COST + OUT_OF_STEP_COST * self._has_packages_in_step(provider)
         # Moving the provider may fix all that it has broken, while moving this package leaves the others to do.
         causes = (found.cause for found in attempt.scan.at_least(attempt.threshold))
         broken = {cause.impact.package for cause in causes if cause and cause.provider is provider}
         return cost + FURTHER_PACKAGE_COST * len(broken - {move.package})
+
+    def _has_packages_in_step(self, framework: Package) -> bool:
+        """Whether it would leave behind a package whose version is known to follow its own, and now does."""
+        context = self._attempt.context
+        known = context.knowledge.framework_of(framework.key)
+        followers = (
+            context.environment.package_named(normalise(name)) for name in (known.same_version if known else ())
+        )
+        return any(one and major_and_minor(one.version) == major_and_minor(framework.version) for one in followers)
 
     def _change_cost(self, candidate: Candidate, changes: Sequence[Release]) -> float:
         added = 0
