@@ -1,10 +1,10 @@
 version: 1
 rules:
   # A warning: two packages claim one native file with differing content, pip has replaced a conda package, or two jars
-  # have different libraries at one resource path. Whichever came last is used, and removing either breaks the other.
-  # Keep one: a command is given only if no module goes with the other. It is an error for Netty's libraries,
-  # since Netty then loads neither. It is also one if a module that is left from one build imports a module of the other,
-  # or a name that the other's Python code lacks.
+  # have different libraries at one resource path. One module under two suffixes counts as one file. Only one copy is
+  # used, and removing either package breaks the other. Keep one: a command is given only if no module goes with the
+  # other. It is an error for Netty's libraries, since Netty then loads neither. It is also one if a module that is left
+  # from one build imports a module of the other, or a name that the other's Python code lacks.
   - id: clobbered-file
     description: Two packages claim one native file with differing content.
     for: load-failure
@@ -15,10 +15,11 @@ rules:
     message:
       - {text: "{provider_jar} and {jar} have different libraries at one resource path", when: {java: true}}
       - {text: "{providing} from PyPI was installed over conda's {failing}", when: {installer: conda, provider_installer: {not: conda}}}
+      - {text: "a module of {providing} hides that of {failing}", when: {is_hidden: true}}
       - "{providing} was installed over {failing}"
     details:
       - {label: files, text: "{files}"}
-      - {label: lacks, text: "{missing}", when: {java: false}}
+      - {label: lacks, text: "{missing}", when: {java: false, is_hidden: false}}
       - {label: and, text: "{related}"}
       - {label: why, text: "the order of the class path decides which is loaded, and the other jar's classes may not fit it", when: {java: true, required: false}}
       - {label: why, text: "Netty refuses to load a library of which it finds differing copies", when: {required: true, java: true}}

@@ -121,6 +121,18 @@ def test_a_module_of_an_earlier_release_that_hides_a_python_file_is_deleted(venv
     assert venv.run("import pkg") is None
 
 
+def test_the_module_of_a_release_that_was_installed_over_goes_with_its_record(index, venv):
+    module(venv / "imaging/_ext.so", defines=["old"])
+    module(venv / f"imaging/text{SUFFIX}")
+    venv.install("imaging", "1.0", "").rename(venv.path / "aside")
+    index.publish("imaging", "2.0", lambda path: (module(path / "_ext.so"), (path / "text.py").write_text("NEW = 1")))
+    install(venv, "imaging")
+    (venv.path / "aside").rename(venv / "imaging-1.0.dist-info")
+    assert venv.run("from imaging.text import NEW")
+    follow_plan(venv.path, "--fail-on=warning")
+    assert venv.run("from imaging.text import NEW") is None
+
+
 def test_pips_leftover_is_deleted_and_the_working_package_stays(index, venv):
     module(venv / "imaging/_ext.so", defines=["old"])
     venv.install("imaging", "1.0", "").rename(venv.path / "aside")

@@ -101,7 +101,8 @@ def keeping_one(context: AuditContext, keep: Package, drop: Package) -> list[Act
     is_same_distribution = drop.key == keep.key and not (is_condas(context, keep) or is_condas(context, drop))
     if is_leftover(drop) or is_same_distribution:
         # An installer would go by the name, and remove the package that works.
-        return [Delete(_leftover_paths(context, drop)), Reinstall((keep,), bypass_cache=False)]
+        stale = (*_leftover_paths(context, drop), *_hiding_modules(context, drop, keep))
+        return [Delete(stale), Reinstall((keep,), bypass_cache=False)]
     if not can_be_replaced(context, drop):
         return []
     restored = dict.fromkeys([keep, *sharers(context, [drop])])
@@ -139,6 +140,14 @@ def _leftover_paths(context: AuditContext, package: Package) -> tuple[str, ...]:
     tops = {path[len(site) + 1 :].partition("/")[0] for path in package.all_files} if is_leftover(package) else set()
     renamed = (f"{site}/~{top[1:]}" for top in sorted(tops) if not top.endswith("-info"))
     return package.record_path, *filter(context.machine.tree.is_directory, renamed)
+
+
+def _hiding_modules(context: AuditContext, drop: Package, keep: Package) -> list[str]:
+    """Those that only the one release installed, and that Python may take in place of the other's."""
+    environment = context.environment
+    kept = {*context.packages.code(keep).paths, *(file.module for file in environment.files_of(keep))}
+    own = (file for file in environment.files_of(drop) if file.module and not file.is_damaged("gone"))
+    return [file.path for file in own if file.module in kept and file.path not in keep.listed]
 
 
 def sharers(context: AuditContext, packages: Sequence[Package]) -> list[Package]:

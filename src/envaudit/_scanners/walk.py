@@ -9,10 +9,10 @@ from envaudit._model.tree import Kind, Tree
 
 SKIPPED_DIRECTORIES = frozenset({"__pycache__", ".git", ".hg", "conda-meta"})
 # Programs and the binaries of macOS frameworks have no suffix. Elsewhere such files are data, by the thousand.
-PROGRAM_DIRECTORY = re.compile(r"(^|/)(s?bin|libexec|Scripts|MacOS)$|\.framework(/Versions/[^/]+)?$")
+PROGRAM_DIRECTORY = re.compile(r"(^|/)([s_]?bin|_?binaries|libexec|Scripts|MacOS)$|\.framework(/Versions/[^/]+)?$")
 NOT_A_PROGRAM = re.compile(r"\.(py[ci]?|sh|c?sh|fish|ps1|bat|nu|txt|json|conf)$")
 SUFFIX_HINT = re.compile(r"\.(?:so|dylib|jnilib|dll|DLL|pyd|exe|jar|framework/)")
-HINTS = (SUFFIX_HINT, *map(re.compile, ("bin/", "libexec/", "Scripts/")))
+HINTS = (SUFFIX_HINT, *map(re.compile, ("bin/", "binaries/", "libexec/", "Scripts/")))
 
 
 def may_be_native(path: str) -> bool:

@@ -287,8 +287,9 @@ def test_a_plugin_takes_a_library_from_the_program_of_its_package(venv):
 
 
 @pytest.mark.parametrize(("script", "severity"), [("solver", "error"), ("other", "note")])
-def test_a_program_inside_a_package_is_a_command_if_a_script_has_its_name(venv, script, severity):
-    program(venv / "solver/bin/solver", links=ABSENT)
+@pytest.mark.parametrize("directory", ["bin", "_bin", "_binaries"])
+def test_a_program_inside_a_package_is_a_command_if_a_script_has_its_name(venv, directory, script, severity):
+    program(venv / f"solver/{directory}/solver", links=ABSENT)
     (venv.path / "bin" / script).write_text("#!/bin/sh")
     venv.install("solver", init="", directories=["solver", venv.path / "bin" / script])
     assert [found.severity for found in venv.scan().findings] == [severity]

@@ -148,7 +148,7 @@ class Roles:
 
     def _has_a_preferred_rival(self, file: NativeFile) -> bool:
         rivals = (other for other in self._environment.files_of(file.owner) if other.module == file.module)
-        earlier = (other for other in rivals if _suffix_rank(other) < _suffix_rank(file))
+        earlier = (other for other in rivals if suffix_rank(other) < suffix_rank(file))
         return any(is_loadable(other, self._environment) for other in earlier)
 
     def _library_usage(self, package: Package, file: NativeFile) -> Usage:
@@ -210,7 +210,7 @@ def _unowned_usage(file: NativeFile) -> Usage:
     return Usage("optional", "no package owns it, but a program may import it")
 
 
-def _suffix_rank(module: NativeFile) -> tuple[int, ...]:
+def suffix_rank(module: NativeFile) -> tuple[int, ...]:
     """Python tries the suffix of its own version, then those of the stable ABI, then the plain one."""
     tag = module_tag(module.name)
     if tag is None:

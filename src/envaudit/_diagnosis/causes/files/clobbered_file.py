@@ -1,5 +1,6 @@
 """Two packages claim one native file with differing content, or pip has replaced a conda package."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
@@ -16,6 +17,8 @@ from envaudit._fixes.actions.search import Direction, Move
 from envaudit._fixes.fix import Fix, manual
 from envaudit._model.package import Package
 from envaudit._model.usage import Usage
+from envaudit._simulation.compatibility import is_loadable
+from envaudit._simulation.python.roles import suffix_rank
 
 ONE_COPY_WINS = Usage("optional", "one of the two copies is there, and it may serve both packages")
 
@@ -26,6 +29,8 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
     id = "clobbered-file"
     effect = Effect.DEPENDS_ON_ORDER
     can_explain = (messages.SYMBOL_NOT_FOUND, messages.C_API_REFUSED, messages.NO_MODULE, *messages.OF_TWO_BUILDS)
+
+    is_hidden: bool = False  # its module is still there, and Python takes the provider's of the same name
 
     def key(self) -> Hashable:
         return frozenset((self.impact.package, self.provider))
@@ -51,7 +56,8 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
                 f"remove conda's {loser.name} from the environment's specification, and install it only with pip"
             )
             return
-        for keep, drop in ((winner, loser), (loser, winner)):
+        choices = [(winner, loser), (loser, winner)]
+        for keep, drop in reversed(choices) if self.is_hidden else choices:
             reason = "since removing either takes the files that they share"
             yield from suggest.keep_one(f"remove {drop.label}, and reinstall {keep.label}, {reason}", keep, drop)
         if self.impact.role == "required":
@@ -80,6 +86,7 @@ def check(context: AuditContext) -> Iterator[ClobberedFile]:
     for loser, winner in replaced_packages(context).items():
         if gone := [file.path for file in context.environment.files_of(loser) if file.is_damaged("gone")]:
             yield ClobberedFile(impact=Impact(ONE_COPY_WINS, loser, paths(gone)), provider=winner)
+    yield from _hidden_modules(context)
     for found in broken_imports(context):
         reason = (
             f"a module that is left from {found.loser.label} imports {found.name}, which {found.winner.label} lacks"
@@ -105,6 +112,20 @@ def _shared_files(context: AuditContext) -> Iterator[ClobberedFile]:
         for claimant in claimants:
             if _checksums_differ(path, claimant, file.owner):
                 yield ClobberedFile(impact=Impact(ONE_COPY_WINS, claimant, paths([path])), provider=file.owner)
+
+
+def _hidden_modules(context: AuditContext) -> Iterator[ClobberedFile]:
+    """Two packages have put one module into one directory under different suffixes, of which Python takes the first."""
+    environment = context.environment
+    for module, files in environment.extension_modules.items():
+        usable = [file for file in files if file.owner and is_loadable(file, environment)] if files[1:] else []
+        taken, *hidden = sorted(usable, key=suffix_rank) or [files[0]]
+        for file in hidden:
+            if file.owner is not taken.owner and posixpath.dirname(file.path) == posixpath.dirname(taken.path):
+                impact = Impact(ONE_COPY_WINS, file.owner, paths([file.path, taken.path]))
+                yield ClobberedFile(
+                    impact=impact, provider=taken.owner, missing=(module,), is_addition=True, is_hidden=True
+                )
 
 
 def _usage_of_two_builds(context: AuditContext, loser: Package | None, shared: Sequence[ClobberedFile]) -> Usage:
