@@ -82,3 +82,11 @@ def test_a_module_that_the_package_has_lost_is_the_scans_finding(venv):
 def test_an_ordinary_name_that_is_not_there_is_no_load_error(venv):
     venv.install("pkg", init="")
     assert "holds no error" in complaint("explain", venv.path, stdin=venv.run("from pkg import helper"))
+
+
+def test_a_submodule_of_an_extension_module_that_is_for_another_python(venv):
+    module(venv / "pkg/_rust.cpython-27mu-x86_64-linux-gnu.so")
+    venv.write("pkg/_rust/errors.pyi", "")
+    venv.install("pkg", init="from pkg._rust import errors")
+    (found,) = run("explain", venv.path, "--format=json", stdin=venv.run("import pkg")).json["findings"]
+    assert found["rule"] == "python-abi-mismatch"

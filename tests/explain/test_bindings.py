@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.commands import run
+from tests.support.elf import library
 from tests.support.tools import needs_glibc
 
 pytestmark = needs_glibc
@@ -88,3 +89,12 @@ def test_a_requirement_that_would_bring_the_library_comes_before_the_systems_pac
     venv.install("pkg", init=init, requires=["zbarlib"])
     (error,) = run("explain", venv.path, "--format=json", stdin=venv.run("import pkg; pkg.start()")).json["errors"]
     assert error["fix"].endswith(" zbarlib")
+
+
+@pytest.mark.parametrize(("place", "status"), [("usr/lib/pkg", 0), ("pkg/lib", 2)])
+def test_its_own_library_that_its_build_put_elsewhere(venv, place, status):
+    library(venv / f"{place}/libcore.so")
+    init = "import ctypes\ndef start(top):\n    ctypes.CDLL(top + 'libcore.so')\nraise ImportError('fail to load the library')"
+    venv.install("pkg", init=init, directories=["pkg", place])
+    done = run("explain", venv.path, stdin=venv.run("import pkg"))
+    assert (done.status, "where the package does not look" in done.out) == (status, status == 0)

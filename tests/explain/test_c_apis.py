@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.commands import run
-from tests.support.elf import module
+from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
 
 GROWN = "<frozen importlib._bootstrap>:219: RuntimeWarning: {}.Task size changed, may indicate binary incompatibility."
@@ -42,3 +42,17 @@ def test_sips_words_name_both_packages_and_which_is_behind(venv, wanted, older):
     )
     out = run("explain", venv.path, stdin=text).out
     assert "Editor 4.19 was built for another version of Toolkit-sip" in out and f"newer version of {older}," in out
+
+
+def parsing(venv, name, function):
+    source = f'int {function}(); int run(void) {{ return {function}(0, "y#:run"); }} void PyInit__ext() {{}}'
+    library(venv / f"{name}/_ext{SUFFIX}", source=source, soname=False)
+    venv.install(name, init="")
+
+
+def test_the_module_that_was_compiled_without_ssize_t_clean_is_found_by_its_imports(venv):
+    parsing(venv, "old", "PyArg_ParseTuple")
+    parsing(venv, "new", "_PyArg_ParseTuple_SizeT")
+    text = "SystemError: PY_SSIZE_T_CLEAN macro must be defined for '#' formats"
+    assert "old 1.0 was compiled without" in first_line(venv, text)
+    assert "old 1.0" not in first_line(venv, f"$ python -c 'import new'\n{text}")

@@ -233,3 +233,39 @@ def test_a_crash_in_no_package_is_laid_at_the_only_one_without_a_rival(index, ve
     )
     Path("error.txt").write_text(text)
     assert steps(plan(venv.path, "--error=error.txt")) == [(*expected, False)]
+
+
+def with_a_registry(number, source=""):
+    marks = f'const char *marks[] = {{"__pybind11_internals_v{number}__", "N5ceres8ManifoldE"}};'
+    return lambda path: library(path / "_ext.so", soname=False, source=marks + (source or "void PyInit__ext() {}"))
+
+
+def test_a_version_is_found_that_shares_its_types_with_the_other_package(index, venv):
+    words = r"generic_type: type \"Own\" referenced unknown base type \"ceres::Manifold\""
+    raising = f'extern void *PyExc_ImportError; int PyErr_SetString(); void *PyInit__ext() {{ PyErr_SetString(PyExc_ImportError, "{words}"); return 0; }}'
+    index.publish("user", "1.0", with_a_registry(4, raising), "from . import _ext")
+    for version, number in [("2.3", 4), ("2.4", 5), ("2.5", 5)]:
+        index.publish("base", version, with_a_registry(number))
+    install(venv, "user", "base")
+    assert steps(plan(*error_of(venv, "import user"))) == [("install", ["base==2.3"], True)]
+
+
+def test_a_package_that_has_no_wheels_is_moved_to_its_newest_source(index, venv):
+    wheel = index.publish("pkg", "1.0", init=(init := "def run():\n    from pkg import _ext"), tag="py3-none-any")
+    install(venv, "pkg")
+    wheel.unlink()
+    for version in ("1.0", "1.1"):
+        index.source("pkg", version, {"pkg/__init__.py": init})
+    assert steps(plan(*error_of(venv, "import pkg; pkg.run()"))) == [("install", ["pkg==1.1"], False)]
+
+
+def test_of_two_packages_with_one_module_that_which_is_hidden_stays(index, venv):
+    index.publish("old-hash", "0.4", lambda path: module(path / f"_ext{SUFFIX}"), top="hash")
+    index.publish("hash", "4.1", lambda path: module(path / "_ext.abi3.so"), "from ._ext import later")
+    install(venv, "old-hash")
+    install(venv, "hash")
+    assert verdicts(venv.scan()) == [("warning", "clobbered-file")]
+    assert [step[:2] for step in steps(plan(*error_of(venv, "import hash")))] == [
+        ("remove", ["old-hash"]),
+        ("reinstall", ["hash==4.1"]),
+    ]

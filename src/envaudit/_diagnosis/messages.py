@@ -288,7 +288,7 @@ BUILDS_DIFFER = Message(
         rf"{A_CHECKS_ERROR}(?:(?:not |in)compatible (?:with|version)|(?i:version mismatch)|is incompatible\b)",
         rf"{A_CHECKS_ERROR}(?:built|compiled|linked) (?:against|for|with) (?:an? )?(?:different|another|older|newer)",
         rf"{A_CHECKS_ERROR}(?:built|compiled) (?:against|for|with) [^\n]{{1,200}}?\bbut\b",
-        r"referenced unknown base type",  # pybind11
+        r"referenced unknown base type(?: \"([\w:]{1,400})\")?",  # pybind11
         r"This program (?:requires|was compiled against) version [\d.]{1,20} of the Protocol",
     ),
     unknown="which two, and whether a version is wrong or one package's files have replaced another's",

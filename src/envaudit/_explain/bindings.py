@@ -14,7 +14,7 @@ from envaudit._explain.suspects import Suspect
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._model.names import library_key
 
-ABSENCE = re.compile(r"(?i)\b(?:no|not|cannot|unable|missing|failed)\b|n't\b")
+ABSENCE = re.compile(r"(?i)\b(?:no|not|cannot|unable|missing|fail(?:ed)?)\b|n't\b")
 A_LIBRARY = re.compile(r"(?i)\b(?:librar(?:y|ies)|back ?ends?|dlls?)\b")
 USED_NONE = "AttributeError: 'NoneType' object has no attribute"
 SHORTEST_NAME = 3

@@ -10,7 +10,6 @@ from envaudit._diagnosis.causes.files.cpu_too_old import CpuTooOld
 from envaudit._diagnosis.causes.reported.reported_error import ReportedError
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.messages import (
-    C_API_REFUSED,
     LIBRARY_NOT_FOUND,
     NO_MODULE,
     OPENING_FAILED,
@@ -92,11 +91,14 @@ class Explainer:
         unexplained = [symptom for symptom in self._errors if not explaining(symptom, self._clues, self._suspects)]
         for symptom in unexplained[:MAX_SEARCHES]:
             error = self._errors[symptom]
-            is_settled = error.cause and symptom.kind is not C_API_REFUSED  # that does not say who is involved
+            # Some messages prove their cause, but do not say whose it is.
+            is_settled = error.cause and (error.cause != cause_proven_by(symptom.kind) or symptom.files)
             lead = None if is_settled else lead_for(symptom, self._clues, context, loading)
             self._follow(symptom, lead)
             if cause_proven_by(symptom.kind) and not error.files:
                 error.files = [encodable(context.environment.short_path(file.path)) for file in loading.files]
+                if error.meaning == symptom.kind.meaning and loading.files and (owner := loading.files[0].owner):
+                    error.meaning = printable(f"{owner.label}: {error.meaning}")
             self._unexplained.append(Unexplained(symptom, lead, loading))
             if symptom.kind is UNKNOWN_ERROR and loading.files:
                 self._native.add(symptom)

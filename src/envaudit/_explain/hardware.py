@@ -51,9 +51,13 @@ def lacking_instructions(context: AuditContext, loading: Loading) -> Lead | None
                     Detail("found", printable(f"{extension}, which {cpu.name} lacks, in {path}")),
                     Detail("unless", "the code has stopped itself, as some does when a check fails"),
                 ]
-                fix = f"build it from source with -march={level_within(cpu.extensions)}, or use a newer processor"
+                march = f"-march={level_within(cpu.extensions)}"
+                fix = f"try another version, build it from source with {march}, or use a newer processor"
+                summary = (
+                    f"{file.owner.label if file.owner else file.name} has run an instruction that {cpu.name} lacks"
+                )
                 reported = SuspectedBug(impact=failure_of(context, file.owner, file.path))
-                return Lead(details, CpuTooOld.id, fix, to_plan_for=reported)
+                return Lead(details, CpuTooOld.id, fix, summary, reported)
     return None
 
 

@@ -1,11 +1,13 @@
-"""Finds the module that registered a type before the one that failed to."""
+"""Finds the other module behind a type that is registered twice, or that cannot be found."""
 
 import re
 from collections.abc import Sequence
 from itertools import islice
 
-from envaudit._diagnosis.causes.reported.reported_error import SuspectedBug
+from envaudit._diagnosis.causes.reported.reported_error import SeparateRegistries, SuspectedBug
+from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.type_registries import registries_of
 from envaudit._diagnosis.messages import IMPORTED_TWICE
 from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
@@ -19,7 +21,6 @@ REGISTERED_BY_TWO = "registered-twice"
 MAX_HOLDERS = 3
 MAX_STRINGS = 200_000  # of each module
 SHORTEST_TELLING_NAME = 4
-BINDING_MARKS = ("__pybind11_internals_", "__nb_internals_")  # modules share their types if these strings agree
 # GCC and Clang keep the name of a class for `typeid` as `4Mesh`, or in a namespace as `N3geo4MeshE`.
 TYPE_NAME_STARTS = tuple("N123456789")
 TYPE_NAME = re.compile(r"N?[1-9]\d?[A-Za-z_]\w{1,200}")
@@ -29,10 +30,10 @@ CLASS_NAME = re.compile(r"(?!std::|pybind11::|nanobind::|__)(?:\w+::)*\w+")
 def other_registrar(context: AuditContext, loading: Loading, name: str) -> Lead | None:
     """Looks for the module of another package that has the type, and keeps its types in the same registry."""
     own = {file.owner for file in loading.files}
-    marks = {mark for file in loading.files for mark in _binding_marks(file)}
+    marks = registries_of(loading.files)
     rivals = [file for file, _ in context.libraries if file.owner not in own]
     if marks:
-        rivals = [file for file in rivals if marks & _binding_marks(file)]
+        rivals = [file for file in rivals if marks & registries_of([file])]
     holders = [file for file in rivals if file.binary and name in file.binary.strings([name])]
     if marks and not holders:
         holders = _with_the_same_class(loading, rivals, name)
@@ -58,16 +59,32 @@ def other_registrar(context: AuditContext, loading: Loading, name: str) -> Lead 
     return Lead(details, REGISTERED_BY_TWO, printable(fix), to_plan_for=reported)
 
 
+def holder_of_the_base_type(context: AuditContext, loading: Loading, name: str) -> Lead | None:
+    """The module of another package has the class, and keeps it in a registry that the failing one does not share."""
+    own, failing = registries_of(loading.files), loading.native_package
+    others = [file for file, _ in context.libraries if file.module and file.owner not in (None, failing)] if own else []
+    apart = (file for file in others if (theirs := registries_of([file])) and own.isdisjoint(theirs))
+    holders = [file for file in apart if name in _classes_in(file)]
+    provider = holders[0].owner if len({file.owner for file in holders}) == 1 else None
+    if failing is None or provider is None:
+        return None
+    summary = f"{failing.label} builds on {name} of {provider.label}, but the two cannot share types"
+    why = f"their builds name different registries: {min(own)} and {min(registries_of(holders))}"
+    reported = SeparateRegistries(impact=failure_of(context, failing), provider=provider)
+    fix = "install versions of the two that were released together, or build both with one compiler and pybind11"
+    return Lead([Detail("why", printable(why))], VersionSkew.id, fix, summary, reported)
+
+
 def _only_registrar(
     context: AuditContext, loading: Loading, holders: Sequence[NativeFile], rivals: Sequence[NativeFile], name: str
 ) -> NativeFile | None:
     """The module that has the type, if no other can have registered it first. It has then been started twice."""
     if not loading.files:
-        return holders[0] if len(holders) == 1 and _binding_marks(holders[0]) else None
+        return holders[0] if len(holders) == 1 and registries_of(holders) else None
     file = loading.files[0]
     in_package = context.libraries.owned_by([file.owner])
     own_holders = [other for other, binary in in_package if name in binary.strings([name])]
-    if holders or own_holders != [file] or not _binding_marks(file):
+    if holders or own_holders != [file] or not registries_of([file]):
         return None
     classes = _classes_in(file)
     return None if any(classes & _classes_in(rival) for rival in rivals) else file
@@ -98,7 +115,3 @@ def _is_like(python_name: str, class_name: str) -> bool:
     plain = (name.replace("_", "").lower() for name in (python_name, class_name.rpartition("::")[2]))
     shorter, longer = sorted(plain, key=len)
     return len(shorter) >= SHORTEST_TELLING_NAME and shorter in longer
-
-
-def _binding_marks(file: NativeFile) -> set[str]:
-    return set(file.binary.strings(BINDING_MARKS)) if file.binary else set()

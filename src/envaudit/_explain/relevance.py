@@ -17,6 +17,7 @@ from envaudit._knowledge.cuda import cuda_library
 from envaudit._model.java import JavaMethod
 from envaudit._model.names import bare_name, base_name, stem
 from envaudit._model.report import SEVERITIES, Finding
+from envaudit._python_source.syntax import with_parents
 from envaudit._symbols.jni_names import short_name
 from envaudit._symbols.mangling import demangle
 from envaudit._symbols.query import Query
@@ -99,7 +100,8 @@ def _may_explain_unnamed(symptom: Symptom, suspect: Suspect) -> bool:
         return True  # whatever else the package has lost went the same way
     if kind.id in KINDS_THAT_NEED_THE_NAME and symptom.name:
         # Two builds that meet have no name that is missing, and are known by the files that were being loaded.
-        return cause is not None and kind in cause.can_explain and not effect.always_fails and suspect.tie is Tie.FILE
+        is_close = suspect.tie is Tie.FILE or (suspect.tie is Tie.PACKAGE and suspect.is_required)
+        return cause is not None and kind in cause.can_explain and not effect.always_fails and is_close
     return not (kind.id in KINDS_THAT_NAME_THE_FAULT and effect.names_what_is_missing)
 
 
@@ -134,7 +136,11 @@ def _names_the_fault(symptom: Symptom, finding: Finding) -> bool:
     if kind == "module":
         if name in finding.missing:
             return True
-        return any(f"/{path}".lower().count(f"/{name.lower().replace('.', '/')}.") for path in finding.files)
+        # An extension module may have submodules of its own.
+        places = [
+            f"/{module.lower().replace('.', '/')}." for module in with_parents(name) if "." in module or module == name
+        ]
+        return any(place in f"/{path}".lower() for path in finding.files for place in places)
     if kind == "java-method":
         owner, _, method = name.rpartition(".")
         function = short_name(JavaMethod(owner.replace(".", "/"), method, descriptor=""))

@@ -16,6 +16,7 @@ from envaudit._explain.loading import Loading
 from envaudit._fixes.shell import POSIX
 from envaudit._fixes.windows_shells import CMD
 from envaudit._model.binary import Binary
+from envaudit._model.environment import NativeFile, is_within
 from envaudit._model.names import bare_name, base_name, is_library_name, system_of_library
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
@@ -70,6 +71,31 @@ def search_library(context: AuditContext, loading: Loading, name: str, is_linker
                 details, LibraryOffPath.id, printable(f"install another version of {asker.name}"), summary, reported
             )
     return (None if is_linkers else absent_library(context, loading, [name])) or Lead(details)
+
+
+def misplaced_library(context: AuditContext, loading: Loading) -> Lead | None:
+    """A binding has not found its own library, which its record lists outside all of its directories.
+
+    A build does that with a data file whose path is absolute.
+    """
+    package = loading.raising_package
+    for file in context.environment.files_of(package) if package else ():
+        if package and _is_astray(context, file) and any(context.packages.code(package).naming(file.name)):
+            summary = f"{package.label} has {file.name}, but its build put it where the package does not look"
+            details = [Detail("found", printable(context.environment.short_path(file.path)))]
+            reported = SuspectedBug(impact=failure_of(context, package, file.path))
+            fix = printable(f"install another version of {package.name}")
+            return Lead(details, LibraryOffPath.id, fix, summary, reported)
+    return None
+
+
+def _is_astray(context: AuditContext, file: NativeFile) -> bool:
+    """Whether it lies below site-packages, in a directory that has none of its package's code."""
+    site = file.owner.site if file.owner else None
+    if file.owner is None or site is None or not is_within(file.path, site):
+        return False
+    top, is_inside, _ = file.path[len(site) + 1 :].partition("/")
+    return bool(is_inside) and "." not in top and top not in context.packages.code(file.owner).top_level_names
 
 
 def absent_library(context: AuditContext, loading: Loading, names: Iterable[str]) -> Lead | None:

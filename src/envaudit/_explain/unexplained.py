@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from envaudit._diagnosis.causes.python.python_abi_mismatch import USE_REFUSED
 from envaudit._diagnosis.causes.reported.reported_error import ReportedError, SuspectedBug
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.messages import (
@@ -18,8 +19,8 @@ from envaudit._diagnosis.messages import (
     UNKNOWN_ERROR,
 )
 from envaudit._explain.absent_modules import look_for_helper, look_for_module
-from envaudit._explain.bindings import speaks_of_absence
-from envaudit._explain.c_apis import refused_api
+from envaudit._explain.bindings import A_LIBRARY, speaks_of_absence
+from envaudit._explain.c_apis import refused_api, with_int_lengths
 from envaudit._explain.catalogue import cause_proven_by
 from envaudit._explain.copies import crossed_copies, exported_part, interposed_copy
 from envaudit._explain.crashes import is_placed_by_its_stack
@@ -36,8 +37,8 @@ from envaudit._explain.misfits import (
     refused_package,
     unmet_requirement,
 )
-from envaudit._explain.registrars import other_registrar
-from envaudit._explain.searches import absent_library, search_library, search_symbol
+from envaudit._explain.registrars import holder_of_the_base_type, other_registrar
+from envaudit._explain.searches import absent_library, misplaced_library, search_library, search_symbol
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._fixes.system_packages import usual_soname
 from envaudit._model.names import is_library_name
@@ -57,6 +58,8 @@ def lead_for(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loa
         return absent_library(context, loading, _as_sonames(context, loading, [name]))
     if name and kind is REGISTERED_TWICE:
         return other_registrar(context, loading, name)
+    if kind is USE_REFUSED:
+        return with_int_lengths(context, loading) if "PY_SSIZE_T_CLEAN" in clues.exception else None
     if kind is C_API_REFUSED:
         return refused_api(context, loading, symptom, clues)
     if kind is ILLEGAL_INSTRUCTION:
@@ -113,6 +116,7 @@ def _for_an_exception(symptom: Symptom, clues: Clues, context: AuditContext, loa
         absence = missing_module(symptom, clues, context, loading)
         return absence if absence and absence.cause else lead or absence
     if kind is BUILDS_DIFFER:
+        lead = lead or (holder_of_the_base_type(context, loading, symptom.name) if symptom.name else None)
         lead = lead or module_of_another_build(context, loading, symptom, clues)
     lead = lead or refused_package(context, loading, exception, says_so=kind is BUILDS_DIFFER)
     lead = lead or refused_library(context, loading, exception)
@@ -121,9 +125,11 @@ def _for_an_exception(symptom: Symptom, clues: Clues, context: AuditContext, loa
     if lead or "[Errno" in exception:  # that is no loader's error
         return lead
     libraries = A_LIBRARYS_NAME.findall(exception)
-    if not libraries and speaks_of_absence(exception) and _calls_the_loader(context, loading.raising_package):
+    is_a_bindings = speaks_of_absence(exception) and _calls_the_loader(context, loading.raising_package)
+    if is_a_bindings and not libraries:
         libraries = library_words(exception)
-    return absent_library(context, loading, _as_sonames(context, loading, libraries[:MAX_LIBRARIES]))
+    lead = misplaced_library(context, loading) if is_a_bindings and A_LIBRARY.search(exception) else None
+    return lead or absent_library(context, loading, _as_sonames(context, loading, libraries[:MAX_LIBRARIES]))
 
 
 def _as_sonames(context: AuditContext, loading: Loading, names: Iterable[str]) -> Iterator[str]:

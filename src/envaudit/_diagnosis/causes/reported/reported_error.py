@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.crossed_copies import crossings
+from envaudit._diagnosis.evidence.type_registries import registries_of
 from envaudit._diagnosis.traits import Effect
 from envaudit._fixes import suggestions_for
 from envaudit._fixes.actions.packages import ChangeVersion
@@ -69,6 +70,7 @@ class UnmetRequirement(ReportedError, frozen=True, kw_only=True):
     def package_fixes(self, context: AuditContext) -> Iterator[Fix]:
         action = ChangeVersion((self.requirement,), self.provider, is_required=True)
         yield Fix(f"install {self.requirement}, as {self.failing} asks", [action])
+        yield from SuspectedBug(impact=self.impact).package_fixes(context)
 
 
 class ProvableError(ReportedError, frozen=True, kw_only=True):
@@ -123,6 +125,14 @@ class CrossedCopies(ProvableError, frozen=True, kw_only=True):
     def package_fixes(self, context: AuditContext) -> Iterator[Fix]:
         if package := self.published_package(context):
             yield from suggestions_for(self, context).find_versions(Move(package))
+
+
+class SeparateRegistries(ProvableError, frozen=True, kw_only=True):
+    """The failing package builds on the provider's types, and looks for them in another registry."""
+
+    def is_shown_by_files(self, context: AuditContext) -> bool:
+        own, others = (registries_of(context.environment.files_of(one)) for one in (self.impact.package, self.provider))
+        return own.isdisjoint(others)
 
 
 def _labels(packages: list[Package | None]) -> list[str]:
