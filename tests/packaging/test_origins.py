@@ -139,11 +139,15 @@ def test_a_package_without_python_files_is_known_by_its_description(
 ):
     build_here(server)
     (info,) = Path(".venv").glob("lib/*/site-packages/plugin-1.0.dist-info")
-    (info / "METADATA").write_text((info / "METADATA").read_text().rstrip() + f"\n\n{installed}\n")
+    (info / "METADATA").write_text((info / "METADATA").read_text().rstrip() + f"\nSummary: A plugin\n\n{installed}\n")
     (info / "RECORD").write_text(
         "".join(row for row in (info / "RECORD").read_text().splitlines(True) if ".py," not in row)
     )
-    server.private.source("plugin", "1.0", {"PKG-INFO": f"Name: plugin\nDescription: \n        {published}\n"})
+    server.private.source(
+        "plugin",
+        "1.0",
+        {"PKG-INFO": f"Name: plugin\nSummary: A plugin\nAuthor: UNKNOWN\nDescription: \n        {published}\n"},
+    )
     monkeypatch.setenv("UV_DEFAULT_INDEX", server.url("private"))
     assert ("cannot be told" not in str(plan(".venv", "--require=plugin._ext"))) == is_known
 

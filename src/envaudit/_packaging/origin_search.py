@@ -24,6 +24,7 @@ from envaudit._packaging.uv.client import IndexClient
 from envaudit._sources.directory import LinkedDirectoryTree
 
 MAX_BUILDS = 3  # of one version and platform that are compared
+DESCRIBING_FIELDS = ("Summary", "Home-page", "Author", "Author-email", "Classifier", "Description")
 FEWEST_TELLING_WORDS = 30  # of a description
 EMPTY_FILE = "sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU"  # which anybody's package may have
 
@@ -147,9 +148,11 @@ class OriginSearch:
 
 
 def _description(metadata: str) -> list[str]:
-    """Its words. Older tools write it as an indented field, and newer ones below the fields."""
+    """The words of its fields of prose, and of its long text, which older tools write as a field too."""
     message = Parser().parsestr(metadata, headersonly=True)
-    return re.findall(r"\w+", str(message.get("Description") or message.get_payload()))
+    fields = [str(text) for name in DESCRIBING_FIELDS for text in message.get_all(name, [])]
+    words = re.findall(r"\w+", " ".join([*fields, str(message.get_payload())]))
+    return [word for word in words if word != "UNKNOWN"]  # older tools write that for a field that is not set
 
 
 def _may_be_built_here(package: Package, published: Sequence[Download]) -> bool:
