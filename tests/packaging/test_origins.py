@@ -130,28 +130,6 @@ def test_a_package_that_was_built_here_is_known_by_its_python_files(server, monk
     assert not was_built.exists()
 
 
-@pytest.mark.parametrize(
-    ("installed", "published", "is_known"),
-    [("A tale. " * 20,) * 2 + (True,), ("A tale. " * 20, "A lie. " * 20, False), ("Short", "Short", False)],
-)
-def test_a_package_without_python_files_is_known_by_its_description(
-    server, monkeypatch, installed, published, is_known
-):
-    build_here(server)
-    (info,) = Path(".venv").glob("lib/*/site-packages/plugin-1.0.dist-info")
-    (info / "METADATA").write_text((info / "METADATA").read_text().rstrip() + f"\nSummary: A plugin\n\n{installed}\n")
-    (info / "RECORD").write_text(
-        "".join(row for row in (info / "RECORD").read_text().splitlines(True) if ".py," not in row)
-    )
-    server.private.source(
-        "plugin",
-        "1.0",
-        {"PKG-INFO": f"Name: plugin\nSummary: A plugin\nAuthor: UNKNOWN\nDescription: \n        {published}\n"},
-    )
-    monkeypatch.setenv("UV_DEFAULT_INDEX", server.url("private"))
-    assert ("cannot be told" not in str(plan(".venv", "--require=plugin._ext"))) == is_known
-
-
 @pytest.mark.parametrize("files", [{}, {"plugin/__init__.py": "# STRANGER"}, None])
 def test_a_strangers_source_of_the_same_version_is_not_its_origin(server, monkeypatch, files):
     build_here(server)

@@ -2,9 +2,7 @@
 
 import csv
 import posixpath
-import re
 from collections.abc import Callable, Sequence
-from email.parser import Parser
 from threading import RLock
 
 from msgspec.structs import replace
@@ -18,14 +16,12 @@ from envaudit._model.tree import Tree
 from envaudit._packaging.indexes import Index
 from envaudit._packaging.origins import Origins
 from envaudit._packaging.releases import Download, Release
-from envaudit._packaging.sdists import UnreadableSdist, fetch_sdist, read_source
+from envaudit._packaging.sdists import UnreadableSdist, fetch_sdist, python_file_hashes
 from envaudit._packaging.tags import best_wheel, parse_tags, python_of, tags_of
 from envaudit._packaging.uv.client import IndexClient
 from envaudit._sources.directory import LinkedDirectoryTree
 
 MAX_BUILDS = 3  # of one version and platform that are compared
-DESCRIBING_FIELDS = ("Summary", "Home-page", "Author", "Author-email", "Classifier", "Description")
-FEWEST_TELLING_WORDS = 30  # of a description
 EMPTY_FILE = "sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU"  # which anybody's package may have
 
 
@@ -121,38 +117,23 @@ class OriginSearch:
         return False
 
     def _is_built_from(self, build: Release, sdist: Download, package: Package, index: Index) -> bool:
-        """No two builds of a binary are alike, so the Python files must tell. A build may generate further ones.
-
-        A package that is nothing but an extension module is known by its description.
-        """
+        """No two builds of a binary are alike, so the Python files must tell. A build may generate further ones."""
         self._on_fetch(build)
         try:
-            published = read_source(fetch_sdist(sdist, self._client.at(index)))
+            published = python_file_hashes(fetch_sdist(sdist, self._client.at(index)))
         except UnreadableSdist as error:
             self._unknown[package.key] = f"{_cannot_be_told(package)}: {error}"
             raise UnknownOrigin(package.key, self._unknown[package.key]) from None
-        tree = self._environment.machine.tree
-        installed = _hashes_in(tree.read_text(f"{package.record_path}/RECORD") or "")
-        if not any(path.endswith(".py") and digest != EMPTY_FILE for path, digest in installed.items()):
-            words = _description(tree.read_text(f"{package.record_path}/METADATA") or "")
-            return len(words) >= FEWEST_TELLING_WORDS and words == _description(published.metadata)
+        record = self._environment.machine.tree.read_text(f"{package.record_path}/RECORD") or ""
         has_a_match = False
-        for path, digest in installed.items():
-            candidates = published.python_files.get(posixpath.basename(path))
+        for path, digest in _hashes_in(record).items():
+            candidates = published.get(posixpath.basename(path))
             if candidates is None or digest == EMPTY_FILE:
                 continue
             if digest not in candidates:
                 return False
             has_a_match = True
         return has_a_match
-
-
-def _description(metadata: str) -> list[str]:
-    """The words of its fields of prose, and of its long text, which older tools write as a field too."""
-    message = Parser().parsestr(metadata, headersonly=True)
-    fields = [str(text) for name in DESCRIBING_FIELDS for text in message.get_all(name, [])]
-    words = re.findall(r"\w+", " ".join([*fields, str(message.get_payload())]))
-    return [word for word in words if word != "UNKNOWN"]  # older tools write that for a field that is not set
 
 
 def _may_be_built_here(package: Package, published: Sequence[Download]) -> bool:

@@ -12,8 +12,6 @@ from http.client import HTTPException
 from pathlib import Path
 from typing import IO
 
-from msgspec import Struct
-
 from envaudit._host.temporary import new_directory_in
 from envaudit._model.text import format_size
 from envaudit._model.urls import redact
@@ -65,22 +63,13 @@ def sdist_files(sdist: Path, largest: int) -> Iterator[tuple[str, bytes]]:
         raise UnreadableSdist(f"its source archive cannot be read ({error})") from None
 
 
-class Source(Struct, frozen=True):
-    """What a build leaves as it is."""
-
-    python_files: dict[str, set[str]]  # for each name, the hashes of the files of that name
-    metadata: str
-
-
-def read_source(sdist: Path) -> Source:
+def python_file_hashes(sdist: Path) -> dict[str, set[str]]:
+    """For each name of a Python file, the hashes of the files of that name."""
     hashes: dict[str, set[str]] = defaultdict(set)
-    metadata = ""
     for path, content in sdist_files(sdist, LARGEST_PYTHON_FILE):
         if path.endswith(".py"):
             hashes[posixpath.basename(path)].add(record_hash(content))
-        elif path == "PKG-INFO":
-            metadata = content.decode(errors="replace")
-    return Source(dict(hashes), metadata)
+    return dict(hashes)
 
 
 def record_hash(content: bytes) -> str:
