@@ -15,7 +15,6 @@ rules:
     message:
       - {text: "{provider_jar} and {jar} have different libraries at one resource path", when: {java: true}}
       - {text: "{providing} from PyPI was installed over conda's {failing}", when: {installer: conda, provider_installer: {not: conda}}}
-      - {text: "a module of {providing} hides that of {failing}", when: {is_hidden: true}}
       - "{providing} was installed over {failing}"
     details:
       - {label: files, text: "{files}"}
@@ -24,7 +23,8 @@ rules:
       - {label: why, text: "the order of the class path decides which is loaded, and the other jar's classes may not fit it", when: {java: true, required: false}}
       - {label: why, text: "Netty refuses to load a library of which it finds differing copies", when: {required: true, java: true}}
       - {label: breaks, text: "the import at {source_line}, since the modules now come from two builds", when: {required: true, java: false}}
-      - {label: why, text: "both packages list these files, so updating or removing either will break the other", when: {java: false}}
+      - {label: why, text: "both packages list these files, so updating or removing either will break the other", when: {java: false, is_hidden: false}}
+      - {label: why, text: "each has a file for the module {missing}, and Python takes only the first", when: {is_hidden: true}}
     tests:
       error: [{cause: clobbered-file, required: true}]
       warning: [{cause: clobbered-file, required: false}]

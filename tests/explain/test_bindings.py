@@ -91,7 +91,7 @@ def test_a_requirement_that_would_bring_the_library_comes_before_the_systems_pac
     assert error["fix"].endswith(" zbarlib")
 
 
-@pytest.mark.parametrize(("place", "status"), [("usr/lib/pkg", 0), ("pkg/lib", 2)])
+@pytest.mark.parametrize(("place", "status"), [("usr/lib/pkg", 0), ("pkg/lib", 2), ("top", 2)])
 def test_its_own_library_that_its_build_put_elsewhere(venv, place, status):
     library(venv / f"{place}/libcore.so")
     init = "import ctypes\ndef start(top):\n    ctypes.CDLL(top + 'libcore.so')\nraise ImportError('fail to load the library')"

@@ -172,13 +172,16 @@ def test_no_module_goes_that_another_package_cannot_be_imported_without(index, v
     assert [step[0] for step in steps(plan(venv.path))] == [action]
 
 
-@pytest.mark.parametrize(("init", "expected"), [("import kernel", "install"), ("", "manual")])
-def test_an_extension_module_beside_the_package_may_go_if_the_package_wraps_it(index, venv, init, expected):
+@pytest.mark.parametrize(
+    ("importer", "expected"), [("_glue.py", "install"), ("test_kernel.py", "manual"), ("notes.txt", "manual")]
+)
+def test_an_extension_module_beside_the_package_may_go_if_the_package_wraps_it(index, venv, importer, expected):
     def fill(directory):
         with_files(calls=["forgotten"])(directory)
         module(directory.parent / "kernel.so")
+        (directory / importer).write_text("import kernel")
 
-    index.publish("codec", "1.0", fill, f"from . import _ext\n{init}")
+    index.publish("codec", "1.0", fill, "from . import _ext")
     index.native("codec", "1.1")
     install(venv, "codec==1.0")
     assert [action for action, _, _ in steps(plan(venv.path))] == [expected]

@@ -254,18 +254,29 @@ def test_a_package_that_has_no_wheels_is_moved_to_its_newest_source(index, venv)
     wheel = index.publish("pkg", "1.0", init=(init := "def run():\n    from pkg import _ext"), tag="py3-none-any")
     install(venv, "pkg")
     wheel.unlink()
-    for version in ("1.0", "1.1"):
+    for version in ("1.0", "1.1", "1.2", "2.0"):
         index.source("pkg", version, {"pkg/__init__.py": init})
+    assert steps(plan(*error_of(venv, "import pkg; pkg.run()"))) == [("install", ["pkg==1.2"], False)]
+    venv.install("user", init="", requires=["pkg<1.2"])
     assert steps(plan(*error_of(venv, "import pkg; pkg.run()"))) == [("install", ["pkg==1.1"], False)]
 
 
-def test_of_two_packages_with_one_module_that_which_is_hidden_stays(index, venv):
-    index.publish("old-hash", "0.4", lambda path: module(path / f"_ext{SUFFIX}"), top="hash")
+@pytest.mark.parametrize(("first", "last"), [("old-hash==0.4", "hash==4.1"), ("hash==4.1", "old-hash==0.4")])
+def test_of_two_packages_with_one_module_that_which_was_installed_last_stays(index, venv, first, last):
+    index.publish("old-hash", "0.4", lambda path: module(path / f"_ext{SUFFIX}"), "from . import _ext", top="hash")
     index.publish("hash", "4.1", lambda path: module(path / "_ext.abi3.so"), "from ._ext import later")
-    install(venv, "old-hash")
-    install(venv, "hash")
+    install(venv, first)
+    install(venv, last)
     assert verdicts(venv.scan()) == [("warning", "clobbered-file")]
-    assert [step[:2] for step in steps(plan(*error_of(venv, "import hash")))] == [
-        ("remove", ["old-hash"]),
-        ("reinstall", ["hash==4.1"]),
-    ]
+    expected = [("remove", [first.partition("=")[0]], True), ("reinstall", [last], True)]
+    assert steps(plan(venv.path, "--fail-on=warning")) == expected
+    if text := venv.run("import hash"):
+        assert run("explain", venv.path, stdin=text).out.startswith("error[clobbered-file]")
+
+
+def test_an_exception_from_the_users_own_module_moves_no_package(index, venv):
+    for version in ("1.0", "1.1"):
+        index.native("pkg", version)
+    install(venv, "pkg==1.0")
+    Path("app.py").write_text("import pkg\nraise SystemError('PY_SSIZE_T_CLEAN macro must be defined')")
+    assert steps(plan(*error_of(venv, "import runpy; runpy.run_path('app.py')"))) == [("manual", [], False)]

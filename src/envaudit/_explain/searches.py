@@ -90,12 +90,16 @@ def misplaced_library(context: AuditContext, loading: Loading) -> Lead | None:
 
 
 def _is_astray(context: AuditContext, file: NativeFile) -> bool:
-    """Whether it lies below site-packages, in a directory that has none of its package's code."""
+    """Whether it lies below site-packages, in a directory that its package neither has code in nor names."""
     site = file.owner.site if file.owner else None
     if file.owner is None or site is None or not is_within(file.path, site):
         return False
     top, is_inside, _ = file.path[len(site) + 1 :].partition("/")
-    return bool(is_inside) and "." not in top and top not in context.packages.code(file.owner).top_level_names
+    code = context.packages.code(file.owner)
+    if not is_inside or "." in top or top in code.top_level_names:
+        return False
+    directories = file.path[len(site) + 1 :].split("/")[:-1]
+    return not all(any(code.naming(directory)) for directory in directories)
 
 
 def absent_library(context: AuditContext, loading: Loading, names: Iterable[str]) -> Lead | None:

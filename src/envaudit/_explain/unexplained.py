@@ -90,7 +90,9 @@ def to_plan_for(symptom: Symptom, lead: Lead | None, context: AuditContext, load
     # If the files seem to have what is lacking, they cannot show that another version does better.
     if reported:
         return SuspectedBug(impact=reported.impact, provider=reported.provider, may_go_back=loading.was_importing)
-    impact = failure_of(context, loading.native_package)
+    # An exception has a frame in the package that it comes from. A crash need not.
+    is_placed = symptom.is_crash or bool(loading.innermost_packages)
+    impact = failure_of(context, loading.native_package if is_placed else None)
     is_the_users = (lead is not None and lead.cause is not None) or symptom.kind is IMPORTED_TWICE
     is_of_the_package = is_placed_by_its_stack(symptom) or cause_proven_by(symptom.kind) is not None
     if is_of_the_package and not is_the_users:

@@ -124,7 +124,13 @@ def _wrapped_extension_modules(context: AuditContext, package: Package) -> set[s
     """Some builds put the native parts of a Python package beside it. They are its own business all the same."""
     names = (file.module for file in context.environment.files_of(package) if file.module)
     beside = [name for name in names if "." not in name and normalise(name) != package.key]
-    return {name for name in beside if any(context.packages.code(package).importers_of(name))}
+    statements = context.packages.code(package).importers_of
+    return {name for name in beside if not all(_is_a_test_or_tool(one.importer) for one in statements(name))}
+
+
+def _is_a_test_or_tool(module: str) -> bool:
+    public_parts = (part for part in module.split(".") if not part.startswith("_"))
+    return any(NOT_FOR_IMPORT.fullmatch(part) or part.startswith("test_") for part in public_parts)
 
 
 def _files_in_site(package: Package) -> Iterator[tuple[str, list[str]]]:

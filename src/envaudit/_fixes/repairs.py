@@ -147,7 +147,8 @@ def _hiding_modules(context: AuditContext, drop: Package, keep: Package) -> list
     environment = context.environment
     kept = {*context.packages.code(keep).paths, *(file.module for file in environment.files_of(keep))}
     own = (file for file in environment.files_of(drop) if file.module and not file.is_damaged("gone"))
-    return [file.path for file in own if file.module in kept and file.path not in keep.listed]
+    others = {path for package in environment.packages if package is not drop for path in package.listed}
+    return [file.path for file in own if file.module in kept and file.path not in others]
 
 
 def sharers(context: AuditContext, packages: Sequence[Package]) -> list[Package]:

@@ -49,6 +49,10 @@ class Package:
         self.listed: Sequence[str] = ()  # the paths of the native files in its record
         self.startup_files: list[str] = []  # its `.pth` files with code, which runs whenever Python starts
 
+    def recorded_sha256(self, path: str) -> str | None:
+        """For any of its files. `checksums` has only the native ones."""
+        return None
+
     def has_as_part(self, key: str) -> bool:
         """Whether a package of that name is named after this one, as its native half is: jaxlib, or pydantic-core."""
         return key.startswith(self.key)

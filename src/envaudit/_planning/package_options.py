@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from envaudit._diagnosis.cause import Cause
 from envaudit._fixes.actions.packages import AddExtra, ChangeVersion, Install, Reinstall
 from envaudit._fixes.actions.search import Direction, FindVersions, Move
+from envaudit._fixes.dependencies import dependency_edges
 from envaudit._fixes.fix import Action, CannotCheck
 from envaudit._fixes.guesses import parties
 from envaudit._fixes.installers.base import split_requirement
@@ -22,6 +23,7 @@ from envaudit._packaging.releases import ResolveRequest
 from envaudit._packaging.specifiers import has_upper_bound, lower_bound
 from envaudit._planning.attempt import Attempt, Outcome
 from envaudit._planning.search.installed import is_from_an_index, version_of
+from envaudit._planning.search.ranges import major_series
 from envaudit._planning.search.resolving import Resolver
 from envaudit._planning.search.versions import VersionSearch
 
@@ -164,19 +166,24 @@ def _searched(
 
 
 def _newest_source(attempt: Attempt, cause: Cause, moves: Sequence[Move]) -> Iterator[Outcome]:
-    """A failing package that has no wheels was built from source here, so its newest release can be built too."""
+    """A failing package that has no wheels was built from source here, so a later release can be built too.
+
+    Nothing of that release can be checked, so it must be of the same major version, and one that all others accept.
+    """
     package = cause.impact.package
     may_rise = any(move.package is package and move.direction is not Direction.OLDER for move in moves)
     is_on_disk = attempt.context.environment.source.is_on_disk
-    if package is None or not (may_rise and is_on_disk and attempt.diagnosed.is_at_least("error")):
+    installed = version_of(package) if package else None
+    if package is None or installed is None or not (may_rise and is_on_disk and attempt.diagnosed.is_at_least("error")):
         return
-    newer = ResolveRequest(
-        requirements=[f"{package.key}>{package.version}"], with_dependencies=False, admits_sources=True
-    )
+    limits = [edge.text for edge in dependency_edges(attempt.context) if edge.installed is package and edge.is_met]
+    any_wheel = ResolveRequest(requirements=[package.key], with_dependencies=False)
+    later = f"{package.key}>{installed.public},{major_series(installed)}"
+    later_source = replace(any_wheel, requirements=[later], constraints=limits, admits_sources=True)
     with suppress(CannotCheck, UnknownOrigin):
-        has_wheels = attempt.fetcher.resolve(replace(newer, requirements=[package.key], admits_sources=False))
-        for release in () if has_wheels else attempt.fetcher.resolve(newer) or ():
-            yield attempt.assume([Install((release.pin,), package, alone=True)], "it has no wheel")
+        releases = None if attempt.fetcher.resolve(any_wheel) else attempt.fetcher.resolve(later_source)
+        for release in releases or ():
+            yield attempt.assume([Install((release.pin,), package)], "it has no wheel")
 
 
 def _of_unknown_origin(attempt: Attempt, packages: Sequence[Package]) -> list[Package]:

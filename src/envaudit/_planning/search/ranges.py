@@ -41,6 +41,10 @@ class Range(Struct, frozen=True):
         return self.direction is Direction.NEWER and self.kind in (RangeKind.NEXT_MINOR, RangeKind.NEAREST)
 
 
+def major_series(version: Version) -> str:
+    return f"=={version.epoch}!{version.major}.*"
+
+
 def minor_version(version: Version, ahead: int = 0) -> str:
     epoch = f"{version.epoch}!" if version.epoch else ""
     return f"{epoch}{version.major}.{version.minor + ahead}"

@@ -20,7 +20,7 @@ from envaudit._packaging.releases import Release, ResolveRequest
 from envaudit._packaging.specifiers import allows
 from envaudit._planning.attempt import Attempt, Outcome
 from envaudit._planning.search.installed import is_from_an_index, version_of
-from envaudit._planning.search.ranges import Range, RangeKind, minor_version
+from envaudit._planning.search.ranges import Range, RangeKind, major_series, minor_version
 from envaudit._planning.search.resolving import Resolver
 
 MAX_TRIES = 16  # for one finding
@@ -98,7 +98,7 @@ class VersionSearch:
         start = version_of(move.package)
         if start is None:
             return
-        in_series = replace(move, within=_series(start))
+        in_series = replace(move, within=major_series(start))
         newest, previous = (Range(RangeKind.NEWEST, direction, start) for direction in Direction)
         candidates = [
             Candidate(in_series, newest),
@@ -168,7 +168,7 @@ class VersionSearch:
         requirements = [candidate.move.package.key + specifier]
         if candidate.moves_both and candidate.move.is_a_guess:
             for other, version in self._stable_dependencies(candidate.move.package).items():
-                requirements.append(f"{other.key}>={version},{_series(version)}")
+                requirements.append(f"{other.key}>={version},{major_series(version)}")
         elif candidate.moves_both:
             # Without a floor, asking for the lowest version would also take these back to their very first.
             floors = lowest or candidate.range.direction is Direction.NEWER
@@ -258,10 +258,6 @@ class VersionSearch:
 
     def _push(self, cost: float, candidate: Candidate) -> None:
         heapq.heappush(self._queue, (cost, next(self._order), candidate))
-
-
-def _series(version: Version) -> str:
-    return f"=={version.epoch}!{version.major}.*"
 
 
 def _version_in(changes: Sequence[Release] | None, package: Package) -> Version | None:

@@ -104,6 +104,10 @@ class Distribution(Package):
             url = direct.url
         return [Url(url + fragment, self._tree.display_path(file), has_variables=True)] if url[:1].isalpha() else ()
 
+    def recorded_sha256(self, path: str) -> str | None:
+        rows = (row for listed, row in self._rows(self._record().split("\n")) if listed == path)
+        return next((_listed_file(*row[1:3]).sha256 for row in rows), None)
+
     @property
     def has_record(self) -> bool:
         return self._tree.is_file(f"{self.directory}/RECORD")

@@ -30,7 +30,7 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
     effect = Effect.DEPENDS_ON_ORDER
     can_explain = (messages.SYMBOL_NOT_FOUND, messages.C_API_REFUSED, messages.NO_MODULE, *messages.OF_TWO_BUILDS)
 
-    is_hidden: bool = False  # its module is still there, and Python takes the provider's of the same name
+    is_hidden: bool = False  # each has its own file for one module, and Python takes only one of them
 
     def key(self) -> Hashable:
         return frozenset((self.impact.package, self.provider))
@@ -56,8 +56,7 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
                 f"remove conda's {loser.name} from the environment's specification, and install it only with pip"
             )
             return
-        choices = [(winner, loser), (loser, winner)]
-        for keep, drop in reversed(choices) if self.is_hidden else choices:
+        for keep, drop in ((winner, loser), (loser, winner)):
             reason = "since removing either takes the files that they share"
             yield from suggest.keep_one(f"remove {drop.label}, and reinstall {keep.label}, {reason}", keep, drop)
         if self.impact.role == "required":
@@ -121,11 +120,19 @@ def _hidden_modules(context: AuditContext) -> Iterator[ClobberedFile]:
         usable = [file for file in files if file.owner and is_loadable(file, environment)] if files[1:] else []
         taken, *hidden = sorted(usable, key=suffix_rank) or [files[0]]
         for file in hidden:
-            if file.owner is not taken.owner and posixpath.dirname(file.path) == posixpath.dirname(taken.path):
-                impact = Impact(ONE_COPY_WINS, file.owner, paths([file.path, taken.path]))
-                yield ClobberedFile(
-                    impact=impact, provider=taken.owner, missing=(module,), is_addition=True, is_hidden=True
-                )
+            directory = posixpath.dirname(file.path)
+            if file.owner is not taken.owner and directory == posixpath.dirname(taken.path):
+                came_last = _has_written(context, file.owner, directory) > _has_written(context, taken.owner, directory)
+                loser, winner = (taken.owner, file.owner) if came_last else (file.owner, taken.owner)
+                impact = Impact(ONE_COPY_WINS, loser, paths([taken.path, file.path]))
+                yield ClobberedFile(impact=impact, provider=winner, missing=(module,), is_addition=True, is_hidden=True)
+
+
+def _has_written(context: AuditContext, package: Package | None, directory: str) -> bool:
+    """Whether the directory's `__init__.py` is this package's own."""
+    path = f"{directory}/__init__.py"
+    recorded = package.recorded_sha256(path) if package else None
+    return recorded is not None and context.machine.tree.is_file(path) and recorded == context.machine.tree.sha256(path)
 
 
 def _usage_of_two_builds(context: AuditContext, loser: Package | None, shared: Sequence[ClobberedFile]) -> Usage:
