@@ -1,11 +1,8 @@
 """Looks through the target for a symbol or a library that an error names."""
 
 import posixpath
-from collections.abc import Iterable
 
 from envaudit._diagnosis.causes.libraries.library_off_path import LibraryOffPath
-from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
-from envaudit._diagnosis.causes.reported.lacking import LackingLibrary
 from envaudit._diagnosis.causes.reported.reported_error import SuspectedBug
 from envaudit._diagnosis.causes.symbols.cxx_abi_mismatch import CxxAbiMismatch
 from envaudit._diagnosis.causes.symbols.underlinked import Underlinked
@@ -13,15 +10,14 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.link_flags import link_flags
 from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
+from envaudit._explain.opened_libraries import absent_library
 from envaudit._fixes.shell import POSIX
 from envaudit._fixes.windows_shells import CMD
 from envaudit._model.binary import Binary
-from envaudit._model.environment import NativeFile, is_within
-from envaudit._model.names import bare_name, base_name, is_library_name, system_of_library
+from envaudit._model.names import bare_name, base_name
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
 from envaudit._queries.symbol import find_symbol, first_exporter
-from envaudit._rules.remediations import remediations_for
 from envaudit._symbols.mangling import cxx_abi
 
 MAX_HOLDERS = 3
@@ -71,57 +67,6 @@ def search_library(context: AuditContext, loading: Loading, name: str, is_linker
                 details, LibraryOffPath.id, printable(f"install another version of {asker.name}"), summary, reported
             )
     return (None if is_linkers else absent_library(context, loading, [name])) or Lead(details)
-
-
-def misplaced_library(context: AuditContext, loading: Loading) -> Lead | None:
-    """A binding has not found its own library, which its record lists outside all of its directories.
-
-    A build does that with a data file whose path is absolute.
-    """
-    package = loading.raising_package
-    for file in context.environment.files_of(package) if package else ():
-        if package and _is_astray(context, file) and any(context.packages.code(package).naming(file.name)):
-            summary = f"{package.label} has {file.name}, but its build put it where the package does not look"
-            details = [Detail("found", printable(context.environment.short_path(file.path)))]
-            reported = SuspectedBug(impact=failure_of(context, package, file.path))
-            fix = printable(f"install another version of {package.name}")
-            return Lead(details, LibraryOffPath.id, fix, summary, reported)
-    return None
-
-
-def _is_astray(context: AuditContext, file: NativeFile) -> bool:
-    """Whether it lies below site-packages, in a directory that its package neither has code in nor names."""
-    site = file.owner.site if file.owner else None
-    if file.owner is None or site is None or not is_within(file.path, site):
-        return False
-    top, is_inside, _ = file.path[len(site) + 1 :].partition("/")
-    code = context.packages.code(file.owner)
-    if not is_inside or "." in top or top in code.top_level_names:
-        return False
-    directories = file.path[len(site) + 1 :].split("/")[:-1]
-    return not all(any(code.naming(directory)) for directory in directories)
-
-
-def absent_library(context: AuditContext, loading: Loading, names: Iterable[str]) -> Lead | None:
-    """Native code may open a library as it runs, which no scan sees.
-
-    It is the cause if a package that was in use has its name, and neither the target nor the machine has the file.
-    """
-    if not context.machine.has_system_files:
-        return None
-    for name in names:
-        if not is_library_name(name) or name != base_name(name) or context.environment.files_named(name):
-            continue
-        if system_of_library(name) not in (None, context.machine.platform.os):
-            continue
-        for package in loading.packages:
-            reported = LackingLibrary(impact=failure_of(context, package), missing=(name,))
-            if reported.as_it_stands(context):
-                first = remediations_for(reported, context, "error")[0]
-                fix = first.command or first.summary
-                summary = f"{package.label} opens {name} as it runs, and it cannot be found"
-                return Lead([], MissingLibrary.id, fix, summary, reported)
-    return None
 
 
 def _link_advice(context: AuditContext, library: Binary) -> str:
