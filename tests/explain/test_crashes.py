@@ -56,6 +56,7 @@ def raising(path, words, **options):
         ("api-1 exited with code 132", "illegal-instruction", None),
         ("OSError: [WinError -1073741795] Windows Error 0xc000001d", "illegal-instruction", None),
         ("traps: python[71] trap invalid opcode ip:7f1 sp:7ff error:0 in libx.so.2[7f0+1000]", "illegal-instruction", "libx.so.2"),
+        ("Aborted\n#0  0x7f in wait () from /a/libidle.so\n#1  <signal handler called>\n#2  0x7f in g () from /a/libx.so", "crash", "/a/libx.so"),
         ("python[71]: segfault at 8 ip 00007f sp 00007f error 6 in _x.so[7f0+1000]", "crash", "_x.so"),
         ("Program received signal SIGSEGV, Segmentation fault.\n#0  0x7f in f () from /lib/libc.so.6\n#1  0x7f in g () from /a/libx.so", "crash", "/a/libx.so"),
         ('Fatal Python error: Aborted\n  Binary file "/bin/python3", at +0x1\n  Binary file "/a/_x.so", at +0x2\nAborted (core dumped)', "crash", "/a/_x.so"),
@@ -387,9 +388,11 @@ def test_what_a_script_had_imported_above_the_line_that_crashed_is_in_use(venv, 
 
 
 @needs_x86_64
-def test_masked_comparisons_of_avx512_in_the_only_native_package_explain_a_crash_with_no_frames(venv):
-    pair = r"vpcmpnleb %xmm8, %xmm3, %k1\n vmovdqu8 %xmm2, %xmm3{%k1}{z}\n"
-    compiled(venv / f"pkg/_ext{SUFFIX}", "x86-64", work(range(12)) + CPUID + f'__asm__(".text\\n{pair * 4}");\n')
+@pytest.mark.parametrize(
+    "code", ["vpcmpnleb %xmm8, %xmm3, %k1", "vmovdqu8 %xmm2, %xmm3{%k1}{z}", "vpxorq (%rax), %xmm0, %xmm2"]
+)
+def test_avx512_in_the_only_native_package_explains_a_crash_with_no_frames(venv, code):
+    compiled(venv / f"pkg/_ext{SUFFIX}", "x86-64", work(range(12)) + CPUID + f'__asm__(".text\\n{code}");\n')
     venv.install("pkg", init="from . import _ext")
     assert run("explain", venv.path, "--cpu=haswell", "Illegal instruction").out.startswith("error[cpu-too-old]")
 
@@ -439,3 +442,14 @@ def test_one_instruction_in_a_small_file_that_was_loading_explains_a_crash(venv)
     venv.install("pkg", init="from . import _ext")
     done = run("explain", venv.path, "--cpu=phenom", stdin=import_on("phenom", venv, "pkg"))
     assert done.out.startswith("error[cpu-too-old]") and "SSSE3, which phenom lacks" in done.out
+
+
+def test_a_type_is_registered_by_a_library_that_the_module_links(venv):
+    marks = 'const char *marks[] = {"__pybind11_internals_v4__", "Mesh"};'
+    library(venv / "first/libcommon.so", source=marks)
+    common = library(venv / "second/libglue.so", source=marks)
+    words = r"generic_type: type \"Mesh\" is already registered!"
+    raising(venv / f"second/_ext{SUFFIX}", words, links=[common], runpath="$ORIGIN")
+    venv.install("first", init="")
+    venv.install("second", init="from . import _ext")
+    assert cause_and_fix(venv.run("import second"))[0] == "registered-twice"

@@ -169,3 +169,10 @@ def test_a_library_that_only_the_frameworks_other_version_has_leads_to_the_skew(
     module(venv / f"addon/_ext{SUFFIX}", links=[newer, absent], calls=["new"], runpath="$ORIGIN/../framework")
     venv.install("addon", init="from . import _ext", requires=["framework"])
     assert causes(venv.run("import addon"), venv.path) == expected
+
+
+def test_the_symbol_of_an_operator_leads_to_its_finding(venv):
+    module(venv / f"pkg/_ext{SUFFIX}", calls=["_ZdlPvm"])
+    venv.install("pkg", init="from . import _ext")
+    (found,) = run("explain", venv.path, "--format=json", stdin=venv.run("import pkg")).json["findings"]
+    assert found["missing"] == ["_ZdlPvm"]

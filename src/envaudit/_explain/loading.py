@@ -56,6 +56,12 @@ class Loading:
         return [file for file in files if file.module in modules or any(is_within(file.path, one) for one in folders)]
 
     @cached_property
+    def own_binaries(self) -> list[NativeFile]:
+        """Those files, with the libraries of their own package that they link. A module may be only a stub."""
+        own = (other for file in self.files for other in self._environment.files_of(file.owner) if file.owner)
+        return list(dict.fromkeys([*self.files, *(file for file in own if file.content.path in self._mapped_paths)]))
+
+    @cached_property
     def likely_files(self) -> list[NativeFile]:
         """Failing those, the modules of the package that may have been running."""
         if self.files:

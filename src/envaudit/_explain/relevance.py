@@ -129,7 +129,7 @@ def _names_the_fault(symptom: Symptom, finding: Finding) -> bool:
     if kind in ("symbol", "link-symbol"):
         query = Query(name)
         is_cut = name.startswith(("_Z", "__Z", "?")) and demangle(name) == name and len(name) >= SHORTEST_CUT_NAME
-        return any(
+        return name in finding.missing or any(
             (is_cut and missing.startswith(name)) or (query.core in missing.lower() and query.matches(missing, "_"))
             for missing in finding.missing
         )

@@ -37,6 +37,7 @@ NATIVE_FRAME = re.compile(
 NATIVE_FUNCTION = re.compile(
     r"^ {0,8}(?:#?\d{1,4}|@) {1,12}(?:0x[\da-f]{1,16} {1,4}(?:in )?)?([A-Za-z_]\w{2,400})\b", re.MULTILINE
 )
+SIGNAL_HANDLER = "<signal handler called>"  # as gdb marks it
 # These only deliver a signal, or were handed bad arguments, so the frame to look at lies further out.
 BYSTANDER = re.compile(
     r"(?:^|[/\\])(?:(?:lib)?python[\w.]*|lib(?:c|m|pthread|stdc\+\+|gcc_s|jvm|jli)[.-][\w.-]*|ld-[\w.-]*|libsystem_\w*\.dylib"
@@ -85,13 +86,15 @@ def read_stack(text: str) -> Stack:
         if found and not part.startswith("Thread 0x"):
             innermost += callers[:1]
             last = found[:MAX_FRAMES]
-    native_files = ("".join(groups) for groups in NATIVE_FRAME.findall(text))
+    # A program that prints its own stack has other threads and its handler before the frames that failed.
+    failed = text.partition(SIGNAL_HANDLER)[2] or text
+    native_files = ("".join(groups) for groups in NATIVE_FRAME.findall(failed))
     listed = EXTENSION_MODULES.search(text)
     return Stack(
         frames=list(dict.fromkeys(frames))[:MAX_FRAMES],
         innermost=list(dict.fromkeys(innermost))[:MAX_FRAMES],
         native_file=next((path for path in native_files if not BYSTANDER.search(path)), None),
-        native_functions=list(dict.fromkeys(NATIVE_FUNCTION.findall(text)))[:MAX_FRAMES],
+        native_functions=list(dict.fromkeys(NATIVE_FUNCTION.findall(failed)))[:MAX_FRAMES],
         imports=list(map(_modules_named, IMPORT_STATEMENT.finditer(text)))[-MAX_FRAMES:],
         loaded_modules=re.findall(r"[\w.]+", listed[1].partition("(")[0]) if listed else [],
         being_imported=[frame.module for frame in last if frame.is_importing and frame.module],

@@ -62,11 +62,12 @@ def pattern_of(extension: Extension) -> re.Pattern[bytes]:
             map_0f38 + rb"(?:" + like("......01") + rb"\xf7|" + like(".....01.") + rb"[\xf6\xf7])",
             map_0f3a + rb"[\x7b\xfb]\xf0",
         ),
-        # With an EVEX prefix: moves, also under the first mask; broadcasts, compresses and permutations;
-        # vpternlog, valign, inserts, extracts and comparisons
+        # With an EVEX prefix: moves, also under the first mask; additions and logic; broadcasts, compresses and
+        # permutations; vpternlog, valign, inserts, extracts and comparisons
         Extension.AVX512F: (
             rb"\x62",
             like("....0001") + like(".11111..") + rb"[\x08\x28\x48\x89\xa9\xc9][\x10\x11\x28\x29\x6e\x6f\x7e\x7f]",
+            like("....0001") + like(".....101") + rb"[\x08\x28\x48][\xd4\xdb\xdf\xeb\xef\xfe]",
             like("....0010") + like(".....101") + rb"[\x08\x28\x48][\x18\x19\x58\x59\x76\x77\x7a-\x7f]",
             like("....0011") + like(".....101") + rb"[\x08\x28\x48][\x03\x18-\x1f\x25\x38-\x3b\x3e\x3f]",
         ),
