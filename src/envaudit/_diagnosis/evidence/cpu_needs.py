@@ -77,11 +77,11 @@ def cpu_need(binary: Binary, module: str | None, absent: Set[Extension]) -> CpuN
     return need
 
 
-def stated_need(package: Package | None, absent: Set[Extension]) -> CpuNeed | None:
+def stated_need(package: Package | None, binary: Binary, absent: Set[Extension]) -> CpuNeed | None:
     if package is None or V2.isdisjoint(absent):
         return None
-    for name, extension in read_table("stated-cpu-needs.txt"):
-        if name == package.key and extension in absent:
+    for name, extension, *marks in read_table("stated-cpu-needs.txt"):
+        if name == package.key and extension in absent and (not marks or any(binary.strings(marks))):
             return CpuNeed(Extension(extension), Sign.STATED)
     return None
 

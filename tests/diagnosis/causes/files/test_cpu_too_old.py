@@ -105,6 +105,13 @@ def test_a_large_file_that_asks_needs_what_is_in_all_its_parts_however_thinly(tm
     assert [name for found in findings for name in found.missing] == expected
 
 
+@pytest.mark.parametrize(("baseline", "expected"), [("X86_V2", [("error", "cpu-too-old")]), ("SSE SSE2 SSE3", [])])
+def test_numpy_states_the_processor_that_it_was_built_for(venv, baseline, expected):
+    package(venv, "x86-64", f'const char *words = "({baseline}) but your machine";\n', name="numpy")
+    assert verdicts(venv.scan(cpu="penryn")) == expected
+    assert verdicts(venv.scan(cpu="nehalem")) == []
+
+
 def test_a_constructor_that_was_compiled_with_the_kernels_is_found(venv, tmp_path):
     kernels = tmp_path / "kernels.o"
     subprocess.run(

@@ -93,7 +93,7 @@ def check(context: AuditContext) -> Iterator[CpuTooOld]:
     absent = lacking if context.environment.options.cpu else lacking | {Extension.AVX512F}
     found: dict[NativeFile, tuple[CpuNeed, Usage]] = {}
     for file, binary in _files_that_run(context) if absent else ():
-        need = cpu_need(binary, file.module, absent) or stated_need(file.owner, absent)
+        need = cpu_need(binary, file.module, absent) or stated_need(file.owner, binary, absent)
         if need and (usage := _usage(context, file, need)):
             found[file] = need, usage
     in_use = {file for file, (_, usage) in found.items() if usage.role != "unreached" and not usage.is_dispensable}
