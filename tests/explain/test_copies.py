@@ -52,6 +52,8 @@ def test_a_namesake_that_brings_the_other_packages_copy_is_found_and_fixed(venv,
     assert cause_of(venv, text) == "copies-mixed"
     assert "the program does not import first" in run("explain", venv.path, stdin=text).out
     assert cause_of(venv, f"$ python -c 'import second'\n{text}".replace("first._ext", "")) is None
+    assert steps(plan(venv.path, "--error=error.txt")) == [("install", ["second==1.2"], False)]
+    Path("error.txt").write_text(f"$ python -c 'import first, second'\n{text}")
     assert steps(plan(venv.path, "--error=error.txt")) == [("install", ["second==1.2"], True)]
     follow_plan(venv.path, "--error=error.txt")
     assert venv.run(code) is None

@@ -35,7 +35,8 @@ def crossed_copies(context: AuditContext, loading: Loading, failing: Package, te
                 )
                 details = [Detail("gets", printable(f"{shared} in place of its own, and with it {brought}"))]
                 fix = f"install a version of {failing.name} whose libraries have other names, or import it first"
-                reported = CrossedCopies(impact=failure_of(context, failing), provider=earlier)
+                is_assumed = not loading.is_in_use(earlier)
+                reported = CrossedCopies(impact=failure_of(context, failing), provider=earlier, is_assumed=is_assumed)
                 return Lead([*details, *loading.doubt_about(earlier)], COPIES_MIXED, printable(fix), summary, reported)
     return None
 
