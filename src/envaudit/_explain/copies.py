@@ -4,6 +4,7 @@ Most such copies never meet, so these are no rules: it takes an error in that ve
 """
 
 import re
+from collections.abc import Iterator
 
 from envaudit._diagnosis.cause import symbols
 from envaudit._diagnosis.causes.reported.reported_error import CrossedCopies, ExportedRuntime, ReportedError
@@ -45,14 +46,7 @@ def interposed_copy(context: AuditContext, loading: Loading) -> Lead | None:
     """What is opened with RTLD_GLOBAL comes first in every later lookup, even for a library's own symbols."""
     if context.machine.platform.os != "linux":
         return None
-    found = []
-    for failing in loading.maybe_crashing:
-        for _, own in context.libraries.owned_by([failing]):
-            for file, other in context.libraries.named_like(own.name):
-                earlier = file.owner
-                if earlier and other.soname != own.soname:
-                    if loading.may_come_before(earlier, failing) and _may_be_opened_globally(context, earlier):
-                        found.append((_interposed(context, failing, own, other), failing, earlier, other))
+    found = [one for failing in loading.maybe_crashing for one in _global_copies(context, loading, failing)]
     if not found:
         return None
     count, failing, earlier, other = max(found, key=lambda one: one[0])
@@ -117,8 +111,16 @@ def _may_be_opened_globally(context: AuditContext, package: Package) -> bool:
     return any(any(context.packages.code(opener).naming("RTLD_GLOBAL")) for opener in openers)
 
 
-def _interposed(context: AuditContext, failing: Package, own: Binary, other: Binary) -> int:
-    """How many symbols of its own copy the failing package asks the loader for, and would find in the other."""
-    binaries = (binary for _, binary in context.libraries.owned_by([failing]))
-    imported = {name for binary in binaries for group in binary.imports for name in group.names}
-    return len(other.defines(own.defines(imported)))
+def _global_copies(
+    context: AuditContext, loading: Loading, failing: Package
+) -> Iterator[tuple[int, Package, Package, Binary]]:
+    """Each copy that may come before one of the package's own, with how many of its imports that would serve."""
+    libraries = [binary for _, binary in context.libraries.owned_by([failing])]
+    imported = {name for binary in libraries for group in binary.imports for name in group.names}
+    for own in libraries:
+        for file, other in context.libraries.named_like(own.name):
+            earlier = file.owner
+            if earlier is None or other.soname == own.soname:
+                continue
+            if loading.may_come_before(earlier, failing) and _may_be_opened_globally(context, earlier):
+                yield len(other.defines(own.defines(imported))), failing, earlier, other

@@ -102,6 +102,12 @@ class Loading:
         """That of the line of Python at which the last traceback ends."""
         return self._package_at(self._stack.innermost[-1]) if self._stack.innermost else None
 
+    @cached_property
+    def is_raised_by_a_binding(self) -> bool:
+        """Whether the Python code of that package calls the loader."""
+        package = self.raising_package
+        return package is not None and any(self.context.packages.code(package).with_loader_hints())
+
     def is_raised_for(self, name: str) -> bool:
         """Whether that line has the name, or starts an import that may go on to it. If not, a caller has chosen it."""
         line = self._stack.innermost[-1].source.strip() if self._stack.innermost else ""

@@ -90,7 +90,7 @@ def refused_library(context: AuditContext, loading: Loading, exception: str) -> 
     for name in library_words(exception):
         soname = usual_soname(context, f"{name}.so")
         found = context.loader.find(context.simulation.host_process, soname)
-        if found and any(context.packages.code(refuser).with_loader_hints()):
+        if found and loading.is_raised_by_a_binding:
             details = [Detail("gets", printable(context.environment.short_path(found.binary.path)))]
             summary = f"{refuser.label} does not accept the version of {soname} that it finds"
             reported = SuspectedBug(impact=failure_of(context, refuser))

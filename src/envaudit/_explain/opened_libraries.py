@@ -15,7 +15,6 @@ from envaudit._explain.misfits import MAX_LIBRARIES, library_words
 from envaudit._fixes.system_packages import usual_soname
 from envaudit._model.environment import NativeFile, is_within
 from envaudit._model.names import base_name, is_library_name, system_of_library
-from envaudit._model.package import Package
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
 from envaudit._rules.remediations import remediations_for
@@ -28,7 +27,7 @@ def library_in_an_exception(context: AuditContext, loading: Loading, exception: 
     if "[Errno" in exception:  # that is no loader's error
         return None
     names = A_LIBRARYS_NAME.findall(exception)[:MAX_LIBRARIES]
-    if not (speaks_of_absence(exception) and _calls_the_loader(context, loading.raising_package)):
+    if not (speaks_of_absence(exception) and loading.is_raised_by_a_binding):
         return library_by_any_name(context, loading, names)
     misplaced = _misplaced_library(context, loading) if A_LIBRARY.search(exception) else None
     return misplaced or library_by_any_name(context, loading, names or library_words(exception))
@@ -81,11 +80,10 @@ def _is_astray(context: AuditContext, file: NativeFile) -> bool:
     site = file.owner.site if file.owner else None
     if file.owner is None or site is None or not is_within(file.path, site):
         return False
-    top, is_inside, _ = file.path[len(site) + 1 :].partition("/")
-    code = context.packages.code(file.owner)
-    if not is_inside or "." in top or top in code.top_level_names:
-        return False
     directories = file.path[len(site) + 1 :].split("/")[:-1]
+    code = context.packages.code(file.owner)
+    if not directories or "." in directories[0] or directories[0] in code.top_level_names:
+        return False
     return not all(any(code.naming(directory)) for directory in directories)
 
 
@@ -101,7 +99,3 @@ def _as_sonames(context: AuditContext, loading: Loading, names: Iterable[str]) -
             yield usual_soname(context, name) if name.endswith(".so") and takes_any_version else name
         elif ".so." in (soname := usual_soname(context, f"lib{name.removeprefix('lib')}.so")):
             yield soname
-
-
-def _calls_the_loader(context: AuditContext, package: Package | None) -> bool:
-    return package is not None and any(context.packages.code(package).with_loader_hints())

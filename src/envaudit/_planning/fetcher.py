@@ -144,9 +144,12 @@ class PackageFetcher:
     def searches_one_index(self) -> bool:
         return len(self._client.settings.searched) == 1
 
+    def has_a_wheel_of(self, name: str) -> bool:
+        return self.resolve(ResolveRequest(requirements=[name], with_dependencies=False)) is not None
+
     def must_know(self, name: str) -> None:
         """Raises CannotCheck if the index has no wheel of the package at all, as when it is not the right index."""
-        if self.resolve(ResolveRequest(requirements=[name], with_dependencies=False)) is None:
+        if not self.has_a_wheel_of(name):
             raise CannotCheck(f"the index has no wheel of {name} for this platform")
 
     def wheels(self, pins: Sequence[str], bypass_cache: bool = False) -> Unpacked:

@@ -177,11 +177,12 @@ def _newest_source(attempt: Attempt, cause: Cause, moves: Sequence[Move]) -> Ite
     if package is None or installed is None or not (may_rise and is_on_disk and attempt.diagnosed.is_at_least("error")):
         return
     limits = [edge.text for edge in dependency_edges(attempt.context) if edge.installed is package and edge.is_met]
-    any_wheel = ResolveRequest(requirements=[package.key], with_dependencies=False)
     later = f"{package.key}>{installed.public},{major_series(installed)}"
-    later_source = replace(any_wheel, requirements=[later], constraints=limits, admits_sources=True)
+    later_source = ResolveRequest(
+        requirements=[later], constraints=limits, with_dependencies=False, admits_sources=True
+    )
     with suppress(CannotCheck, UnknownOrigin):
-        releases = None if attempt.fetcher.resolve(any_wheel) else attempt.fetcher.resolve(later_source)
+        releases = None if attempt.fetcher.has_a_wheel_of(package.key) else attempt.fetcher.resolve(later_source)
         for release in releases or ():
             yield attempt.assume([Install((release.pin,), package)], "it has no wheel")
 

@@ -5,6 +5,7 @@ library, which share no state. That does no harm to most libraries, so only an e
 """
 
 from collections.abc import Iterator
+from itertools import product
 
 from msgspec import Struct
 
@@ -22,9 +23,10 @@ class Crossing(Struct, frozen=True):
 
 
 def crossings(context: AuditContext, earlier: Package, later: Package) -> Iterator[Crossing]:
-    firsts, seconds = (_distinct_roots(context, package) for package in (earlier, later))
-    for first, second in ((first, second) for second in seconds for first in firsts):
-        if _sonames(context, first).isdisjoint(_sonames(context, second)):
+    roots = working_roots(context)
+    firsts, seconds = (_by_sonames(context, roots, package).items() for package in (earlier, later))
+    for (second_sonames, second), (first_sonames, first) in product(seconds, firsts):
+        if first_sonames.isdisjoint(second_sonames):
             continue
         alone, after = set(second.load.binaries), load_after(context, first, second).closure
         own_stems = {stem(mapped.binary.name) for mapped in after if mapped.binary in alone}
@@ -34,10 +36,9 @@ def crossings(context: AuditContext, earlier: Package, later: Package) -> Iterat
                     yield Crossing(foreign.binary, linked.binary)
 
 
-def _distinct_roots(context: AuditContext, package: Package) -> list[RootLoad]:
-    """Of modules that load the same bundled libraries, one stands for all."""
-    own = (root for root in working_roots(context) if root.file.owner is package)
-    return list({_sonames(context, root): root for root in own}.values())
+def _by_sonames(context: AuditContext, roots: list[RootLoad], package: Package) -> dict[frozenset[str], RootLoad]:
+    """Of the package's modules that load the same bundled libraries, one stands for all."""
+    return {_sonames(context, root): root for root in roots if root.file.owner is package}
 
 
 def _sonames(context: AuditContext, root: RootLoad) -> frozenset[str]:

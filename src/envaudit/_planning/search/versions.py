@@ -99,14 +99,14 @@ class VersionSearch:
         if start is None:
             return
         in_series = replace(move, within=major_series(start))
-        newest, previous = (Range(RangeKind.NEWEST, direction, start) for direction in Direction)
+        newest = Range(RangeKind.NEWEST, Direction.NEWER, start)
         candidates = [
             Candidate(in_series, newest),
             Candidate(move, newest),
             Candidate(in_series, newest, moves_both=True),
         ]
         if move.direction is None:
-            candidates.append(Candidate(in_series, previous))
+            candidates.append(Candidate(in_series, Range(RangeKind.NEWEST, Direction.OLDER, start)))
         for place, candidate in enumerate(candidates):
             self._push(1 + place * NEXT_GUESS_COST, candidate)
 

@@ -117,10 +117,11 @@ def _hidden_modules(context: AuditContext) -> Iterator[ClobberedFile]:
     """Two packages have put one module into one directory under different suffixes, of which Python takes the first."""
     environment = context.environment
     for module, files in environment.extension_modules.items():
-        usable = [file for file in files if file.owner and is_loadable(file, environment)] if files[1:] else []
-        taken, *hidden = sorted(usable, key=suffix_rank) or [files[0]]
-        for file in hidden:
-            directory = posixpath.dirname(file.path)
+        if len(files) == 1:
+            continue
+        usable = sorted((file for file in files if file.owner and is_loadable(file, environment)), key=suffix_rank)
+        for file in usable[1:]:
+            taken, directory = usable[0], posixpath.dirname(file.path)
             if file.owner is not taken.owner and directory == posixpath.dirname(taken.path):
                 came_last = _has_written(context, file.owner, directory) > _has_written(context, taken.owner, directory)
                 loser, winner = (taken.owner, file.owner) if came_last else (file.owner, taken.owner)
