@@ -9,8 +9,8 @@ from tests.support.tools import needs_glibc
 pytestmark = needs_glibc
 
 
-def opening(soname, function="start", otherwise="return None"):
-    return f"def {function}():\n    try:\n        return ctypes.CDLL({soname!r})\n    except OSError:\n        {otherwise}\n"
+def opening(soname):
+    return f"def start():\n    try:\n        return ctypes.CDLL({soname!r})\n    except OSError:\n        return None\n"
 
 
 def blamed(venv, code):

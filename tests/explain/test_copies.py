@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import run
+from tests.support.crashes import WITH_FAULTHANDLER
 from tests.support.elf import library, module
 from tests.support.tools import needs_glibc
 from tests.support.wheels import follow_plan, install, plan, steps
@@ -14,7 +15,6 @@ pytestmark = needs_glibc
 STORE = "static int *slot, value; void store_open(void) { slot = &value; } int store_read(void) { return *slot; }"
 HELPER = "int store_read(void); int helper_read(void) { return store_read(); }"
 USER = "void store_open(void); int helper_read(void); int work(void) { store_open(); return helper_read(); }"
-CRASH = "import faulthandler, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); faulthandler.enable()\n"
 INIT = "import ctypes, os\nfrom . import _ext\ndef work():\n    ctypes.CDLL(os.path.dirname(__file__) + '/libuser.so').work()"
 
 
@@ -45,7 +45,7 @@ def crossed(index, venv):
 
 
 def test_a_namesake_that_brings_the_other_packages_copy_is_found_and_fixed(venv, crossed):
-    code = CRASH + "import first, second; second.work()"
+    code = WITH_FAULTHANDLER + "import first, second; second.work()"
     assert venv.run("import second; second.work()") is None
     assert cause_of(venv, venv.run(code)) is None  # nothing shows that it crashed in the store
     Path("error.txt").write_text(text := venv.run(code) + "\n#0  0x00007f12 in store_read ()")

@@ -9,15 +9,11 @@ from envaudit._explain.symptoms import read_clues
 from envaudit._model.cpu import V4, Cpu
 from sample_envs.sample import MODULE_SOURCE
 from tests.support.commands import complaint, run
+from tests.support.crashes import SEGFAULT, WITH_FAULTHANDLER
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
 from tests.support.processors import CALL_ON_LOAD, CPUID, compiled, import_on, needs_x86_64, work
 from tests.support.tools import tool
-
-SEGFAULT = "__attribute__((constructor)) static void start(void) { *(volatile int *)8 = 1; }\n"
-WITH_FAULTHANDLER = (
-    "import faulthandler, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); faulthandler.enable()\n"
-)
 
 
 @pytest.fixture(autouse=True)

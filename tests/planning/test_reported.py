@@ -10,6 +10,7 @@ from envaudit._explain.symptoms import read_clues
 from envaudit._model.options import ScanOptions
 from envaudit._planning.run import planned
 from tests.support.commands import complaint, run
+from tests.support.crashes import SEGFAULT, WITH_FAULTHANDLER
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
 from tests.support.processors import compiled, import_on, needs_x86_64
@@ -20,10 +21,6 @@ from tests.support.wheels import extension, follow_plan, install, plan, steps
 pytestmark = needs_glibc
 
 GUARDED = "try:\n    from . import _ext\nexcept ImportError:\n    pass"
-SEGFAULT = "__attribute__((constructor)) static void start(void) { *(volatile int *)8 = 1; } void PyInit__ext() {}"
-WITH_FAULTHANDLER = (
-    "import faulthandler, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); faulthandler.enable()\n"
-)
 
 
 def error_of(venv, code):
@@ -199,7 +196,11 @@ def test_a_text_without_a_native_error_is_refused(venv, code):
 
 def crashing(index, version, **metadata):
     index.publish(
-        "pkg", version, lambda path: library(path / "_ext.so", source=SEGFAULT), "from . import _ext", **metadata
+        "pkg",
+        version,
+        lambda path: library(path / "_ext.so", source=SEGFAULT + "void PyInit__ext() {}"),
+        "from . import _ext",
+        **metadata,
     )
 
 
