@@ -321,6 +321,7 @@ IMPORTED_TWICE = Message(
         "import it only once, under one name and in one interpreter: do not reload it or take it out of sys.modules, "
         "as coverage does when --source or --cov names a submodule"
     ),
+    is_a_cause=True,
     precision=Precision.NAMES_THE_CAUSE,
 )
 

@@ -56,6 +56,7 @@ class Message(Struct, frozen=True, eq=False):
     unknown: str | None = None  # what the text alone cannot tell
     next_step: str | None = None  # what to look at, where neither the text nor the target shows the cause
     advice: str | None = None  # the fix, where the text alone proves a cause
+    is_a_cause: bool = False  # one that lies in how the program is run, so that it has no rule
     effects: tuple[Effect, ...] = ()  # every cause with one of these effects can explain it
     precision: Precision = Precision.SAYS_WHY
 

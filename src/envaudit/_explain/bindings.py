@@ -9,8 +9,7 @@ from collections.abc import Sequence
 
 from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.messages import OPENING_FAILED, SYMBOL_NOT_FOUND, UNKNOWN_ERROR
-from envaudit._explain.loading import Tie
-from envaudit._explain.suspects import Suspect
+from envaudit._explain.suspects import Suspect, Tie
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._model.names import library_key
 

@@ -3,7 +3,7 @@
 from functools import cache
 
 from envaudit._diagnosis import messages
-from envaudit._diagnosis.causes.java.errors import CAUSES_IN_NO_FILE, JAVA_MESSAGES
+from envaudit._diagnosis.causes.java.errors import JAVA_MESSAGES
 from envaudit._diagnosis.registry import cause_types
 from envaudit._diagnosis.traits import Effect, Message
 
@@ -31,7 +31,7 @@ def explaining_rules() -> frozenset[str]:
 
 
 def cause_proven_by(message: Message) -> str | None:
-    if message in (*CAUSES_IN_NO_FILE, messages.IMPORTED_TWICE):
+    if message.is_a_cause:
         return message.id
     return next((cause.id for cause in cause_types().values() if message in cause.proven_by), None)
 

@@ -10,7 +10,7 @@ from envaudit._diagnosis.cause import symbols
 from envaudit._diagnosis.causes.reported.reported_error import CrossedCopies, ExportedRuntime, ReportedError
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.crossed_copies import crossings
-from envaudit._explain.leads import Lead, failure_of, import_name
+from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
 from envaudit._explain.stacks import Stack
 from envaudit._model.binary import Binary
@@ -61,7 +61,7 @@ def interposed_copy(context: AuditContext, loading: Loading) -> Lead | None:
         Detail("gets", printable(f"{count} symbols from {context.environment.short_path(other.path)}")),
         Detail("unless", "that file is not opened first, or not with RTLD_GLOBAL"),
     ]
-    fix = f"import {import_name(failing)} first, or use builds that share one copy, as conda-forge's do"
+    fix = f"import {failing.main_import_name} first, or use builds that share one copy, as conda-forge's do"
     return Lead(details, COPIES_MIXED, printable(fix), summary, ReportedError(impact=failure_of(context, failing)))
 
 

@@ -6,8 +6,7 @@ from envaudit._diagnosis.causes.files.cpu_too_old import CPU_REFUSED, CpuTooOld
 from envaudit._diagnosis.messages import BUILDS_DIFFER, ILLEGAL_INSTRUCTION, REGISTERED_TWICE, UNKNOWN_ERROR
 from envaudit._explain.catalogue import causes_of
 from envaudit._explain.hardware import CRASHED, is_met_by_this_host
-from envaudit._explain.loading import Tie
-from envaudit._explain.suspects import Suspect
+from envaudit._explain.suspects import Suspect, Tie, has_all_parties_in_use
 from envaudit._explain.symptoms import Symptom
 from envaudit._model.cpu import V2, Extension
 from envaudit._model.report import SEVERITIES
@@ -44,7 +43,7 @@ def _may_have_struck(symptom: Symptom, suspect: Suspect) -> bool:
     if symptom.kind is UNKNOWN_ERROR:
         # Any bug raises an exception, so only a finding that is sure to stop this very import explains one.
         return cause.effect.always_fails and (tie is Tie.FILE or (tie is Tie.PACKAGE and suspect.is_required))
-    if cause.impact.package is None and len(cause.impact.files) > 1 and not loading.has_all_parties(cause):
+    if cause.impact.package is None and len(cause.impact.files) > 1 and not has_all_parties_in_use(cause, loading):
         return False
     if tie is Tie.FILE:
         return True
@@ -53,7 +52,9 @@ def _may_have_struck(symptom: Symptom, suspect: Suspect) -> bool:
     if isinstance(cause, CpuTooOld) and symptom.kind is ILLEGAL_INSTRUCTION and _is_far_fetched(cause, suspect):
         return False
     if tie is Tie.UNKNOWN:
-        return suspect.is_required and (loading.application is None or bool(cause.impact.usage.imports))
+        return suspect.is_required and (
+            loading.context.environment.application is None or bool(cause.impact.usage.imports)
+        )
     return suspect.is_required or (tie is Tie.PACKAGE and not (loading.files and cause.effect.always_fails))
 
 

@@ -8,7 +8,7 @@ is no rule: it takes a crash, and a part that keeps a state.
 from envaudit._diagnosis.cause import symbols
 from envaudit._diagnosis.causes.reported.reported_error import ExportedRuntime
 from envaudit._diagnosis.context import AuditContext
-from envaudit._explain.leads import Lead, failure_of, import_name
+from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
 from envaudit._model.environment import NativeFile
 from envaudit._model.package import Package
@@ -52,7 +52,7 @@ def _lead(loading: Loading, exporter: Package, crashing: Package, file: NativeFi
         *loading.doubt_about(exporter),
     ]
     summary = f"{exporter.label} exports its own copy of {PARTS[function]}, which {crashing.label} takes from libstdc++"
-    first = import_name(crashing)
+    first = crashing.main_import_name
     fix = f"import {first} first, set LD_PRELOAD=libstdc++.so.6, or install another version of {exporter.name}"
     impact, is_assumed = failure_of(context, exporter, file.path), not loading.is_in_use(exporter)
     reported = ExportedRuntime(impact=impact, exported=symbols([function]), is_assumed=is_assumed)

@@ -22,10 +22,10 @@ from envaudit._explain.crashes import candidates
 from envaudit._explain.dead_ends import next_step, what_was_checked
 from envaudit._explain.hardware import on_the_texts_processor
 from envaudit._explain.leads import Lead
-from envaudit._explain.loading import Loading, Tie
+from envaudit._explain.loading import Loading
 from envaudit._explain.relevance import explaining
 from envaudit._explain.searches import ABI_FLAGS
-from envaudit._explain.suspects import Suspect
+from envaudit._explain.suspects import Suspect, Tie, tie_of
 from envaudit._explain.symptoms import NO_ERROR, Clues, Symptom, is_load_error
 from envaudit._explain.unexplained import lead_for, missing_module, to_plan_for
 from envaudit._model.errors import EnvauditError
@@ -87,7 +87,7 @@ class Explainer:
     def look_at(self, context: AuditContext, findings: Iterable[tuple[Finding, Cause | None]]) -> None:
         self._targets.append(encodable(context.environment.label))
         loading = Loading(context, self._clues)
-        self._suspects += [Suspect(finding, cause, loading, loading.tie(cause)) for finding, cause in findings]
+        self._suspects += [Suspect(finding, cause, loading, tie_of(cause, loading)) for finding, cause in findings]
         unexplained = [symptom for symptom in self._errors if not explaining(symptom, self._clues, self._suspects)]
         for symptom in unexplained[:MAX_SEARCHES]:
             error = self._errors[symptom]

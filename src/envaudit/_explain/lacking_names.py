@@ -9,7 +9,7 @@ from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
 from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
-from envaudit._explain.symptoms import Symptom
+from envaudit._explain.symptoms import Lack, Symptom
 from envaudit._model.binary import Binary
 from envaudit._model.names import base_name
 from envaudit._model.package import Package
@@ -17,11 +17,6 @@ from envaudit._model.report import Detail
 from envaudit._model.text import printable
 
 MAX_RELATIVES = 2000
-NO_ATTRIBUTE = (
-    re.compile(r"module '(?P<owner>[\w.]{1,400})' has no attribute '(?P<name>\w{1,200})'"),
-    re.compile(r"cannot import name '(?P<name>\w{1,200})' from '(?P<owner>[\w.]{1,400})'"),
-    re.compile(r"cffi library '(?P<owner>[\w.]{1,400})' has no function, [\w ]{1,60} named '(?P<name>\w{1,200})'"),
-)
 # Numba raises this for the package that has asked it for a function of a module which Cython has compiled.
 NO_C_FUNCTION = re.compile(r"No function '(?P<name>\w{1,200})' found in __pyx_capi__ of '(?P<owner>[\w.]{1,400})'")
 CFFI_LIBRARY = "lib"  # what Python calls the object that holds the functions of a module which cffi has compiled
@@ -44,13 +39,15 @@ def lacking_function(context: AuditContext, loading: Loading, symptom: Symptom) 
 def lacking_attribute(context: AuditContext, loading: Loading, exception: str) -> Lead | None:
     """Of an extension module. What Python code lacks is no matter of native builds."""
     if found := NO_C_FUNCTION.search(exception):
-        asker = _first_naming(context, loading, found["name"])
-    elif found := next(filter(None, (pattern.search(exception) for pattern in NO_ATTRIBUTE)), None):
-        asker = loading.raising_package if loading.is_raised_for(found["name"]) else None
+        lack = Lack(found["owner"], found["name"])
+        asker = _first_naming(context, loading, lack.name)
+    elif loading.clues.lack:
+        lack = loading.clues.lack
+        asker = loading.raising_package if loading.is_raised_for(lack.name) else None
     else:
         return None
-    module = _module_named(context, asker, found["owner"], found["name"]) if asker else None
-    return _lead(context, asker, module, [found["name"]]) if asker and module else None
+    module = _module_named(context, asker, lack.owner, lack.name) if asker else None
+    return _lead(context, asker, module, [lack.name]) if asker and module else None
 
 
 def _first_naming(context: AuditContext, loading: Loading, name: str) -> Package | None:

@@ -8,7 +8,7 @@ from envaudit._diagnosis.context import AuditContext
 from envaudit._fixes.installers.choice import installer_for
 from envaudit._fixes.shell import joined
 from envaudit._fixes.shell_choice import shell_for
-from envaudit._model.package import Package, normalise
+from envaudit._model.package import Package
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
 from envaudit._model.usage import Usage
@@ -27,12 +27,6 @@ def failure_of(context: AuditContext, package: Package | None, path: str | None 
     own = [file.path for file in context.environment.files_of(package)] + list(package.sources) if package else []
     usage = Usage("required", "the error shows that it fails", is_witnessed=True)
     return Impact(usage, package, paths([path or min(own, default=context.environment.path)]))
-
-
-def import_name(package: Package) -> str:
-    """The one that is most like the package's own."""
-    names = sorted(package.import_names, key=lambda name: (normalise(name) != package.key, name.startswith("_"), name))
-    return names[0] if names else package.name
 
 
 def installing(context: AuditContext, beside: Package, requirement: str) -> str:

@@ -9,9 +9,8 @@ from envaudit._explain.bindings import unopened_libraries
 from envaudit._explain.catalogue import causes_of, effect_of, explaining_rules
 from envaudit._explain.crashes import explaining_by_stack, is_placed_by_its_stack
 from envaudit._explain.java import java_fit
-from envaudit._explain.loading import Tie
 from envaudit._explain.places import is_copy_of
-from envaudit._explain.suspects import Suspect
+from envaudit._explain.suspects import Suspect, Tie
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._knowledge.cuda import cuda_library
 from envaudit._model.java import JavaMethod

@@ -37,6 +37,11 @@ RAISING_PACKAGE = re.compile(r"^(\w{1,100})(?:\.\w{1,100}){1,10}: ", re.MULTILIN
 FOLDER = re.compile(r"[^\s'\"]{0,1024}-packages[/\\][\w/\\-]{1,400}")
 EXCEPTION = re.compile(r"^(?:\w{1,100}\.){0,10}\w{0,100}(?:Error|Exception)\b", re.MULTILINE)
 NOT_INDENTED = re.compile(r"^[A-Za-z_][\w.]{0,400}(?::|$)", re.MULTILINE)
+NO_ATTRIBUTE = (
+    re.compile(r"module '(?P<owner>[\w.]{1,400})' has no attribute '(?P<name>\w{1,200})'"),
+    re.compile(r"cannot import name '(?P<name>\w{1,200})' from '(?P<owner>[\w.]{1,400})'"),
+    re.compile(r"cffi library '(?P<owner>[\w.]{1,400})' has no function, [\w ]{1,60} named '(?P<name>\w{1,200})'"),
+)
 JVM_REPORT = "detected by the Java Runtime Environment"
 JVM_PROCESS_SECTION = "P R O C E S S"  # from here on, its report lists handlers and errors that did no harm
 JVM_CPU = re.compile(r"^CPU: ?total [^\n]{1,4000}", re.MULTILINE)
@@ -58,6 +63,13 @@ class Symptom(Struct, frozen=True):
         return self.kind.id in (CRASH.id, ILLEGAL_INSTRUCTION.id)
 
 
+class Lack(Struct, frozen=True):
+    """A name that Python has sought in a module, in vain."""
+
+    owner: str
+    name: str
+
+
 class Clues(Struct, frozen=True):
     symptoms: list[Symptom]
     variants: list[Symptom]  # as they would read if the lines were broken in the other way
@@ -66,6 +78,7 @@ class Clues(Struct, frozen=True):
     python_files: list[str] = []  # the source files that it names, the last first
     stack: Stack = Stack()
     exception: str = ""  # the last that Python raised, with its message
+    lack: Lack | None = None  # if that exception is about one
     is_from_jvm: bool = False  # it is the JVM's report of a crash
     cpu_flags: list[str] = []  # what that report says the processor has
 
@@ -82,6 +95,8 @@ def read_clues(text: str) -> Clues:
     symptoms = _with_one_crash(without_echoes(found[0], is_java="UnsatisfiedLinkError" in text))
     if not symptoms and stack.frames and EXCEPTION.search(texts[0]):
         symptoms = [Symptom(UNKNOWN_ERROR, None, (), ())]
+    exception = _last_exception(texts[0])
+    lacks = (Lack(one["owner"], one["name"]) for pattern in NO_ATTRIBUTE if (one := pattern.search(exception)))
     return Clues(
         symptoms=symptoms,
         variants=[symptom for other in found[1:] for symptom in other],
@@ -89,7 +104,8 @@ def read_clues(text: str) -> Clues:
         java_classes=classes_in_frames(texts[0])[:MAX_CLUES],
         python_files=list(dict.fromkeys(reversed(python_files)))[:MAX_CLUES],
         stack=stack,
-        exception=_last_exception(texts[0]),
+        exception=exception,
+        lack=next(lacks, None),
         is_from_jvm=is_from_jvm,
         cpu_flags=re.findall(r"[\w.]+", cpu[0]) if cpu else [],
     )

@@ -10,7 +10,6 @@ from envaudit._diagnosis.messages import (
     C_API_REFUSED,
     CRASH,
     ILLEGAL_INSTRUCTION,
-    IMPORTED_TWICE,
     NO_MODULE,
     OPENING_FAILED,
     REGISTERED_TWICE,
@@ -85,7 +84,7 @@ def to_plan_for(symptom: Symptom, lead: Lead | None, context: AuditContext, load
     # An exception has a frame in the package that it comes from. A crash need not.
     is_placed = symptom.is_crash or bool(loading.innermost_packages)
     impact = failure_of(context, loading.native_package if is_placed else None)
-    is_the_users = (lead is not None and lead.cause is not None) or symptom.kind is IMPORTED_TWICE
+    is_the_users = (lead is not None and lead.cause is not None) or symptom.kind.is_a_cause
     is_of_the_package = is_placed_by_its_stack(symptom) or cause_proven_by(symptom.kind) is not None
     if is_of_the_package and not is_the_users:
         return SuspectedBug(impact=impact, may_go_back=loading.was_importing)

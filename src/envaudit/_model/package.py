@@ -74,6 +74,12 @@ class Package:
         return frozenset()
 
     @property
+    def main_import_name(self) -> str:
+        """The one that is most like the package's own name."""
+        names = sorted(self.import_names, key=lambda name: (normalise(name) != self.key, name.startswith("_"), name))
+        return names[0] if names else self.name
+
+    @property
     def sources(self) -> Sequence[str]:
         """The paths of its Python files."""
         return ()

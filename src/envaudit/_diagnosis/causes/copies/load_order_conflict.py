@@ -202,8 +202,7 @@ def _missing(failures: Sequence[Failure]) -> tuple[str, ...]:
 def _import_name(context: AuditContext, file: NativeFile) -> str:
     """What a user would import to load the file: the nearest public module."""
     if file.module is None:
-        import_names = file.owner.import_names if file.owner else frozenset()
-        return min(import_names, default=file.name)
+        return file.owner.main_import_name if file.owner and file.owner.import_names else file.name
     if wrappers := wrappers_of(file):
         return wrappers[0]
     top, *inner = file.module.split(".")

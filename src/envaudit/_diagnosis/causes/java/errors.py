@@ -88,6 +88,7 @@ NO_EXECUTION = Message(
     ),
     advice="give the JVM a directory that is not mounted noexec, with -Djava.io.tmpdir=DIRECTORY"
     " (or for one library alone, -Djna.tmpdir or -Dio.netty.native.workdir)",
+    is_a_cause=True,
     precision=Precision.NAMES_THE_CAUSE,
 )
 
@@ -97,11 +98,10 @@ OTHER_CLASS_LOADER = Message(
     (r"already loaded in another classloader",),
     advice="move the jar from the applications to the class loader that they share, such as Tomcat's lib directory,"
     " and restart the JVM; a redeployment alone leaves the old class loader in place",
+    is_a_cause=True,
     precision=Precision.NAMES_THE_CAUSE,
 )
 
-# These lie in how the program is run, so they have no rule, and `explain` gives their own ids as the cause.
-CAUSES_IN_NO_FILE = (NO_EXECUTION, OTHER_CLASS_LOADER)
 JAVA_MESSAGES = (
     NO_NATIVES,
     CLASS_NOT_FOUND,
@@ -111,5 +111,6 @@ JAVA_MESSAGES = (
     NO_JVM,
     NO_SUPPORT_JAR,
     NO_FONT,
-    *CAUSES_IN_NO_FILE,
+    NO_EXECUTION,
+    OTHER_CLASS_LOADER,
 )
