@@ -160,3 +160,50 @@ def test_of_two_copies_of_qt_the_one_that_has_a_headless_variant_goes(index, ven
     only(venv.scan(), "warning", "duplicate-runtime")
     follow_plan(venv.path, "--fail-on=warning")
     assert (venv.run("import cv2, pyqt5"), venv.scan().findings) == (None, [])
+
+
+def publish_given_up_package(index, successor_top="Crypto"):
+    def fill(directory):
+        module(directory / "_ext.so", calls=["absent"])
+        (directory / "pct_warnings.py").touch()
+
+    index.publish("pycrypto", "2.6.1", fill, "from . import _ext", top="Crypto")
+    index.native("pycryptodome", "3.20", top=successor_top)
+
+
+def test_a_package_that_no_version_mends_makes_way_for_its_successor(index, venv):
+    publish_given_up_package(index)
+    install(venv, "pycrypto")
+    document = plan(venv.path)
+    assert steps(document) == [("remove", ["pycrypto"], True), ("install", ["pycryptodome==3.20"], True)]
+    assert "its API may differ" in document["notes"][0]
+    follow_plan(venv.path)
+    assert venv.run("import Crypto") is None
+
+
+def test_a_sound_version_comes_before_a_successor(index, venv):
+    publish_given_up_package(index)
+    index.native("pycrypto", "2.6", top="Crypto")
+    install(venv, "pycrypto")
+    assert steps(plan(venv.path)) == [("install", ["pycrypto==2.6"], True)]
+
+
+def test_a_successor_must_have_the_same_top_level_module(index, venv):
+    publish_given_up_package(index, successor_top="Cryptodome")
+    install(venv, "pycrypto")
+    assert steps(plan(venv.path)) == [("manual", [], False)]
+
+
+def test_a_package_that_another_requires_keeps_its_place(index, venv):
+    publish_given_up_package(index)
+    index.publish("user", "1.0", requires=["pycrypto"])
+    install(venv, "pycrypto", "user")
+    assert steps(plan(venv.path)) == [("manual", [], False)]
+
+
+def test_a_successor_comes_only_from_the_packages_origin(two_indexes, venv):
+    two_indexes.private.native("pycrypto", "2.6.1", top="Crypto", calls=["absent"])
+    two_indexes.public.native("pycryptodome", "3.20", top="Crypto")
+    install(venv, "pycrypto")
+    assert steps(plan(venv.path)) == [("manual", [], False)]
+    assert not two_indexes.heard_in_public("pycryptodome")

@@ -1,8 +1,10 @@
+from zipfile import ZipFile
+
 import pytest
 
 from tests.support.commands import run
 from tests.support.distro import ALPINE, BOOKWORM
-from tests.support.elf import library, module
+from tests.support.elf import library, linked_against, module
 from tests.support.environments import Site
 from tests.support.roots import LIB, make_root, needing
 
@@ -191,3 +193,13 @@ def test_ldconfig_is_not_advised_for_a_file_that_skips_the_default_directories(t
     report = scanned(tmp_path)
     assert "library-off-path" in report
     assert "ldconfig" not in report
+
+
+def test_a_version_that_needs_no_library_comes_before_a_package_with_only_some_of_them(tmp_path, mirror, index):
+    mirror.deb("libpq5", ["libpq.so.5"])
+    mirror.publish()
+    wheel = index.native("pkg", "1.0", links=[linked_against("libpq.so.5"), linked_against("libnameless.so.1")])
+    ZipFile(wheel).extractall(make_root(tmp_path / "root") / ".")
+    assert [step["packages"] for step in steps(tmp_path)] == [["libpq5"], []]
+    index.native("pkg", "1.1")
+    assert [step["packages"] for step in steps(tmp_path)] == [["pkg==1.1"]]

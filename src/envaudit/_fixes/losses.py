@@ -11,6 +11,7 @@ from envaudit._fixes.actions.packages import Install, Remove
 from envaudit._fixes.fix import Action
 from envaudit._fixes.installers.base import split_requirement
 from envaudit._formats.file_bytes import encode
+from envaudit._knowledge.packaging_facts import successor_of
 from envaudit._model.package import Package, normalise
 from envaudit._python_source.imports import ImportPath, users_imports
 
@@ -36,13 +37,15 @@ def lost_modules(
     """The public modules that a fix would take away and must not. `failing` is the package that the finding is about.
 
     Top-level modules always count. So do all others of a package that is removed while it works, and, for the sake of
-    a mere warning, the subpackages of one that changes version. A variant must have every module of its original.
-    Whatever the application imports counts too, and so does what another package cannot be imported without.
+    a mere warning, the subpackages of one that changes version. A variant must have every module of its original,
+    while a successor is like a later version. Whatever the application imports counts too, and so does what another
+    package cannot be imported without.
     """
     lost = []
     staying = [package for package in context.environment.packages if package not in leaving]
     for package in leaving:
         changes_version = any(package.aliases & other.aliases for other in (*staying, *arriving))
+        changes_version |= any(other.key == successor_of(package.key) for other in arriving)
         users = [user for user in context.packages.dependents(package) if user not in leaving]
         for module in dropped_modules(context, package, [*staying, *arriving]):
             if changes_version:

@@ -1,4 +1,4 @@
-"""A package's variants and extras, which may fix it at the version that it has.
+"""A package's variants, extras and successor, which may fix it where another version of it is not wanted or not there.
 
 Their names come from our table or from the package's own metadata. A guessed name could be anybody's package.
 """
@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.requirements import is_named_like, uninstalled_requirements
 from envaudit._fixes import repairs
-from envaudit._fixes.actions.packages import AddExtra, Install
+from envaudit._fixes.actions.packages import AddExtra, Install, InstallSuccessor
 from envaudit._fixes.fix import Action, Fix, manual
 from envaudit._fixes.installers.choice import can_be_replaced, is_condas
 from envaudit._fixes.setting import origins_of
-from envaudit._knowledge.packaging_facts import Variant, VariantKind, variant_of
+from envaudit._knowledge.packaging_facts import Variant, VariantKind, successor_of, variant_of
 from envaudit._model.package import Package, Requirement
 
 # What each kind of variant is, and what the user gives up by it.
@@ -54,6 +54,17 @@ def variant(context: AuditContext, package: Package, kind: VariantKind) -> Itera
     elif not is_condas(context, package):
         actions = repairs.swap(context, package, found.name)
     yield Fix(title, actions, drawback and f"{found.name} {drawback}") if actions else manual(title)
+
+
+def successor(context: AuditContext, package: Package) -> Iterator[Fix]:
+    name = successor_of(package.key)
+    if name is None or package.direct_url or is_condas(context, package) or context.environment.package_named(name):
+        return
+    if context.environment.kind.is_installed and (removal := repairs.removal(context, [package])):
+        origins_of(context).keep_with(name, package.key)
+        title = f"use {name}, which has taken the place of {package.name}"
+        note = f"{name} is another project than {package.name}, and its API may differ"
+        yield Fix(title, [*removal, InstallSuccessor((name,), package)], note)
 
 
 def _is_refused_by_the_application(context: AuditContext, found: Variant) -> bool:

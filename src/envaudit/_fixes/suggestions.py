@@ -79,12 +79,16 @@ class Suggestions:
             return manual(title)
         return Fix(title, [*actions, Install((self.package.name,), self.provider)])
 
-    # Other builds of the same version.
+    # Other builds of the same code.
 
     def variant(self, kind: VariantKind, package: Package | None = None) -> Iterator[Fix]:
         """Of the failing package, unless another is given."""
         if package := package or self.package:
             yield from other_builds.variant(self.context, package, kind)
+
+    def successor(self) -> Iterator[Fix]:
+        if self.package:
+            yield from other_builds.successor(self.context, self.package)
 
     def extras(self, libraries: Sequence[str]) -> Iterator[Fix]:
         if self.package and self._is_needed and not self.cause.is_about_java:

@@ -22,6 +22,10 @@ def variant_of(key: str, kind: VariantKind) -> Variant | None:
     return None
 
 
+def successor_of(key: str) -> str | None:
+    return next((name for original, name in read_table("successors.txt") if original == key), None)
+
+
 def index_of_local_build(key: str, label: str) -> str | None:
     """Where a version such as `2.5.1+cpu` is published."""
     rows = (row for row in read_table("local-version-indexes.txt") if key in row[1:])

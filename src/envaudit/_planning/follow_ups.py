@@ -18,7 +18,7 @@ PATIENCE = 2  # how many further candidates are tried first, in case one of them
 MAX_FOLLOW_UP_TRIES = 24  # for one finding of the plan
 MAX_TRIES_FOR_ONE = 8  # of those, for one finding that was uncovered
 MAX_DEPTH = 3
-MAX_TRIES_FOR_NO_LOSS = 3  # after a fix that works, and drops a subpackage
+MAX_TRIES_FOR_A_BETTER_FIX = 3  # after one that is partial, or drops a subpackage
 
 
 def first_that_works(attempt: Attempt) -> Outcome | None:
@@ -36,7 +36,7 @@ class _FollowUps:
         candidates = iter(candidates)
         for place, outcome in enumerate(candidates):
             if not outcome.rejection:
-                return _without_its_loss(attempt, outcome, candidates) if depth == 0 else outcome
+                return _or_a_better_one(attempt, outcome, candidates) if depth == 0 else outcome
             if outcome.is_unfinished and depth < MAX_DEPTH:
                 waiting.append((place, outcome))
                 if depth == 0 and self._milder is None and _uncovers_only_milder(attempt, outcome):
@@ -94,12 +94,16 @@ class _FollowUps:
                 return
 
 
-def _without_its_loss(attempt: Attempt, first: Outcome, others: Iterator[Outcome]) -> Outcome:
-    """Another fix that keeps every subpackage is better, unless it leaves more to be fixed by further changes."""
+def _or_a_better_one(attempt: Attempt, first: Outcome, others: Iterator[Outcome]) -> Outcome:
+    """A whole fix is better than a partial one. One that keeps every subpackage is better too, unless it leaves more
+    to be fixed by further changes."""
+    if first.is_partial:
+        whole = (other for other in islice(others, MAX_TRIES_FOR_A_BETTER_FIX) if other.after and not other.is_partial)
+        return next((other for other in whole if not other.rejection), first)
     if not (first.drops_subpackages and first.after):
         return first
     left = len(first.after.at_least(attempt.threshold))
-    for other in islice(others, MAX_TRIES_FOR_NO_LOSS):
+    for other in islice(others, MAX_TRIES_FOR_A_BETTER_FIX):
         is_whole = not (other.rejection or other.note or other.is_partial)
         only_installs = all(isinstance(action, Install) for action in other.actions)
         if is_whole and only_installs and other.after and len(other.after.at_least(attempt.threshold)) <= left:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Cause
 from envaudit._fixes.actions.artifacts import AddArtifact
-from envaudit._fixes.actions.packages import AddExtra, AddSystemPackages, Install, Reinstall
+from envaudit._fixes.actions.packages import AddExtra, AddSystemPackages, Install, InstallSuccessor, Reinstall
 from envaudit._fixes.fix import Fix
 from envaudit._planning import package_options
 from envaudit._planning.artifact_versions import other_versions
@@ -50,13 +50,15 @@ def _check_each(attempt: Attempt, cause: Cause, fixes: Sequence[Fix]) -> Iterato
 
 
 def _check(attempt: Attempt, cause: Cause, fix: Fix) -> Iterator[Outcome]:
-    first, *rest = fix.actions
+    first, last = fix.actions[0], fix.actions[-1]
     if isinstance(first, Reinstall):
         yield from package_options.restore(attempt, cause, first)
     elif isinstance(first, AddExtra):
         yield from package_options.add_extra(attempt, cause, first, is_likely=not fix.is_tentative)
     elif isinstance(first, Install):
-        yield from package_options.add_requirements(attempt, cause, first, rest)
+        yield from package_options.add_requirements(attempt, cause, first, then=fix.actions[1:])
+    elif isinstance(last, InstallSuccessor):
+        yield from package_options.add_requirements(attempt, cause, last, after=fix.actions[:-1])
     elif isinstance(first, AddSystemPackages):
         yield add_system_packages(attempt, cause, first)
     else:

@@ -84,13 +84,15 @@ def _solved(attempt: Attempt, moves: Sequence[Move]) -> Iterator[Outcome]:
                 attempt.obstacle = outcome.not_checked  # without a check, even the direction would be a guess
 
 
-def add_requirements(attempt: Attempt, cause: Cause, action: Install, then: Sequence[Action]) -> Iterator[Outcome]:
-    """`then` is what must follow for them to be found."""
+def add_requirements(
+    attempt: Attempt, cause: Cause, action: Install, *, after: Sequence[Action] = (), then: Sequence[Action] = ()
+) -> Iterator[Outcome]:
+    """`after` makes room for them, and `then` is what must follow for them to be found."""
     package, requirements = action.beside, action.requirements
     if is_condas(attempt.context, package):
         yield from_conda(attempt, action)
         return
-    resolver = Resolver(attempt, then)
+    resolver = Resolver(attempt, after=after, then=then)
     try:
         if changes := resolver.changes(requirements, parties(cause, attempt.context)):
             yield resolver.check(changes, package)
@@ -99,7 +101,8 @@ def add_requirements(attempt: Attempt, cause: Cause, action: Install, then: Sequ
     except UnknownOrigin as reason:
         attempt.note(reason)
     except CannotCheck as reason:
-        yield attempt.assume([action, *then], str(reason))
+        if not after:  # the removal alone would leave things worse
+            yield attempt.assume([action, *then], str(reason))
 
 
 def add_extra(attempt: Attempt, cause: Cause, action: AddExtra, is_likely: bool) -> Iterator[Outcome]:

@@ -84,6 +84,10 @@ class AddExtra(Install, frozen=True, kw_only=True):
         return edits
 
 
+class InstallSuccessor(Install, frozen=True):
+    """Install the package that has taken the place of `beside`, at whichever version fits."""
+
+
 class ChangeVersion(Install, frozen=True):
     """Move `beside` into a range of versions that the metadata suggests, such as `numpy<2`."""
 
