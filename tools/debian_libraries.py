@@ -1,4 +1,4 @@
-"""Writes rules/knowledge/debian-libraries.txt from Debian's archive: `python -m tools.debian_libraries DIRECTORY`.
+"""Writes the tables rules/knowledge/debian-*.txt from Debian's archive: `python -m tools.debian_libraries DIRECTORY`.
 
 apt fetches and verifies the indexes into DIRECTORY, so this needs a Debian host.
 """
@@ -15,7 +15,7 @@ from pathlib import Path
 
 import yaml
 
-from envaudit._knowledge.debian_libraries import ABSENT, AS_BEFORE, RELEASES, TABLE
+from envaudit._knowledge.debian_libraries import ABSENT, AS_BEFORE, DEVELOPMENT_TABLE, RELEASES, TABLE
 from envaudit._knowledge.location import rules_directory
 from envaudit._packaging.distro.archive import stanzas
 from envaudit._packaging.distro.archives import CODENAMES
@@ -28,7 +28,7 @@ ON_THE_PATH = re.compile(
 )
 HEADER = f"""\
 # Written by tools/debian_libraries.py from Debian's archive for amd64. Do not edit it.
-# Each line has a library, and the runtime package that has it in Debian {", ".join(RELEASES)}.
+# Each line has a library, and the {{kind}} package that has it in Debian {", ".join(RELEASES)}.
 # {ABSENT} means that there is none, and {AS_BEFORE} repeats the column before.
 # A package outside main has its component before it.
 """
@@ -38,7 +38,7 @@ Packages = Mapping[str, Mapping[str, str]]
 
 def main() -> None:
     well_known = _well_known_libraries()
-    header, columns = HEADER, []
+    header, runtime, development = HEADER, [], []
     for release in RELEASES:
         suite = CODENAMES["debian"][release]
         open_archive = partial(Archive, Path(sys.argv[1]).absolute() / suite, suite, "x86_64", COMPONENTS)
@@ -47,18 +47,25 @@ def main() -> None:
         except subprocess.CalledProcessError:
             archive = open_archive()
             packages = _packages(archive)
-            holders = _inferred_holders(archive, packages, columns[-1], well_known)
+            holders = list(_inferred_holders(archive, packages, runtime[-1] | development[-1], well_known))
             header += INFERRED.format(release)
         else:
             packages = _packages(archive)
             holders = [pair for file in archive.indexes("Contents") for pair in _libraries_in(_text(file))]
-        columns.append(_runtime_packages(holders, packages, well_known))
+        chosen = _chosen_packages(holders, packages)
+        development.append({library: name for library, name in chosen.items() if _is_a_link(library, name, well_known)})
+        runtime.append({library: name for library, name in chosen.items() if library not in development[-1]})
+    _write(TABLE, header.format(kind="runtime"), runtime)
+    _write(DEVELOPMENT_TABLE, header.format(kind="development"), development)
+
+
+def _write(table: str, header: str, columns: list[dict[str, str]]) -> None:
     lines = []
     for library in sorted(set().union(*columns)):
         names = [column.get(library, ABSENT) for column in columns]
         later = [AS_BEFORE if name == before != ABSENT else name for before, name in pairwise(names)]
         lines.append(" ".join([library, names[0], *later]) + "\n")
-    (rules_directory() / "knowledge" / TABLE).write_text(header + "".join(lines))
+    (rules_directory() / "knowledge" / table).write_text(header + "".join(lines))
 
 
 def _packages(archive: Archive) -> Packages:
@@ -86,14 +93,14 @@ def _inferred_holders(
     for library, old_name in old_names.items():
         if old_name in current_names:
             yield library, current_names[old_name]
-        elif any(fnmatchcase(library, glob) for glob in well_known):
+        elif any(fnmatchcase(library, glob) for glob in [*well_known, "libpython3*"]):
             opened.update(new_by_stem[_stem(old_name)])
     for name in sorted(opened):
         yield from _libraries_in("\n".join(f"{path} {name}" for path in archive.files_of(name)))
     for names in new_by_stem.values():
         for name in set(names) - opened:
-            match = re.fullmatch(r"(lib.*?)-?(\d+)(t64)?", name)
-            if match and packages[name].get("Section", "").endswith("libs"):
+            match = re.fullmatch(r"(lib.*?)-?(\d+)", name.removesuffix("t64"))
+            if match and not match[1].endswith(".") and packages[name].get("Section", "").endswith("libs"):
                 yield f"{match[1]}.so.{match[2]}", name
 
 
@@ -106,7 +113,7 @@ def _well_known_libraries() -> list[str]:
     return [entry["library"] for entry in table["system-libraries"] if "advice" not in entry]
 
 
-def _runtime_packages(pairs: Iterable[tuple[str, str]], packages: Packages, well_known: list[str]) -> dict[str, str]:
+def _chosen_packages(pairs: Iterable[tuple[str, str]], packages: Packages) -> dict[str, str]:
     holders = defaultdict(set)
     for library, name in pairs:
         if name in packages:
@@ -122,12 +129,15 @@ def _runtime_packages(pairs: Iterable[tuple[str, str]], packages: Packages, well
     chosen = {}
     for library in holders.keys() - _full_versions(holders):
         name = min(holders[library], key=cost) if len(holders[library]) > 1 else min(holders[library])
-        # A wheel that lacks `libtorch.so` wants PyTorch's own, and not the link in a development package.
-        is_for_building = name.endswith("-dev") and library.endswith(".so")
-        if not is_for_building or any(fnmatchcase(library, glob) for glob in well_known):
-            component = _component(packages[name])
-            chosen[library] = name if component == "main" else f"{component}/{name}"
+        component = _component(packages[name])
+        chosen[library] = name if component == "main" else f"{component}/{name}"
     return chosen
+
+
+def _is_a_link(library: str, package: str, well_known: list[str]) -> bool:
+    """A wheel that links `libtorch.so` wants PyTorch's own, and not the link in a development package."""
+    is_for_building = package.endswith("-dev") and library.endswith(".so")
+    return is_for_building and not any(fnmatchcase(library, glob) for glob in well_known)
 
 
 def _libraries_in(contents: str) -> Iterator[tuple[str, str]]:
@@ -137,7 +147,10 @@ def _libraries_in(contents: str) -> Iterator[tuple[str, str]]:
 
 
 def _full_versions(libraries: Mapping[str, object]) -> set[str]:
-    """Names such as `libz.so.1.2.13`, which nothing asks for: a shorter one has a version too, and none is longer."""
+    """Names such as `libz.so.1.2.13`, which nothing asks for: a shorter one has a version too, and none is longer.
+
+    One with only two numbers may be a soname all the same, as `libpython3.11.so.1.0` is.
+    """
     extended, extending = set(), set()
     for library in libraries:
         shorter = library
@@ -145,7 +158,7 @@ def _full_versions(libraries: Mapping[str, object]) -> set[str]:
             if shorter in libraries:
                 extended.add(shorter)
                 extending.add(library)
-    return extending - extended
+    return {library for library in extending - extended if library.partition(".so.")[2].count(".") > 1}
 
 
 def _size_with_dependencies(name: str, packages: Packages) -> int:

@@ -203,3 +203,19 @@ def test_a_version_that_needs_no_library_comes_before_a_package_with_only_some_o
     assert [step["packages"] for step in steps(tmp_path)] == [["libpq5"], []]
     index.native("pkg", "1.1")
     assert [step["packages"] for step in steps(tmp_path)] == [["pkg==1.1"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "package"), [("libportmidi.so", "libportmidi-dev"), ("libpython3.11.so.1.0", "libpython3.11")]
+)
+def test_code_that_opens_a_plain_name_or_a_long_soname_gets_the_package_with_that_name(tmp_path, mirror, name, package):
+    mirror.deb(package, [name])
+    mirror.publish()
+    make_root(tmp_path / "root", BOOKWORM).install("pkg", init=f"import ctypes\nctypes.CDLL({name!r})")
+    (step,) = steps(tmp_path)
+    assert (step["packages"], step["checked"]) == ([package], True)
+
+
+def test_a_file_that_links_a_plain_name_gets_no_development_package(tmp_path):
+    root_needing(tmp_path, "libportmidi.so")
+    assert "libportmidi-dev" not in scanned(tmp_path)

@@ -15,6 +15,7 @@ from envaudit._fixes.fix import Action, Fix, manual
 from envaudit._fixes.installers.choice import can_be_replaced
 from envaudit._fixes.system_packages import (
     BREW,
+    development_package_of,
     fonts_to_add,
     in_disabled_component,
     known_libraries,
@@ -204,6 +205,13 @@ class Suggestions:
         for component, name in filter(None, (in_disabled_component(self.context, name) for name in libraries)):
             advice = f"add Debian's {component} component to apt's sources, and install {name}"
             yield manual(f"also {advice}" if known else advice)
+
+    def plain_names(self, libraries: Sequence[str]) -> Iterator[Fix]:
+        """For code that opens `libname.so` and no other name, which only a development package has."""
+        packages = [development_package_of(self.context, name) for name in libraries]
+        if known := tuple(dict.fromkeys(filter(None, packages))):
+            title = "install the development package, which has the plain .so name"
+            yield Fix(title, [AddSystemPackages(known)], is_partial=not all(packages))
 
     def relink_to_homebrew(self, libraries: Sequence[str]) -> Iterator[Fix]:
         """For libraries that Homebrew has, but not under the names by which the files ask for them."""

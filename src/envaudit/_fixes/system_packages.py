@@ -10,7 +10,12 @@ from msgspec import Struct
 
 from envaudit._diagnosis.context import AuditContext, once_per_audit
 from envaudit._fixes.shell import Command
-from envaudit._knowledge.debian_libraries import debian_libraries_like, debian_packages, package_in_release
+from envaudit._knowledge.debian_libraries import (
+    DEVELOPMENT_TABLE,
+    debian_libraries_like,
+    debian_packages,
+    package_in_release,
+)
 from envaudit._knowledge.facts import SystemLibrary
 from envaudit._model.names import base_name
 from envaudit._model.os_release import os_release
@@ -141,6 +146,16 @@ def in_disabled_component(context: AuditContext, library: str) -> tuple[str, str
     found = _debian_package(context, library) if _uses_debians_names(context) else None
     component, _, name = (found or "").rpartition("/")
     return (component, name) if component and not _is_enabled(context, component) else None
+
+
+def development_package_of(context: AuditContext, library: str) -> str | None:
+    """The one with a plain name such as `libzbar.so`, where the system's packages have the library under a version."""
+    manager = system_manager(context)
+    if manager is None or manager.column != "apt" or usual_soname(context, library) == library:
+        return None
+    release = os_release(context.machine.tree)
+    package = package_in_release(library, release.get("ID", ""), release.get("VERSION_ID", ""), DEVELOPMENT_TABLE)
+    return None if package and "/" in package else package
 
 
 def usual_soname(context: AuditContext, library: str) -> str:

@@ -1,4 +1,4 @@
-"""Which package of Debian has a library. The table is large, so it is searched as text, and only on request."""
+"""Which package of Debian has a library. The tables are large, so they are searched as text, and only on request."""
 
 import re
 from fnmatch import fnmatchcase
@@ -8,18 +8,20 @@ from envaudit._knowledge.location import read_table, rules_directory
 from envaudit._model.text import numbers_in, plain_start
 
 TABLE = "debian-libraries.txt"
+DEVELOPMENT_TABLE = "debian-development.txt"  # of the plain names, such as `libzbar.so`
 RELEASES = ("11", "12", "13")
 ABSENT, AS_BEFORE = "-", '"'
 # Ubuntu is taken to have a library if the releases of Debian before and after it both do. The first gives the name.
 UBUNTU_BETWEEN = {25: ("13",), 23: ("12", "13"), 21: ("12", "11"), 0: ("11",)}
 
 
-def debian_packages(library: str) -> dict[str, str]:
+def debian_packages(library: str, table: str = TABLE) -> dict[str, str]:
     """By release. A package outside main is written with its component, as in `non-free/libunrar5`."""
-    start = _text().find(f"\n{library} ")
+    text = _text(table)
+    start = text.find(f"\n{library} ")
     if start < 0 or library.split() != [library] or not library.startswith("lib"):
         return {}
-    _, *cells = _text()[start + 1 : _text().index("\n", start + 1)].split()
+    _, *cells = text[start + 1 : text.index("\n", start + 1)].split()
     packages, name = {}, ABSENT
     for release, cell in zip(RELEASES, cells, strict=True):
         name = name if cell == AS_BEFORE else cell
@@ -28,9 +30,9 @@ def debian_packages(library: str) -> dict[str, str]:
     return packages
 
 
-def package_in_release(library: str, system: str, version: str) -> str | None:
+def package_in_release(library: str, system: str, version: str, table: str = TABLE) -> str | None:
     """The package that has the library in a release of Debian or Ubuntu, or else in Debian at large."""
-    packages, numbers = debian_packages(library), numbers_in(version)
+    packages, numbers = debian_packages(library, table), numbers_in(version)
     if system == "debian" and numbers:
         return packages.get(min(RELEASES, key=lambda release: abs(int(release) - numbers[0])))
     # The packages that Debian 13 renamed still answer to their names in Debian 12.
@@ -46,7 +48,7 @@ def package_in_release(library: str, system: str, version: str) -> str | None:
 
 def debian_libraries_like(glob: str) -> list[str]:
     """The libraries of any release that match, in alphabetical order. Of one name, the newest version is first."""
-    names = re.findall(rf"\n({re.escape(plain_start(glob))}\S*) ", _text())
+    names = re.findall(rf"\n({re.escape(plain_start(glob))}\S*) ", _text(TABLE))
     return sorted((name for name in names if fnmatchcase(name, glob)), key=_name_and_age)
 
 
@@ -56,5 +58,5 @@ def _name_and_age(library: str) -> tuple[str, list[int]]:
 
 
 @cache
-def _text() -> str:
-    return (rules_directory() / "knowledge" / TABLE).read_text(encoding="utf-8")
+def _text(table: str) -> str:
+    return (rules_directory() / "knowledge" / table).read_text(encoding="utf-8")

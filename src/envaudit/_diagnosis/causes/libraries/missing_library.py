@@ -65,6 +65,7 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
     essential: Annotated[tuple[str, ...], Public("The libraries that the most severe failures lack")] = ()
     inessential: Annotated[tuple[str, ...], Public("Those that only less important parts lack")] = ()
     opened: bool = False  # code asks for it as it runs
+    only_by_path: bool = False  # and only in places where no system package puts it
     any_version: tuple[str, ...] = ()  # the names of the form `libname.so` for which any version would do
     first_missing: str | None = None  # for a module of the standard library, the one that the loader would report
     is_of_a_source_build: bool = False  # the package has no wheel, and will link it once it is built
@@ -138,6 +139,7 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
             yield from suggest.from_conda(names)
         for fix in suggest.from_system(self._sonames(context, names)):
             yield self._with_the_jvm_on_the_path(context, fix) if "libjvm.so" in names else fix
+        yield from self._development_packages(context, names)
         yield from suggest.relink_to_homebrew(names)
         yield from suggest.extras(names)
         yield from suggest.variant("bundled")
@@ -150,6 +152,11 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
             # A machine that we cannot see may have it. But a later wheel often bundles what this one forgot.
             direction = None if self.unknown else Direction.NEWER
             yield from suggest.find_versions(Move(package, direction))
+
+    def _development_packages(self, context: AuditContext, names: Sequence[str]) -> Iterator[Fix]:
+        """A file that links a plain name mostly wants another wheel's library, so this is only for what is opened."""
+        if self.opened and not self.only_by_path:
+            yield from suggestions_for(self, context).plain_names([one for one in names if one not in self.any_version])
 
     def _could_be_bundled(self, names: Sequence[str]) -> bool:
         is_only_a_jvm = self.jvm or all(base_name(name) in JVM_LIBRARY.values() for name in names)
@@ -183,6 +190,7 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
         """Those that Debian's table does not settle."""
         from envaudit._fixes.system_packages import is_from_debians_table
 
+        names = [name for name in names if not any(self._development_packages(context, [name]))]
         pairs = zip(names, self._sonames(context, names), strict=True)
         return [name for name, soname in pairs if not is_from_debians_table(context, soname)]
 
@@ -202,7 +210,7 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
         """What a person can do about the libraries that the fixes so far do not cover."""
         suggest = suggestions_for(self, context)
         typed_path = context.environment.typed_path
-        from_system = list(suggest.from_system(self._sonames(context, names)))
+        from_system = [*suggest.from_system(self._sonames(context, names)), *self._development_packages(context, names)]
         advice = suggest.how_to_get(self._without_a_package(context, names))
         has_command = any(one_command(fix.actions, context) for fix in from_system)
         if advice:
@@ -211,10 +219,8 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
             yield f"also {advice}" if is_addition else advice
         if self.finder_needs_linker:
             yield f"also {INSTALL_THE_LINKER}"
-        if self.other_version and any(name.endswith(".so") for name in names):
-            yield f"install the development package of {typed_path(self.other_version)}, which adds the plain .so name"
-        elif not from_system and (sonames := _sonames_of_plain_names(context, names)):
-            yield f"install the development package of {some_of(sonames)}, which brings it and the plain .so name"
+        if not from_system and not self.only_by_path:
+            yield from self._advice_on_plain_names(context, names)
         if self.jvm:
             yield "set JAVA_HOME, if there is a JVM somewhere else"
         if self.expected_at and not self.published_package(context) and not self.is_in_archive(context):
@@ -227,6 +233,13 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
             yield from self._advice_on_unknown_libraries(context, some_of(unknown), bool(has_other_fix))
         elif context.machine.has_system_files and not (advice or from_system or any(suggest.relink_to_homebrew(names))):
             yield f"install the system package that provides {some_of(names)}"
+
+    def _advice_on_plain_names(self, context: AuditContext, names: Sequence[str]) -> Iterator[str]:
+        if self.other_version and any(name.endswith(".so") for name in names):
+            installed = context.environment.typed_path(self.other_version)
+            yield f"install the development package of {installed}, which adds the plain .so name"
+        elif sonames := _sonames_of_plain_names(context, names):
+            yield f"install the development package of {some_of(sonames)}, which brings it and the plain .so name"
 
     def _advice_on_unknown_libraries(self, context: AuditContext, unknown: str, has_other_fix: bool) -> Iterator[str]:
         package = self.impact.package

@@ -101,12 +101,17 @@ def _missing(context: AuditContext, request: LoadRequest, name: str) -> MissingL
         expected_at=FilePath(own_paths[0]) if is_only_bundled else None,
         uninstalled=tuple(requirement.name + requirement.specifier for requirement in wanted),
         opened=True,
+        only_by_path=all(_is_a_private_path(attempt.name) for attempt in request.attempts),
         any_version=(name,) if name.endswith(".so") and is_found_by_name else (),
         other_version=_other_version(context, name),
         finder_needs_linker=not is_opened and not own_paths and finder.is_blind,
         stock_system_lacks=stock_system_lacks,
     )
     return with_cuda_evidence(cause, context, None, [])
+
+
+def _is_a_private_path(name: str) -> bool:
+    return "/" in name and not name.startswith(("/lib/", "/usr/lib/"))
 
 
 def _other_version(context: AuditContext, name: str) -> FilePath | None:
