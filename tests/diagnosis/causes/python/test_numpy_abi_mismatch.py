@@ -6,7 +6,6 @@ from tests.support.reports import commands, detail, only
 
 NUMPY_1 = ["_ARRAY_API", "numpy.core._multiarray_umath"]
 NUMPY_2 = [*NUMPY_1, "numpy._core._multiarray_umath"]
-OLD_PYBIND11 = ["_ARRAY_API", "numpy.core.multiarray"]
 
 
 def install(venv, text, numpy, requires=("numpy",)):
@@ -27,9 +26,7 @@ def test_a_package_that_can_do_without_numpy_gets_a_warning(venv):
     assert command.endswith("--upgrade pkg"), "a warning is not worth going back to NumPy 1"
 
 
-@pytest.mark.parametrize(
-    ("text", "numpy"), [(NUMPY_1, "1.26.4"), (NUMPY_2, "2.1.3"), (NUMPY_2, "1.26.4"), (OLD_PYBIND11, "2.1.3")]
-)
+@pytest.mark.parametrize(("text", "numpy"), [(NUMPY_1, "1.26.4"), (NUMPY_2, "2.1.3"), (NUMPY_2, "1.26.4")])
 def test_the_other_pairs_work(venv, text, numpy):
     install(venv, text, numpy)
     assert venv.scan().findings == []

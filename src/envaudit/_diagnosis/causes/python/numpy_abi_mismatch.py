@@ -68,13 +68,7 @@ class NumpyAbiMismatch(Cause, frozen=True, kw_only=True):
         rebuild = manual(f"build {self.failing} from source against the installed NumPy, with --no-build-isolation")
         yield from suggest.meet_requirements()
         if self.numpy_wanted == "1":
-            if published := self.published_package(context):
-                yield suggest.upgrade(f"install a version of {published.name} that is built for NumPy 2", published)
-            else:
-                yield manual(f"rebuild {self.failing} against NumPy 2; the result also runs on NumPy 1")
-            yield suggest.change_version("go back to NumPy 1", numpy, "<2")
-            newer_package = [Move(package, Direction.NEWER)] if package else []
-            yield from suggest.find_versions(*newer_package, Move(numpy, Direction.OLDER, "<2"))
+            yield from fixes_for_a_build_for_numpy_1(self, context, build_with="NumPy 2")
         elif self.numpy_wanted == "newer":
             specifier = f">={self.first_numpy}" if self.first_numpy else ""
             if specifier:
@@ -88,6 +82,18 @@ class NumpyAbiMismatch(Cause, frozen=True, kw_only=True):
             yield manual(f"install the NumPy that {self.failing} was built for")
             yield rebuild
             yield from suggest.find_versions(*(Move(side) for side in (package, numpy) if side))
+
+
+def fixes_for_a_build_for_numpy_1(cause: Cause, context: AuditContext, build_with: str) -> Iterator[Fix]:
+    suggest, package, numpy = suggestions_for(cause, context), cause.impact.package, cause.provider
+    assert numpy is not None
+    if published := cause.published_package(context):
+        yield suggest.upgrade(f"install a version of {published.name} that is built for NumPy 2", published)
+    else:
+        yield manual(f"rebuild {cause.failing} against {build_with}; the result also runs on NumPy 1")
+    yield suggest.change_version("go back to NumPy 1", numpy, "<2")
+    newer_package = [Move(package, Direction.NEWER)] if package else []
+    yield from suggest.find_versions(*newer_package, Move(numpy, Direction.OLDER, "<2"))
 
 
 @checks_environment

@@ -1,6 +1,8 @@
 """What `import_array()`, which NumPy's headers compile into each user of its C API, demands of the running NumPy."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from msgspec import Struct
 
@@ -15,8 +17,10 @@ Release = tuple[int, int]
 
 # The headers name NumPy's core module. Those of NumPy 2 have both names.
 OLD_MODULE, NEW_MODULE = "numpy.core._multiarray_umath", "numpy._core._multiarray_umath"
-# Headers before 1.16 name this one. So does pybind11, which works with NumPy 2 because it does not check the ABI.
+# Headers before 1.16 name this one. So does pybind11 before 2.12, which does not check the ABI.
 OLDEST_MODULE, ABI_CHECK = "numpy.core.multiarray", "module compiled against ABI version"
+# Every pybind11 that handles arrays has the first. From 2.12 on, it puts the name of that module together as it runs.
+PYBIND11_CHECK, NEW_PACKAGE = "pybind11 numpy support requires numpy", "numpy._core"
 # Newer headers put the release into their error message. Older ones have the level only as a number in the code.
 NAMED_RELEASE = "module was compiled against NumPy C-API version 0x%x (NumPy "
 HIGHEST_UNNAMED_LEVELS = {1: 0x11, 2: 0x12}  # by the major version of the headers
@@ -44,25 +48,54 @@ def release_of(numpy: Package) -> Release | None:
 @once_per_audit
 def numpy_builds(context: AuditContext) -> dict[Package | NativeFile, NumpyBuild]:
     """For each package that calls `import_array()`, and each such file of no package."""
-    numpy = context.environment.package_named("numpy")
-    release = release_of(numpy) if numpy else None
+    release = _installed_release(context)
     if release is None:
         return {}
-    candidates = defaultdict(list)
-    for file, binary in context.libraries:
-        if file.owner is not numpy and file not in context.simulation.unloadable:
-            if binary.imports_symbol("PyCapsule_GetPointer") and binary.imports_symbol("PyImport_ImportModule"):
-                candidates[file.owner or file].append((file, binary))
-    builds = {owner: _build(files, release) for owner, files in candidates.items()}
+    builds = {owner: _build(context, files, release) for owner, files in _possible_users(context).items()}
     return {owner: build for owner, build in builds.items() if build}
 
 
-def _build(candidates: list[tuple[NativeFile, Binary]], release: Release) -> NumpyBuild | None:
+def misreading_files(context: AuditContext) -> Iterator[NativeFile]:
+    """Those whose pybind11 knows only NumPy 1's structures, beside NumPy 2.
+
+    A package that calls `import_array()` too is judged by that.
+    """
+    release = _installed_release(context)
+    if release is None or release[0] < 2:
+        return
+    for owner, files in _possible_users(context).items():
+        for file, binary in files if owner not in numpy_builds(context) else ():
+            names = _numpy_names(context)(binary)
+            if OLDEST_MODULE in names and NEW_PACKAGE not in names and any(binary.strings([PYBIND11_CHECK])):
+                yield file
+
+
+def _installed_release(context: AuditContext) -> Release | None:
+    numpy = context.environment.package_named("numpy")
+    return release_of(numpy) if numpy else None
+
+
+@once_per_audit
+def _possible_users(context: AuditContext) -> dict[Package | NativeFile, list[tuple[NativeFile, Binary]]]:
+    numpy, users = context.environment.package_named("numpy"), defaultdict(list)
+    for file, binary in context.libraries:
+        if file.owner is not numpy and file not in context.simulation.unloadable:
+            if binary.imports_symbol("PyCapsule_GetPointer") and binary.imports_symbol("PyImport_ImportModule"):
+                users[file.owner or file].append((file, binary))
+    return users
+
+
+@once_per_audit
+def _numpy_names(context: AuditContext) -> Callable[[Binary], set[str]]:
+    return cache(lambda binary: set(binary.strings(["numpy."])))
+
+
+def _build(context: AuditContext, candidates: list[tuple[NativeFile, Binary]], release: Release) -> NumpyBuild | None:
     """Reading strings is slow. A package is one build, so its smallest user of the API speaks for all the others."""
     for _, sample in sorted(candidates, key=lambda candidate: candidate[1].size):
-        major = _built_for_major(sample)
+        major = _built_for_major(context, sample)
         if major == 1 and release[0] >= 2:
-            return NumpyBuild([file for file, binary in candidates if _built_for_major(binary) == 1])
+            return NumpyBuild([file for file, binary in candidates if _built_for_major(context, binary) == 1])
         if major and (newer := _newer_api_wanted(sample, major, release)):
             return NumpyBuild([file for file, binary in candidates if _newer_api_wanted(binary, major, release)], newer)
         if major:
@@ -70,9 +103,9 @@ def _build(candidates: list[tuple[NativeFile, Binary]], release: Release) -> Num
     return None
 
 
-def _built_for_major(binary: Binary) -> int | None:
+def _built_for_major(context: AuditContext, binary: Binary) -> int | None:
     """The major version of the headers. None if it does not call `import_array()`."""
-    found = set(binary.strings(["numpy."]))
+    found = _numpy_names(context)(binary)
     if NEW_MODULE in found:
         return 2
     if OLD_MODULE in found:
