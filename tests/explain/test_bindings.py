@@ -3,8 +3,10 @@
 import pytest
 
 from tests.support.commands import run
-from tests.support.elf import library
+from tests.support.elf import library, module
+from tests.support.environments import SUFFIX
 from tests.support.tools import needs_glibc
+from tests.support.wheels import install
 
 pytestmark = needs_glibc
 
@@ -98,3 +100,48 @@ def test_its_own_library_that_its_build_put_elsewhere(venv, place, status):
     venv.install("pkg", init=init, directories=["pkg", place])
     done = run("explain", venv.path, stdin=venv.run("import pkg"))
     assert (done.status, "where the package does not look" in done.out) == (status, status == 0)
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"), [("Failed to load the driver", ["libabsent.so.1"]), ("Failed to load the model", None)]
+)
+def test_a_part_that_only_native_code_opens_is_blamed_if_the_package_cannot_load_one(venv, words, expected):
+    library(venv / "pkg/drivers/libdriver.so", links=["libabsent.so.1"])
+    venv.install("pkg", init=f"def connect():\n    raise RuntimeError({words!r})")
+    assert blamed(venv, "import pkg; pkg.connect()") == expected
+
+
+def cause_of(venv, code):
+    done = run("explain", venv.path, "--format=json", stdin=venv.run(code))
+    return None if done.status == 2 else done.json["errors"][0]["cause"]
+
+
+def test_a_file_that_a_package_seeks_in_its_own_directory_was_left_out_of_its_wheel(venv):
+    computed = "__path__[0] + bytes.fromhex('2f6c69622f6c69627769646765742e736f').decode()"
+    venv.install("pkg", init=f"import ctypes\nctypes.CDLL(eval({computed!r}))")
+    done = run("explain", venv.path, stdin=venv.run("import pkg"))
+    assert "looks for libwidget.so among its own files" in done.out
+
+
+def test_a_path_that_the_caller_has_chosen_is_not_the_wheels_fault(venv):
+    venv.install("pkg", init="import ctypes\ndef load(name):\n    ctypes.CDLL(f'{__path__[0]}/{name}')")
+    assert cause_of(venv, "import pkg; pkg.load('libtypo.so')") is None
+
+
+@pytest.mark.parametrize(("condition", "cause"), [("", "placeholder-wheel"), ("if __name__:\n    ", None)])
+def test_a_wheel_for_any_platform_that_only_raises_is_a_placeholder(index, venv, condition, cause):
+    init = f"{condition}raise ImportError('pkg is not available on this system')"
+    index.publish("pkg", "1.0", init=init, tag="py3-none-any")
+    install(venv, "pkg")
+    assert cause_of(venv, "import pkg") == cause
+
+
+def test_a_module_that_counts_on_another_package_to_load_its_library(venv):
+    core = library(venv / "engine/libengine.so")
+    module(venv / f"engine/_core{SUFFIX}", links=[core], runpath="$ORIGIN")
+    venv.install("engine", init="from . import _core")
+    module(venv / f"pkg/_ext{SUFFIX}", links=[core], text=["engine"])
+    venv.install("pkg", init="from . import _ext\nimport engine", requires=["engine"])
+    done = run("explain", venv.path, stdin=venv.run("import pkg"))
+    assert "only if engine 1.0 has loaded it before" in done.out and "import engine first" in done.out
+    assert venv.run("import engine, pkg") is None

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from envaudit._diagnosis.causes.reported.lacking import LackingHelper, LackingModule
+from envaudit._diagnosis.causes.reported.reported_error import SuspectedBug
 from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.requirements import uninstalled_requirements
@@ -25,6 +26,7 @@ from envaudit._simulation.python.standard_library import WRAPPERS
 # These are no rules, since no scan can find them: they depend on where and how Python was started.
 SOURCE_TREE_FIRST, NOT_BUILT = "source-tree-first", "module-not-built"
 HELPER_MISSING, NOT_SHIPPED = "helper-module-missing", "module-not-shipped"
+PLACEHOLDER = "placeholder-wheel"
 NOT_IN_THIS_PYTHON = "python-lacks-module"
 IN_A_BUNDLE = "if a tool such as PyInstaller bundled the program, name it there as a hidden import"
 SOURCE_SUFFIXES = (".pyx", ".pyx.in", ".pyx.tp", ".c", ".cc", ".cpp", ".cxx", ".rs", ".f", ".f90", ".pyf")
@@ -79,6 +81,21 @@ def look_for_helper(name: str, context: AuditContext | None, loading: Loading | 
     return Lead(
         details, HELPER_MISSING, printable(f"install what provides it, or reinstall {package.name}; {IN_A_BUNDLE}")
     )
+
+
+def placeholder(context: AuditContext, loading: Loading) -> Lead | None:
+    """Some projects publish a wheel for any platform that only raises. It is taken where no other fits."""
+    package, frame = loading.raising_package, next(reversed(loading.clues.stack.innermost), None)
+    if package is None or frame is None or not package.is_for_any_platform or context.environment.files_of(package):
+        return None
+    code = context.packages.code(package)
+    if frame.module is None or list(code.paths) != [frame.module]:
+        return None
+    if not b"".join(code.text(frame.module).splitlines()[frame.line - 1 : frame.line]).startswith(b"raise "):
+        return None  # an indented one depends on something
+    summary = f"the wheel of {package.label} that was installed is a placeholder, which raises whenever it is imported"
+    fix = f"use a Python and a platform for which {package.name} has a compiled wheel, or another version of it"
+    return Lead([], PLACEHOLDER, printable(fix), summary, SuspectedBug(impact=failure_of(context, package)))
 
 
 def _package_directory(top: str, python_files: Sequence[str]) -> str | None:

@@ -15,6 +15,9 @@ from envaudit._model.names import library_key
 
 ABSENCE = re.compile(r"(?i)\b(?:no|not|cannot|unable|missing|fail(?:ed)?)\b|n't\b")
 A_LIBRARY = re.compile(r"(?i)\b(?:librar(?:y|ies)|back ?ends?|dlls?)\b")
+FAILED_LOAD = re.compile(
+    r"(?i)\b(?:failed to|unable to|could not|cannot) load (?:\w{1,40} ){0,3}(?:driver|library|plugin|back ?end)\b"
+)
 USED_NONE = "AttributeError: 'NoneType' object has no attribute"
 SHORTEST_NAME = 3
 
@@ -38,8 +41,8 @@ def unopened_libraries(symptom: Symptom, clues: Clues, suspects: Sequence[Suspec
     own = [one for one in own if one.loading and one.cause and one.cause.impact.package in one.loading.in_frames]
     named = [one for one in named if one in own]
     if A_LIBRARY.search(message):
-        return named or _opened_in_the_stack(own, clues) or _the_most_needed(own)
-    return named
+        named = named or _opened_in_the_stack(own, clues) or _the_most_needed(own)
+    return named or (_its_only_unloadable_part(suspects) if FAILED_LOAD.search(message) else [])
 
 
 def speaks_of_absence(exception: str) -> bool:
@@ -49,6 +52,15 @@ def speaks_of_absence(exception: str) -> bool:
 
 def _opened_in_vain(suspect: Suspect) -> bool:
     return isinstance(suspect.cause, MissingLibrary) and suspect.cause.opened
+
+
+def _its_only_unloadable_part(suspects: Sequence[Suspect]) -> list[Suspect]:
+    """The package's native code may open one of its own libraries, where no scan can follow it."""
+    own = [one for one in suspects if one.tie is Tie.PACKAGE and isinstance(one.cause, MissingLibrary)]
+    lacking = [
+        one for one in own if isinstance(one.cause, MissingLibrary) and not (one.cause.opened or one.cause.driver)
+    ]
+    return lacking if len(lacking) == 1 else []
 
 
 def _names(message: str, library: str) -> bool:

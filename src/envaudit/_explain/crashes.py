@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+from envaudit._diagnosis.causes.files.clobbered_file import ClobberedFile
 from envaudit._diagnosis.causes.files.cpu_too_old import CPU_REFUSED, CpuTooOld
 from envaudit._diagnosis.messages import BUILDS_DIFFER, ILLEGAL_INSTRUCTION, REGISTERED_TWICE, UNKNOWN_ERROR
 from envaudit._explain.catalogue import causes_of
 from envaudit._explain.hardware import CRASHED, is_met_by_this_host
+from envaudit._explain.loading import Loading
 from envaudit._explain.suspects import Suspect, Tie, has_all_parties_in_use
 from envaudit._explain.symptoms import Symptom
 from envaudit._model.cpu import V2, Extension
@@ -40,6 +42,8 @@ def _may_have_struck(symptom: Symptom, suspect: Suspect) -> bool:
     cause, tie, loading = suspect.cause, suspect.tie, suspect.loading
     if cause is None or loading is None:
         return False
+    if symptom.kind is UNKNOWN_ERROR and isinstance(cause, ClobberedFile):
+        return _lacks_what_was_overwritten(cause, loading)
     if symptom.kind is UNKNOWN_ERROR:
         # Any bug raises an exception, so only a finding that is sure to stop this very import explains one.
         return cause.effect.always_fails and (tie is Tie.FILE or (tie is Tie.PACKAGE and suspect.is_required))
@@ -56,6 +60,15 @@ def _may_have_struck(symptom: Symptom, suspect: Suspect) -> bool:
             loading.context.environment.application is None or bool(cause.impact.usage.imports)
         )
     return suspect.is_required or (tie is Tie.PACKAGE and not (loading.files and cause.effect.always_fails))
+
+
+def _lacks_what_was_overwritten(cause: ClobberedFile, loading: Loading) -> bool:
+    """Python has sought a name in a package whose extension module is now another package's."""
+    lack, loser = loading.clues.lack, cause.impact.package
+    if lack is None or loser not in loading.providers(lack.owner.partition(".")[0]):
+        return False
+    modules = (file for files in loading.context.environment.extension_modules.values() for file in files)
+    return any(file.path in cause.impact.files for file in modules)
 
 
 def _is_far_fetched(cause: CpuTooOld, suspect: Suspect) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.causes.files.cpu_too_old import CpuTooOld
-from envaudit._diagnosis.causes.reported.reported_error import ReportedError
+from envaudit._diagnosis.causes.reported.reported_error import ReportedError, SuspectedBug
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.messages import (
     LIBRARY_NOT_FOUND,
@@ -143,10 +143,19 @@ class Explainer:
             raise EnvauditError(NO_ERROR)
         main = max(shown, key=self._telling)
         reported, error = main.reported, self._errors[main.symptom]
+        if isinstance(reported, SuspectedBug) and (certain := self._certain_failures(main.loading)):
+            return certain  # no guess is worth making while the package cannot load anyway
         is_named = reported.impact.package is None or reported.failing in error.meaning
         summary = error.meaning if is_named else f"{reported.failing}: {error.meaning}"
         by_hand = error.fix if error.cause and error.fix else ASK_EXPLAIN
         return [(main.loading.context, replace(reported, summary=summary, by_hand=by_hand))]
+
+    def _certain_failures(self, loading: Loading) -> list[tuple[AuditContext, Cause]]:
+        """Those of the files that were being loaded."""
+        causes = (
+            one.cause for one in self._suspects if one.loading is loading and one.tie is Tie.FILE and one.is_required
+        )
+        return [(loading.context, cause) for cause in causes if cause and cause.effect.always_fails]
 
     def _telling(self, one: Unexplained) -> tuple[bool, ...]:
         """The error whose cause is known comes first, in the environment that shows it or that the text names."""

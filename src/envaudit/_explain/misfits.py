@@ -18,8 +18,9 @@ from envaudit._fixes.shell import joined
 from envaudit._fixes.shell_choice import shell_for
 from envaudit._fixes.system_packages import usual_soname
 from envaudit._formats.elf.binary import ElfBinary
+from envaudit._model.binary import Binary
 from envaudit._model.environment import NativeFile
-from envaudit._model.names import base_name
+from envaudit._model.names import bare_name, base_name
 from envaudit._model.package import Package, normalise
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
@@ -83,19 +84,26 @@ def refused_package(context: AuditContext, loading: Loading, exception: str, say
 
 
 def refused_library(context: AuditContext, loading: Loading, exception: str) -> Lead | None:
-    """A binding raises an error about the version of a library, which it names and which the system does have."""
+    """A binding raises an error about the version of a library, which it names and does get."""
     refuser, message = loading.raising_package, _message_without_paths(exception)
     if refuser is None or not ABOUT_VERSIONS.search(message):
         return None
     for name in library_words(exception):
-        soname = usual_soname(context, f"{name}.so")
-        found = context.loader.find(context.simulation.host_process, soname)
-        if found and loading.is_raised_by_a_binding:
-            details = [Detail("gets", printable(context.environment.short_path(found.binary.path)))]
-            summary = f"{refuser.label} does not accept the version of {soname} that it finds"
+        if found := _library_in_use(context, loading, name):
+            details = [Detail("gets", printable(context.environment.short_path(found.path)))]
+            summary = f"{refuser.label} does not accept the version of {found.soname or found.name} that it finds"
             reported = SuspectedBug(impact=failure_of(context, refuser))
             return Lead(details, VersionSkew.id, "change the version of either", summary, reported)
     return None
+
+
+def _library_in_use(context: AuditContext, loading: Loading, name: str) -> Binary | None:
+    """One that the files which were being loaded link, or that the system has for a package which calls the loader."""
+    linked = (path for path in sorted(loading.mapped_paths) if bare_name(path) == bare_name(f"{name}.so"))
+    if binary := next((one for one in map(context.machine.open_binary, linked) if isinstance(one, Binary)), None):
+        return binary
+    found = context.loader.find(context.simulation.host_process, usual_soname(context, f"{name}.so"))
+    return found.binary if found and loading.is_raised_by_a_binding else None
 
 
 def library_words(exception: str) -> list[str]:

@@ -15,6 +15,8 @@ from envaudit._model.names import base_name
 from envaudit._model.package import Package
 from envaudit._python_source.syntax import with_parents
 
+SIGNED_COMPLAINT = re.compile(r"\AImportError: ([\w.]{1,200}): ")
+
 
 class PlacedStack:
     def __init__(self, context: AuditContext, clues: Clues) -> None:
@@ -57,6 +59,10 @@ class PlacedStack:
         return bool(self._stack.being_imported or self.files)
 
     @property
+    def has_crashed(self) -> bool:
+        return any(symptom.is_crash for symptom in self.clues.symptoms)
+
+    @property
     def has_frames(self) -> bool:
         return bool(self._stack.frames)
 
@@ -66,12 +72,17 @@ class PlacedStack:
         paths = (posixpath.normpath(one.name) for one in self.clues.symptoms if one.name and one.kind.id == "library")
         directories = self._folders(map(posixpath.dirname, paths))
         inside = (file for file in self._environment.files if posixpath.dirname(file.path) in directories)
-        return list(dict.fromkeys(file.owner for file in inside if file.owner))
+        if owners := list(dict.fromkeys(file.owner for file in inside if file.owner)):
+            return owners
+        raiser = self.raising_package
+        own = self._folders(f"site-packages/{name}" for name in raiser.import_names) if raiser else []
+        return [raiser] if raiser and any(is_within(one, top) for one in directories for top in own) else []
 
     @cached_property
     def raising_package(self) -> Package | None:
-        """That of the line of Python at which the last traceback ends."""
-        return self._package_at(self._stack.innermost[-1]) if self._stack.innermost else None
+        """That of the line of Python at which the last traceback ends, or else of the module that it imports."""
+        package = self._package_at(self._stack.innermost[-1]) if self._stack.innermost else None
+        return package or next((file.owner for file in self.files), None)
 
     @cached_property
     def is_raised_by_a_binding(self) -> bool:
@@ -102,7 +113,9 @@ class PlacedStack:
         """The modules that the frame's line imports. The source of a frame outside the environment is in the text."""
         module, package = frame.module, self._package_at(frame)
         if module is None or package is None:
-            return [parent for name in scripts.imported_at(frame, self._stack) for parent in with_parents(name)]
+            # Where the text has no source, a module may still have put its name before its complaint.
+            names = scripts.imported_at(frame, self._stack) or SIGNED_COMPLAINT.findall(self.clues.exception)
+            return [parent for name in names for parent in with_parents(name)]
         statements = [one for one in self.context.packages.code(package).imports(module) if one.line == frame.line]
         if all(statement.modules for statement in statements):
             return [name for statement in statements for name in statement.modules]

@@ -2,7 +2,10 @@
 
 import posixpath
 
+from msgspec.structs import replace
+
 from envaudit._diagnosis.causes.libraries.library_off_path import LibraryOffPath
+from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.causes.reported.reported_error import SuspectedBug
 from envaudit._diagnosis.causes.symbols.cxx_abi_mismatch import CxxAbiMismatch
 from envaudit._diagnosis.causes.symbols.underlinked import Underlinked
@@ -14,6 +17,7 @@ from envaudit._explain.opened_libraries import absent_library
 from envaudit._fixes.shell import POSIX
 from envaudit._fixes.windows_shells import CMD
 from envaudit._model.binary import Binary
+from envaudit._model.load import SearchStep
 from envaudit._model.names import bare_name, base_name
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
@@ -58,15 +62,45 @@ def search_library(context: AuditContext, loading: Loading, name: str, is_linker
         fix = "open it by its full path; if a package chooses the path, try another version of that package"
         reported = SuspectedBug(impact=failure_of(context, loading.raising_package))
         return Lead(details, LibraryOffPath.id, fix, summary, reported)
-    if copies and name != base_name(name) and len(loading.owners_of_named_places) == 1:
-        (asker,) = loading.owners_of_named_places
-        if all(context.environment.owner_of(copy) is not asker for copy in copies):
-            summary = f"{asker.label} looks for {base_name(name)} among its own files, and its wheel came without it"
-            reported = SuspectedBug(impact=failure_of(context, asker))
-            return Lead(
-                details, LibraryOffPath.id, printable(f"install another version of {asker.name}"), summary, reported
-            )
-    return (None if is_linkers else absent_library(context, loading, [name])) or Lead(details)
+    if is_linkers:
+        return Lead(details)
+    lead = _not_among_its_files(context, loading, name, copies) or _found_only_after_another(context, loading, name)
+    if lead:
+        return replace(lead, details=details)
+    return absent_library(context, loading, [name]) or Lead(details)
+
+
+def _not_among_its_files(context: AuditContext, loading: Loading, path: str, copies: list[Binary]) -> Lead | None:
+    """The error has a full path, in a directory of one package."""
+    if len(loading.owners_of_named_places) != 1 or path == base_name(path):
+        return None
+    (asker,) = loading.owners_of_named_places
+    if any(context.environment.owner_of(copy) is asker and copy.name == base_name(path) for copy in copies):
+        return None
+    # Without a copy in another package, the path must be the package's own choice, and not its caller's.
+    if not copies and not loading.was_importing and not any(context.packages.code(asker).naming(base_name(path))):
+        return None
+    summary = f"{asker.label} looks for {base_name(path)} among its own files, and its wheel came without it"
+    cause = LibraryOffPath.id if copies else MissingLibrary.id
+    fix = printable(f"install another version of {asker.name}")
+    return Lead([], cause, fix, summary, SuspectedBug(impact=failure_of(context, asker), may_go_back=True))
+
+
+def _found_only_after_another(context: AuditContext, loading: Loading, name: str) -> Lead | None:
+    """The scan took another package to have loaded the library by then. The error shows that it had not."""
+    for root_load in context.simulation.root_loads:
+        asker = root_load.file.owner
+        if asker is None or root_load.file not in loading.files or not root_load.preloads:
+            continue
+        for edge in root_load.load.edges:
+            is_preloaded = edge.name == name and edge.via is SearchStep.ALREADY_LOADED
+            provider = context.environment.owner_of(edge.mapped.binary) if is_preloaded and edge.mapped else None
+            if provider and provider is not asker:
+                summary = f"{asker.label} finds {name} only if {provider.label} has loaded it before"
+                fix = f"import {provider.name} first, or install another version of {asker.name}"
+                reported = SuspectedBug(impact=failure_of(context, asker, root_load.file.path), provider=provider)
+                return Lead([], LibraryOffPath.id, printable(fix), summary, reported)
+    return None
 
 
 def _link_advice(context: AuditContext, library: Binary) -> str:

@@ -5,6 +5,7 @@ from enum import IntEnum, auto
 from msgspec import Struct
 
 from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.causes.files.clobbered_file import ClobberedFile
 from envaudit._diagnosis.traits import Effect, Message
 from envaudit._explain.loading import Loading
 from envaudit._model.java import Artifact
@@ -44,7 +45,9 @@ def tie_of(cause: Cause | None, loading: Loading) -> Tie:
     owners = _owners(cause, loading)
     if not owners.isdisjoint(loading.innermost_packages):
         return Tie.PACKAGE
-    lack = loading.clues.lack if cause.effect is Effect.UNUSABLE_FILE else None
+    if loading.has_crashed and not loading.innermost_packages and loading.native_package in owners:
+        return Tie.PACKAGE
+    lack = loading.clues.lack if cause.effect is Effect.UNUSABLE_FILE or cause.id == ClobberedFile.id else None
     if lack and not owners.isdisjoint(loading.providers(lack.owner.partition(".")[0])):
         return Tie.PACKAGE
     if any(map(loading.is_in_use, owners)):

@@ -16,7 +16,7 @@ from envaudit._diagnosis.messages import (
     SYMBOL_NOT_FOUND,
     UNKNOWN_ERROR,
 )
-from envaudit._explain.absent_modules import look_for_helper, look_for_module
+from envaudit._explain.absent_modules import look_for_helper, look_for_module, placeholder
 from envaudit._explain.c_apis import refused_api, with_int_lengths
 from envaudit._explain.catalogue import cause_proven_by
 from envaudit._explain.copies import crossed_copies, exported_part, interposed_copy
@@ -122,3 +122,4 @@ def _for_an_exception(symptom: Symptom, clues: Clues, context: AuditContext, loa
     if raising := loading.raising_in_native_code:
         yield crossed_copies(context, loading, raising, exception.partition(":")[2])
     yield library_in_an_exception(context, loading, exception)
+    yield placeholder(context, loading)

@@ -235,6 +235,12 @@ def passes_name_to_a_call(code: PackageCode, file_name: str) -> bool:
     return False
 
 
+def is_sqlite_extension(code: PackageCode, file_name: str) -> bool:
+    """SQLite adds the suffix itself, so code that calls `load_extension` names the file without one."""
+    quoted = re.compile(rb"""["'/]%s["']""" % re.escape(encode(stem(file_name))))
+    return any(quoted.search(code.text(module)) for module in code.mentioning("load_extension"))
+
+
 def _passes_to_a_wrapper(node: ast.AST, name: str) -> bool:
     """Building or testing a path loads nothing, and a loader call itself is traced."""
     if not isinstance(node, ast.Call) or called_name(node) in (*PATH_FUNCTIONS, *LOADER_FUNCTIONS):

@@ -529,8 +529,20 @@ def test_a_binding_that_opens_its_library_only_in_a_function(venv, name, is_requ
 
 def test_a_plain_name_of_a_known_library_needs_its_development_package(venv):
     install(venv, "ctypes.CDLL('libzbar.so')")
-    advice = [one.summary for one in only(venv.scan(), "error", "missing-library").remediations]
-    assert any("the development package of" in line and "libzbar.so.0" in line for line in advice)
+    first = only(venv.scan(), "error", "missing-library").remediations[0]
+    assert "the development package" in first.summary
+
+
+def test_no_development_package_helps_code_that_opens_a_path_of_its_own_choosing(venv):
+    install(venv, "ctypes.CDLL('/opt/vendor/lib/libyara.so')")
+    assert "development" not in str(only(venv.scan(), "error", "missing-library").remediations)
+
+
+@pytest.mark.parametrize(("call", "severity"), [("load_extension", "warning"), ("describe", "note")])
+def test_a_library_that_is_loaded_into_sqlite_is_named_without_its_suffix(venv, call, severity):
+    library(venv / "pkg/vss0.so", links=["libabsent.so.1"])
+    venv.install("pkg", init=f"import os\ndef load(db):\n    db.{call}(os.path.join(__path__[0], 'vss0'))")
+    assert [finding.severity for finding in venv.scan().findings] == [severity]
 
 
 def test_a_path_from_pkg_resources_is_followed(venv):

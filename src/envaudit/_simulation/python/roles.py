@@ -17,7 +17,7 @@ from envaudit._python_source.imports import (
     is_never_imported,
     is_tried_through_a_function,
 )
-from envaudit._python_source.loader_calls import LoaderCall
+from envaudit._python_source.loader_calls import LoaderCall, is_sqlite_extension
 from envaudit._simulation.compatibility import is_loadable
 from envaudit._simulation.python.optional_parts import absent_add_on, optional_module_usage
 from envaudit._simulation.python.packages import PythonPackages
@@ -169,6 +169,8 @@ class Roles:
             return Usage("optional", "the package may open it", source)
         if any(self._packages.calls(package)) and self._packages.is_passed_to_a_wrapper(package, file):
             return Usage("optional", "the package passes its name to a function, which may open it")
+        if is_sqlite_extension(self._packages.code(package), file.name):
+            return Usage("optional", "the package may load it into SQLite")
         return Usage("unreached", "no module links it, and the package's code does not name it")
 
     def _main_library_usage(self, package: Package, calls: list[LoaderCall]) -> Usage:

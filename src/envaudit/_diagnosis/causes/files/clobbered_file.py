@@ -28,7 +28,13 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
 
     id = "clobbered-file"
     effect = Effect.DEPENDS_ON_ORDER
-    can_explain = (messages.SYMBOL_NOT_FOUND, messages.C_API_REFUSED, messages.NO_MODULE, *messages.OF_TWO_BUILDS)
+    can_explain = (
+        messages.SYMBOL_NOT_FOUND,
+        messages.C_API_REFUSED,
+        messages.NO_MODULE,
+        messages.UNKNOWN_ERROR,
+        *messages.OF_TWO_BUILDS,
+    )
 
     is_hidden: bool = False  # each has its own file for one module, and Python takes only one of them
 
