@@ -8,11 +8,14 @@ from pathlib import Path
 import pytest
 
 import envaudit
+from envaudit._model.urls import Url
+from envaudit._packaging import origin_search
+from envaudit._packaging.indexes import Index
 from tests.support.commands import complaint, run
 from tests.support.indexes import shell
 from tests.support.reports import commands, only
 from tests.support.roots import make_root
-from tests.support.wheels import PLUGIN_INIT, plan, snapshot, steps
+from tests.support.wheels import PLUGIN_INIT, extension, plan, snapshot, steps, uv
 
 PROJECT = '[project]\nname = "app"\nversion = "0"\nrequires-python = ">=3.11"\n'
 PINS = 'dependencies = ["flow==2.0", "plugin==1.0", "tool"]\n'
@@ -323,3 +326,21 @@ def test_fix_runs_no_program_of_a_target_that_is_active(server, tmp_path, monkey
     Path("uv.toml").write_text(f"index-url = '{server.url('private', server.login)}'\n")
     assert run("fix", "--python", "3.13t").out
     assert not Path("ran").exists()
+
+
+@pytest.mark.parametrize(("index_directory", "is_known"), [("pypi", True), ("index/5d41402abc4b2a76", False)])
+def test_a_build_without_python_files_is_known_by_the_directory_that_uv_built_it_in(
+    server, monkeypatch, index_directory, is_known
+):
+    monkeypatch.setattr(origin_search, "PYPI", Index(Url(server.url("public"))))
+    directory = f"/home/ci/.cache/uv/sdists-v9/{index_directory}/hasher/1.0/x/src"
+    fill = extension(calls=["absent"], text=[directory])
+    built = server.private.publish(
+        "hasher", "1.0", fill, "from . import _ext", tag=f"py3-none-linux_{platform.machine()}"
+    )
+    uv("venv", "built", "--python", sys.executable)
+    uv("pip", "install", "--python=built", "--no-index", f"--find-links={built.parent}", "hasher")
+    server.public.source("hasher", "1.0")
+    server.public.native("hasher", "1.1")
+    monkeypatch.setenv("UV_DEFAULT_INDEX", server.url("public"))
+    assert (steps(plan("built")) == [("install", ["hasher==1.1"], True)]) == is_known

@@ -79,3 +79,24 @@ def test_on_macos_even_if_the_sound_wheel_needs_a_later_one(index, macos, notes)
     assert (steps(document), document["notes"]) == ([("install", ["codec==1.1"], True)], notes)
     follow(document["steps"][0]["command"])
     assert plan("site", *MAC)["steps"] == []
+
+
+@pytest.mark.parametrize(("has_setuptools", "chosen"), [(False, "1.0"), (True, "1.1")])
+def test_an_old_version_that_takes_pkg_resources_for_granted_needs_it_installed(index, venv, has_setuptools, chosen):
+    index.native("pkg", "1.0")
+    index.publish("pkg", "1.1", extension(), "import pkg_resources\nfrom . import _ext")
+    index.native("pkg", "1.2", calls=["absent"])
+    index.publish("setuptools", "70.0", top="pkg_resources")
+    install(venv, "pkg", *["setuptools"] * has_setuptools)
+    assert steps(plan(venv.path)) == [("install", [f"pkg=={chosen}"], True)]
+
+
+@pytest.mark.parametrize(("has_other_wheels", "expected"), [(False, ["pkg==1.1"]), (True, [])])
+def test_a_later_release_is_built_only_if_its_makers_publish_no_wheel(index, venv, has_other_wheels, expected):
+    index.native("pkg", "1.0", calls=["absent"])
+    was_built = index.source("pkg", "1.1")
+    if has_other_wheels:
+        index.publish("pkg", "1.1", tag="py3-none-win_amd64")
+    install(venv, "pkg==1.0")
+    assert [(packages, checked) for _, packages, checked in steps(plan(venv.path))] == [(expected, False)]
+    assert not was_built.exists()

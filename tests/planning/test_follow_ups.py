@@ -1,7 +1,10 @@
 """A fix that uncovers further findings is finished, and is one step."""
 
+import os
+
 import pytest
 
+from envaudit._planning.search import versions
 from tests.support.commands import run
 from tests.support.elf import library, linked_against, module
 from tests.support.reports import commands, only
@@ -115,3 +118,29 @@ def test_a_version_that_overwrites_nothing_is_better_than_overwriting_it_in_turn
     install(venv, "cad==7.0")
     follow_plan(venv.path)
     assert (venv.run("import cad._ext, kit.core"), venv.scan().findings) == (None, [])
+
+
+@pytest.mark.parametrize(("is_robot_sound", "expected"), [(True, "1.0"), (False, "9.0")])
+def test_a_stack_moves_to_the_versions_that_were_published_together(
+    server, venv, monkeypatch, is_robot_sound, expected
+):
+    monkeypatch.setenv("UV_DEFAULT_INDEX", server.url("public"))
+    monkeypatch.setattr(versions, "MAX_TRIES", 0)  # as when many releases lie between
+    for major in (1, 5, 9):
+        publish_library(server.public, "model", major)
+        server.public.publish("viewer", f"{major}.0", lambda directory: library(directory / "libviewer.so"))
+        if major != 5:
+            links = [
+                linked_against(f"libmodel.so.{major if is_robot_sound or major == 9 else 0}"),
+                linked_against("libviewer.so"),
+            ]
+            fill = extension(links=links, runpath="$ORIGIN/../model:$ORIGIN/../viewer")
+            server.public.publish("robot", f"{major}.0", fill, "from . import _ext", requires=["model", "viewer"])
+        for wheel in server.public.directory.glob(f"*-{major}.0-*"):
+            time = 1_500_000_000 + major * 10_000_000 + wheel.name.startswith("robot")
+            os.utime(wheel, (time, time))
+    install(venv, "robot==1.0", "model==5.0", "viewer==5.0")
+    ((_, pins, is_checked),) = steps(plan(venv.path))
+    assert is_checked and {f"model=={expected}", f"viewer=={expected}"} <= set(pins)
+    follow_plan(venv.path)
+    assert venv.run("import robot") is None

@@ -185,7 +185,7 @@ def test_a_source_release_is_never_built(index, skewed, tmp_path):
     (tmp_path / "plugin-1.1/setup.py").write_text(f"open({str(tmp_path / 'built')!r}, 'w')")
     with tarfile.open(index.directory / "plugin-1.1.tar.gz", "w:gz") as archive:
         archive.add("plugin-1.1")
-    assert steps(plan(skewed.path)) == [("manual", [], False)]
+    assert steps(plan(skewed.path)) == [("install", ["plugin==1.1"], False)]
     assert not (tmp_path / "built").exists()
 
 

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
@@ -64,9 +65,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not files:
             self.send_error(404)
             return
-        link = '<a href="/{}/{name}#sha256={}">{name}</a>'
-        links = (link.format(index, hashlib.sha256(file.read_bytes()).hexdigest(), name=file.name) for file in files)
-        body = "".join(links).encode() if is_page else files[0].read_bytes()
+        body = "".join(_link(index, file) for file in files).encode() if is_page else files[0].read_bytes()
         self.send_response(200)
         self.send_header("Content-Type", "text/html" if is_page else "application/zip")
         self.send_header("Content-Length", len(body))
@@ -75,6 +74,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(body)
 
     do_HEAD = do_GET
+
+
+def _link(index, file):
+    digest = hashlib.sha256(file.read_bytes()).hexdigest()
+    uploaded = datetime.fromtimestamp(int(file.stat().st_mtime), UTC).isoformat()
+    return f'<a href="/{index}/{file.name}#sha256={digest}" data-upload-time="{uploaded}">{file.name}</a>'
 
 
 def project_tool(name):

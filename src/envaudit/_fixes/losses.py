@@ -86,6 +86,14 @@ def _needs(context: AuditContext, user: Package, module: Module) -> bool:
     return False
 
 
+def undeclared_need(context: AuditContext, package: Package) -> str | None:
+    """Old releases took these modules for granted, and so do not require the setuptools that has them."""
+    for name in ("pkg_resources", "setuptools"):
+        if not context.packages.providing(name) and _needs(context, package, Module(name, True, True)):
+            return name
+    return None
+
+
 def dropped_modules(context: AuditContext, package: Package, remaining: Iterable[Package]) -> list[Module]:
     """The package's public modules that none of the others has. A package stands for all that is inside it."""
     provided: set[str] = set()

@@ -2,6 +2,7 @@
 
 import csv
 import posixpath
+import re
 from collections.abc import Callable, Sequence
 from threading import RLock
 
@@ -13,7 +14,7 @@ from envaudit._model.errors import EnvauditError
 from envaudit._model.package import Package
 from envaudit._model.platform import tagged_platforms
 from envaudit._model.tree import Tree
-from envaudit._packaging.indexes import Index
+from envaudit._packaging.indexes import PYPI, Index
 from envaudit._packaging.origins import Origins
 from envaudit._packaging.releases import Download, Release
 from envaudit._packaging.sdists import UnreadableSdist, fetch_sdist, python_file_hashes
@@ -22,6 +23,7 @@ from envaudit._packaging.uv.client import IndexClient
 from envaudit._sources.directory import LinkedDirectoryTree
 
 MAX_BUILDS = 3  # of one version and platform that are compared
+LARGEST_SEARCHED = 32 << 20
 EMPTY_FILE = "sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU"  # which anybody's package may have
 
 
@@ -118,6 +120,8 @@ class OriginSearch:
 
     def _is_built_from(self, build: Release, sdist: Download, package: Package, index: Index) -> bool:
         """No two builds of a binary are alike, so the Python files must tell. A build may generate further ones."""
+        if index == PYPI and self._names_pypis_source(package):
+            return True
         self._on_fetch(build)
         try:
             published = python_file_hashes(fetch_sdist(sdist, self._client.at(index)))
@@ -134,6 +138,15 @@ class OriginSearch:
                 return False
             has_a_match = True
         return has_a_match
+
+    def _names_pypis_source(self, package: Package) -> bool:
+        """uv builds in a directory of its cache that is named for the index, and debug information records that."""
+        place = re.escape(f"/pypi/{package.key}/{package.version}/")
+        directory = re.compile(rf"/sdists-v\d+{place}".encode())
+        binaries = [file.binary for file in self._environment.files_of(package) if file.binary]
+        tree = self._environment.machine.tree
+        small = (binary for binary in binaries if binary.size <= LARGEST_SEARCHED)
+        return any(directory.search(tree.read(binary.path, 0, binary.size)) for binary in small)
 
 
 def _may_be_built_here(package: Package, published: Sequence[Download]) -> bool:

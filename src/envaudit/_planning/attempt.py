@@ -15,7 +15,14 @@ from envaudit._fixes.dependencies import DependencyEdge, dependency_edges
 from envaudit._fixes.fix import Action, CannotCheck, can_be_done
 from envaudit._fixes.installers.base import split_requirement
 from envaudit._fixes.installers.choice import is_condas
-from envaudit._fixes.losses import dropped_modules, lost_modules, major_downgrades, modules_lost_by_removal, removed_by
+from envaudit._fixes.losses import (
+    dropped_modules,
+    lost_modules,
+    major_downgrades,
+    modules_lost_by_removal,
+    removed_by,
+    undeclared_need,
+)
 from envaudit._fixes.repairs import wheels_needed
 from envaudit._model.package import Package
 from envaudit._model.report import Severity
@@ -218,7 +225,8 @@ class Attempt:
             return f"{FINDING_STAYS}, as a warning"
         # It may have moved its native code to a part of its own, as polars has to polars-runtime-32.
         parts = [new for new in change.arriving if f"{new.key}-".startswith(f"{package.key}-")]
-        if self.context.environment.files_of(package) and not any(map(after.context.environment.files_of, parts)):
+        had_native_code = bool(parts and self.context.environment.files_of(package))
+        if had_native_code and not any(map(after.context.environment.files_of, parts)):
             return "that version has no native code"
         return None
 
@@ -235,6 +243,9 @@ class Attempt:
         for old, new in change.changes_of_version:
             if not self._is_for_error and goes_back_a_major_version(old.version, f"=={new.version}"):
                 return _not_for_a_warning(old)
+            absent = undeclared_need(change.after.context, new)
+            if absent and not undeclared_need(self.context, old):
+                return f"{new.label} imports {absent}, which is not installed"
         lost = lost_modules(self.context, change.leaving, change.arriving, self._is_for_error, self._failing_package)
         return _import_loss(lost)
 

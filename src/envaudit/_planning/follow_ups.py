@@ -12,6 +12,7 @@ from envaudit._fixes.installers.base import split_requirement
 from envaudit._fixes.installers.choice import is_condas
 from envaudit._model.report import SEVERITIES
 from envaudit._planning.attempt import Attempt, Outcome
+from envaudit._planning.later_sources import later_source
 from envaudit._planning.options import outcomes
 
 PATIENCE = 2  # how many further candidates are tried first, in case one of them needs no follow-up
@@ -23,7 +24,8 @@ MAX_TRIES_FOR_A_BETTER_FIX = 3  # after one that is partial, or drops a subpacka
 
 def first_that_works(attempt: Attempt) -> Outcome | None:
     follow_ups = _FollowUps()
-    return follow_ups.first_that_works(attempt, outcomes(attempt), depth=0) or follow_ups.lesser_evil(attempt)
+    found = follow_ups.first_that_works(attempt, outcomes(attempt), depth=0)
+    return found or follow_ups.lesser_evil(attempt) or later_source(attempt)
 
 
 class _FollowUps:

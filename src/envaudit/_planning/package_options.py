@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import chain
 
 from msgspec.structs import replace
@@ -10,7 +9,6 @@ from msgspec.structs import replace
 from envaudit._diagnosis.cause import Cause
 from envaudit._fixes.actions.packages import AddExtra, ChangeVersion, Install, Reinstall
 from envaudit._fixes.actions.search import Direction, FindVersions, Move
-from envaudit._fixes.dependencies import dependency_edges
 from envaudit._fixes.fix import Action, CannotCheck
 from envaudit._fixes.guesses import parties
 from envaudit._fixes.installers.base import split_requirement
@@ -19,11 +17,9 @@ from envaudit._fixes.repairs import differs_from_record, reinstalling_may_help, 
 from envaudit._fixes.setting import was_built_here
 from envaudit._model.package import Package, normalise
 from envaudit._packaging.origin_search import UnknownOrigin
-from envaudit._packaging.releases import ResolveRequest
 from envaudit._packaging.specifiers import has_upper_bound, lower_bound
 from envaudit._planning.attempt import Attempt, Outcome
 from envaudit._planning.search.installed import is_from_an_index, version_of
-from envaudit._planning.search.ranges import major_series
 from envaudit._planning.search.resolving import Resolver
 from envaudit._planning.search.versions import VersionSearch
 
@@ -165,29 +161,6 @@ def _searched(
     if obstacle and not has_checked:
         for guess in guesses:
             yield attempt.assume([guess], obstacle)
-        yield from _newest_source(attempt, cause, outward)
-
-
-def _newest_source(attempt: Attempt, cause: Cause, moves: Sequence[Move]) -> Iterator[Outcome]:
-    """A failing package that has no wheels was built from source here, so a later release can be built too.
-
-    Nothing of that release can be checked, so it must be of the same major version, and one that all others accept.
-    """
-    package = cause.impact.package
-    may_rise = any(move.package is package and move.direction is not Direction.OLDER for move in moves)
-    is_on_disk = attempt.context.environment.source.is_on_disk
-    installed = version_of(package) if package else None
-    if package is None or installed is None or not (may_rise and is_on_disk and attempt.diagnosed.is_at_least("error")):
-        return
-    limits = [edge.text for edge in dependency_edges(attempt.context) if edge.installed is package and edge.is_met]
-    later = f"{package.key}>{installed.public},{major_series(installed)}"
-    later_source = ResolveRequest(
-        requirements=[later], constraints=limits, with_dependencies=False, admits_sources=True
-    )
-    with suppress(CannotCheck, UnknownOrigin):
-        releases = None if attempt.fetcher.has_a_wheel_of(package.key) else attempt.fetcher.resolve(later_source)
-        for release in releases or ():
-            yield attempt.assume([Install((release.pin,), package)], "it has no wheel")
 
 
 def _of_unknown_origin(attempt: Attempt, packages: Sequence[Package]) -> list[Package]:

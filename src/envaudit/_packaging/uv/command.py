@@ -76,6 +76,9 @@ class Uv:
             arguments += ["--excludes", files.write_list(directory / "excludes.txt", request.excluded)]
 
         options = dict(self._settings.options)
+        if request.as_of:
+            limits = {name: time.isoformat() for name, time in request.as_of.items()}
+            options["exclude-newer-package"] = limits | options.get("exclude-newer-package", {})
         if request.admits_sources:
             # With the metadata of each package given, uv has no reason to build one.
             options = {key: value for key, value in options.items() if key not in PROJECT_KEYS}

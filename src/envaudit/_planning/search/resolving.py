@@ -1,6 +1,7 @@
 """Works out what else must change when some packages do, so that the installed packages' requirements are kept."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 
 from packaging.version import Version
 
@@ -43,10 +44,12 @@ class Resolver:
         held: Collection[Package] = (),
         freed: Collection[str] = (),
         lowest: bool = False,
+        as_of: Mapping[str, datetime] = {},
     ) -> list[Release] | None:
         """The versions to install, or None if the requirements cannot be met.
 
-        `held` packages keep their version. `freed` ones may change even though they have no native code.
+        `held` packages keep their version. `freed` ones may change even though they have no native code. Those in
+        `as_of` get the version that was their newest at that time.
         """
         named = {split_requirement(requirement)[0] for requirement in requirements}
         held = {*held, *(self._installed[key] for key in self._attempt.settled & self._movable)}
@@ -59,12 +62,14 @@ class Resolver:
         # uv is told the versions of only those packages that it is likely to meet, so that a request stays small.
         told = self._known.with_dependencies(named | tied)
         while True:
+            kept = (told & self._movable) - as_of.keys()
             request = ResolveRequest(
                 requirements=[*requirements, *(self._with_floor(key, lowest) for key in sorted(tied))],
-                constraints=[*pins, *self._constraints(told, named)],
-                preferred={key: str(self._installed[key].version) for key in sorted(told & self._movable)},
+                constraints=[*pins, *self._constraints(told, named | as_of.keys())],
+                preferred={key: str(self._installed[key].version) for key in sorted(kept)},
                 excluded=sorted(self._known.taken_as_given - resolved),
                 lowest=lowest,
+                as_of=as_of,
             )
             try:
                 releases = self._attempt.fetcher.resolve(request)
@@ -100,7 +105,7 @@ class Resolver:
     def check(self, changes: Sequence[Release], beside: Package | None, held: Collection[Package] = ()) -> Outcome:
         """If only the packages that were left out stand in the way, they are allowed to change too."""
         changes = self._with_least_upgrades(changes, beside, held)
-        outcome = self._check(changes, beside)
+        outcome = self.check_as_they_are(changes, beside)
         in_the_way = {edge.installed.key for edge in outcome.unmet if edge.installed} & self._movable
         if in_the_way and outcome.after and not outcome.after.current(self._attempt.diagnosed, self._attempt.threshold):
             if wider := self.changes(
@@ -108,7 +113,7 @@ class Resolver:
                 held,
                 freed=self._movable & self._known.with_dependencies(in_the_way),
             ):
-                return self._check(self._with_least_upgrades(wider, beside, held), beside)
+                return self.check_as_they_are(self._with_least_upgrades(wider, beside, held), beside)
         return outcome
 
     def _with_least_upgrades(
@@ -133,7 +138,7 @@ class Resolver:
         installed = version_of(package) if package and package is not moved else None
         return f"{release.name}>={installed.public}" if installed and Version(release.version) > installed else None
 
-    def _check(self, changes: Sequence[Release], beside: Package | None) -> Outcome:
+    def check_as_they_are(self, changes: Sequence[Release], beside: Package | None) -> Outcome:
         pins = tuple(release.pin for release in changes)
         install = (
             AddExtra(pins, beside, alone=True, extra=self._extra) if self._extra else Install(pins, beside, alone=True)

@@ -22,6 +22,7 @@ from envaudit._planning.attempt import Attempt, Outcome
 from envaudit._planning.search.installed import is_from_an_index, version_of
 from envaudit._planning.search.ranges import Range, RangeKind, major_series, minor_version
 from envaudit._planning.search.resolving import Resolver
+from envaudit._planning.search.stacks import as_published_together
 
 MAX_TRIES = 16  # for one finding
 MAX_RANGES = 48
@@ -39,6 +40,7 @@ BOTH_SIDES_COST = 5
 FURTHER_PACKAGE_COST = 1
 ADDED_BY_A_PATCH_COST = 0.1  # a patch that needs a new package still keeps the API, which a later version may not
 AGAINST_THE_PROJECT_COST = 2
+WHOLE_STACK_COST = 8
 NEXT_GUESS_COST = 20  # more than the size of a change adds
 BYTES_FOR_ONE_STEP = 100_000_000
 
@@ -78,6 +80,10 @@ class VersionSearch:
             for direction in [move.direction] if move.direction else Direction:
                 is_likely = likely.get(move.package, direction) is direction
                 self._add_candidates(move, direction, 0 if is_likely else AGAINST_THE_DATES_COST)
+        yield from self._outcomes(up_to=WHOLE_STACK_COST)
+        attempt = self._attempt
+        if attempt.diagnosed.is_at_least("error") and not attempt.settled and len(outward) > 1:
+            yield from as_published_together(attempt, self._resolver, self._can_move)
         yield from self._outcomes(up_to=inf)
 
     def _add_candidates(self, move: Move, direction: Direction, cost: float) -> None:
