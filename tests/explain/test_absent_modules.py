@@ -90,3 +90,13 @@ def test_a_submodule_of_an_extension_module_that_is_for_another_python(venv):
     venv.install("pkg", init="from pkg._rust import errors")
     (found,) = run("explain", venv.path, "--format=json", stdin=venv.run("import pkg")).json["findings"]
     assert found["rule"] == "python-abi-mismatch"
+
+
+@pytest.mark.parametrize(
+    ("name", "requires", "is_blamed"),
+    [("libpkg", [], True), ("_pkg_swig", [], True), ("libpkg", ["libpkg"], False), ("requests", [], False)],
+)
+def test_a_module_beside_its_package_that_the_build_left_out(venv, name, requires, is_blamed):
+    venv.install("pkg", init=f"import {name}", requires=requires)
+    done = run("explain", venv.path, stdin=venv.run("import pkg"))
+    assert (f"module-not-shipped]: pkg 1.0 came without {name}" in done.out) == is_blamed

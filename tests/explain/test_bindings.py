@@ -145,3 +145,18 @@ def test_a_module_that_counts_on_another_package_to_load_its_library(venv):
     done = run("explain", venv.path, stdin=venv.run("import pkg"))
     assert "only if engine 1.0 has loaded it before" in done.out and "import engine first" in done.out
     assert venv.run("import engine, pkg") is None
+
+
+def test_the_error_may_have_any_of_the_names_that_the_code_tries(venv):
+    names = ["widget-1.0-0", "libwidget-1.0.so.0"]
+    attempts = "    try:\n        ctypes.CDLL(name)\n        break\n    except OSError:\n        pass"
+    venv.install("pkg", init=f"import ctypes\nfor name in {names}:\n{attempts}\nelse:\n    ctypes.CDLL({names[0]!r})")
+    assert "libwidget-1.0.so.0" in blamed(venv, "import pkg")
+
+
+def test_a_packages_wrong_guess_at_the_reason_is_no_second_error(venv):
+    module(venv / f"pkg/_ext{SUFFIX}", links=["libabsent.so.1"])
+    guess = "raise ImportError('this Python is incompatible with the one that it was built for')"
+    venv.install("pkg", init=f"try:\n    from . import _ext\nexcept ImportError:\n    {guess}")
+    errors = run("explain", venv.path, "--format=json", stdin=venv.run("import pkg")).json["errors"]
+    assert [error["cause"] for error in errors] == ["missing-library"]

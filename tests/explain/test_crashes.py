@@ -10,7 +10,7 @@ from envaudit._model.cpu import V4, Cpu
 from sample_envs.sample import MODULE_SOURCE
 from tests.support.commands import complaint, run
 from tests.support.crashes import SEGFAULT, WITH_FAULTHANDLER
-from tests.support.elf import library, module
+from tests.support.elf import library, linked_against, module
 from tests.support.environments import SUFFIX
 from tests.support.processors import CALL_ON_LOAD, CPUID, compiled, import_on, needs_x86_64, work
 from tests.support.tools import tool
@@ -469,3 +469,19 @@ def test_a_name_that_went_with_a_module_which_another_package_has_overwritten(in
     venv.install("bystander", init="")
     text = venv.run(f"import {asked}; {asked}.Compressor")
     assert (explained(text, venv.path) if run("explain", venv.path, stdin=text).status != 2 else None) == expected
+
+
+def test_a_library_that_lacks_a_symbol_since_it_was_overwritten_leads_with_that(index, venv):
+    def with_library(*functions):
+        return lambda directory: library(directory / "libstore.so", defines=functions)
+
+    index.publish("store", "2.0", with_library("open_store", "serialize"))
+    index.publish("old-store", "1.0", with_library("open_store"), top="store")
+    fill = extension(links=[linked_against("libstore.so")], runpath="$ORIGIN/../store", calls=["serialize"])
+    index.publish("user", "1.0", fill, "from . import _ext", requires=["store"])
+    install(venv, "store", "user")
+    install(venv, "old-store")
+    document = run("explain", venv.path, "--format=json", stdin=venv.run("import user")).json
+    first = document["findings"][0]
+    assert first["rule"] == "clobbered-file"
+    assert first["remediations"][0]["summary"].startswith("remove old-store 1.0, and reinstall store 2.0")

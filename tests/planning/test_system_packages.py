@@ -219,3 +219,9 @@ def test_code_that_opens_a_plain_name_or_a_long_soname_gets_the_package_with_tha
 def test_a_file_that_links_a_plain_name_gets_no_development_package(tmp_path):
     root_needing(tmp_path, "libportmidi.so")
     assert "libportmidi-dev" not in scanned(tmp_path)
+
+
+def test_of_the_names_that_code_may_open_the_one_that_a_package_has_is_installed(tmp_path):
+    init = "import ctypes\ntry:\n    ctypes.CDLL('libcrypto.so.10')\nexcept OSError:\n    ctypes.CDLL('libcrypto.so')"
+    make_root(tmp_path / "root", BOOKWORM).install("pkg", init=init)
+    assert "--no-install-recommends libssl-dev" in scanned(tmp_path)

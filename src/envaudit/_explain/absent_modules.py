@@ -48,6 +48,8 @@ def look_for_module(
         return _unbuilt(name, directory, _names_here, is_checkout=True)
     if context is None or installed:
         return None
+    if importer and not inner:
+        return _absent_beside(name, context, importer)
     tree = context.machine.tree
     for site in context.environment.import_directories:
         directory = posixpath.join(site, *name.split(".")[:-1])
@@ -171,8 +173,24 @@ def _absent(name: str, directory: str, context: AuditContext, importer: Package 
         return Lead(details, VersionSkew.id, "change the version of either", summary, replace(others, provider=owner))
     if not own.is_asked_for(context, name):
         return Lead(details)  # the name may be the user's own mistake
-    fix = f"install another version of {owner.name}"
-    return Lead(details, NOT_SHIPPED, printable(fix), f"{owner.label} came without {name}, which its code imports", own)
+    return _not_shipped(owner, own, details)
+
+
+def _absent_beside(name: str, context: AuditContext, importer: Package) -> Lead | None:
+    """SWIG and cffi put the module beside its package, under a name such as `_package` or `libpackage`."""
+    is_its_own = any(name.startswith((f"_{own}", f"lib{own}")) for own in importer.import_names)
+    is_required = any(wanted.name == normalise(name) for wanted in importer.requirements)
+    lacking = _lacking(context, importer, name)
+    return (
+        _not_shipped(importer, lacking, [])
+        if is_its_own and not is_required and lacking.as_it_stands(context)
+        else None
+    )
+
+
+def _not_shipped(owner: Package, lacking: LackingModule, details: list[Detail]) -> Lead:
+    summary = f"{owner.label} came without {lacking.missing[0]}, which its code imports"
+    return Lead(details, NOT_SHIPPED, printable(f"install another version of {owner.name}"), summary, lacking)
 
 
 def _lacking(context: AuditContext, importer: Package, name: str) -> LackingModule:

@@ -10,6 +10,7 @@ from envaudit._diagnosis.causes.files.cpu_too_old import CpuTooOld
 from envaudit._diagnosis.causes.reported.reported_error import ReportedError, SuspectedBug
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.messages import (
+    BUILDS_DIFFER,
     LIBRARY_NOT_FOUND,
     NO_MODULE,
     OPENING_FAILED,
@@ -127,6 +128,9 @@ class Explainer:
             for symptom, error in self._errors.items()
             if error.findings or symptom in self._native or is_load_error(symptom)
         }
+        if any(one.tie is Tie.FILE and one.finding.fingerprint in shown for one in self._suspects):
+            # A package that could not load a file often adds a guess of its own at the reason.
+            native = {one: error for one, error in native.items() if error.cause or one.kind is not BUILDS_DIFFER}
         errors = _without_other_spellings(native)
         in_order = dict.fromkeys(fingerprint for error in errors for fingerprint in error.findings)
         return Explanation(self._targets, errors, [shown[fingerprint] for fingerprint in in_order])

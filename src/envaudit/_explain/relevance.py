@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+from envaudit._diagnosis.causes.files.clobbered_file import ClobberedFile
 from envaudit._diagnosis.causes.files.missing_file import MissingFile
+from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.causes.symbols.version_skew import FAMILY_PREFIX, VersionSkew
 from envaudit._diagnosis.messages import GPU_LIBRARY
+from envaudit._diagnosis.traits import Effect
 from envaudit._explain.bindings import unopened_libraries
 from envaudit._explain.catalogue import causes_of, effect_of, explaining_rules
 from envaudit._explain.crashes import explaining_by_stack, is_placed_by_its_stack
@@ -44,8 +47,15 @@ def _fitting_best(symptom: Symptom, clues: Clues, suspects: Sequence[Suspect]) -
     ]
     best = max(ranks, default=(0, 0))
     fitting = [suspect for suspect, rank in zip(suspects, ranks, strict=True) if rank == best and best[0]]
-    skews = [one for one in suspects if one not in fitting and any(_is_skew_behind(one, other) for other in fitting)]
-    return skews + fitting
+    behind = [one for one in suspects if one not in fitting and any(_lies_behind(one, other) for other in fitting)]
+    return behind + fitting
+
+
+def _lies_behind(suspect: Suspect, named: Suspect) -> bool:
+    """The library that lacks a symbol may be one that another package has written over."""
+    if isinstance(suspect.cause, ClobberedFile) and named.cause and named.cause.effect is Effect.SYMBOL_NOT_FOUND:
+        return suspect.tie is Tie.FILE or not set(suspect.cause.impact.files).isdisjoint(named.cause.related)
+    return _is_skew_behind(suspect, named)
 
 
 def _is_skew_behind(suspect: Suspect, named: Suspect) -> bool:
@@ -74,6 +84,7 @@ def _fit(symptom: Symptom, clues: Clues, suspect: Suspect) -> int:
     if _is_beside_the_point(suspect):
         return 0
     is_named = finding.rule in explaining_rules() and _names_the_fault(symptom, finding)
+    is_named |= isinstance(suspect.cause, MissingLibrary) and symptom.name in suspect.cause.also_tried
     if not is_named and not _may_explain_unnamed(symptom, suspect):
         return 0
     paths = [*finding.files, *finding.chain]

@@ -210,7 +210,7 @@ class Suggestions:
         """For code that opens `libname.so` and no other name, which only a development package has."""
         packages = [development_package_of(self.context, name) for name in libraries]
         if known := tuple(dict.fromkeys(filter(None, packages))):
-            title = "install the development package, which has the plain .so name"
+            title = f"install the development package, which has the plain name {some_of(libraries)}"
             yield Fix(title, [AddSystemPackages(known)], is_partial=not all(packages))
 
     def relink_to_homebrew(self, libraries: Sequence[str]) -> Iterator[Fix]:

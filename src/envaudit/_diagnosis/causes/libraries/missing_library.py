@@ -65,6 +65,7 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
     essential: Annotated[tuple[str, ...], Public("The libraries that the most severe failures lack")] = ()
     inessential: Annotated[tuple[str, ...], Public("Those that only less important parts lack")] = ()
     opened: bool = False  # code asks for it as it runs
+    also_tried: tuple[str, ...] = ()  # the other names under which it asks for the same library
     only_by_path: bool = False  # and only in places where no system package puts it
     any_version: tuple[str, ...] = ()  # the names of the form `libname.so` for which any version would do
     first_missing: str | None = None  # for a module of the standard library, the one that the loader would report
@@ -155,8 +156,13 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
 
     def _development_packages(self, context: AuditContext, names: Sequence[str]) -> Iterator[Fix]:
         """A file that links a plain name mostly wants another wheel's library, so this is only for what is opened."""
-        if self.opened and not self.only_by_path:
-            yield from suggestions_for(self, context).plain_names([one for one in names if one not in self.any_version])
+        if not self.opened or self.only_by_path:
+            return
+        suggest = suggestions_for(self, context)
+        fixes = list(suggest.plain_names([name for name in names if name not in self.any_version]))
+        if not fixes and len(names) == 1 and not any(suggest.from_system(self._sonames(context, names))):
+            fixes = [fix for name in self.also_tried for fix in suggest.plain_names([name])][:1]
+        yield from fixes
 
     def _could_be_bundled(self, names: Sequence[str]) -> bool:
         is_only_a_jvm = self.jvm or all(base_name(name) in JVM_LIBRARY.values() for name in names)

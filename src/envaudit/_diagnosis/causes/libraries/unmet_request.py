@@ -101,6 +101,7 @@ def _missing(context: AuditContext, request: LoadRequest, name: str) -> MissingL
         expected_at=FilePath(own_paths[0]) if is_only_bundled else None,
         uninstalled=tuple(requirement.name + requirement.specifier for requirement in wanted),
         opened=True,
+        also_tried=tuple(attempt.name for attempt in request.attempts if attempt.name != name),
         only_by_path=all(_is_a_private_path(attempt.name) for attempt in request.attempts),
         any_version=(name,) if name.endswith(".so") and is_found_by_name else (),
         other_version=_other_version(context, name),
