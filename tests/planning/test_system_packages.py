@@ -225,3 +225,14 @@ def test_of_the_names_that_code_may_open_the_one_that_a_package_has_is_installed
     init = "import ctypes\ntry:\n    ctypes.CDLL('libcrypto.so.10')\nexcept OSError:\n    ctypes.CDLL('libcrypto.so')"
     make_root(tmp_path / "root", BOOKWORM).install("pkg", init=init)
     assert "--no-install-recommends libssl-dev" in scanned(tmp_path)
+
+
+def test_a_library_that_comes_to_light_once_another_is_on_the_path_joins_the_plan(tmp_path, mirror, index):
+    mirror.deb("libpq5", ["libpq.so.5"])
+    mirror.publish()
+    site = make_root(tmp_path / "root", BOOKWORM)
+    own = library(site / "pkg/libraries/libown.so.1", links=[linked_against("libpq.so.5")])
+    module(site / "pkg/_ext.so", links=[own])
+    site.install("pkg", init="from . import _ext")
+    taken = [(step["action"], step["checked"]) for step in steps(tmp_path)]
+    assert taken == [("system-package", True), ("set-variable", True)]

@@ -5,6 +5,7 @@ from itertools import chain, islice
 
 from msgspec.structs import replace
 
+from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.context import AuditContext
 from envaudit._fixes.actions.packages import AddSystemPackages, Install
 from envaudit._fixes.fix import Action
@@ -60,7 +61,8 @@ class _FollowUps:
     def _finish(self, attempt: Attempt, outcome: Outcome, depth: int) -> Outcome | None:
         """The fix together with those for all that it uncovers, checked as a whole."""
         assert outcome.after and outcome.proposal
-        if not any(isinstance(action, Install) for action in outcome.actions):
+        installs = any(isinstance(action, Install) for action in outcome.actions)
+        if not installs and not _uncovers_only_hidden_needs(attempt, outcome):
             return None
         scan, actions, notes = outcome.after, list(outcome.actions), [outcome.note]
         settled = {*attempt.settled, *(package.key for package in outcome.arriving)}
@@ -77,7 +79,8 @@ class _FollowUps:
             notes.append(found.note)
             settled.update(package.key for package in found.arriving)
         actions = _joined(attempt.context, actions)
-        label = " ".join(chain.from_iterable(action.package_list for action in actions))
+        names = chain.from_iterable(action.package_list for action in actions)
+        label = " ".join(names) if installs else f"{outcome.proposal.label}, with {' '.join(names)}"
         whole = attempt.check(label, actions, searched=outcome.proposal.searched)
         if whole.rejection or whole.after is None:
             return None
@@ -111,6 +114,14 @@ def _or_a_better_one(attempt: Attempt, first: Outcome, others: Iterator[Outcome]
         if is_whole and only_installs and other.after and len(other.after.at_least(attempt.threshold)) <= left:
             return other
     return first
+
+
+def _uncovers_only_hidden_needs(attempt: Attempt, outcome: Outcome) -> bool:
+    """Once a package finds its library, what that library lacks comes to light. That is no damage done by the fix."""
+    own = attempt.diagnosed.finding
+    return all(
+        found.finding.rule == MissingLibrary.id and found.finding.package == own.package for found in outcome.uncovered
+    )
 
 
 def _uncovers_only_milder(attempt: Attempt, outcome: Outcome) -> bool:
