@@ -15,7 +15,7 @@ rules:
     message: "{failing} was built with a pybind11 for NumPy 1, but {providing} is installed"
     details:
       - {label: in, text: "{files}"}
-      - {label: why, text: "it loads, and then misreads NumPy 2's data types, which can give wrong numbers or a crash"}
+      - {label: why, text: "it loads, but can misread NumPy 2's data types, and then gives wrong numbers or crashes"}
     tests:
       error: [{cause: pybind11-too-old, required: true, reached: true}]
       warning: [{cause: pybind11-too-old, required: false, reached: true}]

@@ -94,7 +94,7 @@ def test_a_submodule_of_an_extension_module_that_is_for_another_python(venv):
 
 @pytest.mark.parametrize(
     ("name", "requires", "is_blamed"),
-    [("libpkg", [], True), ("_pkg_swig", [], True), ("libpkg", ["libpkg"], False), ("requests", [], False)],
+    [("libpkg", [], True), ("_pkg_swig", [], True), ("libpkg", ["libpkg-c"], False), ("libpkgconf", [], False)],
 )
 def test_a_module_beside_its_package_that_the_build_left_out(venv, name, requires, is_blamed):
     venv.install("pkg", init=f"import {name}", requires=requires)

@@ -103,7 +103,12 @@ def test_its_own_library_that_its_build_put_elsewhere(venv, place, status):
 
 
 @pytest.mark.parametrize(
-    ("words", "expected"), [("Failed to load the driver", ["libabsent.so.1"]), ("Failed to load the model", None)]
+    ("words", "expected"),
+    [
+        ("Failed to load the driver", ["libabsent.so.1"]),
+        ("Failed to load the model", None),
+        ("cannot load plugin 'cvs'", None),
+    ],
 )
 def test_a_part_that_only_native_code_opens_is_blamed_if_the_package_cannot_load_one(venv, words, expected):
     library(venv / "pkg/drivers/libdriver.so", links=["libabsent.so.1"])
@@ -125,12 +130,20 @@ def test_a_file_that_a_package_seeks_in_its_own_directory_was_left_out_of_its_wh
 
 def test_a_path_that_the_caller_has_chosen_is_not_the_wheels_fault(venv):
     venv.install("pkg", init="import ctypes\ndef load(name):\n    ctypes.CDLL(f'{__path__[0]}/{name}')")
-    assert cause_of(venv, "import pkg; pkg.load('libtypo.so')") is None
+    venv.install("app", init="import pkg\npkg.load('libtypo.so')")
+    assert cause_of(venv, "import app") is None
 
 
-@pytest.mark.parametrize(("condition", "cause"), [("", "placeholder-wheel"), ("if __name__:\n    ", None)])
-def test_a_wheel_for_any_platform_that_only_raises_is_a_placeholder(index, venv, condition, cause):
-    init = f"{condition}raise ImportError('pkg is not available on this system')"
+@pytest.mark.parametrize(
+    ("condition", "words", "cause"),
+    [
+        ("", "is not available on this system", "placeholder-wheel"),
+        ("if __name__:\n    ", "is not available on this system", None),
+        ("", "was renamed", None),
+    ],
+)
+def test_a_wheel_for_any_platform_that_only_raises_is_a_placeholder(index, venv, condition, words, cause):
+    init = f"{condition}raise ImportError('pkg {words}')"
     index.publish("pkg", "1.0", init=init, tag="py3-none-any")
     install(venv, "pkg")
     assert cause_of(venv, "import pkg") == cause
@@ -139,11 +152,12 @@ def test_a_wheel_for_any_platform_that_only_raises_is_a_placeholder(index, venv,
 def test_a_module_that_counts_on_another_package_to_load_its_library(venv):
     core = library(venv / "engine/libengine.so")
     module(venv / f"engine/_core{SUFFIX}", links=[core], runpath="$ORIGIN")
-    venv.install("engine", init="from . import _core")
+    venv.write("engine/__init__.py", "from . import _core")
+    venv.install("engine-gpu", directories=["engine"])
     module(venv / f"pkg/_ext{SUFFIX}", links=[core], text=["engine"])
-    venv.install("pkg", init="from . import _ext\nimport engine", requires=["engine"])
+    venv.install("pkg", init="from . import _ext\nimport engine", requires=["engine-gpu"])
     done = run("explain", venv.path, stdin=venv.run("import pkg"))
-    assert "only if engine 1.0 has loaded it before" in done.out and "import engine first" in done.out
+    assert "only if engine-gpu 1.0 has loaded it before" in done.out and "import engine first" in done.out
     assert venv.run("import engine, pkg") is None
 
 

@@ -452,22 +452,34 @@ def test_a_type_is_registered_by_a_library_that_the_module_links(venv):
     assert cause_and_fix(venv.run("import second"))[0] == "registered-twice"
 
 
-def test_a_module_that_refuses_the_version_of_a_library_which_it_links(venv):
+@pytest.mark.parametrize(
+    ("words", "is_skew"),
+    [("link-time version (7.8) is older than compile-time version (8.1)", True), ("has no version field", False)],
+)
+def test_a_module_that_refuses_the_version_of_a_library_which_it_links(venv, words, is_skew):
     linked = library(venv / "libwidget.so.4")
-    words = "widgets: libwidget link-time version (7.8) is older than compile-time version (8.1)"
-    raising(venv / f"widgets{SUFFIX}", words, links=[linked], runpath="$ORIGIN")
+    raising(venv / f"widgets{SUFFIX}", f"widgets: libwidget {words}", links=[linked], runpath="$ORIGIN")
     venv.install("widgets", directories=[f"widgets{SUFFIX}"])
     done = run("explain", venv.path, stdin=venv.run("import widgets"))
-    assert "does not accept the version of libwidget.so.4" in done.out
+    assert ("does not accept the version of libwidget.so.4" in done.out) == is_skew
 
 
-@pytest.mark.parametrize(("asked", "expected"), [("zipper", [("clobbered-file", "zipper")]), ("bystander", None)])
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [("zipper.Compressor", [("clobbered-file", "zipper")]), ("zipper.Compresor", None), ("bystander.Compressor", None)],
+)
 def test_a_name_that_went_with_a_module_which_another_package_has_overwritten(index, venv, asked, expected):
     for name in ("zipper", "other"):
-        wheel = index.publish(name, "1.0", extension(defines=[name]), "from ._ext import *", top="zipper")
+        wheel = index.publish(
+            name,
+            "1.0",
+            extension(defines=[name]),
+            "from ._ext import *\ndef pack():\n    return Compressor()",
+            top="zipper",
+        )
         install(venv, str(wheel))
     venv.install("bystander", init="")
-    text = venv.run(f"import {asked}; {asked}.Compressor")
+    text = venv.run(f"import zipper, bystander; {asked}")
     assert (explained(text, venv.path) if run("explain", venv.path, stdin=text).status != 2 else None) == expected
 
 

@@ -100,3 +100,10 @@ def test_a_later_release_is_built_only_if_its_makers_publish_no_wheel(index, ven
     install(venv, "pkg==1.0")
     assert [(packages, checked) for _, packages, checked in steps(plan(venv.path))] == [(expected, False)]
     assert not was_built.exists()
+
+
+def test_a_later_source_release_is_no_fix_for_a_library_that_its_build_would_need_too(index, venv):
+    index.native("pkg", "1.0", links=["libvendor_sdk.so.3"])
+    index.source("pkg", "1.1")
+    install(venv, "pkg==1.0")
+    assert "install what provides libvendor_sdk.so.3" in plan(venv.path)["steps"][0]["summary"]

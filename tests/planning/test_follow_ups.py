@@ -137,7 +137,7 @@ def test_a_stack_moves_to_the_versions_that_were_published_together(
             fill = extension(links=links, runpath="$ORIGIN/../model:$ORIGIN/../viewer")
             server.public.publish("robot", f"{major}.0", fill, "from . import _ext", requires=["model", "viewer"])
         for wheel in server.public.directory.glob(f"*-{major}.0-*"):
-            time = 1_500_000_000 + major * 10_000_000 + wheel.name.startswith("robot")
+            time = 1_500_000_000 + major * 10_000_000 - 60 * wheel.name.startswith("robot")
             os.utime(wheel, (time, time))
     install(venv, "robot==1.0", "model==5.0", "viewer==5.0")
     ((_, pins, is_checked),) = steps(plan(venv.path))

@@ -198,6 +198,7 @@ def test_a_package_that_another_requires_keeps_its_place(index, venv):
     publish_given_up_package(index)
     index.publish("user", "1.0", requires=["pycrypto"])
     install(venv, "pycrypto", "user")
+    assert "pycryptodome" not in run("scan", venv.path).out
     assert steps(plan(venv.path)) == [("manual", [], False)]
 
 
@@ -207,3 +208,12 @@ def test_a_successor_comes_only_from_the_packages_origin(two_indexes, venv):
     install(venv, "pycrypto")
     assert steps(plan(venv.path)) == [("manual", [], False)]
     assert not two_indexes.heard_in_public("pycryptodome")
+
+
+def test_an_error_that_lies_with_the_user_brings_no_successor(index, venv):
+    init = "def run():\n    raise ImportError('cannot load module more than once per process')"
+    index.publish("pycrypto", "2.6.1", extension(), init, top="Crypto")
+    index.native("pycryptodome", "3.20", top="Crypto")
+    install(venv, "pycrypto")
+    Path("error.txt").write_text(venv.run("import Crypto; Crypto.run()"))
+    assert steps(plan(venv.path, "--error=error.txt")) == [("manual", [], False)]

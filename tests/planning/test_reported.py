@@ -281,3 +281,16 @@ def test_an_exception_from_the_users_own_module_moves_no_package(index, venv):
     install(venv, "pkg==1.0")
     Path("app.py").write_text("import pkg\nraise SystemError('PY_SSIZE_T_CLEAN macro must be defined')")
     assert steps(plan(*error_of(venv, "import runpy; runpy.run_path('app.py')"))) == [("manual", [], False)]
+
+
+def test_a_version_is_found_that_was_compiled_with_py_ssize_t_clean(index, venv):
+    init = "from . import _ext\ndef run():\n    raise SystemError(\"PY_SSIZE_T_CLEAN macro must be defined for '#' formats\")"
+    for version, parser in [
+        ("1.0", "PyArg_ParseTuple"),
+        ("1.1", "PyArg_ParseTuple"),
+        ("1.2", "PyLong_AsLong"),
+        ("1.3", "PyLong_AsLong"),
+    ]:
+        index.publish("pkg", version, extension(calls=[parser], text=["s#|i"]), init)
+    install(venv, "pkg==1.0")
+    assert steps(plan(*error_of(venv, "import pkg; pkg.run()"))) == [("install", ["pkg==1.2"], True)]

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
@@ -29,6 +30,7 @@ HELPER_MISSING, NOT_SHIPPED = "helper-module-missing", "module-not-shipped"
 PLACEHOLDER = "placeholder-wheel"
 NOT_IN_THIS_PYTHON = "python-lacks-module"
 IN_A_BUNDLE = "if a tool such as PyInstaller bundled the program, name it there as a hidden import"
+ABOUT_PLATFORMS = re.compile(r"(?i)\b(?:platform|system|architecture|wheel|binar(?:y|ies))s?\b")
 SOURCE_SUFFIXES = (".pyx", ".pyx.in", ".pyx.tp", ".c", ".cc", ".cpp", ".cxx", ".rs", ".f", ".f90", ".pyf")
 
 
@@ -91,7 +93,11 @@ def placeholder(context: AuditContext, loading: Loading) -> Lead | None:
     if package is None or frame is None or not package.is_for_any_platform or context.environment.files_of(package):
         return None
     code = context.packages.code(package)
-    if frame.module is None or list(code.paths) != [frame.module]:
+    if (
+        frame.module is None
+        or list(code.paths) != [frame.module]
+        or not ABOUT_PLATFORMS.search(loading.clues.exception)
+    ):
         return None
     if not b"".join(code.text(frame.module).splitlines()[frame.line - 1 : frame.line]).startswith(b"raise "):
         return None  # an indented one depends on something
@@ -178,14 +184,12 @@ def _absent(name: str, directory: str, context: AuditContext, importer: Package 
 
 def _absent_beside(name: str, context: AuditContext, importer: Package) -> Lead | None:
     """SWIG and cffi put the module beside its package, under a name such as `_package` or `libpackage`."""
-    is_its_own = any(name.startswith((f"_{own}", f"lib{own}")) for own in importer.import_names)
-    is_required = any(wanted.name == normalise(name) for wanted in importer.requirements)
+    is_its_own = any(f"{name}_".startswith((f"_{own}_", f"lib{own}_")) for own in importer.import_names)
+    absent = uninstalled_requirements(context, importer)
+    if not is_its_own or any(not wanted.is_extra or normalise(name).strip("-") in wanted.name for wanted in absent):
+        return None
     lacking = _lacking(context, importer, name)
-    return (
-        _not_shipped(importer, lacking, [])
-        if is_its_own and not is_required and lacking.as_it_stands(context)
-        else None
-    )
+    return _not_shipped(importer, lacking, []) if lacking.as_it_stands(context) else None
 
 
 def _not_shipped(owner: Package, lacking: LackingModule, details: list[Detail]) -> Lead:

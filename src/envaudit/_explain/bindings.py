@@ -18,6 +18,8 @@ A_LIBRARY = re.compile(r"(?i)\b(?:librar(?:y|ies)|back ?ends?|dlls?)\b")
 FAILED_LOAD = re.compile(
     r"(?i)\b(?:failed to|unable to|could not|cannot) load (?:\w{1,40} ){0,3}(?:driver|library|plugin|back ?end)\b"
 )
+BAD_ARGUMENT = ("ValueError", "KeyError", "LookupError", "TypeError")
+QUOTED_WORD = re.compile(r"""(?<!\w)(["'`])[\w.-]{1,200}\1""")
 USED_NONE = "AttributeError: 'NoneType' object has no attribute"
 SHORTEST_NAME = 3
 
@@ -42,7 +44,10 @@ def unopened_libraries(symptom: Symptom, clues: Clues, suspects: Sequence[Suspec
     named = [one for one in named if one in own]
     if A_LIBRARY.search(message):
         named = named or _opened_in_the_stack(own, clues) or _the_most_needed(own)
-    return named or (_its_only_unloadable_part(suspects) if FAILED_LOAD.search(message) else [])
+    is_about_an_argument = clues.exception.startswith(BAD_ARGUMENT) or QUOTED_WORD.search(message)
+    if named or is_about_an_argument or not FAILED_LOAD.search(message):
+        return named
+    return _its_only_unloadable_part(suspects)
 
 
 def speaks_of_absence(exception: str) -> bool:
@@ -54,12 +59,13 @@ def _opened_in_vain(suspect: Suspect) -> bool:
     return isinstance(suspect.cause, MissingLibrary) and suspect.cause.opened
 
 
+def _is_linked_in_vain(suspect: Suspect) -> bool:
+    return isinstance(suspect.cause, MissingLibrary) and not (suspect.cause.opened or suspect.cause.driver)
+
+
 def _its_only_unloadable_part(suspects: Sequence[Suspect]) -> list[Suspect]:
     """The package's native code may open one of its own libraries, where no scan can follow it."""
-    own = [one for one in suspects if one.tie is Tie.PACKAGE and isinstance(one.cause, MissingLibrary)]
-    lacking = [
-        one for one in own if isinstance(one.cause, MissingLibrary) and not (one.cause.opened or one.cause.driver)
-    ]
+    lacking = [one for one in suspects if one.tie is Tie.PACKAGE and _is_linked_in_vain(one)]
     return lacking if len(lacking) == 1 else []
 
 

@@ -3,9 +3,10 @@
 import re
 
 from envaudit._diagnosis.causes.python.python_abi_mismatch import PythonAbiMismatch
-from envaudit._diagnosis.causes.reported.reported_error import SuspectedBug
+from envaudit._diagnosis.causes.reported.reported_error import IntLengths, SuspectedBug
 from envaudit._diagnosis.causes.symbols.version_skew import VersionSkew
 from envaudit._diagnosis.context import AuditContext
+from envaudit._diagnosis.evidence.int_lengths import has_int_lengths
 from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
 from envaudit._explain.symptoms import Clues, Symptom
@@ -16,16 +17,6 @@ from envaudit._model.text import printable
 
 SIP = re.compile(r"to v(\d{1,3})\.(\d{1,3}) but the ([\w.]{1,200}) module requires A[BP]I v(\d{1,3})\.(\d{1,3})")
 SIZES = re.compile(r"Expected (\d{1,9}) from C header, got (\d{1,9})")
-TAKE_A_FORMAT = (
-    "PyArg_Parse",
-    "PyArg_ParseTuple",
-    "PyArg_ParseTupleAndKeywords",
-    "Py_BuildValue",
-    "PyObject_CallFunction",
-    "PyObject_CallMethod",
-)
-FORMAT_STARTS = tuple("(|OSUbdefhiIkKlLnsuyz")
-FORMAT_WITH_A_LENGTH = re.compile(r"[A-Za-z!&*|$()#]{0,40}[syzu]#[A-Za-z!&*|$()#]{0,40}(?:[:;].{0,200})?")
 
 
 def refused_api(context: AuditContext, loading: Loading, symptom: Symptom, clues: Clues) -> Lead | None:
@@ -47,15 +38,10 @@ def refused_api(context: AuditContext, loading: Loading, symptom: Symptom, clues
 
 
 def with_int_lengths(context: AuditContext, loading: Loading) -> Lead | None:
-    """PY_SSIZE_T_CLEAN renames the functions that take a format, so a module's imports show whether it was set."""
     users: dict[Package, NativeFile] = {}
     for file, binary in context.libraries:
-        if file.module and file.owner and loading.may_be_in_use(file.owner):
-            was_set = any(binary.imports_symbol(f"_{function}_SizeT") for function in TAKE_A_FORMAT)
-            if was_set or not any(map(binary.imports_symbol, TAKE_A_FORMAT)):
-                continue
-            if any(FORMAT_WITH_A_LENGTH.fullmatch(text) for text in binary.strings(FORMAT_STARTS)):
-                users.setdefault(file.owner, file)
+        if file.module and file.owner and loading.may_be_in_use(file.owner) and has_int_lengths(binary):
+            users.setdefault(file.owner, file)
     candidates = [package for package in loading.in_frames[:1] if package in users] or list(users)
     if len(candidates) != 1:
         return None
@@ -63,7 +49,8 @@ def with_int_lengths(context: AuditContext, loading: Loading) -> Lead | None:
     summary = f"{package.label} was compiled without PY_SSIZE_T_CLEAN, which Python 3.10 to 3.12 demand"
     details = [Detail("in", printable(context.environment.short_path(path))), *loading.doubt_about(package)]
     fix = printable(f"install a newer version of {package.name}, or use another Python")
-    return Lead(details, PythonAbiMismatch.id, fix, summary, SuspectedBug(impact=failure_of(context, package, path)))
+    reported = IntLengths(impact=failure_of(context, package, path), is_assumed=not loading.is_in_use(package))
+    return Lead(details, PythonAbiMismatch.id, fix, summary, reported)
 
 
 def _owner_of_module(context: AuditContext, module: str) -> Package | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from envaudit._diagnosis.causes.files.clobbered_file import ClobberedFile
 from envaudit._diagnosis.causes.files.cpu_too_old import CPU_REFUSED, CpuTooOld
+from envaudit._diagnosis.causes.python.pybind11_too_old import Pybind11TooOld
 from envaudit._diagnosis.messages import BUILDS_DIFFER, ILLEGAL_INSTRUCTION, REGISTERED_TWICE, UNKNOWN_ERROR
 from envaudit._explain.catalogue import causes_of
 from envaudit._explain.hardware import CRASHED, is_met_by_this_host
@@ -49,6 +50,8 @@ def _may_have_struck(symptom: Symptom, suspect: Suspect) -> bool:
         return cause.effect.always_fails and (tie is Tie.FILE or (tie is Tie.PACKAGE and suspect.is_required))
     if cause.impact.package is None and len(cause.impact.files) > 1 and not has_all_parties_in_use(cause, loading):
         return False
+    if isinstance(cause, Pybind11TooOld) and loading.was_importing:
+        return False  # it does harm only once an array is passed
     if tie is Tie.FILE:
         return True
     if tie is not Tie.PACKAGE and loading.files and symptom.is_crash:
@@ -65,8 +68,11 @@ def _may_have_struck(symptom: Symptom, suspect: Suspect) -> bool:
 def _lacks_what_was_overwritten(cause: ClobberedFile, loading: Loading) -> bool:
     """Python has sought a name in a package whose extension module is now another package's."""
     lack, loser = loading.clues.lack, cause.impact.package
-    if lack is None or loser not in loading.providers(lack.owner.partition(".")[0]):
+    if lack is None or loser is None or loser not in loading.providers(lack.owner.partition(".")[0]):
         return False
+    is_a_packages_wish = loading.raising_package is not None and loading.is_raised_for(lack.name)
+    if not is_a_packages_wish and not any(loading.context.packages.code(loser).naming(lack.name)):
+        return False  # it may be the user's slip
     modules = (file for files in loading.context.environment.extension_modules.values() for file in files)
     return any(file.path in cause.impact.files for file in modules)
 

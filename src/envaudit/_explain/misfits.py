@@ -89,7 +89,7 @@ def refused_library(context: AuditContext, loading: Loading, exception: str) -> 
     if refuser is None or not ABOUT_VERSIONS.search(message):
         return None
     for name in library_words(exception):
-        if found := _library_in_use(context, loading, name):
+        if found := _library_in_use(context, loading, name, message):
             details = [Detail("gets", printable(context.environment.short_path(found.path)))]
             summary = f"{refuser.label} does not accept the version of {found.soname or found.name} that it finds"
             reported = SuspectedBug(impact=failure_of(context, refuser))
@@ -97,11 +97,12 @@ def refused_library(context: AuditContext, loading: Loading, exception: str) -> 
     return None
 
 
-def _library_in_use(context: AuditContext, loading: Loading, name: str) -> Binary | None:
+def _library_in_use(context: AuditContext, loading: Loading, name: str, message: str) -> Binary | None:
     """One that the files which were being loaded link, or that the system has for a package which calls the loader."""
-    linked = (path for path in sorted(loading.mapped_paths) if bare_name(path) == bare_name(f"{name}.so"))
-    if binary := next((one for one in map(context.machine.open_binary, linked) if isinstance(one, Binary)), None):
-        return binary
+    namesakes = (path for path in sorted(loading.mapped_paths) if bare_name(path) == bare_name(f"{name}.so"))
+    for linked in map(context.machine.open_binary, namesakes if A_VERSION.search(message) else ()):
+        if isinstance(linked, Binary) and context.environment.owner_of(linked) is not loading.raising_package:
+            return linked
     found = context.loader.find(context.simulation.host_process, usual_soname(context, f"{name}.so"))
     return found.binary if found and loading.is_raised_by_a_binding else None
 

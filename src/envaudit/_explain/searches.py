@@ -78,12 +78,13 @@ def _not_among_its_files(context: AuditContext, loading: Loading, path: str, cop
     if any(context.environment.owner_of(copy) is asker and copy.name == base_name(path) for copy in copies):
         return None
     # Without a copy in another package, the path must be the package's own choice, and not its caller's.
-    if not copies and not loading.was_importing and not any(context.packages.code(asker).naming(base_name(path))):
+    is_being_imported = any(name.partition(".")[0] in asker.import_names for name in loading.clues.stack.being_imported)
+    if not (copies or is_being_imported or any(context.packages.code(asker).naming(base_name(path)))):
         return None
     summary = f"{asker.label} looks for {base_name(path)} among its own files, and its wheel came without it"
     cause = LibraryOffPath.id if copies else MissingLibrary.id
     fix = printable(f"install another version of {asker.name}")
-    return Lead([], cause, fix, summary, SuspectedBug(impact=failure_of(context, asker), may_go_back=True))
+    return Lead([], cause, fix, summary, SuspectedBug(impact=failure_of(context, asker)))
 
 
 def _found_only_after_another(context: AuditContext, loading: Loading, name: str) -> Lead | None:
@@ -97,7 +98,9 @@ def _found_only_after_another(context: AuditContext, loading: Loading, name: str
             provider = context.environment.owner_of(edge.mapped.binary) if is_preloaded and edge.mapped else None
             if provider and provider is not asker:
                 summary = f"{asker.label} finds {name} only if {provider.label} has loaded it before"
-                fix = f"import {provider.name} first, or install another version of {asker.name}"
+                modules = (file.module for file in context.environment.files_of(provider) if file.module)
+                first = next(modules, provider.main_import_name).partition(".")[0]
+                fix = f"import {first} first, or install another version of {asker.name}"
                 reported = SuspectedBug(impact=failure_of(context, asker, root_load.file.path), provider=provider)
                 return Lead([], LibraryOffPath.id, printable(fix), summary, reported)
     return None

@@ -60,6 +60,8 @@ def successor(context: AuditContext, package: Package) -> Iterator[Fix]:
     name = successor_of(package.key)
     if name is None or package.direct_url or is_condas(context, package) or context.environment.package_named(name):
         return
+    if context.packages.is_required(package):
+        return
     if context.environment.kind.is_installed and (removal := repairs.removal(context, [package])):
         origins_of(context).keep_with(name, package.key)
         title = f"use {name}, which has taken the place of {package.name}"

@@ -66,7 +66,7 @@ class ResolveRequest(Struct, frozen=True, kw_only=True):
     excluded: Collection[str] = ()  # packages that are taken as given, with all that they require
     ties: Mapping[str, Index] = {}  # the index that a package of the requirements must come from
     lowest: bool = False  # of the requirements themselves; their dependencies are still the highest
-    as_of: Mapping[str, datetime] = {}  # for these packages, later uploads do not count
+    as_of: Mapping[str, datetime] = {}  # for these packages, the uploads of later days do not count
     with_dependencies: bool = True
     admits_sources: bool = False  # the releases need no wheel for the platform. Dependencies are then not followed
     with_files: bool = True  # those for the platform or, if sources are admitted, all

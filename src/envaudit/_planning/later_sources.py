@@ -2,11 +2,15 @@
 
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from envaudit._diagnosis.cause import Cause
+from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._fixes.actions.packages import Install
 from envaudit._fixes.actions.search import Direction, FindVersions
 from envaudit._fixes.dependencies import dependency_edges
 from envaudit._fixes.fix import CannotCheck
+from envaudit._model.text import printable
 from envaudit._packaging.origin_search import UnknownOrigin
 from envaudit._packaging.releases import ResolveRequest
 from envaudit._planning.attempt import Attempt, Outcome
@@ -30,10 +34,21 @@ def later_source(attempt: Attempt) -> Outcome | None:
     request = ResolveRequest(requirements=[later], constraints=limits, with_dependencies=False, admits_sources=True)
     with suppress(CannotCheck, UnknownOrigin):
         for release in attempt.fetcher.resolve(request) or ():
-            if not release.wheels or not attempt.fetcher.has_a_wheel_of(package.key):
+            is_meant_to_be_built = not release.wheels and not _lacks_what_a_build_would_need(cause)
+            if is_meant_to_be_built or not attempt.fetcher.has_a_wheel_of(package.key):
                 outcome = attempt.assume([Install((release.pin,), package)], "it has no wheel")
-                return None if outcome.rejection else outcome
+                return None if outcome.rejection else replace(outcome, note=_advice(attempt, cause, release.pin))
     return None
+
+
+def _lacks_what_a_build_would_need(cause: Cause) -> bool:
+    return isinstance(cause, MissingLibrary) and not cause.opened
+
+
+def _advice(attempt: Attempt, cause: Cause, pin: str) -> str | None:
+    """What the plan would have said without this step."""
+    titles = (fix.title for fix in fixes_of(cause, attempt.context) if fix.is_last_resort and fix.title)
+    return next((printable(f"if {pin} does not help: {title}") for title in titles), None)
 
 
 def _may_rise(attempt: Attempt, cause: Cause) -> bool:

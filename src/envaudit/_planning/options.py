@@ -58,7 +58,7 @@ def _check(attempt: Attempt, cause: Cause, fix: Fix) -> Iterator[Outcome]:
     elif isinstance(first, Install):
         yield from package_options.add_requirements(attempt, cause, first, then=fix.actions[1:])
     elif isinstance(last, InstallSuccessor):
-        yield from package_options.add_requirements(attempt, cause, last, after=fix.actions[:-1])
+        yield from package_options.add_requirements(attempt, cause, last, first=fix.actions[:-1])
     elif isinstance(first, AddSystemPackages):
         yield add_system_packages(attempt, cause, first)
     else:

@@ -81,14 +81,14 @@ def _solved(attempt: Attempt, moves: Sequence[Move]) -> Iterator[Outcome]:
 
 
 def add_requirements(
-    attempt: Attempt, cause: Cause, action: Install, *, after: Sequence[Action] = (), then: Sequence[Action] = ()
+    attempt: Attempt, cause: Cause, action: Install, *, first: Sequence[Action] = (), then: Sequence[Action] = ()
 ) -> Iterator[Outcome]:
-    """`after` makes room for them, and `then` is what must follow for them to be found."""
+    """`first` makes room for them, and `then` is what must follow for them to be found."""
     package, requirements = action.beside, action.requirements
     if is_condas(attempt.context, package):
         yield from_conda(attempt, action)
         return
-    resolver = Resolver(attempt, after=after, then=then)
+    resolver = Resolver(attempt, first=first, then=then)
     try:
         if changes := resolver.changes(requirements, parties(cause, attempt.context)):
             yield resolver.check(changes, package)
@@ -97,7 +97,7 @@ def add_requirements(
     except UnknownOrigin as reason:
         attempt.note(reason)
     except CannotCheck as reason:
-        if not after:  # the removal alone would leave things worse
+        if not first:  # the removal alone would leave things worse
             yield attempt.assume([action, *then], str(reason))
 
 

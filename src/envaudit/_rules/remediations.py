@@ -18,16 +18,10 @@ from envaudit._rules.system_packages import for_all_errors
 
 def fixes_of(cause: Cause, context: AuditContext) -> list[Fix]:
     """The list that `scan` prints and `fix` checks."""
-    fixes = [*_range_to_narrow(cause, context)]
-    if cause.impact.role != "required" or cause.is_about_java:
-        return [*fixes, *cause.fixes(context)]
+    is_fatal = cause.effect.always_fails and cause.impact.role == "required" and not cause.is_about_java
     suggest = suggestions_for(cause, context)
-    if cause.effect.always_fails:
-        fixes += suggest.delete_leftovers()
-    fixes += cause.fixes(context)
-    if cause.effect.always_fails or cause.impact.usage.is_witnessed:
-        fixes += suggest.successor()
-    return fixes
+    first, last = (suggest.delete_leftovers(), suggest.successor()) if is_fatal else ((), ())
+    return [*_range_to_narrow(cause, context), *first, *cause.fixes(context), *last]
 
 
 def remediations_for(cause: Cause, context: AuditContext, severity: Severity) -> list[Remediation]:

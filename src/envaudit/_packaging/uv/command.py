@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
@@ -77,7 +78,10 @@ class Uv:
 
         options = dict(self._settings.options)
         if request.as_of:
-            limits = {name: time.isoformat() for name, time in request.as_of.items()}
+            # Such a limit takes the place of the user's own, and so must never be the later one.
+            has_own_limit = "exclude-newer" in options or "UV_EXCLUDE_NEWER" in self._variables
+            grace = timedelta(days=0 if has_own_limit else 1)
+            limits = {name: (time + grace).isoformat() for name, time in request.as_of.items()}
             options["exclude-newer-package"] = limits | options.get("exclude-newer-package", {})
         if request.admits_sources:
             # With the metadata of each package given, uv has no reason to build one.

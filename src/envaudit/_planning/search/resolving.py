@@ -26,7 +26,7 @@ class Resolver:
         self,
         attempt: Attempt,
         *,
-        after: Sequence[Action] = (),
+        first: Sequence[Action] = (),
         then: Sequence[Action] = (),
         is_searching: bool = False,
         extra: str | None = None,
@@ -34,7 +34,7 @@ class Resolver:
         self._attempt = attempt
         self._extra = extra  # the extra that the requirements are for
         self._is_searching = is_searching  # for another version of a package, and not for a new one
-        self._after, self._then = after, then  # checked together with each installation
+        self._first, self._then = first, then  # checked together with each installation
         self._known = installed_in(attempt.context)
         self._installed, self._movable, self._native = self._known.by_key, self._known.movable, self._known.native
 
@@ -143,7 +143,7 @@ class Resolver:
         install = (
             AddExtra(pins, beside, alone=True, extra=self._extra) if self._extra else Install(pins, beside, alone=True)
         )
-        actions = [*self._after, *self._sparing_shared_files(install, changes), *self._then]
+        actions = [*self._first, *self._sparing_shared_files(install, changes), *self._then]
         return self._attempt.check(" ".join(pins), actions, searched=beside if self._is_searching else None)
 
     def _sparing_shared_files(self, install: Install, changes: Sequence[Release]) -> list[Action]:

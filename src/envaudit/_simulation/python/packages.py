@@ -112,6 +112,10 @@ class PythonPackages:
         """The installed packages that require it directly, if only for an extra."""
         return self._dependents.get(package, ())
 
+    def is_required(self, package: Package) -> bool:
+        """By another package, and not just by one of its extras."""
+        return any(package in self.dependencies(user, False) for user in self.dependents(package))
+
     @cached_property
     def _dependents(self) -> dict[Package | None, list[Package]]:
         found = defaultdict(list)

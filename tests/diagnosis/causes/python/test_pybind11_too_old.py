@@ -48,3 +48,9 @@ def test_after_a_crash_it_is_worth_going_back_to_numpy_1(index, venv, tmp_path):
     (tmp_path / "error.txt").write_text(venv.run(f"{WITH_FAULTHANDLER}import pkg; pkg.run()"))
     assert steps(plan(venv.path, "--fail-on=warning")) == [("manual", [], False)]
     assert steps(plan(venv.path, "--error=error.txt")) == [("install", ["numpy==1.26.4"], True)]
+
+
+def test_it_does_not_explain_a_crash_at_the_import(venv):
+    beside_numpy(venv, OLD, "2.1.3")
+    venv.write("pkg/__init__.py", "import os; os.kill(os.getpid(), 11)")
+    assert run("explain", venv.path, stdin=venv.run(f"{WITH_FAULTHANDLER}import pkg")).status == 1

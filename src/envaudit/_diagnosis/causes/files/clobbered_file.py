@@ -62,8 +62,9 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
                 f"remove conda's {loser.name} from the environment's specification, and install it only with pip"
             )
             return
-        # One that another package requires had better stay.
-        choices = sorted([(winner, loser), (loser, winner)], key=lambda pair: _is_required(context, pair[1]))
+        # An error that the user has seen speaks against the copy that is there. One that is required had better stay.
+        choices = [(winner, loser), (loser, winner)][:: -1 if self.impact.usage.is_witnessed else 1]
+        choices.sort(key=lambda pair: context.packages.is_required(pair[1]))
         for keep, drop in choices:
             reason = "since removing either takes the files that they share"
             yield from suggest.keep_one(f"remove {drop.label}, and reinstall {keep.label}, {reason}", keep, drop)
@@ -80,11 +81,6 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
             "remove both, then install only the one that you want; "
             "if you import both, give each an environment of its own"
         )
-
-
-def _is_required(context: AuditContext, package: Package) -> bool:
-    users = context.packages.dependents(package)
-    return any(package in context.packages.dependencies(user, False) for user in users)
 
 
 @checks_environment

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from envaudit._diagnosis.cause import Cause
 from envaudit._diagnosis.context import AuditContext
 from envaudit._diagnosis.evidence.crossed_copies import crossings
+from envaudit._diagnosis.evidence.int_lengths import has_int_lengths
 from envaudit._diagnosis.evidence.type_registries import registries_of
 from envaudit._diagnosis.traits import Effect
 from envaudit._fixes import suggestions_for
@@ -113,6 +114,20 @@ class ExportedRuntime(ProvableError, frozen=True, kw_only=True):
     def is_shown_by_files(self, context: AuditContext) -> bool:
         own = context.libraries.owned_by([self.impact.package])
         return any(binary.defines(set(self.exported)) for _, binary in own)
+
+
+class IntLengths(ProvableError, frozen=True, kw_only=True):
+    """The failing package was compiled without PY_SSIZE_T_CLEAN."""
+
+    def is_shown_by_files(self, context: AuditContext) -> bool:
+        own = context.libraries.owned_by([self.impact.package])
+        return any(file.module and has_int_lengths(binary) for file, binary in own)
+
+    def package_fixes(self, context: AuditContext) -> Iterator[Fix]:
+        if package := self.published_package(context):
+            suggest = suggestions_for(self, context)
+            yield from suggest.find_versions(Move(package, Direction.NEWER))
+            yield from suggest.successor()
 
 
 class CrossedCopies(ProvableError, frozen=True, kw_only=True):

@@ -64,7 +64,9 @@ def misreading_files(context: AuditContext) -> Iterator[NativeFile]:
     if release is None or release[0] < 2:
         return
     for owner, files in _possible_users(context).items():
-        for file, binary in files if owner not in numpy_builds(context) else ():
+        if owner in numpy_builds(context):
+            continue
+        for file, binary in files:
             names = _numpy_names(context)(binary)
             if OLDEST_MODULE in names and NEW_PACKAGE not in names and any(binary.strings([PYBIND11_CHECK])):
                 yield file
