@@ -100,3 +100,10 @@ def test_a_module_beside_its_package_that_the_build_left_out(venv, name, require
     venv.install("pkg", init=f"import {name}", requires=requires)
     done = run("explain", venv.path, stdin=venv.run("import pkg"))
     assert (f"module-not-shipped]: pkg 1.0 came without {name}" in done.out) == is_blamed
+
+
+def test_a_module_that_the_wheel_has_in_another_place(venv):
+    module(venv / "pkg/libs/3_6_8/_pkg.so")
+    venv.install("pkg", init="import _pkg")
+    done = run("explain", venv.path, stdin=venv.run("import pkg"))
+    assert "has _pkg.so only where its import of _pkg does not look" in done.out

@@ -12,6 +12,7 @@ from tests.support.commands import complaint, run
 from tests.support.crashes import SEGFAULT, WITH_FAULTHANDLER
 from tests.support.elf import library, linked_against, module
 from tests.support.environments import SUFFIX
+from tests.support.pe import dll
 from tests.support.processors import CALL_ON_LOAD, CPUID, compiled, import_on, needs_x86_64, work
 from tests.support.tools import tool
 from tests.support.wheels import extension, install
@@ -231,6 +232,9 @@ def test_a_few_instructions_explain_a_crash_only_on_a_processor_that_is_known_to
     assert venv.scan(cpu="ivybridge").findings == []
     assert run("explain", venv.path, "--cpu=ivybridge", stdin=text).out.startswith("error[cpu-too-old]")
     assert run("explain", venv.path, stdin=text).status == 1
+    dll(venv / "pip/t64.exe")
+    venv.install("pip", init="")
+    assert run("explain", venv.path, "--cpu=ivybridge", "Illegal instruction").status == 0, "a launcher is no rival"
 
 
 @pytest.mark.parametrize("text", ["run.sh: line 3:  4242 Aborted     python app.py", "$ python app.py\nAborted\n"])

@@ -16,7 +16,7 @@ from envaudit._explain.leads import Lead, failure_of, installing
 from envaudit._explain.loading import Loading
 from envaudit._explain.places import exists_here
 from envaudit._model.environment import NativeFile
-from envaudit._model.names import is_library_name
+from envaudit._model.names import is_library_name, stem
 from envaudit._model.package import Package, normalise
 from envaudit._model.report import Detail
 from envaudit._model.text import printable
@@ -179,7 +179,7 @@ def _absent(name: str, directory: str, context: AuditContext, importer: Package 
         return Lead(details, VersionSkew.id, "change the version of either", summary, replace(others, provider=owner))
     if not own.is_asked_for(context, name):
         return Lead(details)  # the name may be the user's own mistake
-    return _not_shipped(owner, own, details)
+    return _not_shipped(context, owner, own, details)
 
 
 def _absent_beside(name: str, context: AuditContext, importer: Package) -> Lead | None:
@@ -189,12 +189,17 @@ def _absent_beside(name: str, context: AuditContext, importer: Package) -> Lead 
     if not is_its_own or any(not wanted.is_extra or normalise(name).strip("-") in wanted.name for wanted in absent):
         return None
     lacking = _lacking(context, importer, name)
-    return _not_shipped(importer, lacking, []) if lacking.as_it_stands(context) else None
+    return _not_shipped(context, importer, lacking, []) if lacking.as_it_stands(context) else None
 
 
-def _not_shipped(owner: Package, lacking: LackingModule, details: list[Detail]) -> Lead:
-    summary = f"{owner.label} came without {lacking.missing[0]}, which its code imports"
-    return Lead(details, NOT_SHIPPED, printable(f"install another version of {owner.name}"), summary, lacking)
+def _not_shipped(context: AuditContext, owner: Package, lacking: LackingModule, details: list[Detail]) -> Lead:
+    name, fix = lacking.missing[0], printable(f"install another version of {owner.name}")
+    namesakes = (file for file in context.environment.files_of(owner) if stem(file.name) == name.rpartition(".")[2])
+    if elsewhere := next(namesakes, None):
+        summary = f"{owner.label} has {elsewhere.name} only where its import of {name} does not look"
+        found = Detail("found", printable(context.environment.short_path(elsewhere.path)))
+        return Lead([found], NOT_SHIPPED, fix, summary, lacking)
+    return Lead(details, NOT_SHIPPED, fix, f"{owner.label} came without {name}, which its code imports", lacking)
 
 
 def _lacking(context: AuditContext, importer: Package, name: str) -> LackingModule:

@@ -5,12 +5,13 @@ from msgspec.structs import replace
 from envaudit._diagnosis.causes.files.cpu_too_old import CpuTooOld
 from envaudit._diagnosis.causes.reported.reported_error import SuspectedBug
 from envaudit._diagnosis.context import AuditContext
-from envaudit._diagnosis.evidence.cpu_needs import has_any
+from envaudit._diagnosis.evidence.cpu_needs import asks_the_processor, has_any
 from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
 from envaudit._explain.symptoms import Clues, Symptom
 from envaudit._host.cpu import host_cpu
 from envaudit._model.cpu import V4, Cpu, Extension, level_within, newest_first
+from envaudit._model.environment import NativeFile
 from envaudit._model.report import Detail, Finding
 from envaudit._model.text import printable
 
@@ -43,8 +44,10 @@ def lacking_instructions(context: AuditContext, loading: Loading) -> Lead | None
     cpu = context.environment.options.cpu
     if cpu is None or cpu.name == CRASHED or context.machine.platform.arch != "x86_64":
         return None
-    for extension in reversed(newest_first(V4 - cpu.extensions)):
-        for file in loading.likely_files:
+    # Code that never asks the processor is the likeliest to have run them.
+    files = sorted(loading.with_own_libraries(loading.likely_files), key=_asks_the_processor)
+    for file in files:
+        for extension in reversed(newest_first(V4 - cpu.extensions)):
             if file.binary and has_any(file.binary, extension):
                 path = context.environment.short_path(file.path)
                 details = [
@@ -59,6 +62,10 @@ def lacking_instructions(context: AuditContext, loading: Loading) -> Lead | None
                 reported = SuspectedBug(impact=failure_of(context, file.owner, file.path))
                 return Lead(details, CpuTooOld.id, fix, summary, reported)
     return None
+
+
+def _asks_the_processor(file: NativeFile) -> bool:
+    return file.binary is not None and asks_the_processor(file.binary)
 
 
 def is_met_by_this_host(extension: Extension) -> bool:

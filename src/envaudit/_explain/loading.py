@@ -85,10 +85,15 @@ class Loading(PlacedStack):
         # faulthandler lists only some of the modules that were loaded, so its list rules no package out.
         named = [package for package in self.packages if not self._is_listed_as_loaded(package)]
         possible = self.packages if named or self._shows_the_program else self._environment.packages
-        native = list(filter(self._environment.files_of, possible))
+        native = list(filter(self._has_code_for_this_system, possible))
         required = {other for package in native for other in self.context.packages.dependencies(package, False)}
         rest = [package for package in native if package not in required]
         return rest if len(rest) == 1 else named[:1]
+
+    def _has_code_for_this_system(self, package: Package) -> bool:
+        """pip and setuptools have launchers for Windows, and those are never loaded anywhere."""
+        binaries = filter(None, (file.binary for file in self._environment.files_of(package)))
+        return any(binary.fits(self.context.machine.platform) and not binary.is_executable for binary in binaries)
 
     def _is_listed_as_loaded(self, package: Package) -> bool:
         return any(file.module in self._stack.loaded_modules for file in self._environment.files_of(package))

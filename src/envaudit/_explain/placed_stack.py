@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from envaudit._diagnosis.context import AuditContext
@@ -34,11 +34,12 @@ class PlacedStack:
         files = self._environment.files
         return [file for file in files if file.module in modules or any(is_within(file.path, one) for one in folders)]
 
-    @cached_property
-    def own_binaries(self) -> list[NativeFile]:
-        """Those files, with the libraries of their own package that they link. A module may be only a stub."""
-        own = (other for file in self.files for other in self._environment.files_of(file.owner) if file.owner)
-        return list(dict.fromkeys([*self.files, *(file for file in own if file.content.path in self.mapped_paths)]))
+    def with_own_libraries(self, files: Sequence[NativeFile]) -> list[NativeFile]:
+        """With the libraries of their own package that they link. A module may be only a stub."""
+        mapped = self._paths_mapped_by(files)
+        owners = dict.fromkeys(file.owner for file in files if file.owner)
+        own = (file for owner in owners for file in self._environment.files_of(owner))
+        return list(dict.fromkeys([*files, *(file for file in own if file.content.path in mapped)]))
 
     @cached_property
     def innermost_packages(self) -> list[Package]:
@@ -101,7 +102,10 @@ class PlacedStack:
 
     @cached_property
     def mapped_paths(self) -> set[str]:
-        files = set(self.files)
+        return self._paths_mapped_by(self.files)
+
+    def _paths_mapped_by(self, roots: Sequence[NativeFile]) -> set[str]:
+        files = set(roots)
         loads = (root_load.load for root_load in self.context.simulation.root_loads if root_load.file in files)
         own = {path for file in files for path in (*file.paths, file.content.path)}
         return own | {binary.path for load in loads for binary in load.binaries}

@@ -30,7 +30,7 @@ CLASS_NAME = re.compile(r"(?!std::|pybind11::|nanobind::|__)(?:\w+::)*\w+")
 def other_registrar(context: AuditContext, loading: Loading, name: str) -> Lead | None:
     """Looks for the module of another package that has the type, and keeps its types in the same registry."""
     own = {file.owner for file in loading.files}
-    marks = registries_of(loading.own_binaries)
+    marks = registries_of(loading.with_own_libraries(loading.files))
     rivals = [file for file, _ in context.libraries if file.owner not in own]
     if marks:
         rivals = [file for file in rivals if marks & registries_of([file])]
@@ -61,7 +61,7 @@ def other_registrar(context: AuditContext, loading: Loading, name: str) -> Lead 
 
 def holder_of_the_base_type(context: AuditContext, loading: Loading, name: str) -> Lead | None:
     """The module of another package has the class, and keeps it in a registry that the failing one does not share."""
-    own, failing = registries_of(loading.own_binaries), loading.native_package
+    own, failing = registries_of(loading.with_own_libraries(loading.files)), loading.native_package
     others = [file for file, _ in context.libraries if file.module and file.owner not in (None, failing)] if own else []
     apart = (file for file in others if (theirs := registries_of([file])) and own.isdisjoint(theirs))
     holders = [file for file in apart if name in _classes_in(file)]
@@ -95,7 +95,7 @@ def _with_the_same_class(loading: Loading, rivals: Sequence[NativeFile], name: s
 
     Unrelated modules share classes too, so one counts only if its name is like that, or the text shows both in use.
     """
-    own_classes = {found for file in loading.own_binaries for found in _classes_in(file)}
+    own_classes = {found for file in loading.with_own_libraries(loading.files) for found in _classes_in(file)}
     holders = []
     for file in rivals:
         shared = own_classes & _classes_in(file)
