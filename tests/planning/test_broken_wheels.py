@@ -1,10 +1,12 @@
 """A wheel that was published broken is replaced by a sound version."""
 
 import re
+from zipfile import ZipFile
 
 import pytest
 
-from tests.support.elf import library
+from sample_envs.toolchain import HOST_ARCH
+from tests.support.elf import library, module
 from tests.support.macho import bundle
 from tests.support.pe import pyd
 from tests.support.reports import follow
@@ -107,3 +109,32 @@ def test_a_later_source_release_is_no_fix_for_a_library_that_its_build_would_nee
     index.source("pkg", "1.1")
     install(venv, "pkg==1.0")
     assert "install what provides libvendor_sdk.so.3" in plan(venv.path)["steps"][0]["summary"]
+
+
+def test_an_early_one_of_many_builds_of_a_version_is_known_by_its_number(index, venv):
+    for number in range(1, 7):
+        wheel = index.native("codec", "1.0", calls=["absent"], defines=[f"build_{number}"])
+        wheel = wheel.rename(wheel.with_name(wheel.name.replace("-1.0-", f"-1.0-{number}-")))
+        if number == 4:
+            install(venv, "codec==1.0")
+    index.native("codec", "1.1")
+    wheel_file = venv / "codec-1.0.dist-info/WHEEL"
+    text = wheel_file.read_text()
+    wheel_file.unlink()  # it is a link into uv's cache
+    wheel_file.write_text(f"{text}Build: 4\n")
+    assert steps(plan(venv.path)) == [("install", ["codec==1.1"], True)]
+
+
+def test_a_wheel_for_pypy_is_known_by_the_python_files_of_its_source(index, venv):
+    init = "from . import _ext  # ours"
+    for_pypy = index.publish(
+        "codec",
+        "1.0",
+        lambda directory: module(directory / f"_ext.pypy310-pp73-{HOST_ARCH}-linux-gnu.so"),
+        init,
+        tag=f"pp310-pypy310_pp73-manylinux_2_17_{HOST_ARCH}",
+    )
+    ZipFile(for_pypy).extractall(venv / ".")
+    index.publish("codec", "1.0", extension(), init)
+    index.source("codec", "1.0", {"codec/__init__.py": init})
+    assert steps(plan(venv.path)) == [("reinstall", ["codec==1.0"], True)]

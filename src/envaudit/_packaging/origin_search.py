@@ -3,10 +3,11 @@
 import csv
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from threading import RLock
 
 from msgspec.structs import replace
+from packaging.tags import Tag
 
 from envaudit._host.paths import tree_path
 from envaudit._model.environment import Environment
@@ -19,10 +20,11 @@ from envaudit._packaging.origins import Origins
 from envaudit._packaging.releases import Download, Release
 from envaudit._packaging.sdists import UnreadableSdist, fetch_sdist, python_file_hashes
 from envaudit._packaging.tags import best_wheel, parse_tags, python_of, tags_of
-from envaudit._packaging.uv.client import IndexClient
+from envaudit._packaging.uv.client import OLDEST_PYTHON, IndexClient
 from envaudit._sources.directory import LinkedDirectoryTree
 
 MAX_BUILDS = 3  # of one version and platform that are compared
+BUILD_NUMBER = re.compile(r"Build: (\w+)")
 LARGEST_SEARCHED = 32 << 20
 EMPTY_FILE = "sha256=47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU"  # which anybody's package may have
 
@@ -98,13 +100,20 @@ class OriginSearch:
             return []
         if not package.is_fetched:
             return [release]
-        wheels = _wheels_like(package, release.wheels)[:MAX_BUILDS]
+        alike = _wheels_like(package, release.wheels)
         if not tags and (fitting := best_wheel(self._environment.machine, release.wheels)):
-            wheels = [fitting]  # some wheels were published with a malformed tag inside
+            # Some wheels were published with a malformed tag inside.
+            alike = [wheel for wheel in release.wheels if tags_of(wheel.name) == tags_of(fitting.name)]
+        wheels = sorted(alike, key=lambda wheel: not self._has_the_build_number_of(package, wheel))[:MAX_BUILDS]
         builds = [replace(release, wheels=(wheel,), sdist=None) for wheel in wheels]
-        if release.sdist and _may_be_built_here(package, release.wheels):
+        if release.sdist and (_may_be_built_here(package, release.wheels) or _is_unknown_to_uv(tags)):
             builds.insert(0, replace(release, wheels=()))
         return builds
+
+    def _has_the_build_number_of(self, package: Package, wheel: Download) -> bool:
+        """A project may publish one wheel again and again, under ever higher numbers."""
+        stated = BUILD_NUMBER.search(self._environment.machine.tree.read_text(f"{package.record_path}/WHEEL") or "")
+        return stated is not None and wheel.name.split("-")[2:3] == [stated[1]]
 
     def _is_installed(self, build: Release, package: Package, index: Index) -> bool:
         if not package.is_fetched:
@@ -155,6 +164,12 @@ def _may_be_built_here(package: Package, published: Sequence[Download]) -> bool:
     if any(tag.platform.startswith(("manylinux", "musllinux")) for tag in installed):
         return False
     return not any(tags_of(wheel.name) & installed for wheel in published)
+
+
+def _is_unknown_to_uv(tags: Set[Tag]) -> bool:
+    """It lists no wheel for PyPy or a very old CPython, so such a build can be compared only with the source."""
+    pythons = [python_of(tag) or (0, 0) for tag in tags if tag.abi not in ("none", "abi3")]
+    return bool(pythons) and max(pythons) < OLDEST_PYTHON
 
 
 def _wheels_like(package: Package, wheels: Sequence[Download]) -> list[Download]:

@@ -8,8 +8,6 @@ from envaudit._packaging.releases import ResolveRequest
 from envaudit._planning.attempt import Attempt, Outcome
 from envaudit._planning.search.resolving import Resolver
 
-SMALLEST_STACK = 3  # two packages are moved well enough one at a time
-
 
 def as_published_together(
     attempt: Attempt, resolver: Resolver, can_move: Callable[[Package], bool]
@@ -20,7 +18,7 @@ def as_published_together(
         return
     top = _topmost_user(context, cause.impact.package)
     below = _linked_below(context, top) | {cause.impact.package, cause.provider} - {top}
-    if len(below) + 1 < SMALLEST_STACK or not all(map(can_move, [top, *below])):
+    if not all(map(can_move, [top, *below])):
         return
     for specifier in (f"=={top.version}", f">{top.version}"):
         request = ResolveRequest(requirements=[top.key + specifier], with_dependencies=False)
