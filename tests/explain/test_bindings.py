@@ -2,6 +2,7 @@
 
 import pytest
 
+from envaudit._explain.symptoms import read_clues
 from tests.support.commands import run
 from tests.support.elf import library, module
 from tests.support.environments import SUFFIX
@@ -174,3 +175,18 @@ def test_a_packages_wrong_guess_at_the_reason_is_no_second_error(venv):
     venv.install("pkg", init=f"try:\n    from . import _ext\nexcept ImportError:\n    {guess}")
     errors = run("explain", venv.path, "--format=json", stdin=venv.run("import pkg")).json["errors"]
     assert [error["cause"] for error in errors] == ["missing-library"]
+
+
+def test_the_library_in_the_error_is_not_left_among_those_of_optional_parts(venv):
+    module(venv / f"pkg/core{SUFFIX}", links=["libglue.so.1"])
+    module(venv / f"pkg/gui{SUFFIX}", links=["libdraw.so.1", "libkeys.so.1", "libglue.so.1"])
+    module(venv / f"pkg/sound{SUFFIX}", links=["libnoise.so.1", "libglue.so.1"])
+    venv.install("pkg", init="from . import core")
+    text = "ImportError: libdraw.so.1: cannot open shared object file: No such file or directory"
+    (found,) = run("explain", venv.path, "--format=json", stdin=text).json["findings"]
+    assert found["message"].startswith("pkg 1.0 needs libdraw.so.1")
+    assert [name in found["message"] for name in ("libdraw", "libkeys", "libnoise")] == [True, True, False]
+
+
+def test_a_version_is_not_taken_for_a_librarys_name():
+    assert read_clues("OSError: GL ES 2.0 library not found").symptoms == []

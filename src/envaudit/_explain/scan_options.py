@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.causes.files.cpu_too_old import CPU_REFUSED
 from envaudit._diagnosis.causes.gpu.gpu_unsupported import NO_CODE_FOR_GPU
-from envaudit._diagnosis.messages import GPU_LIBRARY, ILLEGAL_INSTRUCTION
+from envaudit._diagnosis.messages import GPU_LIBRARY, ILLEGAL_INSTRUCTION, LIBRARY_NOT_FOUND
 from envaudit._explain.hardware import cpu_in
 from envaudit._explain.symptoms import Clues
 from envaudit._knowledge.cuda import cuda_library
@@ -21,4 +21,5 @@ def with_what_the_text_shows(options: ScanOptions, clues: Clues) -> ScanOptions:
             options = replace(options, gpus=[Gpu(int(symptom.name.removeprefix("sm_").replace(".", "")))])
         if symptom.kind is GPU_LIBRARY or cuda_library(symptom.name or ""):
             options = replace(options, required=[*options.required, Feature.GPU.value])
-    return replace(options, being_imported=clues.stack.being_imported)
+    not_found = [symptom.name for symptom in clues.symptoms if symptom.kind is LIBRARY_NOT_FOUND and symptom.name]
+    return replace(options, being_imported=clues.stack.being_imported, not_found=not_found)

@@ -82,7 +82,8 @@ def _not_among_its_files(context: AuditContext, loading: Loading, path: str, cop
     if not (copies or is_being_imported or any(context.packages.code(asker).naming(base_name(path)))):
         return None
     summary = f"{asker.label} looks for {base_name(path)} among its own files, and its wheel came without it"
-    cause = LibraryOffPath.id if copies else MissingLibrary.id
+    is_elsewhere = any(context.environment.owner_of(copy) is not asker for copy in copies)
+    cause = LibraryOffPath.id if is_elsewhere else MissingLibrary.id
     fix = printable(f"install another version of {asker.name}")
     return Lead([], cause, fix, summary, SuspectedBug(impact=failure_of(context, asker)))
 

@@ -20,6 +20,7 @@ class ScanOptions(Struct, frozen=True):
     variables: Mapping[str, str] = {}
     required: Sequence[str] = ()  # the modules, globs and features that the user says the application uses
     being_imported: Sequence[str] = ()  # the modules whose import has failed, as an error's traceback shows
+    not_found: Sequence[str] = ()  # the libraries that such an error names
     app: str | None = None  # the application, as the user typed it
     is_app_configured: bool = False  # `app` is from the configuration, which serves for every target
     gpus: Sequence[Gpu] = ()  # those that it must run on

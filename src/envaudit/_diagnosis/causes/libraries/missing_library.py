@@ -64,6 +64,7 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
     uninstalled: Annotated[tuple[str, ...], Public("The package's requirements that would bring it")] = ()
     essential: Annotated[tuple[str, ...], Public("The libraries that the most severe failures lack")] = ()
     inessential: Annotated[tuple[str, ...], Public("Those that only less important parts lack")] = ()
+    reported: tuple[str, ...] = ()  # those that the user's error names, with which the message starts
     opened: bool = False  # code asks for it as it runs
     also_tried: tuple[str, ...] = ()  # the other names under which it asks for the same library
     only_by_path: bool = False  # and only in places where no system package puts it
@@ -94,7 +95,7 @@ class MissingLibrary(MayLackCuda, frozen=True, kw_only=True):
             most_severe,
             impact=whole.impact,
             missing=whole.missing,
-            essential=most_severe.missing,
+            essential=tuple(dict.fromkeys([*most_severe.reported, *most_severe.missing])),
             inessential=inessential,
         )
 
@@ -300,6 +301,7 @@ def explain(problem: LoadProblem[load.MissingLibrary]) -> MissingLibrary | None:
         impact=impact,
         missing=(name,),
         driver=context.knowledge.is_driver(name),
+        reported=(name,) if name in context.environment.options.not_found else (),
         bundled=is_bundled(name),
         unknown=() if context.knowledge.system_library(name) else (base_name(name),),
         expected_at=FilePath(by_path[0]) if by_path else None,
@@ -328,11 +330,22 @@ def _impact(problem: LoadProblem[load.MissingLibrary]) -> Impact:
     if is_image and impact.role != "unreached" and problem.context.knowledge.is_driver(problem.failure.name):
         return replace(impact, usage=dispensable(IgnoreReason.NEARLY_ALWAYS_THERE, "the container's host supplies it"))
     is_plain_optional = impact.role == "optional" and not (impact.usage.is_dispensable or impact.usage.feature)
+    if is_plain_optional and _is_reported_behind_another_failure(problem):
+        return replace(impact, usage=Usage("required", "the error names a library that it lacks"))
     if is_plain_optional and (reason := _why_for_an_add_on(problem)):
         return replace(impact, usage=dispensable(IgnoreReason.ADD_ON, reason, impact.usage.source))
     if is_plain_optional and _breaks_the_whole_wheel(problem):
         return replace(impact, usage=Usage("required", "none of the wheel's modules can load on a stock system"))
     return impact
+
+
+def _is_reported_behind_another_failure(problem: LoadProblem[load.MissingLibrary]) -> bool:
+    """A finding's fix is only for the parts that matter most, and must not pass over the one that the user saw fail."""
+    root_load, context = problem.root_load, problem.context
+    if not root_load.file.module or set(root_load.missing_libraries).isdisjoint(context.environment.options.not_found):
+        return False
+    siblings = (other for other in context.simulation.root_loads if other.file.owner is root_load.file.owner)
+    return any(other.role == "required" and other.missing_libraries for other in siblings)
 
 
 def _breaks_the_whole_wheel(problem: LoadProblem[load.MissingLibrary]) -> bool:
