@@ -93,14 +93,12 @@ def placeholder(context: AuditContext, loading: Loading) -> Lead | None:
     if package is None or frame is None or not package.is_for_any_platform or context.environment.files_of(package):
         return None
     code = context.packages.code(package)
-    if (
-        frame.module is None
-        or list(code.paths) != [frame.module]
-        or not ABOUT_PLATFORMS.search(loading.clues.exception)
-    ):
+    if frame.module is None or list(code.paths) != [frame.module]:
         return None
-    if not b"".join(code.text(frame.module).splitlines()[frame.line - 1 : frame.line]).startswith(b"raise "):
-        return None  # an indented one depends on something
+    raising_line = b"".join(code.text(frame.module).splitlines()[frame.line - 1 : frame.line])
+    always_raises = raising_line.startswith(b"raise ")  # an indented statement depends on something
+    if not (always_raises and ABOUT_PLATFORMS.search(loading.clues.exception)):
+        return None
     summary = f"the wheel of {package.label} that was installed is a placeholder, which raises whenever it is imported"
     fix = f"use a Python and a platform for which {package.name} has a compiled wheel, or another version of it"
     return Lead([], PLACEHOLDER, printable(fix), summary, SuspectedBug(impact=failure_of(context, package)))

@@ -17,7 +17,7 @@ def as_published_together(
     if cause is None or cause.impact.package is None or cause.provider is None:
         return
     top = _topmost_user(context, cause.impact.package)
-    below = _linked_below(context, top) | {cause.impact.package, cause.provider} - {top}
+    below = (_linked_below(context, top) | {cause.impact.package, cause.provider}) - {top}
     if not all(map(can_move, [top, *below])):
         return
     for specifier in (f"=={top.version}", f">{top.version}"):

@@ -62,9 +62,10 @@ class ClobberedFile(Cause, frozen=True, kw_only=True):
                 f"remove conda's {loser.name} from the environment's specification, and install it only with pip"
             )
             return
-        # An error that the user has seen speaks against the copy that is there. One that is required had better stay.
-        choices = [(winner, loser), (loser, winner)][:: -1 if self.impact.usage.is_witnessed else 1]
-        choices.sort(key=lambda pair: context.packages.is_required(pair[1]))
+        choices = [(winner, loser), (loser, winner)]  # each is the one to keep, and the one to drop
+        if self.impact.usage.is_witnessed:
+            choices.reverse()  # the error speaks against the copy that is there
+        choices.sort(key=lambda choice: context.packages.is_required(choice[1]))
         for keep, drop in choices:
             reason = "since removing either takes the files that they share"
             yield from suggest.keep_one(f"remove {drop.label}, and reinstall {keep.label}, {reason}", keep, drop)
