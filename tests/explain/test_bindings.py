@@ -190,3 +190,12 @@ def test_the_library_in_the_error_is_not_left_among_those_of_optional_parts(venv
 
 def test_a_version_is_not_taken_for_a_librarys_name():
     assert read_clues("OSError: GL ES 2.0 library not found").symptoms == []
+
+
+@pytest.mark.parametrize(("name", "expected"), [("OpenWidget", ["libWG.so.1"]), ("libother.so.2", [])])
+def test_a_loose_name_stands_for_the_library_that_the_raising_file_opens(venv, name, expected):
+    venv.install(
+        "pkg",
+        init=f"import ctypes\n{opening('libWG.so.1')}if not start():\n    raise OSError('Could not load {name} library')",
+    )
+    assert blamed(venv, "import pkg") == expected

@@ -11,7 +11,7 @@ from envaudit._diagnosis.causes.libraries.missing_library import MissingLibrary
 from envaudit._diagnosis.messages import OPENING_FAILED, SYMBOL_NOT_FOUND, UNKNOWN_ERROR
 from envaudit._explain.suspects import Suspect, Tie
 from envaudit._explain.symptoms import Clues, Symptom
-from envaudit._model.names import library_key
+from envaudit._model.names import is_library_name, library_key
 
 ABSENCE = re.compile(r"(?i)\b(?:no|not|cannot|unable|missing|fail(?:ed)?)\b|n't\b")
 A_LIBRARY = re.compile(r"(?i)\b(?:librar(?:y|ies)|back ?ends?|dlls?)\b")
@@ -32,7 +32,8 @@ def unopened_libraries(symptom: Symptom, clues: Clues, suspects: Sequence[Suspec
     own = [one for one in suspects if one.tie is Tie.PACKAGE and _opened_in_vain(one)]
     message = symptom.name or clues.exception.partition(":")[2].partition("\n")[0]
     named = [one for one in own if any(_names(message, library) for library in one.finding.missing)]
-    if is_sought_in_python:
+    is_named_loosely = symptom.kind is OPENING_FAILED and not is_library_name(symptom.name or "")
+    if is_sought_in_python or is_named_loosely:
         return named or _opened_in_the_stack(own, clues)
     if symptom.kind is OPENING_FAILED:
         return named
