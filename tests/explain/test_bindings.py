@@ -179,7 +179,9 @@ def test_a_packages_wrong_guess_at_the_reason_is_no_second_error(venv):
 
 def test_the_library_in_the_error_is_not_left_among_those_of_optional_parts(venv):
     module(venv / f"pkg/core{SUFFIX}", links=["libglue.so.1"])
-    module(venv / f"pkg/gui{SUFFIX}", links=["libdraw.so.1", "libkeys.so.1", "libglue.so.1"])
+    shared = library(venv / "pkg/libinput.so", links=["libkeys.so.1"])
+    module(venv / f"pkg/bus{SUFFIX}", links=[shared], runpath="$ORIGIN")
+    module(venv / f"pkg/gui{SUFFIX}", links=["libdraw.so.1", shared, "libglue.so.1"], runpath="$ORIGIN")
     module(venv / f"pkg/sound{SUFFIX}", links=["libnoise.so.1", "libglue.so.1"])
     venv.install("pkg", init="from . import core")
     text = "ImportError: libdraw.so.1: cannot open shared object file: No such file or directory"

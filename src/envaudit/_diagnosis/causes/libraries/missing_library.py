@@ -331,7 +331,7 @@ def _impact(problem: LoadProblem[load.MissingLibrary]) -> Impact:
         return replace(impact, usage=dispensable(IgnoreReason.NEARLY_ALWAYS_THERE, "the container's host supplies it"))
     is_plain_optional = impact.role == "optional" and not (impact.usage.is_dispensable or impact.usage.feature)
     if is_plain_optional and _is_reported_behind_another_failure(problem):
-        return replace(impact, usage=Usage("required", "the error names a library that it lacks"))
+        return replace(impact, usage=Usage("required", "the error is about a part that needs it"))
     if is_plain_optional and (reason := _why_for_an_add_on(problem)):
         return replace(impact, usage=dispensable(IgnoreReason.ADD_ON, reason, impact.usage.source))
     if is_plain_optional and _breaks_the_whole_wheel(problem):
@@ -341,11 +341,14 @@ def _impact(problem: LoadProblem[load.MissingLibrary]) -> Impact:
 
 def _is_reported_behind_another_failure(problem: LoadProblem[load.MissingLibrary]) -> bool:
     """A finding's fix is only for the parts that matter most, and must not pass over the one that the user saw fail."""
-    root_load, context = problem.root_load, problem.context
-    if not root_load.file.module or set(root_load.missing_libraries).isdisjoint(context.environment.options.not_found):
+    context, owner = problem.context, problem.root_load.file.owner
+    reported = set(context.environment.options.not_found)
+    if not reported:
         return False
-    siblings = (other for other in context.simulation.root_loads if other.file.owner is root_load.file.owner)
-    return any(other.role == "required" and other.missing_libraries for other in siblings)
+    own = [one for one in context.simulation.root_loads if one.file.owner is owner and one.file.module]
+    seen_failing = (one for one in own if not reported.isdisjoint(one.missing_libraries))
+    is_theirs = any(problem.failure.name in one.missing_libraries for one in seen_failing)
+    return is_theirs and any(one.role == "required" and one.missing_libraries for one in own)
 
 
 def _breaks_the_whole_wheel(problem: LoadProblem[load.MissingLibrary]) -> bool:
