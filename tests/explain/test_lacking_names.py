@@ -174,3 +174,11 @@ def test_a_library_that_went_with_the_packages_files(venv):
     venv.install("pkg", init=init)
     (venv / "pkg/lib_pkg.so").unlink()
     assert explained(venv, "import pkg")[0] == "missing-file"
+
+
+@pytest.mark.parametrize(("named", "cause"), [("libc.so.6", "underlinked"), ("libm.so.6", None)])
+def test_a_symbol_that_an_older_glibc_sought_in_only_one_library(venv, named, cause):
+    path = module(venv / f"pkg/_ext{SUFFIX}", links=["libm.so.6"], calls=["erfc"])
+    venv.install("pkg", init="from . import _ext")
+    text = f"ImportError: {path}: symbol erfc, version GLIBC_2.2.5 not defined in file {named} with link time reference"
+    assert run("explain", venv.path, "--format=json", stdin=text).json["errors"][0]["cause"] == cause

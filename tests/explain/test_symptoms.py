@@ -50,6 +50,7 @@ Done
         ('Undefined symbols for architecture arm64:\n  "_f", referenced from:', "link-symbol", "_f", None),
         (f'a.obj : error LNK2019: unresolved external symbol "public: x(int)" ({MSVC}) referenced in function main', "link-symbol", MSVC, None),
         ("ValueError: greenlet.greenlet size changed, may indicate binary incompatibility.", "c-api", "greenlet.greenlet", None),
+        ("ImportError: /e/x.so: symbol _Z1fv, version Qt_5 not defined in file libQt5Core.so.5 with link time reference", "symbol", "_Z1fv", "/e/x.so"),
         ("ImportError: blis.cy does not export expected C function sgemm", "c-api", "blis.cy.sgemm", None),
         ("TypeError: C variable a.b.table has wrong signature (expected int, got long)", "c-api", "a.b.table", None),
         ("Error relocating /e/x.so: (null): initial-exec TLS resolves to dynamic definition in /e/x.so", "static-tls", None, "/e/x.so"),

@@ -51,6 +51,7 @@ SYMBOL_NOT_FOUND = Message(
     "the libraries were found, but none of them has a symbol",
     (
         rf"(?<!error:\s)undefined symbol: ((?:\w{{1,200}}::)[^\n]{{1,4096}}|{A_SYMBOL[1:-1]})",
+        rf"symbol {A_SYMBOL},? version \S{{1,200}} not defined in file",  # older glibc
         rf"Error relocating [^:\n]{{1,1024}}+: {A_SYMBOL}: symbol not found",
         rf"Symbol not found: \(?{A_SYMBOL}",
         rf"symbol not found in flat namespace ['(]{A_SYMBOL}",

@@ -14,6 +14,7 @@ from envaudit._diagnosis.evidence.link_flags import link_flags
 from envaudit._explain.leads import Lead, failure_of
 from envaudit._explain.loading import Loading
 from envaudit._explain.opened_libraries import absent_library
+from envaudit._explain.symptoms import Symptom
 from envaudit._fixes.shell import POSIX
 from envaudit._fixes.windows_shells import CMD
 from envaudit._model.binary import Binary
@@ -25,6 +26,7 @@ from envaudit._queries.symbol import find_symbol, first_exporter
 from envaudit._symbols.mangling import cxx_abi
 
 MAX_HOLDERS = 3
+STOPPED_EARLY = "with link time reference"
 ABI_FLAGS = {"new": "-D_GLIBCXX_USE_CXX11_ABI=1", "old": "-D_GLIBCXX_USE_CXX11_ABI=0", "libc++": "-stdlib=libc++"}
 
 
@@ -41,12 +43,27 @@ def search_symbol(context: AuditContext, name: str, is_linkers: bool) -> Lead:
     twin_abi = (cxx_abi(near[0].name) or "old") if near and near[0].difference == "another C++ ABI" else None
     # That some file exports the symbol settles a linker's error. It does not settle a loader's, since the process that
     # failed may have loaded other files than we think.
-    if exporters and is_linkers:
-        exported = next(use.name for use in search.symbols if use.exported_by)
-        return Lead(details, Underlinked.id, _link_advice(context, first_exporter(context, exported)))
+    exported = next((use.name for use in search.symbols if use.exported_by), None)
+    if is_linkers and exported and (exporter := first_exporter(context, exported)):
+        return Lead(details, Underlinked.id, _link_advice(context, exporter))
     if twin_abi and twin_abi != cxx_abi(name):
         return Lead(details, CxxAbiMismatch.id, f"rebuild what needs it with {ABI_FLAGS[twin_abi]}")
     return Lead(details)
+
+
+def sought_in_one_library(context: AuditContext, symptom: Symptom) -> Lead | None:
+    """An older glibc gives up at the library that a symbol's version names, though a later one in scope may have it."""
+    named = [base_name(path) for path in symptom.files]
+    file = next((file for name in named for file in context.environment.files_named(name) if file.owner), None)
+    definer = first_exporter(context, symptom.name or "")
+    if file is None or file.owner is None or definer is None or context.environment.owner_of(definer):
+        return None
+    if not (file.binary and file.binary.imports_symbol(symptom.name or "")) or definer.soname in named:
+        return None
+    summary = f"{file.owner.label} asks {named[-1]} for {symptom.name}, which {definer.soname or definer.name} has"
+    details = [Detail("why", "this glibc looks no further than the library that was named at link time")]
+    fix = printable(f"install another version of {file.owner.name}, or set LD_PRELOAD={definer.soname or definer.name}")
+    return Lead(details, Underlinked.id, fix, summary, SuspectedBug(impact=failure_of(context, file.owner, file.path)))
 
 
 def search_library(context: AuditContext, loading: Loading, name: str, is_linkers: bool) -> Lead:

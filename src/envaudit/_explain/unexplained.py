@@ -34,7 +34,7 @@ from envaudit._explain.misfits import (
 )
 from envaudit._explain.opened_libraries import library_by_any_name, library_in_an_exception
 from envaudit._explain.registrars import holder_of_the_base_type, other_registrar
-from envaudit._explain.searches import search_library, search_symbol
+from envaudit._explain.searches import STOPPED_EARLY, search_library, search_symbol, sought_in_one_library
 from envaudit._explain.symptoms import Clues, Symptom
 
 
@@ -42,7 +42,8 @@ def lead_for(symptom: Symptom, clues: Clues, context: AuditContext, loading: Loa
     kind, name = symptom.kind, symptom.name
     if name and kind.id in ("symbol", "link-symbol"):
         looked_up = lacking_function(context, loading, symptom) if kind is SYMBOL_NOT_FOUND else None
-        return looked_up or search_symbol(context, name, is_linkers=kind.id == "link-symbol")
+        misplaced = sought_in_one_library(context, symptom) if STOPPED_EARLY in clues.exception else None
+        return looked_up or misplaced or search_symbol(context, name, is_linkers=kind.id == "link-symbol")
     if name and kind.id in ("library", "link-library"):
         return search_library(context, loading, name, is_linkers=kind.id == "link-library")
     if name and kind is OPENING_FAILED:

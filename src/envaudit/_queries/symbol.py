@@ -64,9 +64,9 @@ def find_symbol(context: AuditContext, text: str) -> SymbolSearch:
     )
 
 
-def first_exporter(context: AuditContext, name: str) -> Binary:
+def first_exporter(context: AuditContext, name: str) -> Binary | None:
     """The binary behind the first holder that `find_symbol` lists as exporting the raw name."""
-    return next(binary for binary, exports in _all_exports(context).items() if name in exports)
+    return next((binary for binary, exports in _all_exports(context).items() if name in exports), None)
 
 
 @once_per_audit
