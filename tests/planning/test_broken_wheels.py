@@ -138,3 +138,21 @@ def test_a_wheel_for_pypy_is_known_by_the_python_files_of_its_source(index, venv
     index.publish("codec", "1.0", extension(), init)
     index.source("codec", "1.0", {"codec/__init__.py": init})
     assert steps(plan(venv.path)) == [("reinstall", ["codec==1.0"], True)]
+
+
+@pytest.mark.parametrize(
+    ("has_file_list", "published", "is_replaced"),
+    [(True, "ours", True), (True, "theirs", False), (False, "ours", False)],
+)
+def test_a_package_from_setup_py_install_is_replaced_if_pip_ran_that(
+    index, venv, has_file_list, published, is_replaced
+):
+    module(venv / "codec/_ext.so", calls=["absent"])
+    venv.write("codec/__init__.py", "from . import _ext  # ours")
+    venv.write("codec-1.0-py3.6.egg-info/PKG-INFO", "Metadata-Version: 1.1\nName: codec\nVersion: 1.0\n")
+    venv.write("codec-1.0-py3.6.egg-info/top_level.txt", "codec\n")
+    if has_file_list:
+        venv.write("codec-1.0-py3.6.egg-info/installed-files.txt", "../codec/__init__.py\n../codec/_ext.so\n")
+    index.source("codec", "1.0", {"codec/__init__.py": f"from . import _ext  # {published}"})
+    index.native("codec", "1.1")
+    assert (steps(plan(venv.path)) == [("install", ["codec==1.1"], True)]) == is_replaced

@@ -59,7 +59,7 @@ def local_label(package: Package) -> str | None:
 
 def was_built_here(package: Package) -> bool:
     """PyPI takes no wheel that is tagged plain `linux`, so an installer has most likely built it from source."""
-    return any(tag.rpartition("-")[2].startswith("linux_") for tag in package.wheel_tags)
+    return package.is_legacy_install or any(tag.rpartition("-")[2].startswith("linux_") for tag in package.wheel_tags)
 
 
 def has_fitting_tag(context: AuditContext, package: Package) -> bool:

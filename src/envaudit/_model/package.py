@@ -99,6 +99,11 @@ class Package:
         return {}
 
     @property
+    def is_legacy_install(self) -> bool:
+        """Whether pip has installed it with `setup.py install`, which leaves no record of a wheel's kind."""
+        return False
+
+    @property
     def wheel_tags(self) -> Sequence[str]:
         return ()
 

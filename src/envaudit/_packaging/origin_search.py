@@ -18,7 +18,7 @@ from envaudit._model.tree import Tree
 from envaudit._packaging.indexes import PYPI, Index
 from envaudit._packaging.origins import Origins
 from envaudit._packaging.releases import Download, Release
-from envaudit._packaging.sdists import UnreadableSdist, fetch_sdist, python_file_hashes
+from envaudit._packaging.sdists import UnreadableSdist, as_in_a_record, fetch_sdist, python_file_hashes
 from envaudit._packaging.tags import best_wheel, parse_tags, python_of, tags_of
 from envaudit._packaging.uv.client import OLDEST_PYTHON, IndexClient
 from envaudit._sources.directory import LinkedDirectoryTree
@@ -137,9 +137,8 @@ class OriginSearch:
         except UnreadableSdist as error:
             self._unknown[package.key] = f"{_cannot_be_told(package)}: {error}"
             raise UnknownOrigin(package.key, self._unknown[package.key]) from None
-        record = self._environment.machine.tree.read_text(f"{package.record_path}/RECORD") or ""
         has_a_match = False
-        for path, digest in _hashes_in(record).items():
+        for path, digest in self._installed_hashes(package).items():
             candidates = published.get(posixpath.basename(path))
             if candidates is None or digest == EMPTY_FILE:
                 continue
@@ -147,6 +146,13 @@ class OriginSearch:
                 return False
             has_a_match = True
         return has_a_match
+
+    def _installed_hashes(self, package: Package) -> dict[str, str]:
+        tree = self._environment.machine.tree
+        if package.is_legacy_install:
+            digests = {path: tree.sha256(path) for path in package.sources}
+            return {path: as_in_a_record(bytes.fromhex(digest)) for path, digest in digests.items() if digest}
+        return _hashes_in(tree.read_text(f"{package.record_path}/RECORD") or "")
 
     def _names_pypis_source(self, package: Package) -> bool:
         """uv builds in a directory of its cache that is named for the index, and debug information records that."""

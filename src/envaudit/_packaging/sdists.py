@@ -73,8 +73,11 @@ def python_file_hashes(sdist: Path) -> dict[str, set[str]]:
 
 
 def record_hash(content: bytes) -> str:
-    """As a wheel's RECORD has it."""
-    return "sha256=" + base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")
+    return as_in_a_record(hashlib.sha256(content).digest())
+
+
+def as_in_a_record(sha256: bytes) -> str:
+    return "sha256=" + base64.urlsafe_b64encode(sha256).decode().rstrip("=")
 
 
 def _members(sdist: Path) -> Iterator[tuple[str, int, IO[bytes] | None]]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from envaudit._diagnosis.cause import Cause
 from envaudit._fixes.actions.artifacts import AddArtifact
+from envaudit._fixes.actions.binaries import ClearExecutableStack
 from envaudit._fixes.actions.packages import AddExtra, AddSystemPackages, Install, InstallSuccessor, Reinstall
 from envaudit._fixes.fix import Fix
 from envaudit._planning import package_options
@@ -59,7 +60,7 @@ def _check(attempt: Attempt, cause: Cause, fix: Fix) -> Iterator[Outcome]:
         yield from package_options.add_requirements(attempt, cause, first, then=fix.actions[1:])
     elif isinstance(last, InstallSuccessor):
         yield from package_options.add_requirements(attempt, cause, last, first=fix.actions[:-1])
-    elif isinstance(first, AddSystemPackages):
+    elif isinstance(first, AddSystemPackages) and not isinstance(last, ClearExecutableStack):
         yield add_system_packages(attempt, cause, first)
     else:
         label = " and ".join(action.describe(attempt.context).partition("\n")[0] for action in fix.actions)

@@ -36,7 +36,7 @@ def restore(attempt: Attempt, cause: Cause, action: Reinstall) -> Iterator[Outco
     if outcome.after and not sharers(context, [package]):
         # The installed files may be links into the cache, and then the damage is there too.
         yield attempt.check(f"{package.label} again, not from the cache", actions, restores=True, bypass_cache=True)
-    elif was_built_here(package):
+    elif was_built_here(package) and package.checksums:  # without those, nothing shows that its files have changed
         yield attempt.assume(actions, "it has no wheel, and envaudit builds nothing")
 
 

@@ -42,6 +42,6 @@ def is_condas(context: AuditContext, package: Package | None) -> bool:
 def can_be_replaced(context: AuditContext, package: Package) -> bool:
     """Whether an installer put it there. A package that names none came with the system, or was copied in."""
     has_version = PLAIN_VERSION.fullmatch(package.version or "") is not None
-    is_recorded = package.installer is not None or bool(package.wheel_tags)
+    is_recorded = package.installer is not None or bool(package.wheel_tags) or package.is_legacy_install
     can_be_changed = not context.environment.source.is_on_disk or installer_for(context, package) is not None
     return has_version and is_recorded and can_be_changed and package.key not in context.environment.source.own_packages

@@ -83,6 +83,10 @@ class Distribution(Package):
     def checksums(self) -> Mapping[str, ListedFile]:
         return {path: _listed_file(*row[1:3]) for path, row in self._rows(hinted_lines(self._record()))}
 
+    @property
+    def is_legacy_install(self) -> bool:
+        return self._tree.is_file(f"{self.directory}/installed-files.txt")
+
     @cached_property
     def wheel_tags(self) -> Sequence[str]:
         return re.findall(r"^Tag:[ \t]*(\S+)", self._text("WHEEL") or "", re.MULTILINE)

@@ -4,7 +4,8 @@ import envaudit
 from sample_envs.toolchain import HOST_ARCH
 from tests.support.elf import library, module, program
 from tests.support.environments import SUFFIX
-from tests.support.reports import only, rules, verdicts
+from tests.support.reports import commands, only, rules, verdicts
+from tests.support.roots import LIB, make_root
 
 
 def scan(venv, tmp_path, glibc, stack, **variables):
@@ -38,3 +39,16 @@ def test_an_ordinary_stack_is_fine(venv, tmp_path):
 def test_musl_never_refuses_it(tmp_path):
     path = library(tmp_path / "libx.so", flags=["-z", "execstack"])
     assert envaudit.scan(path, platform=f"linux-{HOST_ARCH}-musl").findings == []
+
+
+@pytest.mark.parametrize("has_patchelf", [False, True])
+def test_patchelf_is_installed_first_where_the_system_lacks_it(tmp_path, has_patchelf):
+    site = make_root(tmp_path / "root", "ID=debian\nVERSION_ID=13\n")
+    library(tmp_path / "root" / LIB / "libc.so.6", versions={"GLIBC_2.41": ["marker"]})
+    module(site / f"pkg/_ext{SUFFIX}", flags=["-z", "execstack"])
+    site.install("pkg", init="from . import _ext")
+    if has_patchelf:
+        (tmp_path / "root/usr/bin/patchelf").touch()
+    patch = commands(only(envaudit.scan("/opt/venv", root=tmp_path / "root"), "error", "executable-stack"))[-1]
+    assert "--clear-execstack" in patch
+    assert ("--no-install-recommends patchelf &&" in patch) != has_patchelf

@@ -19,9 +19,11 @@ def beside_numpy(venv, text, version):
     venv.install("pkg", init="from . import _ext", requires=["numpy"])
 
 
-def test_it_is_a_warning_since_the_module_loads(venv):
+def test_it_is_a_warning_since_the_module_loads(venv, sample):
     beside_numpy(venv, OLD, "2.1.3")
-    assert "pybind11 for NumPy 1, but numpy 2.1.3" in only(venv.scan(), "warning", "pybind11-too-old").message
+    found = only(venv.scan(), "warning", "pybind11-too-old")
+    assert "pybind11 for NumPy 1, but numpy 2.1.3" in found.message
+    sample(found)
 
 
 @pytest.mark.parametrize(("text", "version"), [(OLD, "1.26.4"), (NEW, "2.1.3"), (["numpy.core.multiarray"], "2.1.3")])
