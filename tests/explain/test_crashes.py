@@ -230,7 +230,8 @@ def test_a_few_instructions_explain_a_crash_only_on_a_processor_that_is_known_to
     venv.install("pkg", init="import ctypes\nfrom . import _ext\nctypes.CDLL(_ext.__file__).run()")
     text = import_on("IvyBridge", venv, "pkg")
     assert venv.scan(cpu="ivybridge").findings == []
-    assert run("explain", venv.path, "--cpu=ivybridge", stdin=text).out.startswith("error[cpu-too-old]")
+    explanation = run("explain", venv.path, "--cpu=ivybridge", stdin=text).out
+    assert explanation.startswith("error[cpu-too-old]") and "this file asks the processor" in explanation
     assert run("explain", venv.path, stdin=text).status == 1
     dll(venv / "pip/t64.exe")
     venv.install("pip", init="")

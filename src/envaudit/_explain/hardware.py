@@ -47,21 +47,24 @@ def lacking_instructions(context: AuditContext, loading: Loading) -> Lead | None
     # Code that never asks the processor is the likeliest to have run them.
     files = sorted(loading.with_own_libraries(loading.likely_files), key=_asks_the_processor)
     for file in files:
-        for extension in reversed(newest_first(V4 - cpu.extensions)):
-            if file.binary and has_any(file.binary, extension):
-                path = context.environment.short_path(file.path)
-                details = [
-                    Detail("found", printable(f"{extension}, which {cpu.name} lacks, in {path}")),
-                    Detail("unless", "the code has stopped itself, as some does when a check fails"),
-                ]
-                march = f"-march={level_within(cpu.extensions)}"
-                fix = f"try another version, build it from source with {march}, or use a newer processor"
-                summary = (
-                    f"{file.owner.label if file.owner else file.name} has run an instruction that {cpu.name} lacks"
-                )
-                reported = SuspectedBug(impact=failure_of(context, file.owner, file.path))
-                return Lead(details, CpuTooOld.id, fix, summary, reported)
+        lacking = reversed(newest_first(V4 - cpu.extensions))
+        if found := [extension for extension in lacking if file.binary and has_any(file.binary, extension)]:
+            return _lead(context, cpu, file, found)
     return None
+
+
+def _lead(context: AuditContext, cpu: Cpu, file: NativeFile, found: list[Extension]) -> Lead:
+    path = context.environment.short_path(file.path)
+    details = [Detail("found", printable(f"{', '.join(found)}, which {cpu.name} lacks, in {path}"))]
+    if _asks_the_processor(file):
+        details.append(
+            Detail("unknown", "which instruction ran: this file asks the processor, and may pass these over")
+        )
+    details.append(Detail("unless", "the code has stopped itself, as some does when a check fails"))
+    march = f"-march={level_within(cpu.extensions)}"
+    fix = f"try another version, build it from source with {march}, or use a newer processor"
+    summary = f"{file.owner.label if file.owner else file.name} has run an instruction that {cpu.name} lacks"
+    return Lead(details, CpuTooOld.id, fix, summary, SuspectedBug(impact=failure_of(context, file.owner, file.path)))
 
 
 def _asks_the_processor(file: NativeFile) -> bool:
