@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import envaudit
-from envaudit._diagnosis.causes.files.executable_stack import ExecutableStack
+from envaudit._fixes.suggestions import Suggestions
 from sample_envs import cxx_abi_mismatch, stale_dll, underlinked
 from sample_envs.virtualenv import PYTHON
 from tests.support.elf import library, linked_against, module, program
@@ -70,7 +70,7 @@ def test_numpy_abi_mismatch(venv, show):
 
 
 def test_executable_stack(venv, tmp_path, show, monkeypatch):
-    monkeypatch.setattr(ExecutableStack, "_getting_patchelf", lambda *_: [])  # whether or not this machine has it
+    monkeypatch.setattr(Suggestions, "getting_tool", lambda *_: [])  # whether or not this machine has it
     library("glibc/libc.so.6", versions={"GLIBC_2.41": ["marker"]})
     package(venv, flags=["-z", "execstack"])
     venv.python.unlink()

@@ -206,6 +206,12 @@ class Suggestions:
             advice = f"add Debian's {component} component to apt's sources, and install {name}"
             yield manual(f"also {advice}" if known else advice)
 
+    def getting_tool(self, name: str) -> list[Action]:
+        """For a command that a fix runs, and whose system package has the same name. Empty if it is there."""
+        tree, installation = self.context.machine.tree, AddSystemPackages((name,))
+        is_there = any(tree.is_file(f"{directory}/{name}") for directory in ("/usr/bin", "/usr/local/bin"))
+        return [] if is_there or not installation.commands(self.context) else [installation]
+
     def plain_names(self, libraries: Sequence[str]) -> Iterator[Fix]:
         """For code that opens `libname.so` and no other name, which only a development package has."""
         packages = [development_package_of(self.context, name) for name in libraries]

@@ -10,7 +10,6 @@ from envaudit._diagnosis.registry import checks_environment
 from envaudit._diagnosis.traits import Effect, Message, Public
 from envaudit._fixes import suggestions_for
 from envaudit._fixes.actions.binaries import ClearExecutableStack
-from envaudit._fixes.actions.packages import AddSystemPackages
 from envaudit._fixes.fix import Fix, manual
 from envaudit._formats.elf.binary import ElfBinary
 from envaudit._model.load import Refusal, RefusalReason
@@ -46,13 +45,9 @@ class ExecutableStack(Cause, frozen=True, kw_only=True):
                 "clear the flag, which is nearly always left by an assembly file by accident (patchelf 0.18 or later)"
             )
             patches = [ClearExecutableStack(path) for path in self.impact.files]
-            yield Fix(title, [*self._getting_patchelf(context), *patches])
-
-    def _getting_patchelf(self, context: AuditContext) -> list[AddSystemPackages]:
-        """An image seldom has it. A system whose glibc refuses the file is new enough to offer one with that option."""
-        machine, installation = context.machine, AddSystemPackages(("patchelf",))
-        is_there = any(machine.tree.is_file(f"{directory}/patchelf") for directory in ("/usr/bin", "/usr/local/bin"))
-        return [installation] if self.refused and not is_there and installation.commands(context) else []
+            # A system whose glibc refuses the file is new enough to offer a patchelf with that option.
+            tool = suggestions_for(self, context).getting_tool("patchelf") if self.refused else []
+            yield Fix(title, [*tool, *patches])
 
 
 def explain(problem: LoadProblem[Refusal]) -> ExecutableStack | None:
