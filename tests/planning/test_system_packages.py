@@ -7,6 +7,7 @@ from tests.support.distro import ALPINE, BOOKWORM
 from tests.support.elf import library, linked_against, module
 from tests.support.environments import Site
 from tests.support.roots import LIB, make_root, needing
+from tests.support.tools import needs_glibc
 
 
 def root_needing(tmp_path, *libraries, release=BOOKWORM):
@@ -221,6 +222,7 @@ def test_a_file_that_links_a_plain_name_gets_no_development_package(tmp_path):
     assert "libportmidi-dev" not in scanned(tmp_path)
 
 
+@needs_glibc
 def test_of_the_names_that_code_may_open_the_one_that_a_package_has_is_installed(tmp_path):
     init = "import ctypes\ntry:\n    ctypes.CDLL('libcrypto.so.10')\nexcept OSError:\n    ctypes.CDLL('libcrypto.so')"
     make_root(tmp_path / "root", BOOKWORM).install("pkg", init=init)
